@@ -1,0 +1,8 @@
+from . import calculus as calculus
+from . import data as data
+from . import fci as fci
+from . import learning as learning
+from . import likelihood as likelihood
+from . import search as search
+
+__version__: str

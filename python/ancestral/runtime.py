@@ -1,0 +1,94 @@
+"""The threads, memory and progress bar that a call into the core may use."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import time
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, Self
+
+from .errors import DataError
+from .labels import Label
+
+_QUIET_SECONDS = 0.5
+_MOST_THREADS = 1024
+
+
+def free_memory() -> int:
+    """Bytes that this process can still take, as of at most a second ago."""
+    return _free_memory(int(time.monotonic()))
+
+
+@functools.lru_cache(maxsize=1)
+def _free_memory(_second: int) -> int:
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if sys.platform == "linux":
+        process = psutil.Process()
+        cap, _ = process.rlimit(psutil.RLIMIT_AS)
+        if cap != psutil.RLIM_INFINITY:
+            free = min(free, max(cap - process.memory_info().vms, 0))
+    return free
+
+
+def afford(size: float, what: str, remedy: str) -> None:
+    """Refuse work of `size` bytes that cannot fit in memory."""
+    if size > (free := free_memory()):
+        raise DataError(
+            f"{what} needs {size / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB are free; {remedy}"
+        )
+
+
+class Job:
+    """A context for calls into the core, which reads its attributes.
+
+    Parameters
+    ----------
+    labels
+        The label of each vertex, for error messages.
+    threads
+        How many threads to use; by default one for each processor.
+    progress
+        Whether to draw a bar once the work has taken half a second; by default only on a terminal or
+        in a notebook.
+    """
+
+    def __init__(
+        self, labels: Sequence[Label], threads: int | None = None, progress: bool | None = None
+    ) -> None:
+        if threads is not None and not (isinstance(threads, Integral) and 1 <= int(threads) <= _MOST_THREADS):
+            raise DataError(f"threads must be a whole number from 1 to {_MOST_THREADS}, not {threads!r}")
+        self.labels = labels
+        self.threads = threads or 0
+        self.memory = free_memory()
+        self._progress = progress
+        self._started = time.monotonic()
+        self._bar: Any = None
+        self._stage: tuple[str, int] | None = None
+
+    def report(self, stage: str, done: int, total: int) -> None:
+        """Show that `done` of a stage's `total` steps are finished."""
+        if time.monotonic() - self._started < _QUIET_SECONDS or not self._watched():
+            return
+        if (stage, total) != self._stage:
+            from tqdm import auto, std
+
+            self.__exit__()
+            bar = auto.tqdm if "ipywidgets" in sys.modules else std.tqdm
+            self._bar, self._stage = bar(desc=stage, total=total or None, leave=False), (stage, total)
+        self._bar.update(done - self._bar.n)
+
+    def _watched(self) -> bool:
+        if self._progress is not None:
+            return self._progress
+        return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()

@@ -1,0 +1,32 @@
+//! The extension module `ancestral._core`: it converts arguments, releases the GIL and maps errors.
+
+mod calculus;
+mod data;
+mod fci;
+mod learning;
+mod likelihood;
+mod runtime;
+mod search;
+
+use pyo3::prelude::*;
+
+type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    let parts: [(&str, Register); 6] = [
+        ("calculus", calculus::register),
+        ("data", data::register),
+        ("fci", fci::register),
+        ("learning", learning::register),
+        ("likelihood", likelihood::register),
+        ("search", search::register),
+    ];
+    for (name, register) in parts {
+        let part = PyModule::new(module.py(), name)?;
+        register(&part)?;
+        module.add_submodule(&part)?;
+    }
+    Ok(())
+}

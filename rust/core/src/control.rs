@@ -1,0 +1,68 @@
+//! What a long computation shares with whoever waits for it: a stop flag, progress and a memory limit.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use crate::{Error, Result};
+
+#[derive(Debug, Default)]
+pub struct Control {
+    stopped: AtomicBool,
+    stage: Mutex<(String, usize)>,
+    done: AtomicUsize,
+    /// Bytes that one request may take; `None` is no limit.
+    memory: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub stage: String,
+    pub done: usize,
+    pub total: usize,
+}
+
+impl Control {
+    pub fn with_memory(bytes: usize) -> Self {
+        Self { memory: Some(bytes), ..Self::default() }
+    }
+
+    pub fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+
+    /// Fails once the work has been stopped. It costs one load, so inner loops may call it.
+    #[inline]
+    pub fn check(&self) -> Result<()> {
+        if self.stopped.load(Relaxed) { Err(Error::Interrupted) } else { Ok(()) }
+    }
+
+    /// Starts a stage of `total` steps.
+    pub fn begin(&self, stage: impl Into<String>, total: usize) {
+        *self.stage.lock().expect("nothing panics under this lock") = (stage.into(), total);
+        self.done.store(0, Relaxed);
+    }
+
+    /// Counts finished steps, then checks for a stop.
+    pub fn advance(&self, steps: usize) -> Result<()> {
+        self.done.fetch_add(steps, Relaxed);
+        self.check()
+    }
+
+    pub fn progress(&self) -> Progress {
+        let (stage, total) = self.stage.lock().expect("nothing panics under this lock").clone();
+        Progress { stage, done: self.done.load(Relaxed), total }
+    }
+
+    /// Refuses work that would need more memory than there is. `remedy` says what to do instead.
+    pub fn afford(&self, bytes: f64, what: &str, remedy: &str) -> Result<()> {
+        match self.memory {
+            Some(limit) if bytes > limit as f64 => {
+                let (needed, free) = (bytes / 1e9, limit as f64 / 1e9);
+                let text =
+                    format!("{what} needs {needed:.1} GB of memory and {free:.1} GB are free; {remedy}");
+                Err(Error::data(text, []))
+            }
+            _ => Ok(()),
+        }
+    }
+}

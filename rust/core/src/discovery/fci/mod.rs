@@ -1,0 +1,1 @@
+//! FCI and RFCI.

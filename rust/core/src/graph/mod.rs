@@ -1,0 +1,7 @@
+//! Mixed graphs: storage, edge marks, ancestry, blocks and vertex cuts.
+
+mod blocks;
+mod storage;
+
+pub use blocks::Blocks;
+pub use storage::{Edge, Graph, Link, Mark};

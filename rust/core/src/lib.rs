@@ -1,0 +1,21 @@
+//! Gaussian graphical models: structure recovery, ancestral graphs and their likelihood.
+//!
+//! Vertices are indices; labels belong to the caller. Each module imports only from those before it:
+//! `graph`, `separation`, `transform`, `independence`, `recovery`, `likelihood`, `discovery`.
+
+mod control;
+mod error;
+
+pub mod discovery;
+pub mod graph;
+pub mod independence;
+pub mod likelihood;
+pub mod recovery;
+pub mod separation;
+pub mod transform;
+
+pub use control::{Control, Progress};
+pub use error::{Error, Message, Result};
+
+/// A vertex of a graph, which is also a column of the data.
+pub type Vertex = usize;

@@ -1,0 +1,1 @@
+//! Maximum likelihood, one district at a time.

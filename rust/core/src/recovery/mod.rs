@@ -1,0 +1,1 @@
+//! The level-wise engine and the procedures that run on it.

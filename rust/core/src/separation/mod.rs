@@ -1,0 +1,1 @@
+//! m-separation, separators, inducing paths and adjustment.

@@ -1,0 +1,1 @@
+//! Form-MAG, completion, orientation rules and Markov equivalence.
