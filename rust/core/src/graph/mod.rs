@@ -1,5 +1,6 @@
 //! Mixed graphs: storage, edge marks, ancestry, blocks and vertex cuts.
 
+mod ancestry;
 mod blocks;
 mod storage;
 

@@ -19,12 +19,59 @@ pub struct Link {
     pub far: Mark,
 }
 
+/// Each test says what `to` is to the vertex that holds the link.
+impl Link {
+    #[inline]
+    pub fn is_parent(self) -> bool {
+        self.near == Mark::Arrow && self.far == Mark::Tail
+    }
+
+    #[inline]
+    pub fn is_child(self) -> bool {
+        self.near == Mark::Tail && self.far == Mark::Arrow
+    }
+
+    #[inline]
+    pub fn is_spouse(self) -> bool {
+        self.near == Mark::Arrow && self.far == Mark::Arrow
+    }
+
+    #[inline]
+    pub fn is_neighbor(self) -> bool {
+        self.near == Mark::Tail && self.far == Mark::Tail
+    }
+
+    /// A parent or a neighbor, or in a PAG surely one of the two.
+    #[inline]
+    pub fn is_anterior(self) -> bool {
+        self.far == Mark::Tail
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Edge {
     pub a: Vertex,
     pub b: Vertex,
     pub at_a: Mark,
     pub at_b: Mark,
+}
+
+impl Edge {
+    pub fn new(a: Vertex, at_a: Mark, at_b: Mark, b: Vertex) -> Self {
+        Self { a, b, at_a, at_b }
+    }
+
+    pub fn directed(from: Vertex, to: Vertex) -> Self {
+        Self::new(from, Mark::Tail, Mark::Arrow, to)
+    }
+
+    pub fn bidirected(a: Vertex, b: Vertex) -> Self {
+        Self::new(a, Mark::Arrow, Mark::Arrow, b)
+    }
+
+    pub fn undirected(a: Vertex, b: Vertex) -> Self {
+        Self::new(a, Mark::Tail, Mark::Tail, b)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -65,6 +112,53 @@ impl Graph {
     #[inline]
     pub fn links(&self, v: Vertex) -> &[Link] {
         &self.links[v]
+    }
+
+    pub fn vertices(&self) -> std::ops::Range<Vertex> {
+        0..self.links.len()
+    }
+
+    pub fn edge_count(&self) -> usize {
+        self.links.iter().map(Vec::len).sum::<usize>() / 2
+    }
+
+    /// The far ends of the links of `v` that `keep` accepts, in order.
+    #[inline]
+    pub fn linked(&self, v: Vertex, keep: impl Fn(Link) -> bool) -> impl Iterator<Item = Vertex> {
+        self.links[v].iter().filter(move |&&link| keep(link)).map(|link| link.to)
+    }
+
+    pub fn parents(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
+        self.linked(v, Link::is_parent)
+    }
+
+    pub fn children(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
+        self.linked(v, Link::is_child)
+    }
+
+    pub fn spouses(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
+        self.linked(v, Link::is_spouse)
+    }
+
+    pub fn neighbors(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
+        self.linked(v, Link::is_neighbor)
+    }
+
+    /// The subgraph on the distinct vertices `kept`, in which vertex `i` is `kept[i]`.
+    pub fn subgraph(&self, kept: &[Vertex]) -> Self {
+        let mut renamed = vec![None; self.vertex_count()];
+        for (new, &old) in kept.iter().enumerate() {
+            renamed[old] = Some(new);
+        }
+        let links_of = |&old: &Vertex| {
+            let mut links = Vec::with_capacity(self.links[old].len());
+            links.extend(
+                self.links[old].iter().filter_map(|link| Some(Link { to: renamed[link.to]?, ..*link })),
+            );
+            links.sort_unstable_by_key(|link| link.to);
+            links
+        };
+        Self { links: kept.iter().map(links_of).collect() }
     }
 
     /// The edge between `a` and `b` as `a` sees it.

@@ -1,0 +1,1 @@
+"""The graph class and its calculus."""

@@ -1,0 +1,28 @@
+"""A graph in the place of data."""
+
+from dataclasses import dataclass
+
+from ..errors import GraphError
+from ..labels import Label
+from .graph import Graph
+
+
+@dataclass(frozen=True)
+class Oracle:
+    """Answers a learner's independence tests by m-separation in `graph`.
+
+    Its variables are the vertices that are neither latent nor selected, and every test conditions on the
+    selected ones.
+    """
+
+    graph: Graph
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.graph, Graph):
+            raise GraphError(f"an Oracle takes a Graph, not {type(self.graph).__name__}")
+
+    @property
+    def names(self) -> tuple[Label, ...]:
+        """The observed vertices, in the graph's order."""
+        hidden = self.graph.latent | self.graph.selected
+        return tuple(label for label in self.graph.nodes if label not in hidden)

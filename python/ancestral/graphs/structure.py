@@ -1,0 +1,258 @@
+"""What a graph is: labels, edges and a kind; and the relations among its vertices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
+
+from .._core import calculus
+from ..errors import GraphError, listing
+from ..labels import Label, label_order
+from .text import format_edges, parse_edges
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike, NDArray
+
+Triple: TypeAlias = tuple[Label, str, Label]
+Vertices: TypeAlias = Label | Iterable[Label]
+
+# The edges that each kind of graph may have.
+_KINDS = {
+    "dag": {"->"},
+    "undirected": {"--"},
+    "mag": {"->", "<->", "--"},
+    "pag": {"->", "<->", "--", "o->", "o-o", "--o"},
+    "skeleton": {"--"},
+}
+_MOST_SHOWN = 40
+
+
+def as_labels(vertices: Vertices) -> list[Any]:
+    """A list of the labels given, where a lone label stands for itself."""
+    return (
+        [vertices] if isinstance(vertices, str | bytes) or not isinstance(vertices, Iterable) else [*vertices]
+    )
+
+
+def checked_labels(labels: Iterable[Any]) -> tuple[Label, ...]:
+    """The labels as plain strings and integers."""
+    labels = tuple(labels)
+    return labels if {*map(type, labels)} <= {str, int} else tuple(map(_plain_label, labels))
+
+
+def _plain_label(label: object) -> Label:
+    if isinstance(label, str):
+        return str.__str__(label)
+    if isinstance(label, Integral) and not isinstance(label, bool):
+        return int(label)
+    raise GraphError(f"{label!r} cannot be a vertex; use a string or an integer")
+
+
+class Structure:
+    """The state of a `Graph`. The classes built on this one add its methods, a topic each."""
+
+    _nodes: tuple[Label, ...]
+    _native: calculus.NativeGraph
+    _kind: str
+    _latent: frozenset[Label]
+    _selected: frozenset[Label]
+
+    def __init__(
+        self,
+        edges: str | Iterable[Sequence[Label]] = (),
+        nodes: Vertices = (),
+        latent: Vertices = (),
+        selected: Vertices = (),
+        kind: str | None = None,
+    ) -> None:
+        labels = checked_labels(as_labels(nodes))
+        if isinstance(nodes, set | frozenset):
+            labels = tuple(labels[i] for i in label_order(labels))
+        if isinstance(edges, str):
+            named, edges = parse_edges(edges)
+            labels += tuple(named)
+        elif not isinstance(edges, Iterable):
+            raise GraphError(f"edges must be text or triples such as ('a', '->', 'b'), not {edges!r}")
+        index = {label: v for v, label in enumerate(dict.fromkeys(labels))}
+        native = calculus.NativeGraph.from_triples(edges, index)
+        self._assemble(checked_labels(index), native, kind, latent, selected)
+
+    def _assemble(
+        self,
+        nodes: tuple[Label, ...],
+        native: calculus.NativeGraph,
+        kind: str | None,
+        latent: Vertices,
+        selected: Vertices,
+    ) -> None:
+        self._nodes, self._native = nodes, native
+        self._kind = self._inferred_kind() if kind is None else self._checked_kind(kind)
+        self._latent, self._selected = map(self._labels, self._hidden(latent, selected))
+
+    def _inferred_kind(self) -> str:
+        symbols = {symbol for _, symbol, _ in self._native.examples()}
+        kind = next(kind for kind, allowed in _KINDS.items() if symbols <= allowed)
+        return "mag" if kind == "dag" and not self.is_dag() else kind
+
+    def _checked_kind(self, kind: str) -> str:
+        if not isinstance(kind, str) or kind not in _KINDS:
+            raise GraphError(f"kind must be one of {listing(_KINDS)}, not {kind!r}")
+        self._refuse_edges_outside(kind, f"cannot stand in a graph of kind {kind!r}; change it or the kind")
+        if kind == "dag":
+            self._native.topological_order(self._nodes)
+        return kind
+
+    def _refuse_edges_outside(self, kind: str, complaint: str) -> None:
+        for a, symbol, b in self._native.examples():
+            if symbol not in _KINDS[kind]:
+                raise GraphError(f"the edge {self._nodes[a]!r} {symbol} {self._nodes[b]!r} {complaint}")
+
+    @classmethod
+    def _from_native(
+        cls,
+        nodes: Iterable[Label],
+        native: calculus.NativeGraph,
+        kind: str | None,
+        latent: Vertices = (),
+        selected: Vertices = (),
+    ) -> Self:
+        """`nodes` are distinct labels, one for each vertex of `native`."""
+        graph = cls.__new__(cls)
+        graph._assemble(checked_labels(nodes), native, kind, latent, selected)
+        return graph
+
+    @classmethod
+    def _from_arrays(
+        cls,
+        nodes: Iterable[Label],
+        a: ArrayLike,
+        b: ArrayLike,
+        at_a: ArrayLike,
+        at_b: ArrayLike,
+        kind: str | None,
+        latent: Vertices = (),
+        selected: Vertices = (),
+    ) -> Self:
+        """Edge i joins the positions a[i] and b[i]. Its marks are 0 (tail), 1 (arrowhead) or 2 (circle)."""
+        import numpy as np
+
+        nodes = tuple(nodes)
+        ends = np.asarray(a, np.int64), np.asarray(b, np.int64)
+        marks = np.asarray(at_a, np.uint8), np.asarray(at_b, np.uint8)
+        return cls._from_native(
+            nodes, calculus.NativeGraph.from_arrays(nodes, *ends, *marks), kind, latent, selected
+        )
+
+    def _arrays(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint8], NDArray[np.uint8]]:
+        """The edges in the order of `edges`, but always with a < b."""
+        return self._native.arrays()
+
+    @property
+    def nodes(self) -> tuple[Label, ...]:
+        """The labels: those given as `nodes`, then the others as the edges name them."""
+        return self._nodes
+
+    @property
+    def edges(self) -> tuple[Triple, ...]:
+        """Triples whose middle is one of ``->``, ``<->``, ``--``, ``o->``, ``o-o`` and ``--o``."""
+        return self._edges
+
+    @property
+    def latent(self) -> frozenset[Label]:
+        """The vertices that are not observed."""
+        return self._latent
+
+    @property
+    def selected(self) -> frozenset[Label]:
+        """The vertices that every query conditions on."""
+        return self._selected
+
+    @property
+    def kind(self) -> str:
+        """How the edges are read: ``dag``, ``undirected``, ``mag``, ``pag`` or ``skeleton``."""
+        return self._kind
+
+    @cached_property
+    def _edges(self) -> tuple[Triple, ...]:
+        return self._native.triples(self._nodes)
+
+    @cached_property
+    def _index(self) -> dict[Label, int]:
+        return dict(zip(self._nodes, range(len(self._nodes)), strict=True))
+
+    @cached_property
+    def _label_order(self) -> list[int]:
+        return label_order(self._nodes)
+
+    def _vertex(self, label: Label) -> int:
+        try:
+            return self._index[label]
+        except (KeyError, TypeError):
+            raise GraphError(
+                f"{label!r} is not a vertex; the graph has {listing(self._nodes) or 'none'}"
+            ) from None
+
+    def _vertices(self, labels: Vertices) -> list[int]:
+        return [*map(self._vertex, as_labels(labels))]
+
+    def _labels(self, vertices: Iterable[int]) -> frozenset[Label]:
+        return frozenset(map(self._nodes.__getitem__, vertices))
+
+    def _hidden(self, latent: Vertices | None, selected: Vertices | None) -> tuple[list[int], list[int]]:
+        """The latent and the selected vertices, each by default the graph's own."""
+        unseen = self._vertices(self._latent if latent is None else latent)
+        fixed = self._vertices(self._selected if selected is None else selected)
+        if both := sorted({*unseen} & {*fixed}):
+            raise GraphError(f"{listing(self._nodes[v] for v in both)} cannot be both latent and selected")
+        return unseen, fixed
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Structure):
+            return NotImplemented
+        if (self._kind, self._latent, self._selected) != (other._kind, other._latent, other._selected):
+            return False
+        return self._same_vertices(other) and self._native == other._native_on(self._nodes)
+
+    def _same_vertices(self, other: Structure) -> bool:
+        return self._nodes == other._nodes or self._index.keys() == other._index.keys()
+
+    def _native_on(self, nodes: tuple[Label, ...]) -> calculus.NativeGraph:
+        """The subgraph on these distinct labels, numbered in their order."""
+        return self._native if nodes == self._nodes else self._native.subgraph(self._vertices(nodes))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        in_order = self._native.subgraph(self._label_order)
+        return hash((frozenset(self._nodes), in_order, self._kind, self._latent, self._selected))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._from_arrays, (self._nodes, *self._arrays(), self._kind, self._latent, self._selected)
+
+    def __repr__(self) -> str:
+        vertices, edges = len(self._nodes), self._native.edge_count()
+        if max(vertices, edges) > _MOST_SHOWN:
+            return f"<Graph of kind {self._kind!r}: {vertices:,} vertices, {edges:,} edges>"
+        joined = {end for a, _, b in self.edges for end in (a, b)}
+        isolated = [label for label in self._nodes if label not in joined]
+        if all(isinstance(label, str) for label in self._nodes):
+            parts = [repr(", ".join(format_edges(self.edges, isolated)))]
+        else:
+            parts = [repr([*self.edges])] + [f"nodes={isolated!r}"] * bool(isolated)
+        for name, hidden in ("latent", self._latent), ("selected", self._selected):
+            if hidden:
+                parts.append(f"{name}={[label for label in self._nodes if label in hidden]!r}")
+        return f"Graph({', '.join(parts)}, kind={self._kind!r})"
+
+    def is_dag(self) -> bool:
+        """Whether every edge is directed and there is no directed cycle."""
+        try:
+            self._checked_kind("dag")
+        except GraphError:
+            return False
+        return True
