@@ -4,5 +4,6 @@ from . import fci as fci
 from . import learning as learning
 from . import likelihood as likelihood
 from . import search as search
+from . import tables as tables
 
 __version__: str

@@ -1,5 +1,120 @@
+//! Arrays to correlations.
+
+use ancestral_core::Vertex;
+use ancestral_core::independence::{self, Column, Correlations};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::runtime::{Job, inline};
+
+#[derive(FromPyObject)]
+pub enum Values<'py> {
+    Double(PyReadonlyArray2<'py, f64>),
+    Single(PyReadonlyArray2<'py, f32>),
+}
+
+impl Values<'_> {
+    pub fn columns(&self) -> Vec<Column<'_>> {
+        match self {
+            Self::Double(array) => {
+                let view = array.as_array();
+                (0..view.ncols()).map(|j| Column::Double(view.index_axis_move(ndarray::Axis(1), j))).collect()
+            }
+            Self::Single(array) => {
+                let view = array.as_array();
+                (0..view.ncols()).map(|j| Column::Single(view.index_axis_move(ndarray::Axis(1), j))).collect()
+            }
+        }
+    }
+}
+
+pub fn indices(array: &PyReadonlyArray1<i64>) -> Vec<Vertex> {
+    array.as_array().iter().map(|&v| v as Vertex).collect()
+}
+
+pub fn index_array(py: Python<'_>, vertices: impl IntoIterator<Item = Vertex>) -> Bound<'_, PyArray1<i64>> {
+    PyArray1::from_iter(py, vertices.into_iter().map(|v| v as i64))
+}
+
+#[pyclass(name = "Correlations", frozen)]
+pub struct NativeCorrelations {
+    pub correlations: Correlations,
+}
+
+#[pymethods]
+impl NativeCorrelations {
+    /// `chosen` counts the columns of all the `arrays`, side by side.
+    #[staticmethod]
+    fn from_columns(
+        arrays: Vec<Values>,
+        chosen: PyReadonlyArray1<i64>,
+        on_demand: bool,
+        job: Job,
+    ) -> PyResult<Self> {
+        let all: Vec<Column> = arrays.iter().flat_map(Values::columns).collect();
+        let columns: Vec<Column> = indices(&chosen).into_iter().map(|j| all[j]).collect();
+        Ok(Self {
+            correlations: job.run(|control| Correlations::from_columns(&columns, on_demand, control))?,
+        })
+    }
+
+    #[staticmethod]
+    fn from_covariance(
+        matrix: PyReadonlyArray2<f64>,
+        chosen: PyReadonlyArray1<i64>,
+        rows: f64,
+        job: Job,
+    ) -> PyResult<Self> {
+        let (matrix, chosen) = (matrix.as_array(), indices(&chosen));
+        Ok(Self {
+            correlations: inline(&job.labels, || Correlations::from_covariance(matrix, &chosen, rows))?,
+        })
+    }
+
+    #[getter]
+    fn rows(&self) -> f64 {
+        self.correlations.rows()
+    }
+
+    #[getter]
+    fn deviations<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        self.correlations.deviations().to_pyarray(py)
+    }
+
+    fn block<'py>(&self, vertices: PyReadonlyArray1<'py, i64>) -> Bound<'py, PyArray2<f64>> {
+        let (py, vertices) = (vertices.py(), indices(&vertices));
+        let entries: Vec<f64> = py.detach(|| self.correlations.block(&vertices).data.into());
+        let shape = (vertices.len(), vertices.len());
+        ndarray::Array2::from_shape_vec(shape, entries).expect("square").into_pyarray(py)
+    }
+
+    fn pairs<'py>(
+        &self,
+        a: PyReadonlyArray1<'py, i64>,
+        b: PyReadonlyArray1<i64>,
+    ) -> Bound<'py, PyArray1<f64>> {
+        let pairs = indices(&a).into_iter().zip(indices(&b));
+        a.py()
+            .detach(|| pairs.map(|(a, b)| self.correlations.get(a, b)).collect::<Vec<_>>())
+            .into_pyarray(a.py())
+    }
+
+    fn select(&self, chosen: PyReadonlyArray1<i64>, job: Job) -> PyResult<Self> {
+        let chosen = indices(&chosen);
+        Ok(Self { correlations: job.run(|control| self.correlations.select(&chosen, control))? })
+    }
+
+    fn originals<'py>(&self, job: Job<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        Ok(index_array(job.labels.py(), job.run(|control| self.correlations.originals(control))?))
+    }
+}
+
+#[pyfunction]
+fn instruction_set() -> &'static str {
+    independence::instruction_set()
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<NativeCorrelations>()?;
+    module.add_function(wrap_pyfunction!(instruction_set, module)?)
 }

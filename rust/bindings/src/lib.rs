@@ -7,6 +7,7 @@ mod learning;
 mod likelihood;
 mod runtime;
 mod search;
+mod tables;
 
 use pyo3::prelude::*;
 
@@ -15,13 +16,14 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    let parts: [(&str, Register); 6] = [
+    let parts: [(&str, Register); 7] = [
         ("calculus", calculus::register),
         ("data", data::register),
         ("fci", fci::register),
         ("learning", learning::register),
         ("likelihood", likelihood::register),
         ("search", search::register),
+        ("tables", tables::register),
     ];
     for (name, register) in parts {
         let part = PyModule::new(module.py(), name)?;

@@ -53,8 +53,13 @@ pub struct Job<'py> {
 impl Job<'_> {
     /// Runs `work` on a thread pool, while this thread reports progress and watches for Ctrl-C.
     pub fn run<T: Send>(&self, work: impl FnOnce(&Control) -> Result<T> + Send) -> PyResult<T> {
-        let pool = pool(self.threads)?;
         let control = &Control::with_memory(self.memory);
+        if rayon::current_thread_index().is_some() {
+            // A user's test has called back into the library. Waiting for the pool here would be waiting
+            // for this very thread.
+            return inline(&self.labels, || work(control));
+        }
+        let pool = pool(self.threads)?;
         let report = self.report.as_unbound();
         let watch = |py: Python<'_>| {
             py.check_signals()?;

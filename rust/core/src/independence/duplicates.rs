@@ -1,0 +1,73 @@
+//! Finds variables that repeat another, up to scale and sign.
+
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
+
+use super::correlations::Correlations;
+use super::numeric::dot;
+use crate::{Control, Result, Vertex};
+
+/// Variables whose correlation is beyond this are one variable.
+const DUPLICATE: f64 = 0.99999;
+const SKETCH: usize = 4;
+
+impl Correlations {
+    /// For each variable the first one that it duplicates, or else itself.
+    pub fn originals(&self, control: &Control) -> Result<Vec<Vertex>> {
+        let p = self.vertex_count();
+        let mut originals: Vec<Vertex> = (0..p).collect();
+        let sketches = (!self.is_matrix).then(|| Sketches::new(self));
+        for a in (0..p).filter(|&a| self.deviations[a] > 0.0) {
+            control.check()?;
+            if originals[a] != a {
+                continue;
+            }
+            let claim = |b: Vertex| {
+                if b > a && self.get(a, b).abs() > DUPLICATE && originals[b] == b {
+                    originals[b] = a;
+                }
+            };
+            match &sketches {
+                Some(sketches) => sketches.near(a).for_each(claim),
+                None => (a + 1..p).for_each(claim),
+            }
+        }
+        Ok(originals)
+    }
+}
+
+/// The sizes of each column's projections on a few orthonormal directions. Projecting shortens distances,
+/// so duplicates have close sketches, and sorting by the first coordinate leaves few pairs to look at.
+struct Sketches {
+    of: Vec<[f32; SKETCH]>,
+    sorted: Vec<([f32; SKETCH], u32)>,
+}
+
+impl Sketches {
+    fn new(correlations: &Correlations) -> Self {
+        let mut random = Pcg64Mcg::seed_from_u64(0);
+        let part = correlations.stride / SKETCH;
+        let size = (part as f64).sqrt().recip();
+        let signs: Vec<f64> = (0..part).map(|_| if random.random() { size } else { -size }).collect();
+        let sketch =
+            |v| std::array::from_fn(|k| dot(&correlations.row(v)[k * part..][..part], &signs).abs() as f32);
+        let of: Vec<[f32; SKETCH]> = (0..correlations.vertex_count()).into_par_iter().map(sketch).collect();
+        let mut sorted: Vec<_> = of.iter().copied().zip(0..).collect();
+        sorted.sort_unstable_by(|a, b| a.0[0].total_cmp(&b.0[0]));
+        Self { of, sorted }
+    }
+
+    fn near(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
+        let limit = (2.0 * (1.0 - DUPLICATE)) as f32 * 1.01;
+        let own = self.of[v];
+        let first = self.sorted.partition_point(|(other, _)| other[0] < own[0] - limit.sqrt());
+        let end = self.sorted.partition_point(|(other, _)| other[0] <= own[0] + limit.sqrt());
+        let distance =
+            move |other: &[f32; SKETCH]| (0..SKETCH).map(|k| (other[k] - own[k]).powi(2)).sum::<f32>();
+        self.sorted[first..end]
+            .iter()
+            .filter(move |(other, _)| distance(other) <= limit)
+            .map(|&(_, w)| w as Vertex)
+    }
+}

@@ -1,0 +1,81 @@
+//! The choice of vector instructions, and the dot product.
+
+use std::sync::LazyLock;
+
+use pulp::{Arch, Simd, WithSimd};
+
+/// The widest instructions that the processor has, unless `ANCESTRAL_SIMD` is `avx2` or `scalar`.
+static ARCH: LazyLock<Arch> = LazyLock::new(|| match std::env::var("ANCESTRAL_SIMD").as_deref() {
+    Ok("scalar") => Arch::Scalar,
+    #[cfg(target_arch = "x86_64")]
+    Ok("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
+    _ => Arch::new(),
+});
+
+#[inline(always)]
+pub fn arch() -> Arch {
+    *ARCH
+}
+
+pub fn instruction_set() -> &'static str {
+    match arch() {
+        Arch::Scalar => "scalar",
+        #[cfg(target_arch = "x86_64")]
+        Arch::V3(_) => "avx2",
+        #[cfg(target_arch = "x86_64")]
+        Arch::V4(_) => "avx512",
+        _ => "neon",
+    }
+}
+
+/// Compiles `work` once for each instruction set and runs the chosen copy. The closure, and whatever it
+/// calls in its loops, must be `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
+    arch().dispatch(work)
+}
+
+#[inline]
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    arch().dispatch(Dot(left, right))
+}
+
+struct Dot<'a>(&'a [f64], &'a [f64]);
+
+impl WithSimd for Dot<'_> {
+    type Output = f64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> f64 {
+        let ((left, left_tail), (right, right_tail)) = (S::as_simd_f64s(self.0), S::as_simd_f64s(self.1));
+        let ((left_fours, left), (right_fours, right)) = (left.as_chunks::<4>(), right.as_chunks::<4>());
+        let mut sums = [simd.splat_f64s(0.0); 4];
+        for (a, b) in left_fours.iter().zip(right_fours) {
+            for k in 0..4 {
+                sums[k] = simd.mul_add_e_f64s(a[k], b[k], sums[k]);
+            }
+        }
+        for (&a, &b) in left.iter().zip(right) {
+            sums[0] = simd.mul_add_e_f64s(a, b, sums[0]);
+        }
+        let sum = simd.add_f64s(simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
+        simd.reduce_sum_f64s(sum) + left_tail.iter().zip(right_tail).map(|(a, b)| a * b).sum::<f64>()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn dot_is_the_sum_of_products(pairs in prop::collection::vec((-1.0..1.0f64, -1.0..1.0f64), 0..100)) {
+            let (left, right): (Vec<f64>, Vec<f64>) = pairs.iter().copied().unzip();
+            let expected: f64 = pairs.iter().map(|(a, b)| a * b).sum();
+            prop_assert!((dot(&left, &right) - expected).abs() < 1e-12);
+            prop_assert!((Arch::Scalar.dispatch(Dot(&left, &right)) - expected).abs() < 1e-12);
+        }
+    }
+}
