@@ -1,0 +1,100 @@
+"""Opening files: text in, and output that appears whole or not at all."""
+
+import bz2
+import errno
+import gzip
+import lzma
+import os
+import shutil
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+from ..errors import DataError, GraphError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+_COMPRESSED: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+def suffix(path: FilePath) -> str:
+    """The ending that names the format, in lower case: ``.csv`` for ``a.CSV.gz``."""
+    name = Path(Path(path).name.lower())
+    return (name.with_suffix("") if name.suffix in _COMPRESSED else name).suffix
+
+
+def _opener(path: FilePath) -> Callable[..., IO[Any]]:
+    return _COMPRESSED.get(Path(path).suffix.lower(), open)
+
+
+@contextmanager
+def naming(path: FilePath, error: type[DataError | GraphError]) -> Iterator[None]:
+    """Put the file's name before whatever is found wrong with its content."""
+    try:
+        yield
+    except (DataError, GraphError) as cause:
+        raise error(f"{os.fspath(path)}: {cause}") from cause.__cause__
+
+
+def open_binary(path: FilePath) -> IO[bytes]:
+    """A local file's bytes, uncompressed."""
+    return _opener(path)(Path(path).expanduser(), "rb")
+
+
+def read_text(path: FilePath, encoding: str = "utf-8") -> str:
+    """A file's text, with plain line ends and no byte-order mark."""
+    with open_binary(path) as binary:
+        try:
+            text: str = binary.read().decode(encoding)
+        except UnicodeError as cause:
+            raise DataError(
+                f"this is not {encoding} text; save it as UTF-8, or name its encoding (such as cp1252 or "
+                "utf-16) with encoding="
+            ) from cause
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, LookupError) as cause:
+            raise DataError(f"it cannot be read: {cause}") from cause
+    if "\0" in text:
+        raise DataError("this is not a text file; check the ending of its name, or set encoding=")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def check_writable(path: FilePath) -> Path:
+    """The file that writing to `path` would make, or an error if there can be none."""
+    given = Path(path).expanduser()
+    if given.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file in it", os.fspath(path))
+    if given.exists() and not given.is_file():
+        return given
+    target = given.resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(errno.ENOENT, "No such folder", os.fspath(given.parent))
+    if not all(os.access(place, os.W_OK) for place in (target.parent, target) if place.exists()):
+        raise PermissionError(errno.EACCES, "Permission denied", os.fspath(path))
+    return target
+
+
+@contextmanager
+def writing(path: FilePath) -> Iterator[IO[bytes]]:
+    """A binary file that takes the place of `path` once it is complete. Pipes are written directly."""
+    target, opener = check_writable(path), _opener(path)
+    if target.exists() and not target.is_file():
+        with opener(target, "wb") as file:
+            yield file
+        return
+    draft = target.with_name(f".{os.urandom(8).hex()}.part")
+    try:
+        with opener(draft, "xb") as file:
+            yield file
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: FilePath, text: str) -> None:
+    """Write UTF-8 text, whole or not at all."""
+    with writing(path) as file:
+        file.write(text.encode())

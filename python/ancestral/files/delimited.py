@@ -1,0 +1,175 @@
+"""Delimited text: how its cells are written, its first rows, and all its numbers."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._core import tables
+from ..errors import DataError
+from ..extras import require
+from ..runtime import Job
+from .access import FilePath, open_binary, read_text, suffix
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MISSING = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".", "?", "*")
+COMMENT_MARKS = ("#", "//", "!")
+
+_SEPARATORS = "\t;,| "
+_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)", re.I)
+_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+# The dialect is judged from the start of the first lines.
+_SAMPLE_LINES, _SAMPLE_WIDTH = 200, 400
+
+
+class Row(NamedTuple):
+    """A row's cells without the empty ones at its end, and the line on which it ends."""
+
+    line: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How cells are written. A space as the separator stands for any run of blanks."""
+
+    separator: str
+    decimal: str
+    missing: tuple[str, ...] = MISSING
+
+
+class Cells(NamedTuple):
+    """Rows of any lengths, laid end to end. `values` is NaN where a cell is missing or a word."""
+
+    values: NDArray[np.float64]
+    lengths: NDArray[np.int64]
+    lines: NDArray[np.int64]
+    first: list[str]
+    word_places: NDArray[np.int64]
+    word_codes: NDArray[np.int64]
+    words: list[str]
+
+
+def is_number(cell: str) -> bool:
+    """Whether a cell is a number, with either decimal mark."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    """Whether a cell is neither a number nor a missing value."""
+    return cell not in MISSING and not is_number(cell)
+
+
+def is_comment(row: Row) -> bool:
+    """Whether a row is a comment. ``#1,0.5`` and ``#N/A,0.5`` are data."""
+    first = row.cells[0]
+    if first == "#" or first.startswith(("# ", "//")):
+        return True
+    return first.startswith(COMMENT_MARKS) and not any(map(is_number, row.cells))
+
+
+def uncommented(row: Row, table: Delimited) -> list[str]:
+    """A comment's cells, for a header that is written as one."""
+    first = row.cells[0].lstrip("#/! ")
+    return [first, *row.cells[1:]] if first or table.dialect.separator != " " else row.cells[1:]
+
+
+def table_text(path: FilePath, encoding: str = "utf-8", sheet: str | int | None = None) -> str:
+    """The text of a file, or a workbook's sheet as tab-separated text."""
+    if suffix(path) not in WORKBOOKS:
+        return read_text(path, encoding)
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
+        for row in _sheet_rows(path, sheet)
+    )
+    return text.getvalue()
+
+
+def _sheet_rows(path: FilePath, sheet: str | int | None) -> list[list[object]]:
+    require("excel")
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with open_binary(path) as file:
+        try:
+            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+            names = book.sheet_names
+            if sheet is None:
+                filled = [found for found in map(book.get_sheet_by_name, names) if found.height]
+                if len(filled) > 1:
+                    raise DataError(f"it has the sheets {[s.name for s in filled]}; choose one with sheet=")
+            elif sheet in names or sheet in range(len(names)):
+                filled = [book.get_sheet_by_name(sheet if isinstance(sheet, str) else names[sheet])]
+            else:
+                raise DataError(f"it has no sheet {sheet!r}, only {names}")
+            return [list(row) for found in filled for row in found.to_python(skip_empty_area=False)]
+        except CalamineError as cause:
+            raise DataError(f"it cannot be read as a workbook: {cause}") from cause
+
+
+class Delimited:
+    """Delimited text, whose separator and decimal mark are found unless they are given."""
+
+    def __init__(self, text: str, separator: str | None = None, decimal: str | None = None) -> None:
+        if separator is not None and not (len(separator) == 1 and separator.isascii()):
+            raise DataError(f"the separator must be one ASCII character, not {separator!r}")
+        if decimal not in (None, ".", ","):
+            raise DataError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+        lines = (line[:_SAMPLE_WIDTH] for line in _lines(text) if line.strip())
+        sample = list(islice((line for line in lines if not line.startswith(COMMENT_MARKS)), _SAMPLE_LINES))
+        separator = separator or max(_SEPARATORS, key=lambda mark: _fitness(_split_all(sample, mark)))
+        self.text = text.replace("\t", " ") if separator == " " else text
+        self.dialect = Dialect(separator, decimal or _decimal_mark(_split_all(sample, separator), separator))
+
+    def rows(self, skip: int = 0, *, trim: bool = True) -> Iterator[Row]:
+        """The rows that are not empty, after the first `skip` lines. Cells lose outer blanks if `trim`."""
+        lines = islice(_lines(self.text), skip, None)
+        reader = csv.reader(lines, delimiter=self.dialect.separator, skipinitialspace=True)
+        try:
+            for cells in reader:
+                if trim:
+                    cells = list(map(str.strip, cells))
+                while cells and not cells[-1].strip():
+                    cells.pop()
+                if cells:
+                    yield Row(skip + reader.line_num, cells)
+        except csv.Error as cause:
+            raise DataError(f"line {skip + reader.line_num}: {cause}; is a quote left open?") from None
+
+    def cells(self, skip: int, width: int) -> Cells:
+        """All rows after `skip` lines, without comments, empty rows, and empty cells past `width`."""
+        with Job(()) as job:
+            return Cells(*tables.split(job, self.text, skip, self.dialect, width))
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (match[0] for match in re.finditer(r".*\n|.+", text))
+
+
+def _split_all(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    rows = (next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines)
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _fitness(rows: list[list[str]]) -> tuple[bool, int]:
+    """How well a separator does: whether it splits most rows, and how many numbers it frees."""
+    splits = 2 * sum(len(row) > 1 for row in rows) >= len(rows)
+    return splits, sum(is_number(cell) for row in rows[-20:] for cell in row)
+
+
+def _decimal_mark(rows: list[list[str]], separator: str) -> str:
+    numbers = [cell for row in rows for cell in row if ("," in cell or "." in cell) and is_number(cell)]
+    commas = [cell for cell in numbers if "," in cell]
+    undecided = separator != ";" and all(map(_THOUSANDS.fullmatch, commas))
+    return "," if 2 * len(commas) > len(numbers) and not undecided else "."

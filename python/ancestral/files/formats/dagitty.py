@@ -1,0 +1,60 @@
+"""dagitty's model code."""
+
+import re
+
+from ...errors import GraphError
+from ..parts import MARKS, SYMBOLS, Parts
+from .statements import parse_statements, quoted
+
+TYPES = ("dag", "mag", "pag", "pdag", "graph", "digraph")
+
+_CONNECTORS = {symbol.replace("o", "@"): symbol for symbol in SYMBOLS.values()}
+_UNFIT = re.compile(r"[\\\r\0]|^(graph|node|)\Z")
+_ROLES = dict.fromkeys(["latent", "l", "unobserved", "u"], "latent") | {
+    "selected": "selected",
+    "s": "selected",
+}
+
+
+def parse(text: str, kind: str | None) -> Parts:
+    """In a DAG, each ``<->`` becomes a latent parent of its ends."""
+    found = parse_statements(text, TYPES, _CONNECTORS)
+    stated = found.options.get("kind", found.type if found.type in ("dag", "mag", "pag") else None)
+    parts = Parts(list(found.nodes), [(a, _CONNECTORS[c], b) for a, c, b, _ in found.edges], kind=stated)
+    for node, attributes in found.nodes.items():
+        for attribute in attributes.keys() & _ROLES.keys():
+            parts.set_role(node, _ROLES[attribute])
+    if found.type == "pdag" and kind is None and any(symbol == "--" for _, symbol, _ in parts.edges):
+        raise GraphError(
+            "in a pdag '--' is an arrow of unknown direction, which no kind of graph here has; write o-o in a "
+            "pag, or give kind= to take the edges as they are"
+        )
+    if (kind or stated) == "dag":
+        _add_common_causes(parts)
+    return parts
+
+
+def _add_common_causes(parts: Parts) -> None:
+    taken = set(parts.nodes)
+    pairs = dict.fromkeys((min(a, b), max(a, b)) for a, symbol, b in parts.edges if symbol == "<->")
+    parts.edges = [edge for edge in parts.edges if edge[1] != "<->"]
+    for a, b in pairs:
+        if a == b:
+            raise GraphError(f"the edge {a!r} <-> {b!r} joins a vertex to itself")
+        cause = f"U_{a}_{b}"
+        while cause in taken:
+            cause += "_"
+        taken.add(cause)
+        parts.roles[cause] = "latent"
+        parts.edges += (cause, "->", a), (cause, "->", b)
+
+
+def render(parts: Parts) -> str:
+    """Kinds that dagitty lacks are written as a ``graph`` with a ``kind`` option."""
+    parts.refuse_labels(_UNFIT.search, "dagitty's names have no backslash, and are not 'graph' or 'node'")
+    name = {node: quoted(node) for node in parts.nodes}
+    connector = {symbol: symbol.replace("o", "@") for symbol in MARKS}
+    lines = [f"{parts.kind} {{"] if parts.kind in TYPES else ["graph {", f'kind="{parts.kind}"']
+    lines += [f"{name[v]} [{parts.roles[v]}]" if v in parts.roles else name[v] for v in parts.nodes]
+    lines += [f"{name[a]} {connector[symbol]} {name[b]}" for a, symbol, b in parts.edges]
+    return "\n".join([*lines, "}\n"])

@@ -1,0 +1,51 @@
+"""Graphviz's DOT."""
+
+from ...errors import GraphError
+from ..parts import ARROW, CIRCLE, MARKS, ROLES, SYMBOLS, TAIL, Parts
+from .statements import Attributes, parse_statements, quoted
+
+_SHAPES = {TAIL: "none", ARROW: "normal", CIRCLE: "odot"}
+_MARKS = {shape: mark for mark, shape in _SHAPES.items()} | {"dot": CIRCLE}
+_MARKS |= dict.fromkeys(["vee", "open", "empty", "onormal"], ARROW)
+_LOOKS = {"latent": "style=dashed", "selected": "peripheries=2"}
+
+
+def parse(text: str, kind: str | None) -> Parts:
+    """The marks follow ``dir``, ``arrowhead`` and ``arrowtail``. A vertex is its ID, not its label."""
+    found = parse_statements(text, ("graph", "digraph"), ("->", "--"))
+    if found.type is None:
+        raise GraphError("DOT starts with 'graph {' or 'digraph {'")
+    edges = [(a, _symbol(a, connector, b, attributes), b) for a, connector, b, attributes in found.edges]
+    roles = {
+        v: attributes["role"] for v, attributes in found.nodes.items() if attributes.get("role") in ROLES
+    }
+    return Parts(list(found.nodes), edges, roles, found.options.get("kind"))
+
+
+def _symbol(a: str, connector: str, b: str, attributes: Attributes) -> str:
+    if not attributes:
+        return connector
+    direction = attributes.get("dir", "forward" if connector == "->" else "none")
+    tail = attributes.get("arrowtail", "normal") if direction in ("back", "both") else "none"
+    head = attributes.get("arrowhead", "normal") if direction in ("forward", "both") else "none"
+    for shape in {tail, head} - _MARKS.keys():
+        raise GraphError(f"the edge between {a!r} and {b!r} ends in {shape!r}; use normal, none or odot")
+    return SYMBOLS[_MARKS[tail], _MARKS[head]]
+
+
+def render(parts: Parts) -> str:
+    """Latent vertices are dashed, and selected ones have two outlines."""
+    parts.refuse_labels(lambda v: "\r" in v or "\0" in v, "it holds a control code")
+    name = {node: quoted(node) for node in parts.nodes}
+    plain = "--" if parts.kind in ("undirected", "skeleton") else "->"
+    ends = {s: f" [dir=both, arrowtail={_SHAPES[a]}, arrowhead={_SHAPES[b]}]" for s, (a, b) in MARKS.items()}
+    ends[plain] = ""
+    lines = ["graph {" if plain == "--" else "digraph {", f'  kind="{parts.kind}";']
+    for node in parts.nodes:
+        role = parts.roles.get(node)
+        attributes = [f"role={role}", _LOOKS[role]] if role else []
+        if "&" in node:  # Graphviz would show an entity
+            attributes.append(f"label={quoted(node.replace('&', '&amp;'))}")
+        lines.append(f"  {name[node]} [{', '.join(attributes)}];" if attributes else f"  {name[node]};")
+    lines += [f"  {name[a]} {plain} {name[b]}{ends[symbol]};" for a, symbol, b in parts.edges]
+    return "\n".join([*lines, "}\n"])

@@ -1,0 +1,151 @@
+"""The grammar that DOT and dagitty share: chains of vertices and groups, with attributes in brackets."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import TypeAlias
+
+from ...errors import GraphError
+
+Attributes: TypeAlias = dict[str, str]
+
+MOST_NESTED = 50
+MOST_EDGES = 5_000_000
+
+_TOKEN = re.compile(
+    r"""(?:\s++|//.*|\#.*|/\*(?s:.*?)(?:\*/|\Z))*+
+    ( "(?:[^"\\]++|\\(?s:.))*+" | [<@]-[>@]? | -[-][@]? | -> | (?:-(?=[\d.]))?[\w.]++ | <(?:[^<>]++|<[^<>]*+>)*+> | \S | \Z )""",
+    re.VERBOSE,
+)
+_NAME = re.compile(r'-?[\w.]|[<"](?!-[>@]?\Z).', re.DOTALL)
+_ESCAPE = re.compile(r'\\(["\\])|\\\n')
+_PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_DEFAULTS = ("graph", "node", "edge")
+_RESERVED = (*_DEFAULTS, "subgraph", "digraph", "strict", "dag", "mag", "pag", "pdag")
+
+
+def quoted(name: str) -> str:
+    """A name as one token."""
+    if _PLAIN.fullmatch(name) and name.lower() not in _RESERVED:
+        return name
+    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+@dataclass
+class Statements:
+    """What a text says. `type` is the word before the outer braces."""
+
+    type: str | None = None
+    options: Attributes = field(default_factory=dict)
+    nodes: dict[str, Attributes] = field(default_factory=dict)
+    edges: list[tuple[str, str, str, Attributes]] = field(default_factory=list)
+
+
+def parse_statements(text: str, types: Collection[str], connectors: Collection[str]) -> Statements:
+    """Read a text whose wrapper, if it has one, starts with one of `types`."""
+    return _Parser(text, connectors).document(types)
+
+
+class _Parser:
+    def __init__(self, text: str, connectors: Collection[str]) -> None:
+        self.text, self.connectors = text, connectors
+        self.tokens: list[str] = [*_TOKEN.findall(text), "", ""]
+        self.at = 0
+        self.found = Statements()
+
+    def document(self, types: Collection[str]) -> Statements:
+        start = int(self.tokens[0].lower() == "strict")
+        word, after = self.tokens[start].lower(), self.tokens[start + 1 : start + 3]
+        if "{" in after and word and (after[0] == "{" or _NAME.match(after[0])) and word in types:
+            self.found.type, self.at = word, start + 2 + after.index("{")
+        self._block({"graph": self.found.options, "node": {}, "edge": {}}, 0)
+        if self.found.type:
+            self._expect("}")
+            self._take(";")
+        self._expect("")
+        return self.found
+
+    def _block(self, defaults: dict[str, Attributes], depth: int) -> list[str]:
+        """Read statements up to a closing brace, and return the vertices that they name."""
+        members: list[str] = []
+        while (token := self.tokens[self.at]) not in ("}", ""):
+            following = self.tokens[self.at + 1]
+            if token in (";", ","):
+                self.at += 1
+            elif following == "=":
+                key = self._name()
+                self.at += 1
+                defaults["graph"][key] = self._name()
+            elif following == "[" and token.lower() in _DEFAULTS:
+                self.at += 1
+                defaults[token.lower()].update(self._attributes())
+            else:
+                members += self._chain(defaults, depth)
+        return list(dict.fromkeys(members))
+
+    def _chain(self, defaults: dict[str, Attributes], depth: int) -> list[str]:
+        left = self._operand(defaults, depth)
+        members, attributes = list(left), dict(defaults["edge"])
+        if self.tokens[self.at] not in self.connectors:
+            attributes = self._attributes()
+            for name in members:
+                self.found.nodes[name].update(attributes)
+            return members
+        while (connector := self.tokens[self.at]) in self.connectors:
+            self.at += 1
+            right = self._operand(defaults, depth)
+            if len(left) * len(right) > 1 and len(self.found.edges) + len(left) * len(right) > MOST_EDGES:
+                raise self._error(f"groups may make at most {MOST_EDGES:,} edges")
+            self.found.edges += [(a, connector, b, attributes) for a in left for b in right]
+            members += right
+            left = right
+        attributes.update(self._attributes())
+        return members
+
+    def _operand(self, defaults: dict[str, Attributes], depth: int) -> list[str]:
+        if self.tokens[self.at].lower() == "subgraph":
+            self.at += 1 if self.tokens[self.at + 1] == "{" else 2
+        if self._take("{"):
+            if depth >= MOST_NESTED:
+                raise self._error(f"groups may be nested at most {MOST_NESTED} deep")
+            members = self._block({key: dict(values) for key, values in defaults.items()}, depth + 1)
+            self._expect("}")
+            return members
+        name = self._name()
+        while self.found.type in ("graph", "digraph") and self._take(":"):
+            self._name()  # a port
+        if name not in self.found.nodes:
+            self.found.nodes[name] = dict(defaults["node"])
+        return [name]
+
+    def _attributes(self) -> Attributes:
+        attributes = {}
+        while self._take("["):
+            while not self._take("]"):
+                key = self._name()
+                attributes[key] = self._name() if self._take("=") else "true"
+                self._take(",") or self._take(";")
+        return attributes
+
+    def _name(self) -> str:
+        token = self.tokens[self.at]
+        if not _NAME.match(token):
+            raise self._error(f"expected a name but found {repr(token[:40]) if token else 'the end'}")
+        self.at += 1
+        return _ESCAPE.sub(r"\1", token[1:-1]) if token[0] in '"<' else token
+
+    def _take(self, token: str) -> bool:
+        taken = self.tokens[self.at] == token
+        self.at += taken
+        return taken
+
+    def _expect(self, token: str) -> None:
+        if not self._take(token):
+            wanted, got = (repr(t[:40]) if t else "the end" for t in (token, self.tokens[self.at]))
+            raise self._error(f"expected {wanted} but found {got}")
+
+    def _error(self, complaint: str) -> GraphError:
+        match = next(islice(_TOKEN.finditer(self.text), self.at, None), None)
+        line = self.text.count("\n", 0, match.start(1) if match else len(self.text)) + 1
+        return GraphError(f"line {line}: {complaint}")

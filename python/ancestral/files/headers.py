@@ -1,0 +1,143 @@
+"""Where a table starts, and whether its first row and column are names or data."""
+
+import re
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DataError
+from .delimited import Delimited, Row, is_comment, is_number, is_word, uncommented
+
+# Rows are read until this many cells, so that a wide table is not split twice.
+_HEAD_ROWS, _HEAD_CELLS, _JUDGED_CELLS = 100, 20_000, 200
+_UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__)?")
+_IDENTIFIER = re.compile(
+    r"(?i:(sample|subject|patient|participant|gene|probe|row|case|cell|entrez|record|obs)?[ _.]?id"
+    r"|sample|subject|index|row[ _.]?names?|entrez(gene)?)"
+)
+
+
+class Start(NamedTuple):
+    """A table's first row, the line before it, and the number of columns in use."""
+
+    row: Row
+    before: int
+    width: int
+    has_words: bool
+
+
+def is_unnamed(name: object) -> bool:
+    """Whether a column's name is empty, or one that pandas or R made up for a column without one."""
+    return isinstance(name, str) and _UNNAMED.fullmatch(name) is not None
+
+
+def find_start(table: Delimited, skip: int | None) -> Start:
+    """The first row after `skip` lines, or by default after any comments and titles."""
+    rows = _head(table, skip or 0)
+    body = [row for row in rows if not is_comment(row)]
+    if not body:
+        raise DataError("it holds no table")
+    width = max(len(row.cells) for row in body[len(body) // 2 :])
+    at = 0
+    while skip is None and at + 1 < len(body) and _is_title(body[at], body[at + 1], width):
+        at += 1
+    first = body[at]
+    above = rows[rows.index(first) - 1] if rows[0] is not first else None
+    has_words = _has_words(first, body[at + 1 :])
+    if above and not has_words:
+        names = uncommented(above, table)
+        if is_comment(above) and len(names) == width:  # as numpy.savetxt writes a header
+            return Start(Row(above.line, names), above.line - 1, width, has_words=True)
+        if not is_comment(above) and any(map(is_number, above.cells)):
+            raise DataError(f"line {above.line} may be a title or an incomplete row; say which with skip=")
+    before = above.line if above else skip or 0
+    return Start(first, before, max(width, len(first.cells)), has_words)
+
+
+def _head(table: Delimited, skip: int) -> list[Row]:
+    rows: list[Row] = []
+    cells = 0
+    for row in table.rows(skip):
+        rows.append(row)
+        if not is_comment(row):
+            cells += len(row.cells) if any(map(is_number, islice(row.cells, _JUDGED_CELLS))) else 0
+            cells += _HEAD_CELLS // _HEAD_ROWS
+            if cells > 2 * _HEAD_CELLS and len(rows) > 2:
+                break
+    return rows
+
+
+def _is_title(row: Row, following: Row, width: int) -> bool:
+    """Whether a row is a word or two above the table, and not its header or first observation."""
+    filled = [cell for cell in row.cells if cell]
+    if not is_word(filled[0]):
+        return False
+    if len(filled) < width - 1 and len(filled) <= max(2, width // 2):
+        return True
+    next_filled = [cell for cell in following.cells if cell]
+    return len(filled) < width and is_word(next_filled[-1]) and not any(map(is_number, next_filled))
+
+
+def _has_words(first: Row, below: list[Row]) -> bool:
+    """Whether the first row has a word where a header would, and the rows below do not."""
+    if not any(map(is_number, first.cells)):
+        return any(map(is_word, first.cells))
+    for column, cell in enumerate(first.cells):
+        if is_word(cell):
+            under = [row.cells[column] for row in below if column < len(row.cells)]
+            if column > 0 or not any(map(is_word, under)):
+                return not any(map(is_word, under)) or cell not in under
+    return False
+
+
+def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line: int) -> bool:
+    """Whether a first row of numbers is a header. It is an error if the rows below leave a doubt."""
+    known = np.isfinite(row) & np.isfinite(below).any(axis=0)
+    row, below = row[known], below[:, known]
+    if not row.size or np.unique(row).size < row.size:
+        return False
+    low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
+    reach = np.maximum(high - low, (high.max() - low.min()) / len(below))
+    strange = (row < low - 3 * reach) | (row > high + 3 * reach)
+    whole = bool((row == np.rint(row)).all())
+    steps = np.diff(row)
+    counts = row.size > 1 and (steps == 1).all()
+    if whole and _fractional(below).all() and (strange.all() or (counts and row[0] == 0)):
+        return True
+    ordered = row.size > 4 and ((steps > 0).all() or (steps < 0).all())
+    if counts or ordered or strange.mean() >= 0.5 or (whole and _fractional(below).mean() >= 0.5):
+        raise DataError(
+            f"line {line} holds only numbers, which may be names or data; say which with header=True or "
+            "header=False (--header, --no-header)"
+        )
+    return False
+
+
+def _fractional(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    return np.asarray((np.isfinite(values) & (values != np.rint(values))).any(axis=0))
+
+
+def numbers_are_row_names(name: object, values: NDArray[np.float64], *, transpose: bool) -> bool:
+    """Whether a numeric first column names the rows. `name` is its header, or None if the file has none."""
+    column = values[:, 0]
+    if not ((column == np.rint(column)).all() and np.unique(column).size == column.size):
+        return False
+    if name is not None and _IDENTIFIER.fullmatch(str(name)):
+        return True
+    if (name is not None and not transpose) or values.shape[1] < 2 or column.size < 3:
+        return False
+    steps = np.diff(column)
+    if (steps == 1).all() or (name is not None and _fractional(values[:, 1:]).all()):
+        return True
+    if (
+        (steps > 0).all()
+        or _fractional(values[:, 1:]).all()
+        or column.min() > np.nanmax(values[:, 1:], initial=0)
+    ):
+        raise DataError(
+            "the first column holds distinct whole numbers, which may be names or data; say which with "
+            "row_names=True or row_names=False (--row-names, --no-row-names)"
+        )
+    return False

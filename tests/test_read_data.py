@@ -1,0 +1,212 @@
+import gzip
+import lzma
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ancestral as an
+
+CLEAN = pd.DataFrame(np.random.default_rng(0).normal(size=(12, 4)), columns=["a", "NA", "c d", "é"])
+NAMED = CLEAN.set_axis([f"s{i}" for i in range(12)])
+CSV = CLEAN.to_csv(index=False)
+HEADER, BODY = CSV.split("\n", 1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="data.csv", **options):
+        (tmp_path / name).write_bytes(text.encode() if isinstance(text, str) else text)
+        return an.read_data(tmp_path / name, **options)
+
+    return read
+
+
+def assert_clean(frame, columns=CLEAN.columns):
+    assert list(frame.columns) == list(columns)
+    np.testing.assert_array_equal(frame.to_numpy(), CLEAN.to_numpy())
+
+
+SAVED = {
+    "plain": CSV,
+    "tabs": CLEAN.to_csv(index=False, sep="\t"),
+    "bars": CLEAN.to_csv(index=False, sep="|"),
+    "spaces": CLEAN.to_csv(index=False, sep=" ").replace(" -", "   -"),
+    "decimal commas": CLEAN.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": CLEAN.to_csv(index=False, decimal=","),
+    "byte-order mark": "\ufeff" + CSV,
+    "windows": CSV.replace("\n", "\r\n"),
+    "old mac": CSV.replace("\n", "\r"),
+    "all quoted": CLEAN.to_csv(index=False, quoting=1),
+    "quoted and spaced": CLEAN.to_csv(index=False, quoting=1).replace(",", ", "),
+    "pandas index": CLEAN.to_csv(),
+    "pandas index twice": CLEAN.rename_axis("Unnamed: 0").reset_index().to_csv(),
+    "shuffled index": CLEAN.set_axis(np.arange(12) * 7 % 12).to_csv(),
+    "sample names": NAMED.to_csv(),
+    "titled sample names": NAMED.rename_axis("mouse").to_csv(),
+    "numeric id": CLEAN.rename_axis("sample_id").to_csv(),
+    "write.csv": CLEAN.set_axis(map(str, range(1, 13))).to_csv(quoting=2),
+    "write.table": CLEAN.to_csv(sep=" ", index_label=False, quoting=2),
+    "write.table with tabs": NAMED.to_csv(sep="\t", index_label=False),
+    "title": "Trial 3, greenhouse\n\n" + CSV,
+    "padded title": "Trial 3,,,\n,,,\nYear,2024,,\n" + CSV,
+    "comments": f"# one, two, three, four\n{HEADER}\n# more, 1\n{BODY}#end\n",
+    "savetxt header": "# " + CSV,
+    "empty rows": CSV.replace("\n", "\n\n  \n,,,\n"),
+    "trailing separators": CSV.replace("\n", ",,\n"),
+    "trailing separators under the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
+    "left margin": "".join(f",{line}\n" for line in CSV.splitlines()),
+    "left margin and names": "".join(f",{line}\n" for line in NAMED.to_csv().splitlines()),
+    "excel's separator line": "sep=;\n" + CLEAN.to_csv(index=False, sep=";"),
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_text_saved_in_any_way_gives_the_same_numbers(read, way):
+    assert_clean(read(SAVED[way]))
+
+
+def test_compressed_files(read):
+    assert_clean(read(gzip.compress(CSV.encode()), "data.CSV.gz"))
+    assert_clean(read(lzma.compress(SAVED["tabs"].encode()), "data.tsv.xz"))
+    with pytest.raises(an.DataError, match="cannot be read"):
+        read(gzip.compress(CSV.encode())[:-20], "cut.csv.gz")
+
+
+@pytest.mark.parametrize("frame", [CLEAN, NAMED, NAMED.rename_axis("mouse")])
+def test_variables_in_rows(read, frame):
+    assert_clean(read(frame.T.to_csv(), transpose=True))
+    assert_clean(read(frame.T.rename_axis("gene").to_csv(sep="\t"), transpose=True))
+
+
+def test_numeric_gene_names_in_rows(read):
+    genes = NAMED.set_axis([7157, 672, 1956, 348], axis=1).T.rename_axis("gene")
+    assert_clean(read(genes.to_csv(), transpose=True), ["7157", "672", "1956", "348"])
+
+
+def test_binary_formats(tmp_path):
+    NAMED.to_parquet(tmp_path / "a.parquet")
+    NAMED.reset_index().to_parquet(tmp_path / "b.parquet")
+    NAMED.T.reset_index().to_parquet(tmp_path / "c.parquet")
+    np.save(tmp_path / "a.npy", CLEAN.to_numpy().T.astype(">f8"))
+    assert_clean(an.read_data(tmp_path / "a.parquet"))
+    assert_clean(an.read_data(tmp_path / "b.parquet"))
+    assert_clean(an.read_data(tmp_path / "c.parquet", transpose=True))
+    assert_clean(an.read_data(tmp_path / "a.npy", transpose=True), range(4))
+
+
+@pytest.mark.parametrize("place", [{}, {"index": False}, {"startrow": 3, "startcol": 2}])
+def test_workbooks(tmp_path, place):
+    CLEAN.to_excel(tmp_path / "a.xlsx", **place)
+    pd.testing.assert_frame_equal(an.read_data(tmp_path / "a.xlsx").reset_index(drop=True), CLEAN)
+
+
+def test_a_workbook_with_several_sheets_needs_a_choice(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        CLEAN[["a"]].to_excel(book, sheet_name="notes")
+        CLEAN.to_excel(book, sheet_name="values")
+    with pytest.raises(an.DataError, match="'notes', 'values'"):
+        an.read_data(path)
+    assert an.read_data(path, sheet="values").shape == an.read_data(path, sheet=1).shape == (12, 4)
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npy", "a.csv.gz"])
+def test_a_wrong_ending_is_named(read, name):
+    with pytest.raises(an.DataError, match=f"{name}: it cannot be read"):
+        read(CSV, name)
+
+
+@pytest.mark.parametrize("frame", [CLEAN, NAMED])
+@pytest.mark.parametrize("index", [False, True])
+def test_a_file_without_a_header_keeps_its_first_row(read, frame, index):
+    assert_clean(read(frame.to_csv(header=False, index=index)), range(4))
+
+
+def test_a_first_row_with_missing_values_is_still_data(read):
+    for first in ",0.1,0.3,0.2", "0.1,0.3,0.2,", "NA,NA,0.3,NA", "NA,NA,NA,NA":
+        assert read(f"{first}\n{BODY}").shape == (13, 4)
+
+
+def test_headers_that_are_numbers(read):
+    assert_clean(read("0,1,2,3\n" + BODY), "0123")
+    assert_clean(read("7157,672,1956,348\n" + BODY), ["7157", "672", "1956", "348"])
+    assert_clean(read(CLEAN.set_axis([1.5, 2.5, 3.5, 4.5], axis=1).to_csv()), ["1.5", "2.5", "3.5", "4.5"])
+    assert_clean(read(NAMED.set_axis(range(4), axis=1).rename_axis("mouse").to_csv()), "0123")
+    for doubtful in "1,2,3,4", "400.5,401.0,401.5,402.0":
+        with pytest.raises(an.DataError, match="header=True"):
+            read(f"{doubtful}\n{BODY}")
+        assert_clean(read(f"{doubtful}\n{BODY}", header=True), doubtful.split(","))
+        assert len(read(f"{doubtful}\n{BODY}", header=False)) == 13
+
+
+def test_missing_values_and_levels(read):
+    frame = read("x,sex,y\n1,m,NA\n#N/A,None,2\n3,,\n4,m,5\n")
+    assert frame.isna().sum().tolist() == [1, 1, 2]
+    assert frame["sex"].dropna().tolist() == ["m", "None", "m"]
+    assert frame["x"].dtype == frame["y"].dtype == float
+
+
+def test_a_first_column_of_levels_stays(read):
+    assert list(read("batch,x\nA,1\nA,2\nB,3\n").columns) == ["batch", "x"]
+    assert read("u,v\nyes,no\nno,no\nyes,yes\n").to_numpy().tolist()[0] == ["yes", "no"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "no table"),
+        ("a,b\n", "no data"),
+        ("a,b,a\n1,2,3\n", "named 'a'"),
+        ("a,b,c\n1,2,3\n\n4,5\n6,7,8\n", "line 4 has 2 cells"),
+        ("a,b\n1.5,2\n3.5,4,5\n6.5,7\n", "line 3 has 3 cells"),
+        ("a,b\n1,2\nabout 3,4\n5,6\n", "line 3 has 'about 3' in the numeric variable 'a'"),
+        ("a,b\nkg,cm\n1,2\n3,4\n", "line 2 has 'kg'"),
+        ('a,b\n1,"1,234"\n3,"4,567"\n', "'1,234'"),
+        ("a,b\n1,5%\n3,7%\n", "'5%'"),
+        ("a,,c\n1,2,3\n", "column 2 has values but no name"),
+        ("1001,0.5,0.7\n1007,0.1,0.2\n1003,0.4,0.9\n1010,0.3,0.1\n", "row_names=True"),
+        ("é,b\n1,2\n".encode("cp1252"), "encoding="),
+        (CSV.encode("utf-16"), "encoding="),
+    ],
+)
+def test_bad_files_name_the_cause(read, text, cause):
+    with pytest.raises(an.DataError, match=cause):
+        read(text)
+
+
+def test_a_named_encoding(read):
+    assert_clean(read(CSV.encode("utf-16"), encoding="utf-16"))
+
+
+def test_a_file_read_in_many_pieces(read):
+    rng = np.random.default_rng(1)
+    frame = pd.DataFrame({"x": rng.normal(size=40_000), "site": rng.choice(['a "b"\nc', "d,e", "f"], 40_000)})
+    pd.testing.assert_frame_equal(read(text := frame.to_csv(index=False)), frame)
+    with pytest.raises(an.DataError, match=f"line {text.count(chr(10)) + 1} has 'oops'"):
+        read(text + "oops,f\n")
+
+
+@settings(max_examples=400)
+@given(
+    st.lists(st.sampled_from([*',,,;\t \n\n\n"#ab1', "2.5", "0", "NA", "inf", "1e999", "é", "//"])),
+    st.booleans(),
+)
+def test_any_text_gives_a_result_or_a_data_error(tmp_path_factory, tokens, transpose):
+    (path := tmp_path_factory.getbasetemp() / "fuzz.csv").write_text("".join(tokens), encoding="utf-8")
+    for read in lambda: an.read_data(path, transpose).columns, lambda: an.read_covariance(path, 9).names:
+        try:
+            names = read()
+        except an.DataError as error:
+            assert "fuzz.csv" in str(error)
+        else:
+            assert len(set(names)) == len(names) > 0
+
+
+def test_real_files_equal_pandas(shared):
+    for name in "riboflavin", "marks", "isoprenoid", "sachs_discrete":
+        expected = pd.read_csv(path := shared / "data" / f"{name}.csv")
+        found = an.read_data(path)
+        assert list(found.columns) == list(expected.columns)
+        np.testing.assert_allclose(found, expected, rtol=1e-14)
