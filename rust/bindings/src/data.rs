@@ -2,7 +2,9 @@
 
 use ancestral_core::Vertex;
 use ancestral_core::independence::{self, Column, Correlations};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, ToPyArray,
+};
 use pyo3::prelude::*;
 
 use crate::runtime::{Job, inline};
@@ -14,7 +16,7 @@ pub enum Values<'py> {
 }
 
 impl Values<'_> {
-    pub fn columns(&self) -> Vec<Column<'_>> {
+    fn columns(&self) -> Vec<Column<'_>> {
         match self {
             Self::Double(array) => {
                 let view = array.as_array();
@@ -26,6 +28,12 @@ impl Values<'_> {
             }
         }
     }
+}
+
+/// `chosen` counts the columns of all the `arrays`, side by side.
+pub fn chosen_columns<'a>(arrays: &'a [Values], chosen: &PyReadonlyArray1<i64>) -> Vec<Column<'a>> {
+    let all: Vec<Column> = arrays.iter().flat_map(Values::columns).collect();
+    indices(chosen).into_iter().map(|j| all[j]).collect()
 }
 
 pub fn indices(array: &PyReadonlyArray1<i64>) -> Vec<Vertex> {
@@ -43,7 +51,6 @@ pub struct NativeCorrelations {
 
 #[pymethods]
 impl NativeCorrelations {
-    /// `chosen` counts the columns of all the `arrays`, side by side.
     #[staticmethod]
     fn from_columns(
         arrays: Vec<Values>,
@@ -51,8 +58,7 @@ impl NativeCorrelations {
         on_demand: bool,
         job: Job,
     ) -> PyResult<Self> {
-        let all: Vec<Column> = arrays.iter().flat_map(Values::columns).collect();
-        let columns: Vec<Column> = indices(&chosen).into_iter().map(|j| all[j]).collect();
+        let columns = chosen_columns(&arrays, &chosen);
         Ok(Self {
             correlations: job.run(|control| Correlations::from_columns(&columns, on_demand, control))?,
         })
@@ -104,9 +110,43 @@ impl NativeCorrelations {
         Ok(Self { correlations: job.run(|control| self.correlations.select(&chosen, control))? })
     }
 
+    fn without(&self, weights: PyReadonlyArray2<f64>, job: Job) -> PyResult<Self> {
+        let weights = weights.as_array();
+        Ok(Self { correlations: job.run(|control| self.correlations.without(weights, control))? })
+    }
+
+    /// The weights of the first `count` principal components; with `None`, of those that look hidden.
+    fn factors<'py>(&self, count: Option<usize>, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let weights = job.run(|control| match count {
+            Some(count) => self.correlations.principal_components(count, control),
+            None => self.correlations.hidden_factors(control),
+        })?;
+        Ok(weights.into_pyarray(job.labels.py()))
+    }
+
     fn originals<'py>(&self, job: Job<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
         Ok(index_array(job.labels.py(), job.run(|control| self.correlations.originals(control))?))
     }
+}
+
+#[pyfunction]
+fn shapes<'py>(values: Values, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let columns = values.columns();
+    let shapes = job.run(|control| independence::shapes(&columns, control))?;
+    Ok(ndarray::Array2::from(shapes).into_pyarray(job.labels.py()))
+}
+
+/// Fills a row of `out` for each chosen column.
+#[pyfunction]
+fn normal_scores<'py>(
+    arrays: Vec<Values>,
+    chosen: PyReadonlyArray1<i64>,
+    mut out: PyReadwriteArray2<f64>,
+    job: Job<'py>,
+) -> PyResult<Bound<'py, PyArray2<usize>>> {
+    let (columns, out) = (chosen_columns(&arrays, &chosen), out.as_slice_mut()?);
+    let counts = job.run(|control| independence::normal_scores(&columns, out, control))?;
+    Ok(ndarray::Array2::from(counts).into_pyarray(job.labels.py()))
 }
 
 #[pyfunction]
@@ -116,5 +156,7 @@ fn instruction_set() -> &'static str {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<NativeCorrelations>()?;
+    module.add_function(wrap_pyfunction!(shapes, module)?)?;
+    module.add_function(wrap_pyfunction!(normal_scores, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)
 }

@@ -1,0 +1,122 @@
+"""The map between the user's columns and the vertices that the core learns."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..errors import GraphError
+from ..graphs.graph import Graph
+from ..labels import Label
+
+Evidence: TypeAlias = Mapping[str, NDArray[Any]]
+
+_TAIL, _CIRCLE = 0, 2
+# The evidence for the edge between two copies of one variable.
+_CERTAIN = {"partial_correlation": 1.0, "p_value": 0.0, "probability": 1.0, "score": np.inf}
+
+
+@dataclass(frozen=True)
+class Variables:
+    """The core sees one vertex for each distinct, varying column, in label order.
+
+    Attributes
+    ----------
+    names
+        All variables, in column order.
+    columns
+        For each vertex, its position in `names`.
+    copies
+        For a vertex with duplicates, their positions in `names`, each with the sign of its correlation.
+    """
+
+    names: tuple[Label, ...]
+    columns: NDArray[np.int64]
+    copies: Mapping[int, list[tuple[int, float]]] = field(default_factory=dict)
+
+    @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        """The label of each vertex."""
+        return tuple(map(self.names.__getitem__, self.columns.tolist()))
+
+    @cached_property
+    def _vertices(self) -> dict[Label, int | None]:
+        vertices: dict[Label, int | None] = dict.fromkeys(self.names)
+        vertices.update(zip(self.labels, itertools.count()))
+        vertices.update(
+            (self.names[position], v) for v, copies in self.copies.items() for position, _ in copies
+        )
+        return vertices
+
+    def vertex(self, label: Label) -> int | None:
+        """The vertex that stands for a column; None if the column was set aside."""
+        try:
+            return self._vertices[label]
+        except (KeyError, TypeError):
+            raise GraphError(f"{label!r} is not one of the variables") from None
+
+    def separator(
+        self, x: Label, y: Label, find: Callable[[int, int], list[int] | None]
+    ) -> frozenset[Label] | None:
+        """What `find` says of two vertices, for two columns. A column set aside is independent of all."""
+        a, b = self.vertex(x), self.vertex(y)
+        if x == y:
+            raise GraphError(f"a separator needs two different variables, not {x!r} twice")
+        if a is None or b is None:
+            return frozenset()
+        found = None if a == b else find(a, b)
+        return None if found is None else frozenset(self.labels[v] for v in found)
+
+    def graph(
+        self,
+        kind: str,
+        a: ArrayLike,
+        b: ArrayLike,
+        at_a: ArrayLike = _TAIL,
+        at_b: ArrayLike = _TAIL,
+        evidence: Evidence | None = None,
+    ) -> tuple[Graph, Evidence]:
+        """The core's edges as a graph on all columns, and their evidence in the order of its edges.
+
+        Each copy of a variable gets that variable's edges, and the copies are joined to one another.
+        """
+        first, second, at_a, at_b = np.broadcast_arrays(
+            np.asarray(a, np.int64), np.asarray(b, np.int64), at_a, at_b
+        )
+        evidence = dict(evidence or {})
+        if not self.copies:
+            first, second = self.columns[first], self.columns[second]
+        else:
+            first, second, source, signs = self._with_copies(first, second)
+            mark = _CIRCLE if kind == "pag" else _TAIL
+            at_a, at_b = np.append(at_a, mark)[source], np.append(at_b, mark)[source]
+            evidence = {key: np.append(values, _CERTAIN[key])[source] for key, values in evidence.items()}
+            if "partial_correlation" in evidence:
+                evidence["partial_correlation"] *= signs
+        graph = Graph._from_arrays(self.names, first, second, at_a, at_b, kind)
+        order = np.argsort(
+            np.minimum(first, second) * len(self.names) + np.maximum(first, second), kind="stable"
+        )
+        return graph, {key: values[order] for key, values in evidence.items()}
+
+    def _with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
+        """All edges among columns: both ends, the edge that each repeats (-1 within a group), and its sign."""
+        groups = [
+            [(position, 1.0), *self.copies.get(v, ())] for v, position in enumerate(self.columns.tolist())
+        ]
+        sizes = np.array([len(group) for group in groups])
+        starts = sizes.cumsum() - sizes
+        positions, signs = map(np.array, zip(*itertools.chain.from_iterable(groups), strict=True))
+        counts = sizes[a] * sizes[b]
+        within = [starts[v] + np.array(np.triu_indices(sizes[v], 1)) for v in self.copies]
+        source = np.repeat(np.arange(len(a)), counts)
+        left, right = np.divmod(np.arange(len(source)) - (counts.cumsum() - counts)[source], sizes[b][source])
+        first, second = np.hstack([np.array([starts[a][source] + left, starts[b][source] + right]), *within])
+        source = np.pad(source, (0, len(first) - len(source)), constant_values=-1)
+        return positions[first], positions[second], source, signs[first] * signs[second]

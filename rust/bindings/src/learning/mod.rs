@@ -1,0 +1,14 @@
+//! Independence tests, the level-wise engine and `recover`.
+
+mod levels;
+mod test;
+
+use pyo3::prelude::*;
+
+pub use test::NativeTest;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<NativeTest>()?;
+    module.add_class::<levels::NativeLevels>()?;
+    module.add_function(wrap_pyfunction!(levels::learn, module)?)
+}

@@ -1,0 +1,183 @@
+//! Common factors: the leading principal components, and which of them no observed variables explain.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use rand::{RngExt, SeedableRng};
+use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
+
+use super::DETERMINED;
+use super::correlations::Correlations;
+use super::projection::{eigen, product, whitening};
+use crate::{Control, Result, Vertex};
+
+/// Among fewer variables, a factor cannot be told from a dense graph.
+const FEWEST_VARIABLES: usize = 50;
+const MOST_FACTORS: usize = 20;
+/// A factor's eigenvalue is at least this many times the largest that noise gives.
+const SPIKE: f64 = 1.5;
+/// A factor's loadings are spread over at least this share of the variables, by their participation ratio.
+const SPREAD: f64 = 0.05;
+/// How many variables are probed, from how many of their strongest correlates how many are chosen.
+const PROBES: usize = 96;
+const POOL: usize = 24;
+const CHOSEN: usize = 3;
+
+struct Components {
+    values: Array1<f64>,
+    /// Unit eigenvectors, as columns.
+    vectors: Array2<f64>,
+}
+
+impl Correlations {
+    /// The weights of the first `count` principal components, as columns.
+    pub fn principal_components(&self, count: usize, control: &Control) -> Result<Array2<f64>> {
+        let found = self.components(count + 8, |_| count, control)?;
+        Ok(found.vectors.slice(s![.., ..count.min(found.values.len())]).to_owned())
+    }
+
+    /// The weights of the strong, widespread components that look like hidden causes.
+    ///
+    /// In a sparse graph a variable is independent of the rest given a few neighbors, even if a hub or a
+    /// long chain makes a large eigenvalue. Under a hidden factor it still correlates with the component.
+    pub fn hidden_factors(&self, control: &Control) -> Result<Array2<f64>> {
+        let p = self.vertex_count();
+        let none = Array2::zeros((p, 0));
+        let most = MOST_FACTORS.min(p / 10).min((self.rows / 10.0) as usize);
+        if p < FEWEST_VARIABLES || most == 0 {
+            return Ok(none);
+        }
+        let spikes = |values: &Array1<f64>| self.spikes(values.view()).min(most);
+        let mut found = self.components(8, spikes, control)?;
+        if spikes(&found.values) > 4 {
+            found = self.components(most + 8, spikes, control)?;
+        }
+        let spread = |k: &usize| found.vectors.column(*k).mapv(|u| u.powi(4)).sum() * p as f64 * SPREAD < 1.0;
+        let wide: Vec<usize> = (0..spikes(&found.values)).filter(spread).collect();
+        if wide.is_empty() {
+            return Ok(none);
+        }
+        let (vectors, roots) =
+            (found.vectors.select(Axis(1), &wide), found.values.select(Axis(0), &wide).mapv(f64::sqrt));
+        let (weights, loadings) = (&vectors / &roots, &vectors * &roots);
+        let (shares, directions) = eigen(self.unexplained(weights.view(), loadings.view(), control)?.view());
+        let hidden = shares.iter().filter(|&&share| share > 0.01 + 2.0 / self.rows).count();
+        Ok(product(weights.view(), directions.slice(s![.., ..hidden])))
+    }
+
+    /// How many of the leading eigenvalues stand clear of the Marchenko–Pastur edge of the remainder.
+    fn spikes(&self, values: ArrayView1<f64>) -> usize {
+        let p = self.vertex_count() as f64;
+        let edge = (1.0 + (p / self.rows).sqrt()).powi(2);
+        let clear = |k: &usize| values[k - 1] > SPIKE * edge * (1.0 - values.slice(s![..*k]).sum() / p);
+        (1..=values.len()).rev().find(clear).unwrap_or(0)
+    }
+
+    /// Subspace iteration on `width` vectors, until the leading `wanted(values)` of them have settled.
+    fn components(
+        &self,
+        width: usize,
+        wanted: impl Fn(&Array1<f64>) -> usize,
+        control: &Control,
+    ) -> Result<Components> {
+        const FEWEST_STEPS: usize = 4;
+        const MOST_STEPS: usize = 60;
+        let (p, mut random) = (self.vertex_count(), Pcg64Mcg::seed_from_u64(0));
+        let mut image = Array2::from_shape_simple_fn((p, width.min(p)), || random.random::<f64>() - 0.5);
+        let mut previous: Array1<f64> = Array1::zeros(0);
+        control.begin("factors", 0);
+        for step in 1.. {
+            let basis = product(image.view(), whitening(product(image.t(), image.view()).view()).view());
+            image = self.times(basis.view(), control)?;
+            let (values, rotation) = eigen(product(basis.t(), image.view()).view());
+            let settled =
+                values.iter().zip(&previous).take(wanted(&values)).all(|(new, old)| new - old < 1e-7 * new);
+            if (settled && step >= FEWEST_STEPS) || step == MOST_STEPS {
+                return Ok(Components { vectors: product(basis.view(), rotation.view()), values });
+            }
+            previous = values;
+        }
+        unreachable!("the last step returns")
+    }
+
+    /// The mean outer product of the probes' partial correlations with the components. A probe is given
+    /// the variables that best stand in for the components, and its own best predictors.
+    fn unexplained(
+        &self,
+        weights: ArrayView2<f64>,
+        loadings: ArrayView2<f64>,
+        control: &Control,
+    ) -> Result<Array2<f64>> {
+        let (p, k) = loadings.dim();
+        let stand_ins = stand_ins(loadings);
+        let communalities = loadings.map_axis(Axis(1), |row| row.dot(&row));
+        let mut ranked: Vec<Vertex> = (0..p).filter(|v| !stand_ins.contains(v)).collect();
+        ranked.sort_by(|&a, &b| communalities[b].total_cmp(&communalities[a]));
+        let probes: Vec<Vertex> = ranked[..p / 3].iter().copied().step_by((p / 3).div_ceil(PROBES)).collect();
+        let indicators = Array2::from_shape_fn((p, probes.len()), |(v, i)| f64::from(probes[i] == v));
+        let correlates = self.times(indicators.view(), control)?;
+        let probe = |(i, &x): (usize, &Vertex)| {
+            let mut pool: Vec<(f64, Vertex)> =
+                correlates.column(i).iter().map(|r| -r.abs()).zip(0..).collect();
+            pool.retain(|(_, v)| *v != x && !stand_ins.contains(v));
+            pool.select_nth_unstable_by(POOL, |a, b| a.0.total_cmp(&b.0));
+            let others = stand_ins.iter().copied().chain(pool[..POOL].iter().map(|&(_, v)| v));
+            self.partial_with_components(
+                &[x].into_iter().chain(others).collect::<Vec<_>>(),
+                weights,
+                loadings,
+            )
+        };
+        let partials: Vec<Array1<f64>> = probes.par_iter().enumerate().map(probe).collect();
+        let partials = Array2::from_shape_fn((probes.len(), k), |(i, j)| partials[i][j]);
+        Ok(product(partials.t(), partials.view()) / probes.len() as f64)
+    }
+
+    /// For `vertices[0]`, given the next k vertices and the best few of the rest. Its own term is left out
+    /// of the components.
+    fn partial_with_components(
+        &self,
+        vertices: &[Vertex],
+        weights: ArrayView2<f64>,
+        loadings: ArrayView2<f64>,
+    ) -> Array1<f64> {
+        let (m, k, block) = (vertices.len(), loadings.ncols(), self.block(vertices));
+        let (weight, loading) = (weights.row(vertices[0]), loadings.row(vertices[0]));
+        let mut joint = Array2::from_shape_fn((m + k, m + k), |(i, j)| match (i.min(j), i.max(j)) {
+            (a, b) if b < m => block[(a, b)],
+            (a, b) if a < m => loadings[[vertices[a], b - m]] - weight[b - m] * block[(a, 0)],
+            (a, b) => {
+                let (a, b) = (a - m, b - m);
+                f64::from(a == b) + weight[a] * (weight[b] - loading[b]) - weight[b] * loading[a]
+            }
+        });
+        for step in 1..=k + CHOSEN {
+            let gain = |&i: &usize| joint[[0, i]].powi(2) / joint[[i, i]].max(DETERMINED);
+            let best =
+                if step <= k { Some(step) } else { (k + 1..m).max_by(|a, b| gain(a).total_cmp(&gain(b))) };
+            if let Some(pivot) = best.filter(|&i| joint[[i, i]] > DETERMINED) {
+                let column = joint.slice(s![.., pivot..=pivot]).to_owned();
+                joint -= &(&column * &column.t() / column[[pivot, 0]]);
+            }
+        }
+        let (values, vectors) = eigen(joint.slice(s![m.., m..]));
+        let scales = values.mapv(|value| (value.max(DETERMINED) * joint[[0, 0]].max(DETERMINED)).sqrt());
+        let covariances: ArrayView1<f64> = joint.slice(s![0, m..]);
+        let partial: Array1<f64> = vectors.dot(&(vectors.t().dot(&covariances) / scales));
+        // A hub among the probes is never explained by a few neighbors; it must not carry the mean.
+        &partial * (0.6 / partial.dot(&partial).sqrt()).min(1.0)
+    }
+}
+
+/// Greedily, the variables that best span the components.
+fn stand_ins(loadings: ArrayView2<f64>) -> Vec<Vertex> {
+    let mut left = loadings.to_owned();
+    let next = |_| {
+        let sizes = left.map_axis(Axis(1), |row| row.dot(&row));
+        let best =
+            (0..sizes.len()).max_by(|&a, &b| sizes[a].total_cmp(&sizes[b])).expect("there are variables");
+        let direction = left.slice(s![best..=best, ..]).to_owned() / sizes[best].sqrt();
+        left -= &(&product(left.view(), direction.t()) * &direction);
+        best
+    };
+    (0..loadings.ncols()).map(next).collect()
+}

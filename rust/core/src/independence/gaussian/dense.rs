@@ -1,0 +1,279 @@
+//! Orders 0 and 1 where many pairs are correlated, as in real expression data.
+//!
+//! All correlations are kept to 16 bits, so that a test runs along whole rows with vector instructions.
+//! Each such test allows for the table's error: it either proves what float64 would find, or hands the
+//! case to float64.
+
+use rayon::prelude::*;
+
+use super::Gaussian;
+use super::first_order::Weakest;
+use crate::independence::correlations::Correlations;
+use crate::independence::numeric::{Buffer, vectorized};
+use crate::independence::partial::Residual;
+use crate::independence::test::{Adjacency, Sweep, Swept};
+use crate::independence::tiles::{TILE, Tiles};
+use crate::{Control, Result, Vertex};
+
+const ONE: f32 = i16::MAX as f32;
+/// Entries tested between two looks at whether any passed.
+const CHUNK: usize = 64;
+/// How many of the strongest neighbors may be tried against a whole row.
+const LEADERS: usize = 64;
+/// Marks for a vertex that has no separator yet, and for one that needs none.
+const OPEN: u32 = u32::MAX;
+const IDLE: u32 = u32::MAX - 1;
+
+pub(super) struct Table {
+    entries: Buffer<i16>,
+    stride: usize,
+    /// A bound on any entry's error, with room for the float32 arithmetic on it.
+    error: f32,
+}
+
+impl Table {
+    /// The table, and the pairs whose correlation is beyond `critical`.
+    pub(super) fn new(
+        correlations: &Correlations,
+        tiles: &Tiles,
+        critical: f64,
+        control: &Control,
+    ) -> Result<(Self, Adjacency)> {
+        const BAND: usize = TILE / 2;
+        let p = correlations.vertex_count();
+        let (stride, error) = (p.next_multiple_of(CHUNK), tiles.error() + 0.6 / ONE);
+        let mut entries = Buffer::zeroed(p * stride)?;
+        let (low, high) =
+            (((critical as f32 - error) * ONE) as i16, ((critical as f32 + error) * ONE + 1.0) as i16);
+        control.begin("order 0", p);
+        let band = |(tile, found): &mut (Vec<f32>, Vec<u32>), (index, band): (usize, &mut [i16])| {
+            let rows = index * BAND..index * BAND + band.len() / stride;
+            for left in (0..p).step_by(TILE) {
+                let columns = left..p.min(left + TILE);
+                tiles.fill(rows.clone(), columns.clone(), tile);
+                for (row, from) in band.chunks_mut(stride).zip(tile.chunks(TILE)) {
+                    quantize(&mut row[columns.clone()], from);
+                }
+                control.check()?;
+            }
+            control.advance(rows.len())?;
+            let neighbors = |(a, row): (Vertex, &mut [i16])| {
+                row[a] = 0;
+                let exact =
+                    |b: Vertex| b < p && b != a && correlations.get(a.min(b), a.max(b)).abs() > critical;
+                let count = beyond(row, low, high, exact, found);
+                found[..count].to_vec()
+            };
+            Ok(rows.zip(band.chunks_mut(stride)).map(neighbors).collect::<Vec<_>>())
+        };
+        let scratch = || (vec![0.0; BAND * TILE], vec![0; stride + 8]);
+        let bands: Vec<_> = entries
+            .par_chunks_mut(BAND * stride)
+            .enumerate()
+            .map_init(scratch, band)
+            .collect::<Result<_>>()?;
+        (0..p).for_each(|a| entries[a * stride + a] = i16::MAX);
+        Ok((Self { entries, stride, error }, bands.into_iter().flatten().collect()))
+    }
+
+    /// Whole rows are wasted on a vertex with few neighbors.
+    pub(super) fn suits(&self, sweep: &Sweep) -> bool {
+        sweep.candidates.len() * 64 > self.stride
+    }
+
+    #[inline(always)]
+    fn row(&self, v: u32) -> &[i16] {
+        &self.entries[v as usize * self.stride..][..self.stride]
+    }
+}
+
+fn quantize(to: &mut [i16], from: &[f32]) {
+    // Adding 1.5 · 2²³ leaves the nearest integer in the low bits, and unlike a cast it vectorizes.
+    let rounded = |value: f32| (value.clamp(-1.0, 1.0) * ONE + 12_582_912.0).to_bits() as i16;
+    vectorized(
+        #[inline(always)]
+        || to.iter_mut().zip(from).for_each(|(to, &from)| *to = rounded(from)),
+    );
+}
+
+/// For each byte, the positions of its set bits.
+static POSITIONS: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut entry = 0;
+    while entry < 256 * 8 {
+        let (byte, bit) = (entry / 8, entry % 8);
+        table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u32;
+        entry += 1;
+    }
+    table
+};
+
+/// Lists in `found` the entries above `high`, and those from `low` up that pass `exact`. Returns how many.
+fn beyond(row: &[i16], low: i16, high: i16, exact: impl Fn(Vertex) -> bool, found: &mut [u32]) -> usize {
+    vectorized(
+        #[inline(always)]
+        || {
+            let mut count = 0;
+            for (index, chunk) in row.as_chunks::<CHUNK>().0.iter().enumerate() {
+                let mut flags: [u8; CHUNK] = std::array::from_fn(|i| u8::from(chunk[i].abs() >= low));
+                let close = |entry: &i16| (entry.abs() >= low) & (entry.abs() <= high);
+                if chunk.iter().fold(false, |any, entry| any | close(entry)) {
+                    for i in (0..CHUNK).filter(|&i| close(&chunk[i])) {
+                        flags[i] = u8::from(exact(index * CHUNK + i));
+                    }
+                }
+                for (k, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+                    // The product gathers the eight flags into the top byte.
+                    let byte =
+                        (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize;
+                    let first = (index * CHUNK + k * 8) as u32;
+                    found[count..count + 8].copy_from_slice(&POSITIONS[byte].map(|bit| first + bit));
+                    count += byte.count_ones() as usize;
+                }
+            }
+            count
+        },
+    )
+}
+
+pub(super) fn sweep(test: &Gaussian, table: &Table, sweep: &Sweep, control: &Control) -> Result<Swept> {
+    let own = table.row(sweep.x as u32);
+    let common = sweep.covariance_graph.map_or(-1.0, |_| test.critical(0) as f32);
+    let mut rows =
+        Rows { test, table, sweep, common, with_x: vec![0.0; table.stride], room: vec![0.0; table.stride] };
+    let mut separators = vec![IDLE; table.stride];
+    let mut swept = Swept::default();
+    vectorized(
+        #[inline(always)]
+        || {
+            sweep.candidates.iter().for_each(|&w| rows.room[w as usize] = 1.0);
+            for ((with_x, room), &entry) in rows.with_x.iter_mut().zip(&mut rows.room).zip(own) {
+                *with_x = f32::from(entry) / ONE;
+                *room *= 1.0 - *with_x * *with_x + 2.0 * table.error;
+            }
+            sweep.targets.iter().for_each(|&y| separators[y as usize] = OPEN);
+            swept.tests = rows.try_leaders(&mut separators);
+            let critical = test.critical(1);
+            for &y in sweep.targets {
+                if separators[y as usize] != OPEN {
+                    continue;
+                }
+                control.check()?;
+                let found = rows.scan(y, critical, false);
+                swept.tests += sweep.candidates.partition_point(|&w| w <= found.0).max(2) as u64
+                    - u64::from(found.0 >= y);
+                if found.1.within(critical) {
+                    separators[y as usize] = found.0;
+                } else {
+                    swept.kept.push((y, test.outcome(rows.scan(y, critical, true).1.correlation, 1)));
+                }
+            }
+            swept.separated =
+                sweep.targets.iter().copied().filter(|&y| separators[y as usize] != OPEN).collect();
+            swept.sets = swept.separated.iter().map(|&y| separators[y as usize]).collect();
+            Ok(swept)
+        },
+    )
+}
+
+struct Rows<'a> {
+    test: &'a Gaussian<'a>,
+    table: &'a Table,
+    sweep: &'a Sweep<'a>,
+    /// The correlation with the target that a separator must exceed: the T-set rule, where it applies.
+    common: f32,
+    with_x: Vec<f32>,
+    /// For a candidate, at least the variance of `x` that it leaves; zero for any other vertex.
+    room: Vec<f32>,
+}
+
+impl Rows<'_> {
+    /// Tries strong neighbors against all targets at once, for as long as that pays. Returns the tests run.
+    #[inline(always)]
+    fn try_leaders(&self, separators: &mut [u32]) -> u64 {
+        let targets = self.sweep.targets;
+        let span = targets[0] as usize / CHUNK * CHUNK
+            ..(targets[targets.len() - 1] as usize + 1).next_multiple_of(CHUNK);
+        let (error, threshold) = (self.table.error, self.test.critical(1).powi(2) as f32);
+        let (mut open, mut tests) = (targets.len(), 0);
+        for w in self.leaders() {
+            if open < 4 {
+                break;
+            }
+            let xw = self.with_x[w as usize];
+            let bound = threshold * (1.0 - xw * xw - 2.0 * error).max(0.0);
+            let mut closed = 0u32;
+            let lanes = separators[span.clone()]
+                .iter_mut()
+                .zip(&self.with_x[span.clone()])
+                .zip(&self.table.row(w)[span.clone()]);
+            for ((separator, &xy), &entry) in lanes {
+                let yw = f32::from(entry) * ONE.recip();
+                let most = (xy - xw * yw).abs() + 3.0 * error;
+                let proved =
+                    (most * most < bound * (1.0 - 2.0 * error - yw * yw)) & (yw.abs() > self.common + error);
+                let closes = proved & (*separator == OPEN);
+                *separator = if closes { w } else { *separator };
+                closed += u32::from(closes);
+            }
+            tests += open as u64;
+            open -= closed as usize;
+        }
+        tests
+    }
+
+    /// The strongest candidate in each of `LEADERS` interleaved groups, strongest first.
+    #[inline(always)]
+    fn leaders(&self) -> Vec<u32> {
+        let (mut sizes, mut places) = ([0f32; LEADERS], [0u32; LEADERS]);
+        let groups = self.with_x.as_chunks::<LEADERS>().0.iter().zip(self.room.as_chunks::<LEADERS>().0);
+        for (index, (with_x, room)) in groups.enumerate() {
+            for lane in 0..LEADERS {
+                let stronger = (with_x[lane].abs() > sizes[lane]) & (room[lane] > 0.0);
+                sizes[lane] = if stronger { with_x[lane].abs() } else { sizes[lane] };
+                places[lane] = if stronger { (index * LEADERS + lane) as u32 } else { places[lane] };
+            }
+        }
+        let key = |lane: usize| u64::from(!sizes[lane].to_bits()) << 32 | u64::from(places[lane]);
+        let mut keys: Vec<u64> = (0..LEADERS).filter(|&lane| sizes[lane] > 0.0).map(key).collect();
+        keys.sort_unstable();
+        keys.into_iter().map(|key| key as u32).collect()
+    }
+
+    /// Runs `y` against every candidate, and stops at one that separates it from `x`. With `minimize`, the
+    /// weakest test is found even if it is above `critical`. Returns the last candidate tried.
+    #[inline(always)]
+    fn scan(&self, y: u32, critical: f64, minimize: bool) -> (u32, Weakest) {
+        let (correlations, x, error) = (self.test.correlations, self.sweep.x, self.table.error);
+        let xy = correlations.get(x, y as Vertex);
+        let mut weakest = Weakest::default();
+        let mut threshold = if minimize { 1.0 } else { (critical * critical) as f32 };
+        let chunks = self.table.row(y).as_chunks::<CHUNK>().0.iter().zip(self.with_x.as_chunks::<CHUNK>().0);
+        for (index, ((entries, with_x), room)) in chunks.zip(self.room.as_chunks::<CHUNK>().0).enumerate() {
+            let possible = |i: usize, threshold: f32| {
+                let yw = f32::from(entries[i]) * ONE.recip();
+                let least = ((xy as f32 - with_x[i] * yw).abs() - 3.0 * error).max(0.0);
+                (least * least < threshold * room[i] * (1.0 + 2.0 * error - yw * yw))
+                    & (yw.abs() > self.common - error)
+            };
+            let mut hits = (0..CHUNK).fold(0u64, |hits, i| hits | u64::from(possible(i, threshold)) << i);
+            while hits != 0 {
+                let i = hits.trailing_zeros() as usize;
+                hits &= hits - 1;
+                let w = index * CHUNK + i;
+                if w == y as usize || !possible(i, threshold) {
+                    continue;
+                }
+                let yw = correlations.get(y as Vertex, w);
+                let admitted = self.sweep.covariance_graph.is_none() || yw.abs() > self.test.critical(0);
+                if admitted && weakest.lower(Residual::after_one(xy, correlations.get(x, w), yw)) {
+                    if weakest.within(critical) {
+                        return (w as u32, weakest);
+                    }
+                    threshold = threshold.min(weakest.correlation.map_or(1.0, |r| (r * r) as f32));
+                }
+            }
+        }
+        (u32::MAX, weakest)
+    }
+}

@@ -1,0 +1,68 @@
+//! Order 1 where G_0 is sparse: each correlation is computed when a test needs it.
+
+use super::{Gaussian, strongest_first};
+use crate::independence::DETERMINED;
+use crate::independence::partial::Residual;
+use crate::independence::test::{Sweep, Swept};
+use crate::{Control, Result, Vertex};
+
+/// The smallest partial correlation so far, compared by squares to spare a root and a division.
+#[derive(Default)]
+pub(super) struct Weakest {
+    pub(super) correlation: Option<f64>,
+}
+
+impl Weakest {
+    /// Returns whether the test is weaker than all before it.
+    #[inline(always)]
+    pub(super) fn lower(&mut self, residual: Residual) -> bool {
+        let Residual { xx, xy, yy } = residual;
+        let weaker = self.correlation.is_none_or(|r| xy * xy < r * r * xx * yy) && xx.min(yy) > DETERMINED;
+        if weaker {
+            self.correlation = residual.correlation();
+        }
+        weaker
+    }
+
+    #[inline(always)]
+    pub(super) fn within(&self, critical: f64) -> bool {
+        self.correlation.is_some_and(|r| r.abs() <= critical)
+    }
+}
+
+pub(super) fn sweep(test: &Gaussian, sweep: &Sweep, control: &Control) -> Result<Swept> {
+    let (correlations, critical) = (test.correlations, test.critical(1));
+    let ranked = strongest_first(correlations, sweep);
+    let mut ranks: Vec<usize> = (0..ranked.len()).collect();
+    ranks.sort_unstable_by_key(|&rank| ranked[rank].0);
+    let rank_of = |w: &u32| sweep.candidates.binary_search(w).ok().map(|position| ranks[position]);
+    let mut swept = Swept::default();
+    let mut common = Vec::new();
+    'targets: for &y in sweep.targets {
+        control.check()?;
+        let xy = rank_of(&y).map_or_else(|| correlations.get(sweep.x, y as Vertex), |rank| ranked[rank].1);
+        // The T-set rule leaves the common neighbors. Under a hub they are found from the other end.
+        let beyond = sweep.covariance_graph.map(|graph| &graph[y as usize]);
+        let listed = beyond.filter(|beyond| 8 * beyond.len() < ranked.len()).map(|beyond| {
+            common.clear();
+            common.extend(beyond.iter().filter_map(rank_of));
+            common.sort_unstable();
+            common.iter().map(|&rank| ranked[rank]).collect::<Vec<_>>()
+        });
+        let mut weakest = Weakest::default();
+        for &(w, xw) in listed.as_ref().unwrap_or(&ranked) {
+            if w == y || beyond.is_some_and(|beyond| beyond.binary_search(&w).is_err()) {
+                continue;
+            }
+            swept.tests += 1;
+            let yw = correlations.get(w as Vertex, y as Vertex);
+            if weakest.lower(Residual::after_one(xy, xw, yw)) && weakest.within(critical) {
+                swept.separated.push(y);
+                swept.sets.push(w);
+                continue 'targets;
+            }
+        }
+        swept.kept.push((y, test.outcome(weakest.correlation, 1)));
+    }
+    Ok(swept)
+}

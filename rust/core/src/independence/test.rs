@@ -1,0 +1,188 @@
+//! The one trait through which every learner asks whether two variables are independent given others.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use crate::{Control, Result, Vertex};
+
+/// Each vertex's neighbors in increasing order. Dense graphs make these long, hence 32 bits.
+pub type Adjacency = Vec<Vec<u32>>;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Outcome {
+    pub p_value: f64,
+    /// The partial correlation; NaN for tests that have none.
+    pub correlation: f64,
+}
+
+impl Outcome {
+    pub fn of_p_value(p_value: f64) -> Self {
+        Self { p_value, correlation: f64::NAN }
+    }
+
+    /// Whichever shows less dependence. Correlations decide where both p-values have underflowed.
+    pub fn weaker(this: Option<Self>, other: Option<Self>) -> Option<Self> {
+        let key = |outcome: Self| (outcome.p_value, -outcome.correlation.abs());
+        match (this, other) {
+            (Some(a), Some(b)) if key(b) > key(a) => other,
+            _ => this.or(other),
+        }
+    }
+}
+
+/// A request to test `x` against each target given every `order` of the candidates, until a set separates.
+pub struct Sweep<'a> {
+    pub x: Vertex,
+    /// In increasing order, without `x`. They may include targets.
+    pub candidates: &'a [u32],
+    /// In increasing order.
+    pub targets: &'a [u32],
+    /// At least 1.
+    pub order: usize,
+    /// G_0, to apply the T-set rule. Every candidate must then be a neighbor of `x` in it.
+    pub covariance_graph: Option<&'a Adjacency>,
+}
+
+impl Sweep<'_> {
+    /// The T-set rule: a set need be tested only if, within G_0 restricted to it and the two ends, each
+    /// member reaches either end without passing the other.
+    pub fn admits(&self, target: u32, set: &[u32]) -> bool {
+        let Some(graph) = self.covariance_graph else { return true };
+        let mut reached: SmallVec<[u32; 16]> = SmallVec::from_slice(&[target]);
+        let mut unreached: SmallVec<[u32; 16]> = set.into();
+        while let Some(from) = reached.pop() {
+            unreached.retain(|w| {
+                let joined = graph[from as usize].binary_search(w).is_ok();
+                reached.extend(joined.then_some(*w));
+                !joined
+            });
+        }
+        unreached.is_empty()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Swept {
+    /// The targets that some set separates from `x`.
+    pub separated: Vec<u32>,
+    /// Those sets, one after another.
+    pub sets: Vec<u32>,
+    /// The other targets, each with its weakest test if it had one.
+    pub kept: Vec<(u32, Option<Outcome>)>,
+    pub tests: u64,
+}
+
+pub trait Test: Sync {
+    fn vertex_count(&self) -> usize;
+
+    /// A p-value from this level up counts as independence.
+    fn alpha(&self) -> f64;
+
+    /// `None` if there is no test: the rows are too few, or the set determines `x` or `y`.
+    fn test(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<Option<Outcome>>;
+
+    fn independent(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<bool> {
+        Ok(self.test(x, y, given)?.is_some_and(|outcome| outcome.p_value >= self.alpha()))
+    }
+
+    /// The size of the largest set that the data allow a test for.
+    fn max_order(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Whether the T-set rule is sound, as it is for Gaussians and graphs but not for categorical variables.
+    fn obeys_t_set_rule(&self) -> bool;
+
+    /// G_0: the pairs that are dependent given nothing.
+    fn marginal(&self, control: &Control) -> Result<Adjacency> {
+        let p = self.vertex_count();
+        control.begin("order 0", p * p.saturating_sub(1) / 2);
+        let later = |x: Vertex| {
+            let mut dependent = Vec::new();
+            for y in x + 1..p {
+                control.check()?;
+                if !self.independent(x, y, &[])? {
+                    dependent.push(y as u32);
+                }
+            }
+            control.advance(p - x - 1).map(|()| dependent)
+        };
+        Ok(symmetric(&(0..p).into_par_iter().map(later).collect::<Result<Vec<_>>>()?))
+    }
+
+    fn sweep(&self, sweep: &Sweep, control: &Control) -> Result<Swept> {
+        let mut swept = Swept::default();
+        'targets: for &y in sweep.targets {
+            let mut weakest = None;
+            for set in sweep.candidates.iter().copied().filter(|&w| w != y).combinations(sweep.order) {
+                control.check()?;
+                if !sweep.admits(y, &set) {
+                    continue;
+                }
+                swept.tests += 1;
+                let given: SmallVec<[Vertex; 16]> = set.iter().map(|&w| w as Vertex).collect();
+                weakest = Outcome::weaker(weakest, self.test(sweep.x, y as Vertex, &given)?);
+                if weakest.is_some_and(|outcome| outcome.p_value >= self.alpha()) {
+                    swept.separated.push(y);
+                    swept.sets.extend(set);
+                    continue 'targets;
+                }
+            }
+            swept.kept.push((y, weakest));
+        }
+        Ok(swept)
+    }
+}
+
+/// A source of p-values that has no faster way than one test at a time. `AtLevel` makes it a `Test`.
+pub trait PairTest: Sync {
+    fn vertex_count(&self) -> usize;
+
+    fn test(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<Option<Outcome>>;
+
+    fn max_order(&self) -> usize {
+        usize::MAX
+    }
+
+    fn obeys_t_set_rule(&self) -> bool;
+}
+
+pub struct AtLevel<'a> {
+    pub source: &'a dyn PairTest,
+    pub alpha: f64,
+}
+
+impl Test for AtLevel<'_> {
+    fn vertex_count(&self) -> usize {
+        self.source.vertex_count()
+    }
+
+    fn alpha(&self) -> f64 {
+        self.alpha
+    }
+
+    fn test(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<Option<Outcome>> {
+        self.source.test(x, y, given)
+    }
+
+    fn max_order(&self) -> usize {
+        self.source.max_order()
+    }
+
+    fn obeys_t_set_rule(&self) -> bool {
+        self.source.obeys_t_set_rule()
+    }
+}
+
+/// The graph in which each vertex has the given later neighbors, each list in increasing order.
+pub fn symmetric(later: &[Vec<u32>]) -> Adjacency {
+    let mut degrees: Vec<usize> = later.iter().map(Vec::len).collect();
+    later.iter().flatten().for_each(|&y| degrees[y as usize] += 1);
+    let mut adjacency: Adjacency = degrees.into_iter().map(Vec::with_capacity).collect();
+    for (x, row) in later.iter().enumerate() {
+        adjacency[x].extend(row);
+        row.iter().for_each(|&y| adjacency[y as usize].push(x as u32));
+    }
+    adjacency
+}

@@ -1,0 +1,182 @@
+//! All pairs' correlations in float32, a tile at a time, so that they are screened while in cache.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use ndarray::{ArrayView2, ArrayViewMut2, s};
+use pulp::{Simd, WithSimd};
+use rayon::prelude::*;
+
+use super::correlations::Correlations;
+use super::numeric::{Buffer, arch, multiply, vectorized};
+use crate::{Control, Result, Vertex};
+
+/// A tile's side. Two panels of columns and their product fit in a second-level cache.
+pub(super) const TILE: usize = 256;
+
+pub(super) struct Tiles<'a> {
+    correlations: &'a Correlations,
+    /// The standardized columns in float32; empty when the matrix is stored.
+    columns: Buffer<f32>,
+}
+
+/// The size of correlation from which a vertex's pairs are wanted. It may rise during a scan.
+pub(super) struct Cutoff(AtomicU32);
+
+impl Cutoff {
+    pub(super) fn new(size: f64) -> Self {
+        Self(AtomicU32::new((size as f32).to_bits()))
+    }
+
+    pub(super) fn raise(&self, size: f64) {
+        self.0.store((size as f32).to_bits(), Relaxed);
+    }
+
+    #[inline(always)]
+    fn get(&self) -> f32 {
+        f32::from_bits(self.0.load(Relaxed))
+    }
+}
+
+impl<'a> Tiles<'a> {
+    pub(super) fn new(correlations: &'a Correlations) -> Result<Self> {
+        let mut columns = Buffer::zeroed(if correlations.is_matrix { 0 } else { correlations.values.len() })?;
+        columns
+            .par_chunks_mut(1 << 19)
+            .zip(correlations.values.par_chunks(1 << 19))
+            .for_each(|(to, from)| narrow(to, from));
+        Ok(Self { correlations, columns })
+    }
+
+    /// A bound on any entry's error: half an ulp for each term of a sum of products of unit vectors, and a
+    /// few for the conversions.
+    pub(super) fn error(&self) -> f32 {
+        let terms = if self.correlations.is_matrix { 0 } else { self.correlations.stride };
+        (terms as f32 / 2.0 + 4.0) * f32::EPSILON
+    }
+
+    /// Writes the correlations of `rows` with `columns` to `tile`, whose rows are `TILE` long.
+    pub(super) fn fill(&self, rows: Range<Vertex>, columns: Range<Vertex>, tile: &mut [f32]) {
+        let source = self.correlations;
+        if source.is_matrix {
+            for (out, a) in tile.chunks_mut(TILE).zip(rows) {
+                narrow(out, &source.row(a)[columns.clone()]);
+            }
+        } else {
+            let all =
+                ArrayView2::from_shape((source.vertex_count(), source.stride), &self.columns).expect("sized");
+            let mut tile = ArrayViewMut2::from_shape((rows.len(), TILE), tile).expect("a whole tile");
+            let out = tile.slice_mut(s![.., ..columns.len()]);
+            multiply(out, all.slice(s![rows, ..]), all.slice(s![columns, ..]).t(), false);
+        }
+    }
+
+    /// Visits each pair `a < b` whose correlation may reach the cutoff of `a` or of `b`, with its float32
+    /// value. Each band of `TILE` values of `a` is a task with its own state, in which each `a` meets
+    /// its `b`s in increasing order. Returns the bands' states in order.
+    pub(super) fn scan<T: Send>(
+        &self,
+        cutoffs: &[Cutoff],
+        start: impl Fn() -> T + Sync,
+        visit: impl Fn(&mut T, Vertex, Vertex, f32) + Sync,
+        control: &Control,
+    ) -> Result<Vec<T>> {
+        let p = self.correlations.vertex_count();
+        let band = |(tile, hits): &mut (Vec<f32>, Vec<usize>), first: Vertex| {
+            let (rows, mut state) = (first..p.min(first + TILE), start());
+            for left in (first..p).step_by(TILE) {
+                let columns = left..p.min(left + TILE);
+                self.fill(rows.clone(), columns.clone(), tile);
+                let floors = |range: &Range<Vertex>| {
+                    let floor =
+                        |v: Vertex| if v < range.end { cutoffs[v].get() - self.error() } else { f32::NAN };
+                    std::array::from_fn(|i| floor(range.start + i))
+                };
+                hits.clear();
+                let tile = &tile[..rows.len() * TILE];
+                arch().dispatch(Hits {
+                    tile,
+                    rows: &floors(&rows),
+                    columns: &floors(&columns),
+                    diagonal: left == first,
+                    hits,
+                });
+                for &hit in hits.iter() {
+                    let (a, b) = (first + hit / TILE, left + hit % TILE);
+                    if a < b && b < p {
+                        visit(&mut state, a, b, tile[hit]);
+                    }
+                }
+                control.advance(1)?;
+            }
+            Ok((first, state))
+        };
+        // Bands shrink toward the end, so handing them out in order keeps all threads busy.
+        let scratch = || (vec![0.0; TILE * TILE], Vec::new());
+        let mut bands: Vec<_> =
+            (0..p).step_by(TILE).par_bridge().map_init(scratch, band).collect::<Result<_>>()?;
+        bands.sort_unstable_by_key(|(first, _)| *first);
+        Ok(bands.into_iter().map(|(_, state)| state).collect())
+    }
+
+    /// The steps that a scan counts.
+    pub(super) fn count(&self) -> usize {
+        let bands = self.correlations.vertex_count().div_ceil(TILE);
+        bands * (bands + 1) / 2
+    }
+}
+
+fn narrow(to: &mut [f32], from: &[f64]) {
+    vectorized(
+        #[inline(always)]
+        || to.iter_mut().zip(from).for_each(|(to, &from)| *to = from as f32),
+    );
+}
+
+/// Lists the entries of a tile that reach the floor of their row or of their column.
+struct Hits<'a> {
+    tile: &'a [f32],
+    rows: &'a [f32; TILE],
+    columns: &'a [f32; TILE],
+    diagonal: bool,
+    hits: &'a mut Vec<usize>,
+}
+
+impl WithSimd for Hits<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let lanes = S::F32_LANES;
+        let column_floors = S::as_simd_f32s(self.columns).0;
+        // The vectors with a hit are listed first, without a branch, since few have one.
+        let mut found = [0u16; TILE + 1];
+        for (i, row) in self.tile.chunks_exact(TILE).enumerate() {
+            let row_floor = simd.splat_f32s(self.rows[i]);
+            let vectors = S::as_simd_f32s(row).0;
+            let reaching = |size, k: usize| {
+                simd.or_m32s(
+                    simd.greater_than_or_equal_f32s(size, row_floor),
+                    simd.greater_than_or_equal_f32s(size, column_floors[k]),
+                )
+            };
+            let mut count = 0;
+            for (k, &vector) in vectors.iter().enumerate().skip(if self.diagonal { i / lanes } else { 0 }) {
+                found[count] = k as u16;
+                count += usize::from(simd.first_true_m32s(reaching(simd.abs_f32s(vector), k)) < lanes);
+            }
+            for k in found[..count].iter().map(|&k| usize::from(k)) {
+                let mut sizes = simd.abs_f32s(vectors[k]);
+                loop {
+                    let lane = simd.first_true_m32s(reaching(sizes, k));
+                    if lane >= lanes {
+                        break;
+                    }
+                    self.hits.push(i * TILE + k * lanes + lane);
+                    let seen = simd.mask_between_m32s(0, lane as u32 + 1).mask();
+                    sizes = simd.select_f32s(seen, simd.splat_f32s(f32::NAN), sizes);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The level-wise engine: at order k, remove each edge whose ends some k of their neighbors separate.
+//!
+//! Adjacencies are frozen within an order, so vertices are independent tasks and the result depends on
+//! neither their order nor the number of threads.
+
+use rayon::prelude::*;
+
+use super::levels::{Level, Levels, Separations};
+use super::plan::{Plan, Procedure};
+use crate::independence::{Adjacency, Outcome, Sweep, Swept, Test, symmetric};
+use crate::{Control, Error, Result, Vertex};
+
+/// The exhaustive procedure is refused beyond this many tests.
+const MOST_TESTS: f64 = 1e11;
+
+/// Runs a procedure from order 0.
+pub fn learn(
+    test: &dyn Test,
+    procedure: Procedure,
+    max_order: Option<usize>,
+    control: &Control,
+) -> Result<Levels> {
+    if procedure == Procedure::Exhaustive {
+        check_exhaustive(test.vertex_count(), max_order.unwrap_or(usize::MAX).min(test.max_order()))?;
+    }
+    prune(test, test.marginal(control)?, procedure, max_order, control)
+}
+
+/// Runs a procedure from order 1, with `graph` as G_0.
+pub fn prune(
+    test: &dyn Test,
+    mut graph: Adjacency,
+    procedure: Procedure,
+    max_order: Option<usize>,
+    control: &Control,
+) -> Result<Levels> {
+    let p = graph.len();
+    let last = max_order.unwrap_or(usize::MAX).min(test.max_order());
+    let marginal = Level { tests: (p * p.saturating_sub(1) / 2) as u64, separations: Vec::new() };
+    let mut found = Levels { levels: vec![marginal], ..Levels::default() };
+    let t_sets = procedure == Procedure::Upc && test.obeys_t_set_rule();
+    let (mut first, mut degrees) = (None, Vec::new());
+    let everyone: Vec<u32> = (0..p as u32).collect();
+    for order in 1.. {
+        let plan = Plan::new(procedure, &graph, order, &degrees);
+        let ends = |x: Vertex| if procedure == Procedure::Exhaustive { &everyone } else { &graph[x] };
+        let later = |x: Vertex| &ends(x)[ends(x).partition_point(|&y| y as Vertex <= x)..];
+        let one_sided = procedure == Procedure::Exhaustive || (t_sets && order == 1);
+        let work_remains =
+            (0..p).any(|x| !plan.groups(x, if one_sided { later(x) } else { ends(x) }).is_empty());
+        if !work_remains || order > last {
+            found.cut_short = work_remains;
+            break;
+        }
+        let pass = Pass {
+            test,
+            plan,
+            order,
+            covariance_graph: t_sets.then(|| first.as_ref().unwrap_or(&graph)),
+            control,
+        };
+        control.begin(format!("order {order}"), if order == 1 && !one_sided { 2 * p } else { p });
+        // Order 1 removes most edges, so each is tried from its second end only if the first has kept it.
+        let mut swept =
+            if one_sided || order == 1 { pass.run(p, later)? } else { pass.run(p, |x| &graph[x])? };
+        if !one_sided && order == 1 {
+            let earlier = transposed(&swept);
+            swept.iter_mut().zip(pass.run(p, |x| &earlier[x])?).for_each(|(all, more)| merge(all, more));
+        }
+        if procedure == Procedure::Exhaustive {
+            found.weakest.clear();
+        }
+        let next = record(swept, one_sided, &mut found);
+        if order == 1 {
+            degrees = next.iter().map(Vec::len).collect();
+        }
+        let previous = std::mem::replace(&mut graph, next);
+        if order == 1 && procedure != Procedure::Pc {
+            first = Some(previous);
+        }
+    }
+    found.afresh_from = first.filter(|_| procedure == Procedure::Exhaustive);
+    Ok(Levels { adjacency: graph, ..found })
+}
+
+struct Pass<'a> {
+    test: &'a dyn Test,
+    plan: Plan<'a>,
+    order: usize,
+    covariance_graph: Option<&'a Adjacency>,
+    control: &'a Control,
+}
+
+impl Pass<'_> {
+    /// Tests each vertex's edges to `ends` of it. An end that needs no test counts as kept.
+    fn run<'b>(&self, vertices: usize, ends: impl Fn(Vertex) -> &'b [u32] + Sync) -> Result<Vec<Swept>> {
+        let Self { order, covariance_graph, .. } = *self;
+        let one = |x: Vertex| {
+            let (mut all, groups) = (Swept::default(), self.plan.groups(x, ends(x)));
+            for group in &groups {
+                let sweep = Sweep {
+                    x,
+                    candidates: &group.candidates,
+                    targets: &group.targets,
+                    order,
+                    covariance_graph,
+                };
+                merge(&mut all, self.test.sweep(&sweep, self.control)?);
+            }
+            if all.kept.len() + all.separated.len() < ends(x).len() {
+                let mut tested: Vec<u32> =
+                    groups.iter().flat_map(|group| group.targets.iter().copied()).collect();
+                tested.sort_unstable();
+                all.kept
+                    .extend(ends(x).iter().filter(|y| tested.binary_search(y).is_err()).map(|&y| (y, None)));
+            }
+            self.control.advance(1).map(|()| all)
+        };
+        (0..vertices).into_par_iter().with_max_len(16).map(one).collect()
+    }
+}
+
+fn merge(all: &mut Swept, more: Swept) {
+    if all.separated.is_empty() {
+        (all.separated, all.sets) = (more.separated, more.sets);
+    } else {
+        all.separated.extend(more.separated);
+        all.sets.extend(more.sets);
+    }
+    all.kept.extend(more.kept);
+    all.tests += more.tests;
+}
+
+/// For each vertex, those that kept their edge to it.
+fn transposed(swept: &[Swept]) -> Adjacency {
+    let mut keepers = vec![Vec::new(); swept.len()];
+    for (row, x) in swept.iter().zip(0..) {
+        row.kept.iter().for_each(|&(y, _)| keepers[y as usize].push(x));
+    }
+    keepers
+}
+
+/// Files an order's findings, and returns the graph of the edges that every end that tested them kept.
+fn record(mut swept: Vec<Swept>, one_sided: bool, found: &mut Levels) -> Adjacency {
+    swept.iter_mut().for_each(|row| row.kept.sort_unstable_by_key(|&(y, _)| y));
+    let mut later = vec![Vec::new(); swept.len()];
+    for (row, x) in swept.iter().zip(0..) {
+        for &(y, outcome) in row.kept.iter().filter(|&&(y, _)| y > x) {
+            let far = &swept[y as usize].kept;
+            let back = far.binary_search_by_key(&x, |&(end, _)| end).ok().map(|position| far[position].1);
+            if one_sided || back.is_some() {
+                later[x as usize].push(y);
+                if let Some(outcome) = Outcome::weaker(outcome, back.flatten()) {
+                    let weakest = found.weakest.entry((x, y)).or_insert(outcome);
+                    *weakest = Outcome::weaker(Some(*weakest), Some(outcome)).unwrap_or(outcome);
+                }
+            }
+        }
+    }
+    let tests = swept.iter().map(|row| row.tests).sum();
+    let separations =
+        swept.into_iter().map(|row| Separations { targets: row.separated, sets: row.sets }).collect();
+    found.levels.push(Level { tests, separations });
+    symmetric(&later)
+}
+
+fn check_exhaustive(vertices: usize, last: usize) -> Result<()> {
+    let others = vertices.saturating_sub(2);
+    let mut tests = (vertices * vertices.saturating_sub(1) / 2) as f64;
+    let mut total = tests;
+    for order in 1..=last.min(others) {
+        tests *= (others + 1 - order) as f64 / order as f64;
+        total += tests;
+        if total > MOST_TESTS {
+            let text = format!(
+                "exhaustive testing of {vertices} variables through order {order} takes {total:.1e} tests, and the \
+                 limit is {MOST_TESTS:.0e}; pass max_order={}",
+                order - 1
+            );
+            return Err(Error::data(text, []));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,117 @@
+//! Which edges each procedure tests at an order, and given whose neighbors.
+
+use std::borrow::Cow;
+
+use itertools::Itertools;
+
+use crate::Vertex;
+use crate::graph::Blocks;
+use crate::independence::Adjacency;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Procedure {
+    /// PC-stable: every subset of the other neighbors of either end.
+    Pc,
+    /// uPC: subsets of the neighbors in the edge's biconnected block, until the edge is settled.
+    Upc,
+    /// The k-graphs by their definition: every pair and every subset, afresh at each order.
+    Exhaustive,
+}
+
+/// Above order 1, uPC takes no sets from an end that has more neighbors in G_1 than this and than the
+/// other end. The other end's neighbors are enough to settle the edge, and a hub's subsets are too many.
+const CROWDED: usize = 32;
+
+/// Targets that are tested given subsets of the same candidates.
+pub(super) struct Group<'a> {
+    pub candidates: Cow<'a, [u32]>,
+    pub targets: Cow<'a, [u32]>,
+}
+
+/// The tests of one order, on adjacencies that stay frozen throughout it.
+pub(super) enum Plan<'a> {
+    Neighbors {
+        graph: &'a Adjacency,
+        order: usize,
+    },
+    Blocks {
+        graph: &'a Adjacency,
+        order: usize,
+        blocks: Blocks,
+        sizes: Vec<Vec<(usize, usize)>>,
+        degrees: &'a [usize],
+    },
+    Everything {
+        vertices: usize,
+        order: usize,
+    },
+}
+
+impl<'a> Plan<'a> {
+    /// `degrees` are those of G_1; it is empty until they are known.
+    pub(super) fn new(
+        procedure: Procedure,
+        graph: &'a Adjacency,
+        order: usize,
+        degrees: &'a [usize],
+    ) -> Self {
+        match procedure {
+            Procedure::Pc => Self::Neighbors { graph, order },
+            Procedure::Exhaustive => Self::Everything { vertices: graph.len(), order },
+            Procedure::Upc => {
+                let blocks = Blocks::new(graph.len(), |v| graph[v].iter().map(|&w| w as Vertex));
+                let tally = |(v, row): (Vertex, &Vec<u32>)| {
+                    let sorted = row.iter().map(|&w| blocks.of(v, w as Vertex)).sorted_unstable();
+                    sorted.dedup_with_count().map(|(count, block)| (block, count)).collect()
+                };
+                let sizes = graph.iter().enumerate().map(tally).collect();
+                Self::Blocks { graph, order, blocks, sizes, degrees }
+            }
+        }
+    }
+
+    /// The tests from `x` of its edges to `ends`. An end in no group needs no test from this side.
+    pub(super) fn groups<'b>(&'b self, x: Vertex, ends: &'b [u32]) -> Vec<Group<'b>> {
+        let whole = |candidates: Cow<'b, [u32]>, order: usize| {
+            let enough = candidates.len() > order && !ends.is_empty();
+            Vec::from_iter(enough.then_some(Group { candidates, targets: ends.into() }))
+        };
+        match *self {
+            Self::Neighbors { graph, order } => whole(graph[x].as_slice().into(), order),
+            Self::Everything { vertices, order } => {
+                whole((0..vertices as u32).filter(|&w| w as Vertex != x).collect(), order)
+            }
+            Self::Blocks { graph, order, ref blocks, ref sizes, degrees } => {
+                let gives_sets = |v: Vertex, other: Vertex| {
+                    degrees.is_empty() || degrees[v] <= CROWDED || (degrees[v], v) < (degrees[other], other)
+                };
+                // An end with fewer other neighbors in the block than `order` has had them all as one
+                // set, which separates it from the far end. Then the edge is settled; a bridge is at once.
+                let settles = |v: Vertex, other: Vertex, block: usize| {
+                    let size = sizes[v][sizes[v].partition_point(|&(number, _)| number < block)].1;
+                    size <= order && gives_sets(v, other)
+                };
+                let block = |w: &u32| blocks.of(x, *w as Vertex);
+                let open = |w: &&u32| {
+                    let y = **w as Vertex;
+                    gives_sets(x, y) && !settles(x, y, block(w)) && !settles(y, x, block(w))
+                };
+                let mut targets: Vec<u32> = ends.iter().filter(open).copied().collect();
+                let mut candidates = if targets.is_empty() { Vec::new() } else { graph[x].clone() };
+                if sizes[x].len() > 1 {
+                    targets.sort_by_key(block);
+                    candidates.sort_by_key(block);
+                }
+                let group = |targets: &[u32]| {
+                    let first = candidates.partition_point(|w| block(w) < block(&targets[0]));
+                    let end = candidates.partition_point(|w| block(w) <= block(&targets[0]));
+                    Group {
+                        candidates: candidates[first..end].to_vec().into(),
+                        targets: targets.to_vec().into(),
+                    }
+                };
+                targets.chunk_by(|a, b| block(a) == block(b)).map(group).collect()
+            }
+        }
+    }
+}
