@@ -5,24 +5,20 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 
 from ..errors import DataError, listing
-from ..labels import Label
+from ..labels import Label, plain_labels
 
 
 def checked_names(labels: Iterable[object]) -> tuple[Label, ...]:
     """The labels as plain strings and integers, all different."""
-    names = tuple(label if type(label) is str or type(label) is int else _plain(label) for label in labels)
+    names = plain_labels(labels, _refusal)
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise DataError(f"more than one column is named {listing(repeated)}; give each column its own name")
     return names
 
 
-def _plain(label: object) -> Label:
-    if isinstance(label, str):
-        return str(label)
-    if isinstance(label, Integral) and not isinstance(label, bool):
-        return int(label)
-    raise DataError(f"the column label {label!r} is neither a string nor an integer; rename the column")
+def _refusal(label: object) -> DataError:
+    return DataError(f"the column label {label!r} is neither a string nor an integer; rename the column")
 
 
 def positions(names: Sequence[Label], wanted: Iterable[Label]) -> list[int]:
