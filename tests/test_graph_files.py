@@ -107,13 +107,15 @@ def test_a_file_that_does_not_state_its_kind_is_a_mag(read):
 
 
 def test_tetrad_notes_and_sections(read):
-    text = "Graph Nodes:\nX,(L),[S],Y\n\nGraph Edges:\n1. X <-- L dd nl\n2. S <-o X [S <-o X]:0.9;[no edge]:0.1;\n"
+    text = "Graph Nodes:\nX,(L),[S],Y\n\nGraph Edges:\n1. X <-- L dd nl\n"
+    text += "2. S <-o X [S <-o X]:0.9;[no edge]:0.1;\n"
     expected = Graph("L -> X, X o-> S, Y", latent="L", selected="S")
     assert read(text + "\nGraph Attributes:\nScore: -1\n") == expected
 
 
 def test_dagitty_statements(read):
-    text = 'pag G { bb="0,0,1,1" a [u, pos="1,2"]; "s 1" [s] a -> b <- c -> {d "s 1"} [beta=-.5] e <-@ {f @-@ g} }'
+    text = 'pag G { bb="0,0,1,1" a [u, pos="1,2"]; "s 1" [s] '
+    text += 'a -> b <- c -> {d "s 1"} [beta=-.5] e <-@ {f @-@ g} }'
     edges = 'a -> b, c -> b, c -> d, c -> "s 1", f o-> e, g o-> e, f o-o g'
     assert read(text) == Graph(edges, latent="a", selected="s 1")
 

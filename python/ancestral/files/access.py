@@ -26,7 +26,8 @@ def suffix(path: FilePath) -> str:
 
 
 def _opener(path: FilePath) -> Callable[..., IO[Any]]:
-    return _COMPRESSED.get(Path(path).suffix.lower(), open)
+    opener: Callable[..., IO[Any]] = _COMPRESSED.get(Path(path).suffix.lower(), open)
+    return opener
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -101,14 +102,14 @@ def _sheet_rows(path: FilePath, sheet: str | int | None) -> list[list[object]]:
 
     with open_binary(path) as file:
         try:
-            book = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
-            names = book.sheet_names
+            book = CalamineWorkbook.from_filelike(file)
+            names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
             if sheet is None:
-                filled = [found for found in map(book.get_sheet_by_name, names) if found.height]
+                filled = [found for found in map(load, names) if found.height]
                 if len(filled) > 1:
                     raise DataError(f"it has the sheets {[s.name for s in filled]}; choose one with sheet=")
             elif sheet in names or sheet in range(len(names)):
-                filled = [book.get_sheet_by_name(sheet if isinstance(sheet, str) else names[sheet])]
+                filled = [load(sheet if isinstance(sheet, str) else names[sheet])]
             else:
                 raise DataError(f"it has no sheet {sheet!r}, only {names}")
             return [list(row) for found in filled for row in found.to_python(skip_empty_area=False)]

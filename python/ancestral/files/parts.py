@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from ..errors import GraphError, listing
 from ..graphs.graph import Graph
@@ -54,7 +54,8 @@ class Parts:
             twice = [name for name, count in Counter(nodes).items() if count > 1]
             raise GraphError(f"{listing(twice)} would stand for both a number and a string; rename one")
         roles = {str(v): role for role in ROLES for v in graph.nodes if v in getattr(graph, role)}
-        return cls(nodes, list(graph._native.triples(tuple(nodes))), roles, graph.kind)
+        edges = cast("list[tuple[str, str, str]]", list(graph._native.triples(tuple(nodes))))
+        return cls(nodes, edges, roles, graph.kind)
 
     def graph(self, kind: str | None, label: Callable[[str], Label] = str) -> Graph:
         """The graph, of the given kind, or else the stated one, or else the cautious one."""

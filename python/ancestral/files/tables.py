@@ -155,8 +155,8 @@ class _Grid:
         usual = int(np.bincount(cells.lengths).argmax())
         if (odd := np.flatnonzero(cells.lengths != usual)).size:
             raise DataError(
-                f"line {cells.lines[odd[0]]} has {cells.lengths[odd[0]]} cells where most have {usual}; mend or "
-                f"remove it (cells were split at {table.dialect.separator!r})"
+                f"line {cells.lines[odd[0]]} has {cells.lengths[odd[0]]} cells where most have {usual}; "
+                f"mend or remove it (cells were split at {table.dialect.separator!r})"
             )
         self.values = cells.values.reshape(-1, usual)
         self.lines, self.first = cells.lines, cells.first

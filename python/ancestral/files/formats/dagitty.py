@@ -26,8 +26,8 @@ def parse(text: str, kind: str | None) -> Parts:
             parts.set_role(node, _ROLES[attribute])
     if found.type == "pdag" and kind is None and any(symbol == "--" for _, symbol, _ in parts.edges):
         raise GraphError(
-            "in a pdag '--' is an arrow of unknown direction, which no kind of graph here has; write o-o in a "
-            "pag, or give kind= to take the edges as they are"
+            "in a pdag '--' is an arrow of unknown direction, which no kind of graph here has; write o-o "
+            "in a pag, or give kind= to take the edges as they are"
         )
     if (kind or stated) == "dag":
         _add_common_causes(parts)

@@ -21,9 +21,9 @@ def find_header(text: str) -> tuple[Delimited, Row] | None:
         for separator in ",\t;| ":
             cells = [cell.strip(' "').lower() for cell in line[1][:1000].split(separator)]
             named = {"source", "target"} <= {*cells} or {"from", "to"} <= {*cells}
-            if named and (separator != " " or cells[:3] == ["source", "edge", "target"]):
-                if _EDGES.isdisjoint(line[1].split()):
-                    return Delimited(text, separator, "."), Row(number, cells)
+            parted = separator != " " or cells[:3] == ["source", "edge", "target"]
+            if named and parted and _EDGES.isdisjoint(line[1].split()):
+                return Delimited(text, separator, "."), Row(number, cells)
     return None
 
 
@@ -58,8 +58,8 @@ def parse(text: str, kind: str | None) -> Parts:
                 parts.set_role(source, symbol)
         else:
             raise GraphError(
-                f"line {line}: cannot read {source!r}, {symbol!r}, {target!r}; a row has two labels and one of "
-                "->, <->, --, o->, o-o, --o, or a source alone"
+                f"line {line}: cannot read {source!r}, {symbol!r}, {target!r}; a row has two labels and "
+                "one of ->, <->, --, o->, o-o, --o, or a source alone"
             )
     return parts
 
@@ -100,6 +100,7 @@ def render(parts: Parts, separator: str = ",") -> str:
         rows = [(*row, parts.kind) for row in rows]
     padded = any(label != label.strip() for label in parts.nodes)
     text = io.StringIO()
-    quoting = csv.QUOTE_ALL if padded else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting).writerows([header, *rows])
+    csv.writer(
+        text, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL if padded else csv.QUOTE_MINIMAL
+    ).writerows([header, *rows])
     return text.getvalue()
