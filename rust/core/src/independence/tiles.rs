@@ -4,11 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use ndarray::{ArrayView2, ArrayViewMut2, s};
-use pulp::{Simd, WithSimd};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use super::numeric::{Buffer, arch, multiply, vectorized};
+use super::numeric::{Buffer, lanes_where, multiply, set_lanes, vectorized};
 use crate::{Control, Result, Vertex};
 
 /// A tile's side. Two panels of columns and their product fit in a second-level cache.
@@ -89,18 +88,11 @@ impl<'a> Tiles<'a> {
                 self.fill(rows.clone(), columns.clone(), tile);
                 let floors = |range: &Range<Vertex>| {
                     let floor =
-                        |v: Vertex| if v < range.end { cutoffs[v].get() - self.error() } else { f32::NAN };
+                        |v: Vertex| if v < range.end { cutoffs[v].get() - self.error() } else { f32::INFINITY };
                     std::array::from_fn(|i| floor(range.start + i))
                 };
                 hits.clear();
-                let tile = &tile[..rows.len() * TILE];
-                arch().dispatch(Hits {
-                    tile,
-                    rows: &floors(&rows),
-                    columns: &floors(&columns),
-                    diagonal: left == first,
-                    hits,
-                });
+                list_hits(&tile[..rows.len() * TILE], &floors(&rows), &floors(&columns), hits);
                 for &hit in hits.iter() {
                     let (a, b) = (first + hit / TILE, left + hit % TILE);
                     if a < b && b < p {
@@ -134,49 +126,15 @@ fn narrow(to: &mut [f32], from: &[f64]) {
 }
 
 /// Lists the entries of a tile that reach the floor of their row or of their column.
-struct Hits<'a> {
-    tile: &'a [f32],
-    rows: &'a [f32; TILE],
-    columns: &'a [f32; TILE],
-    diagonal: bool,
-    hits: &'a mut Vec<usize>,
-}
-
-impl WithSimd for Hits<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let lanes = S::F32_LANES;
-        let column_floors = S::as_simd_f32s(self.columns).0;
-        // The vectors with a hit are listed first, without a branch, since few have one.
-        let mut found = [0u16; TILE + 1];
-        for (i, row) in self.tile.chunks_exact(TILE).enumerate() {
-            let row_floor = simd.splat_f32s(self.rows[i]);
-            let vectors = S::as_simd_f32s(row).0;
-            let reaching = |size, k: usize| {
-                simd.or_m32s(
-                    simd.greater_than_or_equal_f32s(size, row_floor),
-                    simd.greater_than_or_equal_f32s(size, column_floors[k]),
-                )
-            };
-            let mut count = 0;
-            for (k, &vector) in vectors.iter().enumerate().skip(if self.diagonal { i / lanes } else { 0 }) {
-                found[count] = k as u16;
-                count += usize::from(simd.first_true_m32s(reaching(simd.abs_f32s(vector), k)) < lanes);
+fn list_hits(tile: &[f32], rows: &[f32; TILE], columns: &[f32; TILE], hits: &mut Vec<usize>) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (index, chunk) in tile.as_chunks::<64>().0.iter().enumerate() {
+                let (row, columns) = (rows[index * 64 / TILE], &columns.as_chunks::<64>().0[index % (TILE / 64)]);
+                let reached = lanes_where(|i| (chunk[i].abs() >= row) | (chunk[i].abs() >= columns[i]));
+                hits.extend(set_lanes(reached).map(|lane| index * 64 + lane));
             }
-            for k in found[..count].iter().map(|&k| usize::from(k)) {
-                let mut sizes = simd.abs_f32s(vectors[k]);
-                loop {
-                    let lane = simd.first_true_m32s(reaching(sizes, k));
-                    if lane >= lanes {
-                        break;
-                    }
-                    self.hits.push(i * TILE + k * lanes + lane);
-                    let seen = simd.mask_between_m32s(0, lane as u32 + 1).mask();
-                    sizes = simd.select_f32s(seen, simd.splat_f32s(f32::NAN), sizes);
-                }
-            }
-        }
-    }
+        },
+    );
 }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Gaussian;
 use super::first_order::Weakest;
 use crate::independence::correlations::Correlations;
-use crate::independence::numeric::{Buffer, vectorized};
+use crate::independence::numeric::{Buffer, lanes_where, set_lanes, vectorized};
 use crate::independence::partial::Residual;
 use crate::independence::test::{Adjacency, Sweep, Swept};
 use crate::independence::tiles::{TILE, Tiles};
@@ -115,17 +115,11 @@ fn beyond(row: &[i16], low: i16, high: i16, exact: impl Fn(Vertex) -> bool, foun
         || {
             let mut count = 0;
             for (index, chunk) in row.as_chunks::<CHUNK>().0.iter().enumerate() {
-                let mut flags: [u8; CHUNK] = std::array::from_fn(|i| u8::from(chunk[i].abs() >= low));
-                let close = |entry: &i16| (entry.abs() >= low) & (entry.abs() <= high);
-                if chunk.iter().fold(false, |any, entry| any | close(entry)) {
-                    for i in (0..CHUNK).filter(|&i| close(&chunk[i])) {
-                        flags[i] = u8::from(exact(index * CHUNK + i));
-                    }
+                let mut passed = lanes_where(|i| chunk[i].abs() > high);
+                for i in set_lanes(lanes_where(|i| chunk[i].abs() >= low) & !passed) {
+                    passed |= u64::from(exact(index * CHUNK + i)) << i;
                 }
-                for (k, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
-                    // The product gathers the eight flags into the top byte.
-                    let byte =
-                        (u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56) as usize;
+                for (k, byte) in passed.to_le_bytes().map(usize::from).into_iter().enumerate() {
                     let first = (index * CHUNK + k * 8) as u32;
                     found[count..count + 8].copy_from_slice(&POSITIONS[byte].map(|bit| first + bit));
                     count += byte.count_ones() as usize;
@@ -256,10 +250,7 @@ impl Rows<'_> {
                 (least * least < threshold * room[i] * (1.0 + 2.0 * error - yw * yw))
                     & (yw.abs() > self.common - error)
             };
-            let mut hits = (0..CHUNK).fold(0u64, |hits, i| hits | u64::from(possible(i, threshold)) << i);
-            while hits != 0 {
-                let i = hits.trailing_zeros() as usize;
-                hits &= hits - 1;
+            for i in set_lanes(lanes_where(|i| possible(i, threshold))) {
                 let w = index * CHUNK + i;
                 if w == y as usize || !possible(i, threshold) {
                     continue;

@@ -6,4 +6,4 @@ mod simd;
 
 pub use buffer::Buffer;
 pub use product::multiply;
-pub use simd::{arch, dot, instruction_set, vectorized};
+pub use simd::{arch, dot, instruction_set, lanes_where, set_lanes, vectorized};

@@ -35,6 +35,27 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     arch().dispatch(work)
 }
 
+/// A bit for each of 64 lanes that passes `test`, which must not branch.
+#[inline(always)]
+pub fn lanes_where(test: impl Fn(usize) -> bool) -> u64 {
+    let mut flags = [0u8; 64];
+    for (lane, flag) in flags.iter_mut().enumerate() {
+        *flag = u8::from(test(lane));
+    }
+    let mut bits = 0;
+    for (index, eight) in flags.as_chunks::<8>().0.iter().enumerate() {
+        // The product gathers the eight flags into the top byte.
+        bits |= u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56 << (8 * index);
+    }
+    bits
+}
+
+#[inline(always)]
+pub fn set_lanes(bits: u64) -> impl Iterator<Item = usize> {
+    let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
+    std::iter::successors(Some(bits).filter(|&bits| bits != 0), rest).map(|bits| bits.trailing_zeros() as usize)
+}
+
 #[inline]
 pub fn dot(left: &[f64], right: &[f64]) -> f64 {
     arch().dispatch(Dot(left, right))
