@@ -1,1 +1,211 @@
-//! What is known about the graph beforehand.
+//! What is known about the graph beforehand. A cause is an ancestor, and statements about causes assume that
+//! there is no selection.
+
+use itertools::iproduct;
+use rustc_hash::FxHashSet;
+
+use crate::graph::{Edge, Graph, Link, Mark};
+use crate::transform::{Evidence, Marked, Orientation, Rules, to_pag};
+use crate::{Control, Error, Result, Vertex};
+
+pub type Pair = (Vertex, Vertex);
+
+/// The statements as given. In a pair of `not_causes` or `causes` the supposed cause comes first.
+#[derive(Clone, Debug, Default)]
+pub struct Statements {
+    /// No vertex causes one of an earlier tier.
+    pub tiers: Vec<Vec<Vertex>>,
+    pub not_causes: Vec<Pair>,
+    pub causes: Vec<Pair>,
+    pub not_adjacent: Vec<Pair>,
+}
+
+/// The statements with their consequences. The default knows nothing, about any number of vertices.
+#[derive(Clone, Debug, Default)]
+pub struct Knowledge {
+    /// For each vertex, the latest tier among its known causes and the earliest among its known effects,
+    /// itself included. Empty if there are no tiers.
+    tiers: Vec<(usize, usize)>,
+    not_causes: FxHashSet<Pair>,
+    causes: Vec<Pair>,
+    /// With the lower vertex first.
+    not_adjacent: FxHashSet<Pair>,
+}
+
+impl Knowledge {
+    /// Statements that contradict each other are an error.
+    pub fn new(vertices: usize, statements: &Statements) -> Result<Self> {
+        let Statements { tiers, not_causes, causes, not_adjacent } = statements;
+        if let Some(&(v, _)) = not_causes.iter().chain(causes).chain(not_adjacent).find(|(a, b)| a == b) {
+            return Err(Error::graph("the knowledge pairs {0} with itself; remove that pair", [v]));
+        }
+        let stated: FxHashSet<Pair> = causes.iter().copied().collect();
+        if let Some(&(a, b)) = causes.iter().find(|&&(a, b)| stated.contains(&(b, a))) {
+            return Err(Error::graph(
+                "the knowledge says that {0} and {1} cause each other; keep one",
+                [a, b],
+            ));
+        }
+        let known = Graph::from_edges(vertices, causes.iter().map(|&(a, b)| Edge::directed(a, b)))?;
+        let order = known.topological_order()?;
+        let mut knowledge = Self {
+            tiers: tier_bounds(&known, &order, tiers)?,
+            not_causes: FxHashSet::default(),
+            causes: known.vertices().flat_map(|a| known.children(a).map(move |b| (a, b))).collect(),
+            not_adjacent: not_adjacent.iter().map(|&(a, b)| (a.min(b), a.max(b))).collect(),
+        };
+        let closure = |v: Vertex, follow: fn(Link) -> bool| match known.links(v) {
+            [] => vec![v],
+            _ => known.reach([v], follow).ones().collect(),
+        };
+        for &(a, b) in not_causes {
+            let effects = closure(a, Link::is_child);
+            if effects.contains(&b) {
+                let text = "the knowledge says that {0} does not cause {1}, and its causes say that it does";
+                return Err(Error::graph(text, [a, b]));
+            }
+            knowledge.not_causes.extend(iproduct!(effects, closure(b, Link::is_parent)));
+        }
+        for a in known.vertices() {
+            knowledge
+                .not_causes
+                .extend(closure(a, Link::is_child).into_iter().filter(|&b| b != a).map(|b| (b, a)));
+        }
+        Ok(knowledge)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.concerns_causes() && self.not_adjacent.is_empty()
+    }
+
+    /// Whether any statement is about causes, which rules out selection.
+    pub fn concerns_causes(&self) -> bool {
+        !(self.tiers.is_empty() && self.not_causes.is_empty())
+    }
+
+    #[inline]
+    pub fn adjacent_forbidden(&self, a: Vertex, b: Vertex) -> bool {
+        self.not_adjacent.contains(&(a.min(b), a.max(b)))
+    }
+
+    /// The pairs that are not adjacent, in no order.
+    pub fn not_adjacent(&self) -> impl Iterator<Item = Pair> {
+        self.not_adjacent.iter().copied()
+    }
+
+    /// Whether the statements imply that `a` is not an ancestor of `b`.
+    #[inline]
+    pub fn cause_forbidden(&self, a: Vertex, b: Vertex) -> bool {
+        !self.tiers.is_empty() && self.tiers[a].0 > self.tiers[b].1 || self.not_causes.contains(&(a, b))
+    }
+
+    /// The pairs whose first vertex is stated to be an ancestor of the second, in order.
+    pub fn causes(&self) -> &[Pair] {
+        &self.causes
+    }
+
+    /// The PAG of `mag`, which agrees with the knowledge, with the further marks that the knowledge implies.
+    pub fn pag_of(&self, mag: &Graph, control: &Control) -> Result<Graph> {
+        let pag = to_pag(mag, control)?;
+        if !self.concerns_causes() {
+            return Ok(pag);
+        }
+        let mut evidence = Marked(mag);
+        let mut orientation = Orientation::new(pag, &mut evidence, self.rules(), control);
+        self.mark(&mut orientation);
+        self.close(&mut orientation, control)?;
+        Ok(orientation.into_graph())
+    }
+
+    pub(super) fn rules(&self) -> Rules {
+        if self.concerns_causes() { Rules::NO_SELECTION } else { Rules::ALL }
+    }
+
+    /// Sets the marks that single edges must have.
+    pub(super) fn mark(&self, orientation: &mut Orientation<impl Evidence>) {
+        let graph = orientation.graph();
+        let ends = graph.vertices().flat_map(|a| graph.links(a).iter().map(move |link| (a, link.to)));
+        for (a, b) in ends.filter(|&(a, b)| self.cause_forbidden(a, b)).collect::<Vec<_>>() {
+            orientation.set(a, b, Mark::Arrow);
+        }
+        for same in self.causes.chunk_by(|first, second| first.0 == second.0) {
+            let (a, mut effects) = (same[0].0, same.iter().map(|pair| pair.1).collect::<Vec<_>>());
+            let mut seen = FxHashSet::default();
+            while let Some(b) = effects.pop() {
+                if seen.insert(b) {
+                    orientation.set(a, b, Mark::Tail);
+                    let first = self.causes.partition_point(|pair| pair.0 < b);
+                    effects.extend(
+                        self.causes[first..].iter().take_while(|pair| pair.0 == b).map(|pair| pair.1),
+                    );
+                }
+            }
+        }
+    }
+
+    /// Applies the orientation rules, and directs the edges that a known cause cannot do without.
+    pub(super) fn close(
+        &self,
+        orientation: &mut Orientation<impl Evidence>,
+        control: &Control,
+    ) -> Result<()> {
+        loop {
+            orientation.close()?;
+            let mut changed = false;
+            for &(a, b) in &self.causes {
+                control.check()?;
+                for step in self.forced_path(orientation.graph(), a, b).windows(2) {
+                    changed |= orientation.set(step[0], step[1], Mark::Tail)
+                        | orientation.set(step[1], step[0], Mark::Arrow);
+                }
+            }
+            if !changed {
+                return Ok(());
+            }
+        }
+    }
+
+    /// How every directed path from `cause` to `effect` must begin.
+    fn forced_path(&self, graph: &Graph, cause: Vertex, effect: Vertex) -> Vec<Vertex> {
+        let (mut path, mut passed) = (vec![cause], graph.set_of([cause]));
+        while let Some(&v) = path.last().filter(|&&v| v != effect) {
+            let usable =
+                |w| !passed[w] && !self.cause_forbidden(w, effect) && !self.cause_forbidden(cause, w);
+            let leading = graph.reach([effect], |link| link.is_possible_parent() && usable(link.to));
+            let mut onward = graph.linked(v, |link| link.is_possible_child() && leading[link.to]);
+            let (Some(only), None) = (onward.next(), onward.next()) else { break };
+            drop(onward);
+            path.push(only);
+            passed.insert(only);
+        }
+        path
+    }
+}
+
+fn tier_bounds(known: &Graph, order: &[Vertex], tiers: &[Vec<Vertex>]) -> Result<Vec<(usize, usize)>> {
+    const FREE: (usize, usize) = (0, usize::MAX);
+    let mut bounds = vec![FREE; known.vertex_count()];
+    for (tier, members) in tiers.iter().enumerate() {
+        for &v in members {
+            if ![FREE, (tier, tier)].contains(&bounds[v]) {
+                return Err(Error::graph("{0} is in two tiers; keep it in one", [v]));
+            }
+            bounds[v] = (tier, tier);
+        }
+    }
+    for &v in order {
+        for cause in known.parents(v) {
+            if bounds[cause].0 > bounds[v].1 {
+                return Err(Error::graph(
+                    "the knowledge says that {0} causes {1}, and its tiers rule that out",
+                    [cause, v],
+                ));
+            }
+            bounds[v].0 = bounds[v].0.max(bounds[cause].0);
+        }
+    }
+    for &v in order.iter().rev() {
+        bounds[v].1 = known.children(v).map(|effect| bounds[effect].1).fold(bounds[v].1, usize::min);
+    }
+    Ok(if tiers.iter().filter(|members| !members.is_empty()).count() > 1 { bounds } else { Vec::new() })
+}

@@ -2,8 +2,8 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::{Graph, Link};
-use crate::{Error, Result, Vertex};
+use super::{Graph, Lineage, Link, Mark};
+use crate::{Control, Error, Result, Vertex};
 
 impl Graph {
     /// The `starts` and every vertex that can be reached from them along links that `follow` accepts.
@@ -18,6 +18,13 @@ impl Graph {
             stack.extend(self.linked(v, &follow).filter(|&w| !seen.put(w)));
         }
         seen
+    }
+
+    /// The vertices as a bit set.
+    pub fn set_of(&self, vertices: impl IntoIterator<Item = Vertex>) -> FixedBitSet {
+        let mut set = FixedBitSet::with_capacity(self.vertex_count());
+        set.extend(vertices);
+        set
     }
 
     /// A vertex is its own ancestor, descendant and anterior.
@@ -36,21 +43,33 @@ impl Graph {
 
     /// The connected components under the symmetric relation `follow`, each sorted, by first vertex.
     pub fn components(&self, follow: impl Fn(Link) -> bool) -> Vec<Vec<Vertex>> {
-        let mut seen = FixedBitSet::with_capacity(self.vertex_count());
-        let mut components = Vec::new();
-        for root in self.vertices() {
-            if seen.put(root) {
-                continue;
+        let mut components: Vec<Vec<Vertex>> = Vec::new();
+        for (v, number) in self.component_numbers(follow).into_iter().enumerate() {
+            match components.get_mut(number) {
+                Some(members) => members.push(v),
+                None => components.push(vec![v]),
             }
-            let (mut members, mut next) = (vec![root], 0);
-            while let Some(&v) = members.get(next) {
-                members.extend(self.linked(v, &follow).filter(|&w| !seen.put(w)));
-                next += 1;
-            }
-            members.sort_unstable();
-            components.push(members);
         }
         components
+    }
+
+    /// The number of each vertex's component in `components(follow)`.
+    pub fn component_numbers(&self, follow: impl Fn(Link) -> bool) -> Vec<usize> {
+        const UNSEEN: usize = usize::MAX;
+        let (mut numbers, mut count, mut stack) = (vec![UNSEEN; self.vertex_count()], 0, Vec::new());
+        for root in self.vertices() {
+            if numbers[root] != UNSEEN {
+                continue;
+            }
+            stack.push(root);
+            while let Some(v) = stack.pop() {
+                if std::mem::replace(&mut numbers[v], count) == UNSEEN {
+                    stack.extend(self.linked(v, &follow).filter(|&w| numbers[w] == UNSEEN));
+                }
+            }
+            count += 1;
+        }
+        numbers
     }
 
     /// The components under bidirected edges.
@@ -79,6 +98,50 @@ impl Graph {
                 self.cycle_above(start, |v| waiting[v] > 0),
             )),
         }
+    }
+
+    /// Fails unless the graph is ancestral: no circles, no directed cycle, no arrowhead at a vertex with an
+    /// undirected edge, and no bidirected edge between a vertex and its ancestor.
+    pub fn check_ancestral(&self, control: &Control) -> Result<()> {
+        self.check_no_circles()?;
+        self.check_marks_ancestral(control)
+    }
+
+    /// The conditions of `check_ancestral` on the marks that are not circles.
+    pub fn check_marks_ancestral(&self, control: &Control) -> Result<()> {
+        self.check_undirected_part()?;
+        let mut lineage = Lineage::new(self)?;
+        for b in self.vertices() {
+            control.check()?;
+            if let Some(a) =
+                self.linked(b, |link| link.far == Mark::Arrow).find(|&a| lineage.is_ancestor(a, b))
+            {
+                let text = "the graph is not ancestral: the edge between {0} and {1} has an arrowhead at {0}, \
+                            which is an ancestor of {1}; give a common cause a latent vertex of its own";
+                return Err(Error::graph(text, [a, b]));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_no_circles(&self) -> Result<()> {
+        let text = "the edge between {0} and {1} has a circle, and a MAG has none; use representative()";
+        let circled = self.edges().find(|edge| edge.at_a == Mark::Circle || edge.at_b == Mark::Circle);
+        circled.map_or(Ok(()), |edge| Err(Error::graph(text, [edge.a, edge.b])))
+    }
+
+    /// Fails if an arrowhead meets an undirected edge.
+    pub fn check_undirected_part(&self) -> Result<()> {
+        for v in self.vertices() {
+            if let Some(neighbor) = self.neighbors(v).next()
+                && let Some(other) = self.linked(v, |link| link.near == Mark::Arrow).next()
+            {
+                let text = "the graph is not ancestral: {0} has the undirected edge {0} -- {1} and an \
+                            arrowhead from {2}; change one of the two";
+                return Err(Error::graph(text, [v, neighbor, other]));
+            }
+        }
+        Ok(())
     }
 
     /// A directed cycle among the `stuck` vertices, each of which has a stuck parent.

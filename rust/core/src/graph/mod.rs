@@ -2,7 +2,13 @@
 
 mod ancestry;
 mod blocks;
+mod chordal;
+mod lineage;
 mod storage;
+mod visited;
 
 pub use blocks::Blocks;
+pub use chordal::CardinalityOrder;
+pub use lineage::Lineage;
 pub use storage::{Edge, Graph, Link, Mark};
+pub use visited::Visited;

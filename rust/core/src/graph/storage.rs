@@ -41,6 +41,28 @@ impl Link {
         self.near == Mark::Tail && self.far == Mark::Tail
     }
 
+    #[inline]
+    pub fn is_circle(self) -> bool {
+        self.near == Mark::Circle && self.far == Mark::Circle
+    }
+
+    /// A child in some reading of the circles.
+    #[inline]
+    pub fn is_possible_child(self) -> bool {
+        self.near != Mark::Arrow && self.far != Mark::Tail
+    }
+
+    #[inline]
+    pub fn is_possible_parent(self) -> bool {
+        self.near != Mark::Tail && self.far != Mark::Arrow
+    }
+
+    /// The same edge as `to` sees it, if `from` holds this link.
+    #[inline]
+    pub fn seen_from_far(self, from: Vertex) -> Self {
+        Self { to: from, near: self.far, far: self.near }
+    }
+
     /// A parent or a neighbor, or in a PAG surely one of the two.
     #[inline]
     pub fn is_anterior(self) -> bool {
@@ -172,6 +194,56 @@ impl Graph {
         self.position(a, b).is_ok()
     }
 
+    /// Each link of `a`, with the link from `b` to the same vertex if there is one.
+    #[inline]
+    pub fn beside(&self, a: Vertex, b: Vertex) -> impl Iterator<Item = (Link, Option<Link>)> {
+        let mut rest = self.links(b);
+        self.links[a].iter().map(move |&link| (link, seek(&mut rest, link.to)))
+    }
+
+    /// Whether `v` is adjacent to every other vertex of the ascending list.
+    #[inline]
+    pub fn adjacent_to_all(&self, v: Vertex, ascending: &[Vertex]) -> bool {
+        let mut rest = self.links(v);
+        ascending.iter().all(|&w| w == v || seek(&mut rest, w).is_some())
+    }
+
+    /// The links from `a` and from `b` to each vertex that is adjacent to both.
+    #[inline]
+    pub fn triangles(&self, a: Vertex, b: Vertex) -> impl Iterator<Item = (Link, Link)> {
+        let swap = self.links[b].len() < self.links[a].len();
+        let pairs = if swap { self.beside(b, a) } else { self.beside(a, b) };
+        pairs.filter_map(move |(link, other)| Some(if swap { (other?, link) } else { (link, other?) }))
+    }
+
+    /// The graph with the same adjacencies and new marks. `mark(v, link)` is the one at `v`.
+    pub fn with_marks(&self, mark: impl Fn(Vertex, Link) -> Mark) -> Self {
+        let links_of = |v: Vertex| {
+            let marked = |&link: &Link| Link {
+                to: link.to,
+                near: mark(v, link),
+                far: mark(link.to, link.seen_from_far(v)),
+            };
+            self.links[v].iter().map(marked).collect()
+        };
+        Self { links: self.vertices().map(links_of).collect() }
+    }
+
+    /// The mark at `at` on its edge to `other`.
+    #[inline]
+    pub fn mark(&self, at: Vertex, other: Vertex) -> Option<Mark> {
+        self.link(at, other).map(|link| link.near)
+    }
+
+    /// Sets the mark at `at` on its edge to `other`, which must exist.
+    pub fn set_mark(&mut self, at: Vertex, other: Vertex, mark: Mark) {
+        let (Ok(here), Ok(there)) = (self.position(at, other), self.position(other, at)) else {
+            panic!("only an edge has marks")
+        };
+        self.links[at][here].near = mark;
+        self.links[other][there].far = mark;
+    }
+
     /// Each edge once, with `a < b`, in order.
     pub fn edges(&self) -> impl Iterator<Item = Edge> + '_ {
         self.links.iter().enumerate().flat_map(|(a, links)| {
@@ -203,4 +275,15 @@ impl Graph {
     fn position(&self, a: Vertex, b: Vertex) -> std::result::Result<usize, usize> {
         self.links[a].binary_search_by_key(&b, |link| link.to)
     }
+}
+
+/// Finds the link to `to`, and drops it and those before it. In dense graphs it is nearly always the first.
+#[inline]
+fn seek(links: &mut &[Link], to: Vertex) -> Option<Link> {
+    if links.first()?.to < to {
+        *links = &links[links.partition_point(|link| link.to < to)..];
+    }
+    let (&link, rest) = links.split_first().filter(|(link, _)| link.to == to)?;
+    *links = rest;
+    Some(link)
 }
