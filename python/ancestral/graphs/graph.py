@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..labels import Label
+from .adjacencies import Adjacencies
+from .adjustment import Adjustment
 from .relations import Relations
 
 if TYPE_CHECKING:
     from os import PathLike
 
 
-class Graph(Relations):
+class Graph(Relations, Adjustment, Adjacencies):
     """A DAG, an undirected graph, a MAG, a PAG or a skeleton. It is immutable, hashable and picklable.
 
     Parameters

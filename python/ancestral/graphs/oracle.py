@@ -20,6 +20,7 @@ class Oracle:
     def __post_init__(self) -> None:
         if not isinstance(self.graph, Graph):
             raise GraphError(f"an Oracle takes a Graph, not {type(self.graph).__name__}")
+        self.graph.m_separated((), ())  # refuses a graph that has no separations
 
     @property
     def names(self) -> tuple[Label, ...]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from .._core import calculus
 from ..errors import GraphError, listing
-from ..labels import Label, label_order
+from ..labels import Label, label_order, plain_labels
+from ..runtime import Job
 from .text import format_edges, parse_edges
 
 if TYPE_CHECKING:
@@ -39,16 +39,22 @@ def as_labels(vertices: Vertices) -> list[Any]:
 
 def checked_labels(labels: Iterable[Any]) -> tuple[Label, ...]:
     """The labels as plain strings and integers."""
-    labels = tuple(labels)
-    return labels if {*map(type, labels)} <= {str, int} else tuple(map(_plain_label, labels))
+    return plain_labels(
+        labels, lambda label: GraphError(f"{label!r} cannot be a vertex; use a string or an integer")
+    )
 
 
-def _plain_label(label: object) -> Label:
-    if isinstance(label, str):
-        return str.__str__(label)
-    if isinstance(label, Integral) and not isinstance(label, bool):
-        return int(label)
-    raise GraphError(f"{label!r} cannot be a vertex; use a string or an integer")
+def vertex_of(index: dict[Label, int], label: Label) -> int:
+    """The position of a label, which must be in `index`."""
+    try:
+        return index[label]
+    except (KeyError, TypeError):
+        raise GraphError(f"{label!r} is not a vertex; the graph has {listing(index) or 'none'}") from None
+
+
+def vertices_of(index: dict[Label, int], labels: Vertices) -> list[int]:
+    """The positions of one label or several."""
+    return [vertex_of(index, label) for label in as_labels(labels)]
 
 
 class Structure:
@@ -90,7 +96,9 @@ class Structure:
     ) -> None:
         self._nodes, self._native = nodes, native
         self._kind = self._inferred_kind() if kind is None else self._checked_kind(kind)
-        self._latent, self._selected = map(self._labels, self._hidden(latent, selected))
+        self._latent = self._selected = frozenset()
+        if any(type(hidden) not in (tuple, frozenset) or hidden for hidden in (latent, selected)):
+            self._latent, self._selected = map(self._labels, self._hidden(latent, selected))
 
     def _inferred_kind(self) -> str:
         symbols = {symbol for _, symbol, _ in self._native.examples()}
@@ -188,15 +196,10 @@ class Structure:
         return label_order(self._nodes)
 
     def _vertex(self, label: Label) -> int:
-        try:
-            return self._index[label]
-        except (KeyError, TypeError):
-            raise GraphError(
-                f"{label!r} is not a vertex; the graph has {listing(self._nodes) or 'none'}"
-            ) from None
+        return vertex_of(self._index, label)
 
     def _vertices(self, labels: Vertices) -> list[int]:
-        return [*map(self._vertex, as_labels(labels))]
+        return vertices_of(self._index, labels)
 
     def _labels(self, vertices: Iterable[int]) -> frozenset[Label]:
         return frozenset(map(self._nodes.__getitem__, vertices))
@@ -208,6 +211,29 @@ class Structure:
         if both := sorted({*unseen} & {*fixed}):
             raise GraphError(f"{listing(self._nodes[v] for v in both)} cannot be both latent and selected")
         return unseen, fixed
+
+    def _disjoint(self, selected: Iterable[int], **sets: Vertices) -> list[list[int]]:
+        """The vertices of each named set. The sets must not overlap, nor x or y hold a selected vertex."""
+        owners: dict[int, str] = {}
+        found = [self._vertices(labels) for labels in sets.values()]
+        for name, vertices in zip(sets, found, strict=True):
+            for v in vertices:
+                if owners.setdefault(v, name) != name:
+                    raise GraphError(
+                        f"{self._nodes[v]!r} is in both {owners[v]} and {name}; they must not overlap"
+                    )
+        for v in selected:
+            if owners.get(v) in ("x", "y"):
+                raise GraphError(f"{self._nodes[v]!r} is selected, so it cannot also be in {owners[v]}")
+        return found
+
+    def _pair(self, a: Label, b: Label) -> tuple[int, int]:
+        if (first := self._vertex(a)) == (second := self._vertex(b)):
+            raise GraphError(f"two different vertices are needed, not {a!r} twice")
+        return first, second
+
+    def _job(self) -> Job:
+        return Job(self._nodes, progress=False)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Structure):

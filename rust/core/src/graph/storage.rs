@@ -229,6 +229,13 @@ impl Graph {
         Self { links: self.vertices().map(links_of).collect() }
     }
 
+    /// The graph less each edge for which `dropped(v, link)` holds at either end.
+    pub fn without(&self, dropped: impl Fn(Vertex, Link) -> bool) -> Self {
+        let stays = |v, link: Link| !dropped(v, link) && !dropped(link.to, link.seen_from_far(v));
+        let links_of = |v: Vertex| self.links[v].iter().copied().filter(|&link| stays(v, link)).collect();
+        Self { links: self.vertices().map(links_of).collect() }
+    }
+
     /// The mark at `at` on its edge to `other`.
     #[inline]
     pub fn mark(&self, at: Vertex, other: Vertex) -> Option<Mark> {

@@ -87,8 +87,9 @@ impl<'a> Tiles<'a> {
                 let columns = left..p.min(left + TILE);
                 self.fill(rows.clone(), columns.clone(), tile);
                 let floors = |range: &Range<Vertex>| {
-                    let floor =
-                        |v: Vertex| if v < range.end { cutoffs[v].get() - self.error() } else { f32::INFINITY };
+                    let floor = |v: Vertex| {
+                        if v < range.end { cutoffs[v].get() - self.error() } else { f32::INFINITY }
+                    };
                     std::array::from_fn(|i| floor(range.start + i))
                 };
                 hits.clear();
@@ -131,7 +132,8 @@ fn list_hits(tile: &[f32], rows: &[f32; TILE], columns: &[f32; TILE], hits: &mut
         #[inline(always)]
         || {
             for (index, chunk) in tile.as_chunks::<64>().0.iter().enumerate() {
-                let (row, columns) = (rows[index * 64 / TILE], &columns.as_chunks::<64>().0[index % (TILE / 64)]);
+                let (row, columns) =
+                    (rows[index * 64 / TILE], &columns.as_chunks::<64>().0[index % (TILE / 64)]);
                 let reached = lanes_where(|i| (chunk[i].abs() >= row) | (chunk[i].abs() >= columns[i]));
                 hits.extend(set_lanes(reached).map(|lane| index * 64 + lane));
             }

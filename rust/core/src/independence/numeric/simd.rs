@@ -53,7 +53,8 @@ pub fn lanes_where(test: impl Fn(usize) -> bool) -> u64 {
 #[inline(always)]
 pub fn set_lanes(bits: u64) -> impl Iterator<Item = usize> {
     let rest = |bits: &u64| Some(bits & (bits - 1)).filter(|&rest| rest != 0);
-    std::iter::successors(Some(bits).filter(|&bits| bits != 0), rest).map(|bits| bits.trailing_zeros() as usize)
+    std::iter::successors(Some(bits).filter(|&bits| bits != 0), rest)
+        .map(|bits| bits.trailing_zeros() as usize)
 }
 
 #[inline]

@@ -1,0 +1,72 @@
+"""Adjustment for confounding."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from .._core import calculus
+from ..errors import GraphError
+from ..labels import Label
+from .separation import Separation
+from .structure import Vertices
+
+
+class Adjustment(Separation):
+    """The generalized adjustment criterion, which follows the graph's kind.
+
+    In a DAG, ``x -> y`` rules out a hidden common cause. In a MAG or PAG it does so only if it is visible.
+    """
+
+    @cached_property
+    def _causal(self) -> calculus.NativeGraph:
+        """The graph with its circles filled in, checked to be one that the criterion covers."""
+        native = self._marked
+        for a, symbol, b in native.examples():
+            if symbol in ("--", "--o"):
+                raise GraphError(
+                    f"the edge {self._nodes[a]!r} {symbol} {self._nodes[b]!r} shows selection, which the "
+                    "adjustment criterion does not cover; use a DAG with selected vertices"
+                )
+        if self._has_circles:
+            return self.representative()._native
+        calculus.check_ancestral(native, self._job())
+        return native
+
+    def _effect(self, x: list[int], y: list[int]) -> calculus._Effect:
+        return self._native, self._causal, self._kind == "dag", x, y, self._hidden(None, None)
+
+    def is_adjustment_set(self, x: Vertices, y: Vertices, z: Vertices = ()) -> bool:
+        """Whether adjusting for `z` gives the total effect of `x` on `y`, in every DAG the graph stands for.
+
+        Examples
+        --------
+        >>> from ancestral import Graph
+        >>> graph = Graph("z -> x, z -> y, x -> y")
+        >>> graph.is_adjustment_set("x", "y", "z"), graph.to_mag().is_adjustment_set("x", "y", "z")
+        (True, False)
+        """
+        causes, effects, given = self._disjoint(self._vertices(self._selected), x=x, y=y, z=z)
+        return calculus.is_adjustment_set(self._effect(causes, effects), given)
+
+    def adjustment_set(self, x: Vertices, y: Vertices, minimum: bool = False) -> frozenset[Label] | None:
+        """An adjustment set of observed vertices for the effect of `x` on `y`; None if there is none.
+
+        No vertex can be dropped from it. With `minimum` it is also as small as any.
+        """
+        causes, effects = self._disjoint(self._vertices(self._selected), x=x, y=y)
+        found = calculus.adjustment_set(self._effect(causes, effects), bool(minimum), self._job())
+        return None if found is None else self._labels(found)
+
+    def is_visible(self, a: Label, b: Label) -> bool:
+        """Whether ``a -> b`` is an edge behind which the other edges leave no room for a hidden common cause.
+
+        A DAG is read as its MAG.
+        """
+        self._pair(a, b)
+        hidden = self._kind != "pag" and (self._latent or self._selected)
+        graph = self._own_mag if hidden else self
+        return calculus.is_visible(graph._marked, *graph._pair(a, b))
+
+    @cached_property
+    def _own_mag(self) -> Adjustment:
+        return self.to_mag()

@@ -1,0 +1,89 @@
+//! Witness paths, separators and adjustment. Python has checked that the sets do not overlap.
+
+use ancestral_core::Vertex;
+use ancestral_core::separation::{self, Adjustment, Hidden, Separators};
+use pyo3::prelude::*;
+
+use super::{NativeGraph, run};
+use crate::runtime::Job;
+
+type Set = Vec<Vertex>;
+
+/// The latent and the selected vertices.
+pub type HiddenSets = (Set, Set);
+
+pub fn hidden((latent, selected): &HiddenSets) -> Hidden<'_> {
+    Hidden { latent, selected }
+}
+
+#[pyfunction]
+fn connecting_path(py: Python<'_>, native: &NativeGraph, x: Set, y: Set, given: Set) -> Option<Set> {
+    py.detach(|| separation::connecting_path(&native.graph, &x, &y, &given))
+}
+
+#[pyfunction]
+fn inducing_path(
+    py: Python<'_>,
+    native: &NativeGraph,
+    x: Vertex,
+    y: Vertex,
+    sets: HiddenSets,
+) -> Option<Set> {
+    py.detach(|| separation::inducing_path(&native.graph, x, y, hidden(&sets)))
+}
+
+#[pyfunction]
+fn separator(
+    native: &NativeGraph,
+    x: Set,
+    y: Set,
+    sets: HiddenSets,
+    smallest: bool,
+    job: Job,
+) -> PyResult<Option<Set>> {
+    let (graph, (latent, selected)) = (&native.graph, sets);
+    run(graph, &job, |control| Separators::new(graph, latent, &selected).find(&x, &y, smallest, control))
+}
+
+#[pyfunction]
+fn independences(mag: &NativeGraph, job: Job) -> PyResult<Vec<(Vertex, Vertex, Set)>> {
+    run(&mag.graph, &job, |control| separation::independences(&mag.graph, control))
+}
+
+#[pyfunction]
+fn is_visible(py: Python<'_>, native: &NativeGraph, a: Vertex, b: Vertex) -> bool {
+    py.detach(|| separation::is_visible(&native.graph, a, b))
+}
+
+/// The graph, a member of its class, whether it is a DAG, x, y, and the hidden vertices.
+#[derive(FromPyObject)]
+struct Effect(Py<NativeGraph>, Py<NativeGraph>, bool, Set, Set, HiddenSets);
+
+impl Effect {
+    fn adjustment(&self) -> Option<Adjustment<'_>> {
+        let Self(graph, member, as_dag, x, y, sets) = self;
+        Adjustment::new(&graph.get().graph, &member.get().graph, *as_dag, x, y, hidden(sets))
+    }
+}
+
+#[pyfunction]
+fn is_adjustment_set(py: Python<'_>, effect: Effect, set: Set) -> bool {
+    py.detach(|| effect.adjustment().is_some_and(|adjustment| adjustment.accepts(&set)))
+}
+
+#[pyfunction]
+fn adjustment_set(effect: Effect, smallest: bool, job: Job) -> PyResult<Option<Set>> {
+    run(&effect.0.get().graph, &job, |control| {
+        effect.adjustment().map_or(Ok(None), |adjustment| adjustment.find(smallest, control))
+    })
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(connecting_path, module)?)?;
+    module.add_function(wrap_pyfunction!(inducing_path, module)?)?;
+    module.add_function(wrap_pyfunction!(separator, module)?)?;
+    module.add_function(wrap_pyfunction!(independences, module)?)?;
+    module.add_function(wrap_pyfunction!(is_visible, module)?)?;
+    module.add_function(wrap_pyfunction!(is_adjustment_set, module)?)?;
+    module.add_function(wrap_pyfunction!(adjustment_set, module)?)
+}
