@@ -11,6 +11,11 @@ mod tables;
 
 use pyo3::prelude::*;
 
+/// The engine makes many small lists on several threads, on which the system's allocator spends a fifth
+/// of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
 #[pymodule]

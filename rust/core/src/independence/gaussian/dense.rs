@@ -20,6 +20,8 @@ const ONE: f32 = i16::MAX as f32;
 const CHUNK: usize = 64;
 /// How many of the strongest neighbors may be tried against a whole row.
 const LEADERS: usize = 64;
+/// So few targets are taken one by one.
+const FEW: usize = 8;
 /// Marks for a vertex that has no separator yet, and for one that needs none.
 const OPEN: u32 = u32::MAX;
 const IDLE: u32 = u32::MAX - 1;
@@ -133,18 +135,14 @@ fn beyond(row: &[i16], low: i16, high: i16, exact: impl Fn(Vertex) -> bool, foun
 pub(super) fn sweep(test: &Gaussian, table: &Table, sweep: &Sweep, control: &Control) -> Result<Swept> {
     let own = table.row(sweep.x as u32);
     let common = sweep.covariance_graph.map_or(-1.0, |_| test.critical(0) as f32);
-    let mut rows =
-        Rows { test, table, sweep, common, with_x: vec![0.0; table.stride], room: vec![0.0; table.stride] };
+    let mut rows = Rows { test, table, sweep, common, with_x: vec![f32::NAN; table.stride] };
     let mut separators = vec![IDLE; table.stride];
     let mut swept = Swept::default();
     vectorized(
         #[inline(always)]
         || {
-            sweep.candidates.iter().for_each(|&w| rows.room[w as usize] = 1.0);
-            for ((with_x, room), &entry) in rows.with_x.iter_mut().zip(&mut rows.room).zip(own) {
-                *with_x = f32::from(entry) / ONE;
-                *room *= 1.0 - *with_x * *with_x + 2.0 * table.error;
-            }
+            sweep.candidates.iter().for_each(|&w| rows.with_x[w as usize] = ONE.recip());
+            rows.with_x.iter_mut().zip(own).for_each(|(with_x, &entry)| *with_x *= f32::from(entry));
             sweep.targets.iter().for_each(|&y| separators[y as usize] = OPEN);
             swept.tests = rows.try_leaders(&mut separators);
             let critical = test.critical(1);
@@ -153,17 +151,14 @@ pub(super) fn sweep(test: &Gaussian, table: &Table, sweep: &Sweep, control: &Con
                     continue;
                 }
                 control.check()?;
-                let found = rows.scan(y, critical, false);
-                swept.tests += sweep.candidates.partition_point(|&w| w <= found.0).max(2) as u64
-                    - u64::from(found.0 >= y);
-                if found.1.within(critical) {
-                    separators[y as usize] = found.0;
-                } else {
-                    swept.kept.push((y, test.outcome(rows.scan(y, critical, true).1.correlation, 1)));
+                swept.tests += sweep.candidates.len() as u64 - 1;
+                match rows.weakest(y) {
+                    (weakest, w) if weakest.within(critical) => separators[y as usize] = w,
+                    (weakest, _) => swept.kept.push((y, test.outcome(weakest.correlation, 1))),
                 }
             }
-            swept.separated =
-                sweep.targets.iter().copied().filter(|&y| separators[y as usize] != OPEN).collect();
+            swept.separated = sweep.targets.to_vec();
+            swept.separated.retain(|&y| separators[y as usize] != OPEN);
             swept.sets = swept.separated.iter().map(|&y| separators[y as usize]).collect();
             Ok(swept)
         },
@@ -176,9 +171,8 @@ struct Rows<'a> {
     sweep: &'a Sweep<'a>,
     /// The correlation with the target that a separator must exceed: the T-set rule, where it applies.
     common: f32,
+    /// Each candidate's correlation with `x`. Any other vertex has NaN, which fails every comparison.
     with_x: Vec<f32>,
-    /// For a candidate, at least the variance of `x` that it leaves; zero for any other vertex.
-    room: Vec<f32>,
 }
 
 impl Rows<'_> {
@@ -189,9 +183,9 @@ impl Rows<'_> {
         let span = targets[0] as usize / CHUNK * CHUNK
             ..(targets[targets.len() - 1] as usize + 1).next_multiple_of(CHUNK);
         let (error, threshold) = (self.table.error, self.test.critical(1).powi(2) as f32);
-        let (mut open, mut tests) = (targets.len(), 0);
-        for w in self.leaders() {
-            if open < 4 {
+        let (mut open, mut tests, mut idle) = (targets.len(), 0, 0);
+        for w in if open < FEW { Vec::new() } else { self.leaders() } {
+            if open < 4 || idle == 3 {
                 break;
             }
             let xw = self.with_x[w as usize];
@@ -212,6 +206,7 @@ impl Rows<'_> {
             }
             tests += open as u64;
             open -= closed as usize;
+            idle = if closed == 0 { idle + 1 } else { 0 };
         }
         tests
     }
@@ -220,10 +215,9 @@ impl Rows<'_> {
     #[inline(always)]
     fn leaders(&self) -> Vec<u32> {
         let (mut sizes, mut places) = ([0f32; LEADERS], [0u32; LEADERS]);
-        let groups = self.with_x.as_chunks::<LEADERS>().0.iter().zip(self.room.as_chunks::<LEADERS>().0);
-        for (index, (with_x, room)) in groups.enumerate() {
+        for (index, with_x) in self.with_x.as_chunks::<LEADERS>().0.iter().enumerate() {
             for lane in 0..LEADERS {
-                let stronger = (with_x[lane].abs() > sizes[lane]) & (room[lane] > 0.0);
+                let stronger = with_x[lane].abs() > sizes[lane];
                 sizes[lane] = if stronger { with_x[lane].abs() } else { sizes[lane] };
                 places[lane] = if stronger { (index * LEADERS + lane) as u32 } else { places[lane] };
             }
@@ -234,37 +228,58 @@ impl Rows<'_> {
         keys.into_iter().map(|key| key as u32).collect()
     }
 
-    /// Runs `y` against every candidate, and stops at one that separates it from `x`. With `minimize`, the
-    /// weakest test is found even if it is above `critical`. Returns the last candidate tried.
+    /// The weakest test of `y` and the candidate that gives it. One pass bounds every candidate's squared
+    /// partial correlation from below; float64 then takes those that could be the smallest.
     #[inline(always)]
-    fn scan(&self, y: u32, critical: f64, minimize: bool) -> (u32, Weakest) {
+    fn weakest(&mut self, y: u32) -> (Weakest, u32) {
         let (correlations, x, error) = (self.test.correlations, self.sweep.x, self.table.error);
         let xy = correlations.get(x, y as Vertex);
-        let mut weakest = Weakest::default();
-        let mut threshold = if minimize { 1.0 } else { (critical * critical) as f32 };
-        let chunks = self.table.row(y).as_chunks::<CHUNK>().0.iter().zip(self.with_x.as_chunks::<CHUNK>().0);
-        for (index, ((entries, with_x), room)) in chunks.zip(self.room.as_chunks::<CHUNK>().0).enumerate() {
-            let possible = |i: usize, threshold: f32| {
-                let yw = f32::from(entries[i]) * ONE.recip();
-                let least = ((xy as f32 - with_x[i] * yw).abs() - 3.0 * error).max(0.0);
-                (least * least < threshold * room[i] * (1.0 + 2.0 * error - yw * yw))
-                    & (yw.abs() > self.common - error)
-            };
-            for i in set_lanes(lanes_where(|i| possible(i, threshold))) {
-                let w = index * CHUNK + i;
-                if w == y as usize || !possible(i, threshold) {
-                    continue;
-                }
-                let yw = correlations.get(y as Vertex, w);
-                let admitted = self.sweep.covariance_graph.is_none() || yw.abs() > self.test.critical(0);
-                if admitted && weakest.lower(Residual::after_one(xy, correlations.get(x, w), yw)) {
-                    if weakest.within(critical) {
-                        return (w as u32, weakest);
-                    }
-                    threshold = threshold.min(weakest.correlation.map_or(1.0, |r| (r * r) as f32));
-                }
+        let own = std::mem::replace(&mut self.with_x[y as usize], f32::NAN);
+        let (entries, with_x) = (self.table.row(y).as_chunks::<CHUNK>().0, self.with_x.as_chunks::<CHUNK>().0);
+        // A key is a floor's bits, which order as the floor does, with the chunk in place of the lowest.
+        let (rough, common, chunk_bits) = (xy as f32, self.common - error, with_x.len().next_power_of_two() as u32 - 1);
+        let key = |chunk: usize, entry: i16, xw: f32| {
+            let yw = f32::from(entry) * ONE.recip();
+            let gap = (rough - xw * yw).abs() - 3.0 * error;
+            let gap = if gap < 0.0 { 0.0 } else { gap };
+            let floor = gap * gap / ((1.0 + 2.0 * error - xw * xw) * (1.0 + 2.0 * error - yw * yw));
+            if yw.abs() > common { floor.to_bits() & !chunk_bits | chunk as u32 } else { u32::MAX }
+        };
+        let (mut lowest, mut second) = ([u32::MAX; CHUNK], [u32::MAX; CHUNK]);
+        for (chunk, (entries, with_x)) in entries.iter().zip(with_x).enumerate() {
+            for lane in 0..CHUNK {
+                let key = key(chunk, entries[lane], with_x[lane]);
+                second[lane] = second[lane].min(lowest[lane].max(key));
+                lowest[lane] = lowest[lane].min(key);
             }
         }
-        (u32::MAX, weakest)
+        let (mut weakest, mut giver) = (Weakest::default(), OPEN);
+        let mut consider = |key: u32, lane: usize| {
+            let w = (key & chunk_bits) as usize * CHUNK + lane;
+            let yw = correlations.get(y as Vertex, w);
+            let admitted = self.sweep.covariance_graph.is_none() || yw.abs() > self.test.critical(0);
+            if admitted && weakest.lower(Residual::after_one(xy, correlations.get(x, w), yw)) {
+                giver = w as u32;
+            }
+            weakest.correlation.map_or(2.0, |r| (r * r) as f32).to_bits() | chunk_bits
+        };
+        // First the lowest floor, whose true value then rules out nearly all the others.
+        let best = lowest.into_iter().fold(u32::MAX, u32::min);
+        let mut limit = 2f32.to_bits();
+        if let Some(lane) = set_lanes(lanes_where(|lane| lowest[lane] == best)).next().filter(|_| best <= limit) {
+            limit = consider(std::mem::replace(&mut lowest[lane], second[lane]), lane);
+        }
+        for lane in set_lanes(lanes_where(|lane| lowest[lane] <= limit)) {
+            if second[lane] > limit {
+                consider(lowest[lane], lane);
+                continue;
+            }
+            let keys = (0..with_x.len()).map(|chunk| key(chunk, entries[chunk][lane], with_x[chunk][lane]));
+            for key in keys.filter(|&key| key <= limit) {
+                consider(key, lane);
+            }
+        }
+        self.with_x[y as usize] = own;
+        (weakest, giver)
     }
 }

@@ -1,4 +1,4 @@
-//! Large zeroed arrays, aligned for vector loads.
+//! Zeroed arrays, aligned for vector loads.
 
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
@@ -44,5 +44,39 @@ impl<T: Pod> DerefMut for Buffer<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(&mut self.map[..self.len * size_of::<T>()])
+    }
+}
+
+/// The numbers in a cache line, which holds a whole number of vectors of any width.
+pub const LINE: usize = 8;
+
+/// A small zeroed array that starts on a cache line.
+pub struct Lines {
+    values: Vec<f64>,
+    start: usize,
+}
+
+impl Lines {
+    pub fn zeroed(len: usize) -> Self {
+        let mut values = vec![0.0; len + LINE];
+        let start = values.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
+        values.truncate(start + len);
+        Self { values, start }
+    }
+}
+
+impl Deref for Lines {
+    type Target = [f64];
+
+    #[inline(always)]
+    fn deref(&self) -> &[f64] {
+        &self.values[self.start..]
+    }
+}
+
+impl DerefMut for Lines {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [f64] {
+        &mut self.values[self.start..]
     }
 }
