@@ -1,0 +1,18 @@
+"""Gaussian models of ancestral graphs: parameters, maximum likelihood, tests and effects."""
+
+from .chains import fit_chain_graph
+from .effects import effect
+from .fitting import fit
+from .model import Model
+from .nesting import likelihood_ratio_test
+from .selection import edge_exclusion_deviances, forward_selection
+
+__all__ = [
+    "Model",
+    "edge_exclusion_deviances",
+    "effect",
+    "fit",
+    "fit_chain_graph",
+    "forward_selection",
+    "likelihood_ratio_test",
+]

@@ -1,0 +1,146 @@
+"""Chain graphs in the sense of Lauritzen, Wermuth and Frydenberg."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import GraphError, listing
+from ..graphs.graph import Graph
+from ..labels import Label
+from .fitting import Fit
+from .goodness import Goodness
+from .layout import checked_graph
+from .matrices import afford_square, labelled
+from .sample import Sample
+from .summary import parameter_lines
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class ChainFit(Goodness):
+    """A chain graph fitted by maximum likelihood; see `fit_chain_graph`."""
+
+    def __init__(self, graph: Graph, sample: Sample) -> None:
+        # A component given its parents is an undirected model of both, in which the parents are complete.
+        self._parts: list[tuple[list[int], list[int], Fit]] = []
+        objective = 0.0
+        for component in _ordered_components(graph):
+            members, parents = (
+                sorted(graph._vertices(component)),
+                sorted(graph._vertices(graph.parents(component))),
+            )
+            both = sample.subset(parents + members)
+            joint = Fit(_moral_family(graph, both.names, len(parents)), both)
+            objective += joint._objective - (sample.subset(parents).saturated if parents else 0)
+            self._parts.append((parents, members, joint))
+        converged = all(joint.converged for *_, joint in self._parts)
+        super().__init__(graph._native.edge_count(), sample, objective, converged)
+        self.graph = graph
+        self.notes = sample.notes + tuple(note for *_, joint in self._parts for note in joint.notes)
+
+    @cached_property
+    def covariance(self) -> pd.DataFrame:
+        """The implied covariance, with divisor n."""
+        size = len(self.graph.nodes)
+        afford_square(size, "the implied covariance")
+        matrix = np.zeros((size, size))
+        for parents, members, joint in self._parts:
+            precision = joint.model.precision().toarray()[len(parents) :]
+            residual = np.linalg.inv(precision[:, len(parents) :])
+            slopes = -residual @ precision[:, : len(parents)]
+            matrix[members] = slopes @ matrix[parents]
+            matrix[:, members] = matrix[members].T
+            matrix[np.ix_(members, members)] = residual + matrix[np.ix_(members, parents)] @ slopes.T
+        return labelled(matrix, self.graph.nodes)
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The `table` with 95% intervals."""
+        return self.table()
+
+    def table(self, level: float = 0.95) -> pd.DataFrame:
+        """As `Fit.table`. Every edge's parameter is a concentration, given the parents of its component."""
+        import pandas as pd
+
+        tables = []
+        for parents, members, joint in self._parts:
+            table, layout = joint.table(level), joint._layout
+            table.loc[(layout.source < len(parents)), "edge"] = "->"
+            tables.append(table[layout.target >= len(joint.graph.nodes) - len(members)])
+        return pd.concat(tables, ignore_index=True)
+
+    def summary(self, level: float = 0.95) -> str:
+        """The test of the model and a table of its estimates, as text."""
+        table = parameter_lines(self.table(level), level)
+        return "\n".join([*self._headline("a chain graph"), "", *table, *self.notes]).rstrip()
+
+
+def _moral_family(graph: Graph, labels: tuple[Label, ...], parents: int) -> Graph:
+    a, b, _, _ = graph._native_on(labels).arrays()
+    first, second = np.triu_indices(parents, 1)
+    a, b = np.concatenate([a, first]), np.concatenate([b, second])
+    return Graph._from_arrays(labels, a, b, np.zeros(len(a)), np.zeros(len(a)), "undirected")
+
+
+def _components(graph: Graph) -> list[frozenset[Label]]:
+    """The connected components under undirected edges."""
+    lines = [(a, "<->", b) for a, symbol, b in graph.edges if symbol == "--"]
+    return Graph(lines, graph.nodes).districts()
+
+
+def _ordered_components(graph: Graph) -> list[frozenset[Label]]:
+    """The chain components, each after those of its parents. Refuses any other graph."""
+    for a, symbol, b in graph.edges:
+        if symbol not in ("->", "--"):
+            raise GraphError(
+                f"a chain graph has only -> and --, not {a!r} {symbol} {b!r}; use fit() for a MAG"
+            )
+    if graph.latent or graph.selected:
+        raise GraphError("a chain graph cannot have latent or selected vertices; use fit() for its MAG")
+    components = _components(graph)
+    home = {v: number for number, component in enumerate(components) for v in component}
+    earlier = {number: sorted(home[v] for v in graph.parents(some)) for number, some in enumerate(components)}
+    try:
+        return [components[number] for number in TopologicalSorter(earlier).static_order()]
+    except CycleError as error:
+        culprits = [v for v in graph.nodes if home[v] in error.args[1]]
+        raise GraphError(
+            f"not a chain graph: a cycle through {listing(culprits)} follows its arrows; remove or turn one"
+        ) from None
+
+
+def chain_separated(graph: Graph, x: Label, others: Set[Label], given: Set[Label]) -> bool:
+    """Whether `given` separates `x` from `others` in the moral graph of their anterior set."""
+    anterior = graph.anterior({x, *others, *given})
+    pairs = {frozenset((a, b)) for a, _, b in graph.edges if b in anterior}
+    for component in _components(graph):
+        if component <= anterior:
+            pairs.update(map(frozenset, combinations(graph.parents(component), 2)))
+    moral = Graph([(a, "--", b) for a, b in pairs], graph.nodes, kind="undirected")
+    return moral.m_separated(x, others, given)
+
+
+def fit_chain_graph(
+    graph: Graph, data: Any, *, missing: str | None = None, threads: int | None = None
+) -> ChainFit:
+    """Fit a chain graph, read in the sense of Lauritzen, Wermuth and Frydenberg, by maximum likelihood.
+
+    Unlike a MAG, a chain graph may have arrows into the ends of an undirected edge. The result has the
+    figures of a `fit`, with the implied `covariance` in place of a `model`.
+
+    Examples
+    --------
+    >>> from ancestral.datasets import moth
+    >>> weather = "max -- min, min -- wind, min -- cloud, max -- cloud, rain -- cloud"
+    >>> whittaker = Graph(weather + ", min -> moth, wind -> moth, cloud -> moth")
+    >>> round(fit_chain_graph(whittaker, moth()).deviance, 3)
+    4.81
+    """
+    return ChainFit(graph, Sample.of(data, checked_graph(graph).nodes, missing=missing, threads=threads))

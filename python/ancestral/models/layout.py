@@ -1,0 +1,85 @@
+"""Where each parameter of a MAG stands."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import GraphError
+from ..graphs.graph import Graph
+from .sample import Floats, Positions
+
+
+def checked_graph(graph: Any) -> Graph:
+    """Refuse what is not a graph, or not one that states a model."""
+    if not isinstance(graph, Graph):
+        raise GraphError(f"expected a Graph, not {type(graph).__name__}; make one with Graph('a -> b')")
+    if graph.kind == "skeleton":
+        raise GraphError(
+            "a skeleton has adjacencies only and states no model; use recover(), fci() or search()"
+        )
+    return graph
+
+
+def as_mag(graph: Any) -> Graph:
+    """The MAG to parameterize: a member of a PAG, or the MAG on the observed vertices."""
+    graph = checked_graph(graph)
+    mag: Graph = graph.representative() if graph.kind == "pag" else graph
+    if mag.latent or mag.selected:
+        return mag.to_mag()
+    mag.check_mag()
+    return mag
+
+
+def groups(keys: Positions, count: int) -> list[Positions]:
+    """For each number below `count`, the positions at which `keys` has it."""
+    order = np.argsort(keys, kind="stable")
+    ends = np.bincount(keys, minlength=count).cumsum().tolist()
+    return [order[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+class Layout:
+    """A MAG has a parameter on each edge, in the order of `Graph.edges`, and then one on each vertex.
+
+    Parameter i belongs to the vertices `source[i]` and `target[i]`, and exactly one of the masks
+    `coefficient`, `covariance` and `concentration` holds at i.
+    """
+
+    def __init__(self, graph: Graph) -> None:
+        a, b, at_a, at_b = graph._arrays()
+        self.graph, self.size, self.edges = graph, len(graph.nodes), len(a)
+        vertices, backward = np.arange(self.size), at_a > at_b
+        self.source: Positions = np.concatenate([np.where(backward, b, a), vertices])
+        self.target: Positions = np.concatenate([np.where(backward, a, b), vertices])
+        undirected = (at_a | at_b) == 0
+        self.undirected = np.zeros(self.size, dtype=bool)
+        """Whether each vertex has an undirected edge."""
+        self.undirected[a[undirected]] = self.undirected[b[undirected]] = True
+        self.coefficient = np.concatenate([at_a != at_b, np.zeros(self.size, dtype=bool)])
+        self.concentration = np.concatenate([undirected, self.undirected])
+        self.covariance = ~(self.coefficient | self.concentration)
+
+    def units(self, deviations: Floats) -> Floats:
+        """What each parameter is multiplied by when each variable is multiplied by its deviation."""
+        source, target = deviations[self.source], deviations[self.target]
+        return np.where(self.covariance, source, 1 / source) * np.where(
+            self.concentration, 1 / target, target
+        )
+
+    def equations(self) -> list[tuple[int, Positions]]:
+        """Each vertex that has parents, after its ancestors, with the positions of its coefficients."""
+        directed = np.flatnonzero(self.coefficient)
+        terms = groups(self.target[directed], self.size)
+        order = self.graph._native.topological_order(self.graph.nodes)
+        return [(v, directed[terms[v]]) for v in order if len(terms[v])]
+
+    def sparse(self, values: Floats, mask: Any) -> Any:
+        """A p x p SciPy array with the chosen parameters at [target, source], and mirrored if symmetric."""
+        from scipy.sparse import csc_array
+
+        mirrored = mask & ~self.coefficient & (self.source != self.target)
+        rows = np.concatenate([self.target[mask], self.source[mirrored]])
+        columns = np.concatenate([self.source[mask], self.target[mirrored]])
+        entries = np.concatenate([values[mask], values[mirrored]])
+        return csc_array((entries, (rows, columns)), shape=(self.size, self.size))

@@ -1,0 +1,269 @@
+"""A MAG with parameters."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from ..data.covariance import Covariance
+from ..data.frames import as_frame
+from ..errors import DataError
+from ..graphs.graph import Graph
+from ..labels import label_order
+from ..runtime import afford
+from .layout import Layout, as_mag
+from .matrices import Root, afford_square, by_label, labelled
+from .sample import Floats, Sample
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Model:
+    """A Gaussian distribution with mean zero, as the linear parameterization of a MAG.
+
+    The vertices with an undirected edge have a joint `concentration` matrix. Every other vertex is a linear
+    function of its parents plus an error, and two errors are correlated only across a bidirected edge.
+
+    Parameters
+    ----------
+    graph
+        A MAG. A PAG stands for one of its members.
+    coefficients, error_covariance, concentration
+        Matrices like the attributes of those names: frames, or arrays in the order of the graph's nodes.
+        The defaults are zero and the identity.
+
+    Examples
+    --------
+    >>> model = Model(Graph("x -> y"), coefficients=[[0, 0], [2, 0]])
+    >>> model.covariance
+         x    y
+    x  1.0  2.0
+    y  2.0  5.0
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        *,
+        coefficients: Any = None,
+        error_covariance: Any = None,
+        concentration: Any = None,
+    ) -> None:
+        self._layout = layout = Layout(as_mag(graph))
+        self._values: Floats = (layout.source == layout.target).astype(np.float64)
+        for what, matrix, mask, vertices in (
+            ("coefficients", coefficients, layout.coefficient, np.arange(layout.size)),
+            ("error_covariance", error_covariance, layout.covariance, np.flatnonzero(~layout.undirected)),
+            ("concentration", concentration, layout.concentration, np.flatnonzero(layout.undirected)),
+        ):
+            if matrix is not None:
+                self._read(what, matrix, mask, vertices)
+        self._root()
+
+    def _read(self, what: str, matrix: Any, mask: Any, vertices: Any) -> None:
+        layout, labels = self._layout, [self.graph.nodes[v] for v in vertices]
+        given = by_label(matrix, labels, what)
+        rows, columns = (np.searchsorted(vertices, ends[mask]) for ends in (layout.target, layout.source))
+        self._values[mask] = given[rows, columns]
+        kept = self._dense(mask, vertices)
+        if len(stray := np.argwhere(~np.isclose(given, kept, rtol=1e-9, atol=0))):
+            row, column = stray[0]
+            raise DataError(
+                f"{what}[{labels[row]!r}, {labels[column]!r}] must be {kept[row, column]:g}: an entry needs "
+                "an edge of its kind, a coefficient stands at [child, parent], and the rest are symmetric"
+            )
+
+    @classmethod
+    def _of(cls, layout: Layout, values: Floats) -> Self:
+        model = cls.__new__(cls)
+        model._layout, model._values = layout, values
+        return model
+
+    @classmethod
+    def from_covariance(cls, graph: Graph, matrix: Any) -> Self:
+        """The parameters of a covariance matrix that satisfies the graph's independences.
+
+        Each vertex is regressed on its parents (Richardson and Spirtes 1999, Theorems 2 and 3), and the
+        model reproduces the matrix. For any other matrix these are least-squares estimates; `fit` gives
+        those of greatest likelihood.
+
+        Parameters
+        ----------
+        matrix
+            A `Covariance`, a frame, or an array. An array follows the order of the graph's nodes, unless
+            they are 0 … p - 1.
+
+        Examples
+        --------
+        >>> Model.from_covariance(Graph("x -> y"), [[1, 2], [2, 5]]).coefficients.loc["y", "x"].item()
+        2.0
+        """
+        layout = Layout(as_mag(graph))
+        nodes = layout.graph.nodes
+        if isinstance(matrix, Covariance):
+            exact = Covariance(matrix.matrix, n=math.inf, names=matrix.names)
+        else:
+            has_labels = as_frame(matrix) is not None or {*nodes} == {*range(len(nodes))}
+            exact = Covariance(matrix, n=math.inf, names=None if has_labels else nodes)
+        sample = Sample.of(exact, nodes)
+        if math.isnan(sample.saturated):
+            raise DataError("the matrix is singular, and a model's is positive definite; drop a variable")
+        values = _regressions(layout, sample.correlations(np.arange(layout.size)))
+        model = cls._of(layout, values * layout.units(sample.deviations))
+        model._root("the matrix is far from the graph's model, so use fit(): its part for the graph")
+        return model
+
+    @classmethod
+    def random(cls, graph: Graph, seed: int | None = 0) -> Self:
+        """A model with every edge's parameter of random sign and well away from zero.
+
+        Coefficients have sizes from 0.3 to 0.9. The error covariance and the concentration are diagonally
+        dominant, with such entries off the diagonal. The draws follow the labels, not their order.
+
+        Examples
+        --------
+        >>> Model.random(Graph("a -> b, b <-> c"), seed=1).sample(5).shape
+        (5, 3)
+        """
+        layout, random = Layout(as_mag(graph)), np.random.default_rng(seed)
+        rank = np.argsort(label_order(layout.graph.nodes))
+        ends = np.sort([rank[layout.source], rank[layout.target]], axis=0)
+        draws = random.uniform(0.3, 0.9, len(layout.source)) * random.choice([-1, 1], len(layout.source))
+        values = draws[np.argsort(np.lexsort(ends))]
+        symmetric = ~layout.coefficient & (layout.source != layout.target)
+        values[layout.edges :] = abs(values[layout.edges :]) + abs(layout.sparse(values, symmetric)).sum(
+            axis=0
+        )
+        return cls._of(layout, values)
+
+    @property
+    def graph(self) -> Graph:
+        """The MAG."""
+        return self._layout.graph
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """B in X = B X + error: the coefficient of ``a -> b`` is ``coefficients.loc[b, a]``."""
+        return self._frame(self._layout.coefficient, np.arange(self._layout.size))
+
+    @property
+    def error_covariance(self) -> pd.DataFrame:
+        """The covariance of the errors of the vertices that have no undirected edge."""
+        return self._frame(self._layout.covariance, np.flatnonzero(~self._layout.undirected))
+
+    @property
+    def concentration(self) -> pd.DataFrame:
+        """The inverse covariance of the vertices that have an undirected edge. See also `precision`."""
+        return self._frame(self._layout.concentration, np.flatnonzero(self._layout.undirected))
+
+    @property
+    def covariance(self) -> pd.DataFrame:
+        """The implied covariance of all the vertices."""
+        return labelled(self._implied.copy(), self.graph.nodes)
+
+    def precision(self) -> Any:
+        """The inverse of `covariance` as a SciPy sparse array, in the order of the graph's nodes.
+
+        For an undirected graph it has entries only on the diagonal and the edges.
+
+        Examples
+        --------
+        >>> Model.random(Graph("a -- b, b -- c")).precision().nnz
+        7
+        """
+        from scipy import sparse
+
+        layout = self._layout
+        errors, inverse = layout.sparse(self._values, layout.covariance), []
+        for members in self.graph._native.districts():
+            if len(members) > 1:
+                block = np.linalg.inv(errors[members][:, members].toarray())
+                inverse.append(
+                    (block.ravel(), np.repeat(members, len(members)), np.tile(members, len(members)))
+                )
+        lone = np.flatnonzero(np.diff(errors.indptr) == 1)
+        inverse.append((1 / errors.diagonal()[lone], lone, lone))
+        entries, rows, columns = map(np.concatenate, zip(*inverse, strict=True))
+        middle = layout.sparse(self._values, layout.concentration)
+        middle += sparse.csc_array((entries, (rows, columns)), shape=middle.shape)
+        to_errors = sparse.csc_array(sparse.identity(layout.size)) - layout.sparse(
+            self._values, layout.coefficient
+        )
+        return sparse.csr_array(to_errors.T @ middle @ to_errors)
+
+    def sample(self, n: int, seed: int | None = 0) -> pd.DataFrame:
+        """`n` independent rows, with a column for each vertex."""
+        import pandas as pd
+
+        if not isinstance(n, Integral) or n < 0:
+            raise DataError(f"n must be a whole number of rows, not {n!r}")
+        afford(32.0 * n * self._layout.size, f"a sample of {n:,} rows", "draw fewer at a time")
+        order = np.array(label_order(self.graph.nodes), dtype=np.int64)
+        random, root = np.random.default_rng(seed), self._root(order=order)
+        errors = np.empty((len(order), n))
+        step = 1 + 2_000_000 // (1 + len(order))
+        for start in range(0, n, step):
+            # With K = R Rᵀ, the vector K⁻¹ R z has covariance K⁻¹.
+            drawn = root.times(random.standard_normal((len(order), min(step, n - start))))
+            if (undirected := self._layout.undirected[order]).any():
+                drawn[undirected] = root.solve(drawn.copy())[undirected]
+            errors[order, start : start + step] = drawn
+        return pd.DataFrame(self._propagate(errors).T, columns=list(self.graph.nodes), copy=False)
+
+    def _dense(self, mask: Any, vertices: Any) -> Floats:
+        afford_square(len(vertices), "a matrix")
+        matrix: Floats = self._layout.sparse(self._values, mask)[vertices][:, vertices].toarray()
+        return matrix
+
+    def _frame(self, mask: Any, vertices: Any) -> pd.DataFrame:
+        return labelled(self._dense(mask, vertices), [self.graph.nodes[v] for v in vertices])
+
+    def _root(
+        self, what: str = "the error covariance or the concentration", order: Any = slice(None)
+    ) -> Root:
+        """The factor of the error covariance and the concentration, as two blocks of one matrix."""
+        return Root(self._layout.sparse(self._values, ~self._layout.coefficient)[order][:, order], what)
+
+    def _propagate(self, errors: Floats) -> Floats:
+        """(I - B)⁻¹ times `errors`, in place."""
+        for v, terms in self._equations:
+            errors[v] += self._values[terms] @ errors[self._layout.source[terms]]
+        return errors
+
+    @cached_property
+    def _equations(self) -> list[tuple[int, Any]]:
+        return self._layout.equations()
+
+    @cached_property
+    def _implied(self) -> Floats:
+        layout = self._layout
+        afford_square(layout.size, "the implied covariance", copies=3)
+        matrix: Floats = layout.sparse(self._values, layout.covariance).toarray(order="C")
+        if len(vertices := np.flatnonzero(layout.undirected)):
+            root = Root(
+                layout.sparse(self._values, layout.concentration)[vertices][:, vertices], "the concentration"
+            )
+            matrix[np.ix_(vertices, vertices)] = root.solve(np.eye(len(vertices), order="F"))
+        matrix = self._propagate(np.ascontiguousarray(self._propagate(matrix).T))
+        return (matrix + matrix.T) / 2
+
+    def __repr__(self) -> str:
+        return f"<Model with {len(self._values):,} parameters of {self.graph!r}>"
+
+
+def _regressions(layout: Layout, matrix: Floats) -> Floats:
+    values = np.zeros(len(layout.source))
+    for v, terms in layout.equations():
+        parents = layout.source[terms]
+        values[terms] = np.linalg.solve(matrix[np.ix_(parents, parents)], matrix[parents, v])
+    coefficients = layout.sparse(values, layout.coefficient)
+    with_errors = matrix - coefficients @ matrix
+    moments = with_errors - (coefficients @ with_errors.T).T
+    block = np.ix_(layout.undirected, layout.undirected)
+    moments[block] = np.linalg.inv(matrix[block])
+    return np.where(layout.coefficient, values, moments[layout.source, layout.target])

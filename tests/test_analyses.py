@@ -1,0 +1,179 @@
+"""The moth analyses of Richardson and Spirtes, and the functions that they use."""
+
+import math
+from itertools import combinations
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import ancestral as an
+from designs import random_mag
+
+MOTH = an.datasets.moth()
+DEMPSTER = an.Graph("max -- min, min -- wind, min -- cloud, rain -- cloud, cloud -- moth, wind -- moth")
+WHITTAKER = an.Graph(
+    "max -- min, min -- wind, min -- cloud, max -- cloud, rain -- cloud, "
+    "min -> moth, wind -> moth, cloud -> moth"
+)
+FCI = an.Graph("max -> min, cloud -> min, min -> wind, cloud -> rain, cloud -> moth, wind <-> moth")
+WITHOUT_MIN = "wind -- rain, rain -> cloud, cloud -> moth, max <-> cloud, max <-> moth"
+CHAIN = an.Graph("max -> min, rain -> cloud, min -- cloud")
+
+
+def test_moth_deviances():
+    found = [
+        (result.dimension, round(result.deviance, 3))
+        for result in (an.fit(g, MOTH) for g in (DEMPSTER, WHITTAKER, FCI))
+    ]
+    assert found == [(12, 15.857), (14, 4.810), (12, 6.622)]
+    assert an.fit_chain_graph(WHITTAKER, MOTH).bic == pytest.approx(an.fit(WHITTAKER, MOTH).bic)
+
+
+def test_moth_without_min():
+    smaller, larger = (an.fit(an.Graph(WITHOUT_MIN + more), MOTH) for more in ("", ", wind -> moth"))
+    assert [round(smaller.deviance, 3), smaller.df, round(larger.deviance, 3), larger.df] == [
+        10.219,
+        5,
+        2.005,
+        4,
+    ]
+
+
+@pytest.mark.parametrize("fit", [an.fit, an.fit_chain_graph])
+def test_the_fci_model_is_nested_in_whittakers(fit):
+    test = an.likelihood_ratio_test(an.fit(FCI, MOTH), fit(WHITTAKER, MOTH))
+    assert (test.statistic, test.df, test.p_value) == pytest.approx((1.812, 2, 0.404), abs=5e-4)
+    with pytest.raises(an.GraphError, match="not nested"):
+        an.likelihood_ratio_test(an.fit(DEMPSTER, MOTH), fit(WHITTAKER, MOTH))
+
+
+def test_nesting_agrees_with_every_separation():
+    queries = [
+        (x, y, given)
+        for x, y in combinations(range(5), 2)
+        for size in range(4)
+        for given in combinations({*range(5)} - {x, y}, size)
+    ]
+    rows, rng, models = np.random.default_rng(0).standard_normal((50, 5)), np.random.default_rng(1), []
+    for seed in range(90):
+        name = rng.permutation(5).tolist()
+        edges = random_mag(5, seed, degree=1 + seed % 7 / 2, bidirected=0.6, undirected=seed % 3 * 0.4).edges
+        graph = an.Graph([(name[a], edge, name[b]) for a, edge, b in edges], range(5))
+        models.append((an.fit(graph, rows), {query for query in queries if graph.m_separated(*query)}))
+    nested = 0
+    for smaller, more in models:
+        for larger, fewer in models:
+            if fewer <= more:
+                nested += an.likelihood_ratio_test(smaller, larger).statistic > 0
+            else:
+                with pytest.raises(an.GraphError, match="not nested"):
+                    an.likelihood_ratio_test(smaller, larger)
+    assert nested > 300
+
+
+def test_a_chain_graph_is_nested_by_its_own_separations():
+    chain = an.fit_chain_graph(CHAIN, MOTH)
+    moral = an.fit(an.Graph("max -- min, rain -- cloud, min -- cloud, max -- rain"), MOTH)
+    assert an.likelihood_ratio_test(chain, moral).df == 1
+    with pytest.raises(an.GraphError, match="not nested"):
+        an.likelihood_ratio_test(chain, an.fit(an.Graph("max -> min, rain -> cloud, min <-> cloud"), MOTH))
+
+
+def test_refuses_fits_to_different_data():
+    rows = np.random.default_rng(0).standard_normal((30, 2))
+    smaller, graph = an.fit(an.Graph(nodes=[0, 1]), rows), an.Graph([(1, "->", 0)])
+    for other in rows[:-1], rows * [1, 2], np.c_[rows[:, 0], rows[::-1, 1]]:
+        with pytest.raises(an.DataError, match="different data"):
+            an.likelihood_ratio_test(smaller, an.fit(graph, other))
+    assert an.likelihood_ratio_test(smaller, an.fit(graph, an.Covariance(np.cov(rows.T), n=30))).df == 1
+
+
+def test_chain_graph_meets_its_definition():
+    result = an.fit_chain_graph(CHAIN, MOTH)
+    implied = result.covariance.loc[
+        ["max", "rain", "min", "cloud"], ["max", "rain", "min", "cloud"]
+    ].to_numpy()
+    precision, sample = np.linalg.inv(implied), MOTH.matrix[np.ix_([1, 3, 0, 4], [1, 3, 0, 4])] * 71 / 72
+    assert [implied[0, 1], precision[0, 3], precision[1, 2]] == pytest.approx([0, 0, 0], abs=1e-9)
+    ratio = precision @ sample
+    assert result.deviance == pytest.approx(72 * (np.trace(ratio) - np.linalg.slogdet(ratio)[1] - 4))
+    moral = an.fit(an.Graph("max -- min, rain -- cloud, min -- cloud, max -- rain"), MOTH)
+    assert result.deviance == pytest.approx(moral.deviance - 72 * math.log(1 - 0.09**2))
+    table = result.parameters.set_index(["source", "edge", "target"])
+    assert len(table) == result.dimension == 7
+    assert table.estimate["max", "->", "min"] == pytest.approx(precision[0, 2])
+    assert "a chain graph" in result.summary()
+
+
+@pytest.mark.parametrize(
+    "edges", ["max <-> min", "max -> min, min -- wind, wind -- max", "max -> min, min -- wind, wind -> max"]
+)
+def test_refuses_what_is_no_chain_graph(edges):
+    with pytest.raises(an.GraphError, match="chain graph"):
+        an.fit_chain_graph(an.Graph(edges), MOTH)
+
+
+def test_forward_selection_retraces_dempster():
+    result = an.forward_selection(MOTH)
+    steps = ["-".join(sorted(pair)) for pair in result.table()[["source", "target"]].to_numpy()]
+    assert steps == ["cloud-rain", "cloud-min", "max-min", "min-wind", "cloud-moth", "moth-wind"]
+    assert (result.graph, round(result.fit.p_value, 3)) == (DEMPSTER, 0.070)
+    assert "15.857" in result.summary()
+
+
+@pytest.mark.parametrize("seed", range(1, 5))
+def test_forward_selection_takes_the_best_edge_at_every_step(seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.standard_normal((60, 7)) @ (np.eye(7) + seed * rng.standard_normal((7, 7)))
+    edges = []
+    for step in an.forward_selection(rows, alpha=0.9).table().itertuples():
+        absent = [(a, "--", b) for a, b in combinations(range(7), 2) if (a, "--", b) not in edges]
+        best = min(an.fit(an.Graph([*edges, edge], range(7)), rows).deviance for edge in absent)
+        assert step.deviance == pytest.approx(best, abs=1e-7)
+        edges.append((step.source, "--", step.target))
+    assert edges
+
+
+def test_edge_exclusion_deviances_are_those_of_fits():
+    table = an.edge_exclusion_deviances(MOTH)
+    assert len(table) == 15
+    for row in table.itertuples():
+        kept = [(a, "--", b) for a, b in combinations(MOTH.names, 2) if {a, b} != {row.source, row.target}]
+        result = an.fit(an.Graph(kept), MOTH)
+        assert (row.deviance, row.p_value) == pytest.approx((result.deviance, result.p_value))
+
+
+@pytest.mark.parametrize("method", [an.forward_selection, an.edge_exclusion_deviances])
+def test_the_saturated_model_needs_rows(method):
+    with pytest.raises(an.DataError, match="more than 4 rows"):
+        method(np.random.default_rng(0).standard_normal((4, 5)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_identified_effect_is_the_sum_over_directed_paths(seed):
+    dag = random_mag(9, seed, bidirected=0, undirected=0)
+    model = an.Model.random(dag, seed)
+    total, exact = (
+        np.linalg.inv(np.eye(9) - model.coefficients.to_numpy()),
+        an.Covariance(model.covariance, n=math.inf),
+    )
+    hidden = an.Graph(dag.edges, dag.nodes, latent=[1])
+    for graph in an.Graph(dag.edges, dag.nodes), hidden, hidden.to_mag(), hidden.to_pag():
+        for x in {*graph.nodes} - graph.latent:
+            for y in {*graph.nodes} - graph.latent - {x}:
+                found = an.effect(graph, exact, x, y)
+                assert found.identified or graph.latent or graph.kind != "dag"
+                assert found.estimate == pytest.approx(
+                    total[y, x] if found.identified else math.nan, abs=1e-9, nan_ok=True
+                )
+
+
+def test_effect_has_the_interval_of_a_regression():
+    rows = an.Model.random(an.Graph("x -> y")).sample(12)
+    found, line = an.effect(an.Graph("x -> y"), rows, "x", "y", level=0.9), stats.linregress(rows.x, rows.y)
+    assert (found.estimate, found.standard_error, found.p_value) == pytest.approx(
+        (line.slope, line.stderr, line.pvalue)
+    )
+    assert found.interval == pytest.approx(stats.t.interval(0.9, 10, line.slope, line.stderr))
+    assert "not identified" in an.effect(an.Graph("x -> y", kind="mag"), rows, "x", "y").summary()
