@@ -58,7 +58,17 @@ def family_pairs(family: str, p: int, rng: np.random.Generator) -> Pairs:
     raise ValueError(f"unknown family {family!r}")
 
 
-FAMILIES = ("tree", "sparse", "random", "small world", "preferential", "stars", "cliques", "geometric", "moral")
+FAMILIES = (
+    "tree",
+    "sparse",
+    "random",
+    "small world",
+    "preferential",
+    "stars",
+    "cliques",
+    "geometric",
+    "moral",
+)
 
 
 def precision(p: int, pairs: Pairs, rng: np.random.Generator, negative: float = 0.5) -> Array:

@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime import Job
+from .calculus import NativeGraph
 from .data import Correlations
 
 @final
@@ -19,6 +20,10 @@ class Test:
     def categorical(codes: NDArray[np.uint8], covariates: int) -> Test: ...
     @staticmethod
     def callable(function: Callable[[int, int, list[int]], float | None], vertices: int) -> Test: ...
+    @staticmethod
+    def oracle(
+        graph: NativeGraph, observed: Sequence[int], selected: Sequence[int], labels: Sequence[object]
+    ) -> Test: ...
     def run(self, vertices: NDArray[np.int64], ends: NDArray[np.int64], job: Job) -> NDArray[np.float64]: ...
 
 @final
@@ -35,3 +40,6 @@ class Levels:
 def learn(
     test: Test, procedure: str, alpha: float, max_order: int | None, job: Job
 ) -> tuple[Levels, NDArray[np.float64]]: ...
+def recover(
+    correlations: Correlations, skewness: Sequence[float], factors: int, fdr: float | None, job: Job
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...

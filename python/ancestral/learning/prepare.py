@@ -85,7 +85,11 @@ def _all_variables(names: tuple[Label, ...]) -> Variables:
 
 def _oracle_problem(oracle: Oracle) -> Problem:
     variables = _all_variables(oracle.names)
-    return Problem(variables, math.inf, oracle._test(variables.labels))
+    graph = oracle.graph
+    observed, selected = graph._vertices(variables.labels), graph._vertices(graph.selected)
+    return Problem(
+        variables, math.inf, _core.learning.Test.oracle(graph._separable, observed, selected, graph.nodes)
+    )
 
 
 def _callable_problem(data: Any, test: Callable[..., Any]) -> Problem:

@@ -1,13 +1,16 @@
 //! The sources of independence tests.
 
-use ancestral_core::independence::{AtLevel, Categorical, Gaussian, Outcome, PairTest, Test, Testwise};
+use ancestral_core::independence::{
+    AtLevel, Categorical, Gaussian, Oracle, Outcome, PairTest, Test, Testwise,
+};
 use ancestral_core::{Error, Result, Vertex};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
+use crate::calculus::NativeGraph;
 use crate::data::{NativeCorrelations, Values, chosen_columns, indices};
-use crate::runtime::Job;
+use crate::runtime::{Job, inline};
 
 enum Source {
     Gaussian(Py<NativeCorrelations>),
@@ -53,6 +56,16 @@ impl NativeTest {
     fn categorical(codes: PyReadonlyArray2<u8>, covariates: usize) -> Self {
         let columns = codes.as_array().rows().into_iter().map(|row| row.to_vec()).collect();
         Self::other(Categorical::new(columns, covariates))
+    }
+
+    #[staticmethod]
+    fn oracle(
+        graph: &NativeGraph,
+        observed: Vec<Vertex>,
+        selected: Vec<Vertex>,
+        labels: &Bound<PyAny>,
+    ) -> PyResult<Self> {
+        inline(labels, || Oracle::new(&graph.graph, observed, &selected)).map(Self::other)
     }
 
     #[staticmethod]

@@ -32,7 +32,7 @@ impl Cutoff {
     }
 
     #[inline(always)]
-    fn get(&self) -> f32 {
+    pub(super) fn get(&self) -> f32 {
         f32::from_bits(self.0.load(Relaxed))
     }
 }

@@ -3,7 +3,9 @@
 mod engine;
 mod levels;
 mod plan;
+mod repair;
 
 pub use engine::{learn, prune};
 pub use levels::{Level, Levels, Separations};
 pub use plan::Procedure;
+pub use repair::{Found, recover};

@@ -235,9 +235,11 @@ impl Rows<'_> {
         let (correlations, x, error) = (self.test.correlations, self.sweep.x, self.table.error);
         let xy = correlations.get(x, y as Vertex);
         let own = std::mem::replace(&mut self.with_x[y as usize], f32::NAN);
-        let (entries, with_x) = (self.table.row(y).as_chunks::<CHUNK>().0, self.with_x.as_chunks::<CHUNK>().0);
+        let (entries, with_x) =
+            (self.table.row(y).as_chunks::<CHUNK>().0, self.with_x.as_chunks::<CHUNK>().0);
         // A key is a floor's bits, which order as the floor does, with the chunk in place of the lowest.
-        let (rough, common, chunk_bits) = (xy as f32, self.common - error, with_x.len().next_power_of_two() as u32 - 1);
+        let (rough, common, chunk_bits) =
+            (xy as f32, self.common - error, with_x.len().next_power_of_two() as u32 - 1);
         let key = |chunk: usize, entry: i16, xw: f32| {
             let yw = f32::from(entry) * ONE.recip();
             let gap = (rough - xw * yw).abs() - 3.0 * error;
@@ -266,7 +268,9 @@ impl Rows<'_> {
         // First the lowest floor, whose true value then rules out nearly all the others.
         let best = lowest.into_iter().fold(u32::MAX, u32::min);
         let mut limit = 2f32.to_bits();
-        if let Some(lane) = set_lanes(lanes_where(|lane| lowest[lane] == best)).next().filter(|_| best <= limit) {
+        if let Some(lane) =
+            set_lanes(lanes_where(|lane| lowest[lane] == best)).next().filter(|_| best <= limit)
+        {
             limit = consider(std::mem::replace(&mut lowest[lane], second[lane]), lane);
         }
         for lane in set_lanes(lanes_where(|lane| lowest[lane] <= limit)) {

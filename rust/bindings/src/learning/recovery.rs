@@ -1,0 +1,29 @@
+//! `recover`.
+
+use ancestral_core::recovery;
+use numpy::{IntoPyArray, PyArray2};
+use pyo3::prelude::*;
+
+use super::levels::edge_array;
+use crate::data::NativeCorrelations;
+use crate::runtime::Job;
+
+/// Returns the edges, and for each its partial correlation and log odds.
+#[pyfunction]
+pub fn recover<'py>(
+    correlations: &NativeCorrelations,
+    skewness: Vec<f64>,
+    factors: usize,
+    fdr: Option<f64>,
+    job: Job<'py>,
+) -> PyResult<(Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f64>>)> {
+    let py = job.labels.py();
+    let found =
+        job.run(|control| recovery::recover(&correlations.correlations, &skewness, factors, fdr, control))?;
+    let evidence: Vec<[f64; 2]> =
+        found.iter().map(|edge| [edge.partial_correlation, edge.log_odds]).collect();
+    Ok((
+        edge_array(py, found.iter().map(|edge| (edge.a, edge.b))),
+        ndarray::Array2::from(evidence).into_pyarray(py),
+    ))
+}

@@ -1,0 +1,137 @@
+//! The probability of each candidate edge, and the sweeps that bring them into agreement.
+
+use rayon::prelude::*;
+
+use super::effects::Effects;
+use super::evidence::{Evidence, Scratch, Tester};
+use super::network::{Network, Tie};
+use super::prior::{Context, Prior};
+use crate::{Control, Result, Vertex};
+
+/// A less probable pair stops being a candidate, until a screen brings it back.
+const NEGLIGIBLE: f64 = 1e-3;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Pair {
+    pub a: u32,
+    pub b: u32,
+    pub marginal: f64,
+    pub evidence: Evidence,
+    pub log_odds: f64,
+    pub probability: f64,
+    context: Context,
+    /// What the pair adds to each end's degree: its probability if the prior ignored that degree. With
+    /// the probability itself, an edge would suppress its rivals and then be favored for having none.
+    shares: [f64; 2],
+}
+
+impl Pair {
+    /// `strength` sets the pair's turn in its first sweep.
+    pub(super) fn new(a: u32, b: u32, marginal: f64, strength: f64) -> Self {
+        Self { a, b, marginal, evidence: Evidence { correlation: strength, z: 0.0 }, ..Self::default() }
+    }
+
+    fn ends(&self) -> [Vertex; 2] {
+        [self.a as Vertex, self.b as Vertex]
+    }
+
+    fn tie(&self) -> Tie {
+        let (probability, direct) = (self.probability as f32, self.evidence.correlation as f32);
+        Tie { to: self.b, probability, direct, marginal: self.marginal }
+    }
+}
+
+/// Each vertex's ties among `pairs`, strongest first.
+pub(super) fn neighbors<'a>(vertices: usize, pairs: impl Iterator<Item = &'a Pair>) -> Vec<Vec<Tie>> {
+    let mut neighbors = vec![Vec::new(); vertices];
+    for pair in pairs {
+        neighbors[pair.a as Vertex].push(pair.tie());
+        neighbors[pair.b as Vertex].push(Tie { to: pair.a, ..pair.tie() });
+    }
+    neighbors.iter_mut().for_each(|ties| ties.sort_by(|x, y| y.direct.abs().total_cmp(&x.direct.abs())));
+    neighbors
+}
+
+pub(super) struct Belief {
+    pub pairs: Vec<Pair>,
+    network: Network,
+    /// The sum of each vertex's shares.
+    degrees: Vec<f64>,
+    effects: Effects,
+    prior: Prior,
+}
+
+impl Belief {
+    /// Every tie of `network` must be among the `pairs`.
+    pub(super) fn new(network: Network, pairs: Vec<Pair>) -> Self {
+        let p = network.vertex_count();
+        let prior = Prior::uniform((p as f64).recip().min(0.1));
+        Self { pairs, network, degrees: vec![0.0; p], effects: Effects::new(), prior }
+    }
+
+    pub(super) fn certain_edges(&self) -> usize {
+        self.pairs.iter().filter(|pair| pair.probability > 0.99).count()
+    }
+
+    /// Updates every pair. At each vertex the stronger go first; pairs with no end in common go together.
+    pub(super) fn sweep(&mut self, tester: &Tester, control: &Control) -> Result<()> {
+        let key = |(pair, index): (&Pair, u64)| {
+            u64::from(!(pair.evidence.correlation.abs() as f32).to_bits()) << 32 | index
+        };
+        let mut queue: Vec<u64> = self.pairs.iter().zip(0..).map(key).collect();
+        queue.par_sort_unstable();
+        let mut free_from = vec![0u64; self.degrees.len()];
+        for entry in &mut queue {
+            let [a, b] = self.pairs[*entry as u32 as usize].ends();
+            let turn = free_from[a].max(free_from[b]);
+            (free_from[a], free_from[b], *entry) =
+                (turn + 1, turn + 1, turn << 32 | u64::from(*entry as u32));
+        }
+        queue.par_sort_unstable();
+        control.begin("repair", queue.len());
+        for batch in queue.chunk_by(|x, y| x >> 32 == y >> 32) {
+            let update = |scratch: &mut Scratch, &entry: &u64| {
+                control.check().map(|()| self.updated(self.pairs[entry as u32 as usize], tester, scratch))
+            };
+            let updated: Vec<Pair> = batch
+                .par_iter()
+                .with_min_len(16)
+                .map_init(Scratch::default, update)
+                .collect::<Result<_>>()?;
+            for (pair, &entry) in updated.into_iter().zip(batch) {
+                let old = std::mem::replace(&mut self.pairs[entry as u32 as usize], pair);
+                self.network.set(pair.a as Vertex, pair.tie());
+                (0..2).for_each(|end| self.degrees[pair.ends()[end]] += pair.shares[end] - old.shares[end]);
+            }
+            control.advance(batch.len())?;
+        }
+        Ok(())
+    }
+
+    fn updated(&self, old: Pair, tester: &Tester, scratch: &mut Scratch) -> Pair {
+        let [a, b] = old.ends();
+        let (evidence, closeness) = tester.test(&self.network, a, b, old.marginal, scratch);
+        let context =
+            Context::new([self.degrees[a] - old.shares[0], self.degrees[b] - old.shares[1]], closeness);
+        let odds = self.prior.odds(context, if context == old.context { old.probability } else { 0.0 });
+        let log_ratio = self.effects.log_ratio(evidence.z);
+        let against = (-log_ratio).exp();
+        let chance = |odds: f64| odds / (odds + against);
+        let shares = [0, 1].map(|end| chance(self.prior.odds_without_degree(context, end)));
+        Pair { evidence, context, log_odds: log_ratio + odds.ln(), probability: chance(odds), shares, ..old }
+    }
+
+    pub(super) fn estimate_prior(&mut self) {
+        self.effects.update(self.pairs.iter().map(|pair| (pair.evidence.z, pair.probability)));
+        let tested = self
+            .pairs
+            .iter()
+            .map(|pair| (pair.a as Vertex, pair.b as Vertex, pair.context, pair.probability));
+        self.prior = Prior::estimate(&self.network, &self.degrees, tested);
+        let negligible =
+            |pair: &mut Pair| pair.probability.max(pair.shares[0]).max(pair.shares[1]) < NEGLIGIBLE;
+        for pair in self.pairs.extract_if(.., negligible) {
+            (0..2).for_each(|end| self.degrees[pair.ends()[end]] -= pair.shares[end]);
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! The few pairs worth testing: each variable's strongest correlations, before and after regression.
+
+use nalgebra::DVector;
+use rayon::prelude::*;
+
+use super::belief::{Pair, neighbors};
+use super::evidence::Tester;
+use super::network::{Network, Tie};
+use crate::independence::{Correlations, DETERMINED, Gaussian, critical_correlation, symmetric};
+use crate::recovery::levels::edges;
+use crate::recovery::{Procedure, prune};
+use crate::{Control, Result, Vertex};
+
+/// How many pairs each variable may propose at first, and at each later screen.
+const MARGINAL: usize = 16;
+const RESIDUAL: usize = 8;
+/// A pair must be as strong as the best this many of a variable's would be by chance.
+const BY_CHANCE: f64 = 12.0;
+
+pub(super) fn marginal(tester: &Tester, control: &Control) -> Result<Vec<Pair>> {
+    strongest(tester, tester.correlations, MARGINAL, &[], "order 0", control)
+}
+
+/// uPC's G_1, with the significant ones of `pairs` as G_0.
+pub(super) fn first_order_graph(tester: &Tester, pairs: &[Pair], control: &Control) -> Result<Network> {
+    let (correlations, p) = (tester.correlations, tester.correlations.vertex_count());
+    let alpha = (0.5 / p as f64).min(0.01);
+    let critical = critical_correlation(alpha, tester.rows, 0);
+    let graph = symmetric(&later_ends(p, pairs.iter().filter(|pair| pair.marginal.abs() > critical)));
+    let levels = prune(&Gaussian::new(correlations, alpha), graph, Procedure::Upc, Some(1), control)?;
+    let mut network = Network::new(p);
+    for (a, b) in edges(&levels.adjacency) {
+        let marginal = correlations.get(a as Vertex, b as Vertex);
+        network.set(a as Vertex, Tie { to: b, probability: 1.0, direct: marginal as f32, marginal });
+    }
+    Ok(network)
+}
+
+/// New pairs. Two variables' residuals, given their neighbors, are correlated only if an edge is missing.
+pub(super) fn residual(tester: &Tester, known: &[Pair], control: &Control) -> Result<Vec<Pair>> {
+    let correlations = tester.correlations;
+    let regression = |(v, ties): (Vertex, &Vec<Tie>)| {
+        control.check()?;
+        let ties = &ties[..ties.len().min(tester.most_given())];
+        let given: Vec<Vertex> = ties.iter().map(|tie| tie.to as Vertex).collect();
+        let mut block = correlations.block(&given);
+        block.set_diagonal(&block.diagonal().add_scalar(DETERMINED.sqrt()));
+        let covariances = DVector::from_iterator(ties.len(), ties.iter().map(|tie| -tie.marginal));
+        let weights = block.cholesky().map(|factor| factor.solve(&covariances));
+        Ok(given.into_iter().zip(weights.iter().flatten().copied()).chain([(v, 1.0)]).collect())
+    };
+    let neighbors =
+        neighbors(correlations.vertex_count(), known.iter().filter(|pair| pair.probability > 0.5));
+    let sums: Vec<_> = neighbors.par_iter().enumerate().map(regression).collect::<Result<_>>()?;
+    strongest(tester, &correlations.of_sums(&sums, control)?, RESIDUAL, known, "residuals", control)
+}
+
+fn strongest(
+    tester: &Tester,
+    screened: &Correlations,
+    count: usize,
+    known: &[Pair],
+    stage: &str,
+    control: &Control,
+) -> Result<Vec<Pair>> {
+    let p = screened.vertex_count();
+    let known = later_ends(p, known.iter());
+    let new = |a: Vertex, b: Vertex| known[a].binary_search(&(b as u32)).is_err();
+    let floor = critical_correlation((BY_CHANCE / p as f64).min(0.2), tester.rows, 0);
+    let pair = |(a, b): (u32, u32)| {
+        let [marginal, strength] =
+            [tester.correlations, screened].map(|source| source.get(a as Vertex, b as Vertex));
+        Pair::new(a, b, marginal, strength)
+    };
+    Ok(screened.strongest_pairs(count, floor, new, stage, control)?.into_par_iter().map(pair).collect())
+}
+
+fn later_ends<'a>(vertices: usize, pairs: impl Iterator<Item = &'a Pair>) -> Vec<Vec<u32>> {
+    let mut later = vec![Vec::new(); vertices];
+    pairs.for_each(|pair| later[pair.a as Vertex].push(pair.b));
+    later.iter_mut().for_each(|ends| ends.sort_unstable());
+    later
+}
