@@ -61,12 +61,17 @@ def read_text(path: FilePath, encoding: str = "utf-8") -> str:
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def _is_stream(path: Path) -> bool:
+    """Pipes and devices cannot be replaced. Standard output counts as one even if a file is behind it."""
+    return path.as_posix().startswith(("/dev/std", "/dev/fd/")) or (path.exists() and not path.is_file())
+
+
 def check_writable(path: FilePath) -> Path:
     """The file that writing to `path` would make, or an error if there can be none."""
     given = Path(path).expanduser()
     if given.is_dir():
         raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file in it", os.fspath(path))
-    if given.exists() and not given.is_file():
+    if _is_stream(given):
         return given
     target = given.resolve()
     if not target.parent.is_dir():
@@ -80,8 +85,8 @@ def check_writable(path: FilePath) -> Path:
 def writing(path: FilePath) -> Iterator[IO[bytes]]:
     """A binary file that takes the place of `path` once it is complete. Pipes are written directly."""
     target, opener = check_writable(path), _opener(path)
-    if target.exists() and not target.is_file():
-        with opener(target, "wb") as file:
+    if _is_stream(target):
+        with opener(target, "ab") as file:
             yield file
         return
     draft = target.with_name(f".{os.urandom(8).hex()}.part")

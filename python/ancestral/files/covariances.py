@@ -32,5 +32,5 @@ def read_covariance(
     with naming(path, DataError):
         matrix, names, stated = read_square(path, encoding, sheet)
         if (n := stated if n is None else n) is None:
-            raise DataError("it does not state the number of observations; give it as n= (--n)")
+            raise DataError("it does not state the number of observations; give it as n=")
         return Covariance(matrix, n=n, names=names)

@@ -58,16 +58,24 @@ def read_graph(
     >>> read_graph(path)
     Graph('u -> x, u -> y', latent=['u'], kind='dag')
     """
+    return read_graph_and_parts(path, format, kind, labels, encoding)[0]
+
+
+def read_graph_and_parts(
+    path: FilePath, format: str | None, kind: str | None, labels: Callable[[str], Label], encoding: str
+) -> tuple[Graph, Parts]:
+    """The graph, and the edges as the file gives them, with their evidence."""
     with naming(path, GraphError):
         if format is not None and checked_format(format) in MATRIX_FORMATS:
-            return _read_matrix(path, format, encoding).graph(kind, labels)
+            parts = _read_matrix(path, format, encoding)
+            return parts.graph(kind, labels), parts
         text = table_text(path, encoding)
         if not text.strip():
             raise GraphError("it is empty")
         format = format or _format_of(text, path)
         module = table if format in ("csv", "tsv") else import_module(f".formats.{format}", __package__)
-        parts: Parts = module.parse(text, kind)
-        return parts.graph(kind, labels)
+        parts = module.parse(text, kind)
+        return parts.graph(kind, labels), parts
 
 
 def _format_of(text: str, path: FilePath) -> str:
@@ -92,9 +100,11 @@ def _read_matrix(path: FilePath, coding: str, encoding: str) -> Parts:
     return Parts.of(from_matrix(matrix, coding, names=names))
 
 
-def graph_text(graph: Graph, format: str, parts: Parts | None = None) -> str:
-    """A graph in a format. `parts` may give its edges in another order, and with evidence."""
-    parts = parts or Parts.of(graph)
+def graph_text(graph: Graph, format: str, source: Parts | None = None) -> str:
+    """A graph in a format, with the evidence that `source` has on its edges."""
+    parts = Parts.of(graph)
+    if source is not None and source.evidence:
+        parts.take_evidence(source)
     if format in MATRIX_FORMATS:
         parts.refuse_labels(table.is_fragile, "a matrix file takes only plain labels")
         return str(graph.to_matrix(format).to_csv(lineterminator="\n"))

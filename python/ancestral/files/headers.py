@@ -110,7 +110,7 @@ def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line
     if counts or ordered or strange.mean() >= 0.5 or (whole and _fractional(below).mean() >= 0.5):
         raise DataError(
             f"line {line} holds only numbers, which may be names or data; say which with header=True or "
-            "header=False (--header, --no-header)"
+            "header=False"
         )
     return False
 
@@ -138,6 +138,6 @@ def numbers_are_row_names(name: object, values: NDArray[np.float64], *, transpos
     ):
         raise DataError(
             "the first column holds distinct whole numbers, which may be names or data; say which with "
-            "row_names=True or row_names=False (--row-names, --no-row-names)"
+            "row_names=True or row_names=False"
         )
     return False

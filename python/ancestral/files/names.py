@@ -16,6 +16,13 @@ ENDINGS = {
     ".gv": "dot",
     ".graphml": "graphml",
 }
+PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".tif", ".tiff", ".eps", ".webp")
+
+
+def check_picture_ending(path: FilePath) -> None:
+    """Refuse a file name that implies no picture format."""
+    if suffix(path) not in PICTURES:
+        raise GraphError(f"cannot tell a picture format from {str(path)!r}; end it in {', '.join(PICTURES)}")
 
 
 def checked_format(format: str) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias, cast
+from typing import Any, TypeAlias, cast
 
 from ..errors import GraphError, listing
 from ..graphs.graph import Graph
@@ -56,6 +56,21 @@ class Parts:
         roles = {str(v): role for role in ROLES for v in graph.nodes if v in getattr(graph, role)}
         edges = cast("list[tuple[str, str, str]]", list(graph._native.triples(tuple(nodes))))
         return cls(nodes, edges, roles, graph.kind)
+
+    @classmethod
+    def of_table(cls, table: Any) -> "Parts":
+        """The edges and the evidence in a result's table."""
+        columns = {name: table[name].tolist() for name in table}
+        a, symbols, b = (map(str, columns.pop(name)) for name in ("source", "edge", "target"))
+        evidence = {name: [None if v != v else v for v in values] for name, values in columns.items()}
+        return cls(edges=list(zip(a, symbols, b, strict=True)), evidence=evidence)
+
+    def take_evidence(self, source: "Parts") -> None:
+        """Give each edge the evidence that `source` has on its pair; the edges follow its order."""
+        place = {frozenset((a, b)): row for row, (a, _, b) in enumerate(source.edges)}
+        ranked = sorted((place[frozenset((edge[0], edge[2]))], edge) for edge in self.edges)
+        self.edges = [edge for _, edge in ranked]
+        self.evidence = {name: [values[row] for row, _ in ranked] for name, values in source.evidence.items()}
 
     def graph(self, kind: str | None, label: Callable[[str], Label] = str) -> Graph:
         """The graph, of the given kind, or else the stated one, or else the cautious one."""

@@ -45,7 +45,7 @@ class Canvas:
             inches = (high - low) / 72
             axes = axes(figsize=inches * min(1, _MOST_INCHES / inches.max())).add_axes((0, 0, 1, 1))
         self.axes: Axes = axes
-        room = self.axes.bbox.size * 72 / self.axes.figure.dpi
+        room = np.array(self.axes.bbox.size) * 72 / self.axes.figure.dpi
         self.scale = float((room / (high - low)).min())
         self.axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
         self.axes.set_axis_off()
@@ -67,7 +67,7 @@ class Canvas:
 
     def text(self, at: Any, text: str, size: float = _FONT, **look: Any) -> None:
         """Text as it is: dollar signs start no formula."""
-        look = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 5} | look
+        look = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 5, **look}
         self.axes.text(at[0], at[1], text, size=size * self.scale, parse_math=False, usetex=False, **look)
 
     def edges(self, scene: Scene, routes: list[Points] | Points, thinning: float = 1) -> None:
@@ -155,7 +155,7 @@ def draw_layers(scene: Scene, title: str, axes: Axes | Callable[..., Any]) -> Ax
     for label, name, center, size in zip(graph.nodes, names, centers, half, strict=True):
         shape = "square,pad=0" if label in graph.selected else "round,pad=0,rounding_size=7"
         box = FancyBboxPatch(
-            center - size, *2 * size, boxstyle=shape, fc=_fill(scene, label), ec=INK, zorder=3
+            center - size, 2 * size[0], HEIGHT, boxstyle=shape, fc=_fill(scene, label), ec=INK, zorder=3
         )
         box.set(linewidth=canvas.scale * 0.9, linestyle="--" if label in graph.latent else "-")
         canvas.axes.add_artist(box)

@@ -41,9 +41,11 @@ def force_directed(graph: Graph) -> Points:
 
 def _component(size: int, a: Points, b: Points) -> Points:
     links = [{"source": u, "target": v} for u, v in zip(a.tolist(), b.tolist(), strict=True)]
-    method = SMACOFLayout if size <= _MOST_BY_STRESS else YifanHuLayout
-    layout = method(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
-    points = np.array([(node.x, node.y) for node in layout.run().nodes])
+    layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
+    nodes = layout.run().nodes
+    if size <= _MOST_BY_STRESS:
+        nodes = SMACOFLayout(nodes=nodes, links=links, size=(1000, 1000)).run(random_init=False).nodes
+    points = np.array([(node.x, node.y) for node in nodes])
     points -= points.mean(axis=0)
     points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long side lies flat
     return np.asarray(points * 0.42 * np.sqrt(size) / np.sqrt((points**2).sum(axis=1).mean()))

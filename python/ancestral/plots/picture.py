@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from ..errors import GraphError
 from ..extras import require
 from ..files.access import FilePath, suffix, writing
+from ..files.names import check_picture_ending
 from ..graphs.graph import Graph
 from ..graphs.structure import Vertices
 from ..labels import Label
@@ -16,8 +17,6 @@ from .scene import Scene
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-ENDINGS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".tif", ".tiff", ".eps", ".webp")
 
 # (vertices, edges): the most for which layers are the default, and the most that each layout takes.
 _LAYERS_BY_DEFAULT = {"undirected": (12, 20), "skeleton": (12, 20), "other": (100, 200)}
@@ -36,12 +35,6 @@ class Options(TypedDict, total=False):
     path: FilePath | None
 
 
-def check_ending(path: FilePath) -> None:
-    """Refuse a file name that implies no picture format."""
-    if suffix(path) not in ENDINGS:
-        raise GraphError(f"cannot tell a picture format from {str(path)!r}; end it in {', '.join(ENDINGS)}")
-
-
 def show(
     scene: Scene,
     *,
@@ -55,7 +48,7 @@ def show(
     """Draw the scene. A picture for a file stays out of pyplot's list of open figures."""
     require("plot")
     if path is not None:
-        check_ending(path)
+        check_picture_ending(path)
     scene = _without_crowd(scene) if around is None else _neighborhood(scene, around, radius)
     layout = _layout(scene.graph, layout)
     if len(scene.graph.edges) > _MOST_TEXTS:

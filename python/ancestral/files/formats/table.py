@@ -36,7 +36,7 @@ def parse(text: str, kind: str | None) -> Parts:
     at_source, at_target = map(header.index, ends)
     at_edge, at_kind = (header.index(name) if name in header else -1 for name in ("edge", "kind"))
     plain = "" if at_edge >= 0 else _implied_edge(ends, kind)
-    parts = Parts()
+    parts, rows = Parts(), []
     for line, cells in table.rows(header_line, trim=not text.startswith('"source"')):
         if len(cells) > len(header):
             raise GraphError(
@@ -52,6 +52,7 @@ def parse(text: str, kind: str | None) -> Parts:
         if source and target and symbol in _EDGES:
             parts.edges.append((source, symbol, target))
             parts.nodes += source, target
+            rows.append(cells)
         elif source and not target and symbol in (plain, *ROLES):
             parts.nodes.append(source)
             if symbol in ROLES:
@@ -61,7 +62,17 @@ def parse(text: str, kind: str | None) -> Parts:
                 f"line {line}: cannot read {source!r}, {symbol!r}, {target!r}; a row has two labels and "
                 "one of ->, <->, --, o->, o-o, --o, or a source alone"
             )
+    more = [j for j, name in enumerate(header) if name and name not in ("edge", "kind", *ends)]
+    parts.evidence = {header[j]: _typed([row[j] for row in rows]) for j in more}
     return parts
+
+
+def _typed(cells: list[str]) -> list[object]:
+    """A column as numbers if it is all numbers."""
+    try:
+        return [float(cell) if cell else None for cell in cells]
+    except ValueError:
+        return [cell or None for cell in cells]
 
 
 def _implied_edge(ends: tuple[str, str], kind: str | None) -> str:
@@ -76,6 +87,11 @@ def is_fragile(label: str) -> bool:
     return trimmed or label.startswith(COMMENT_MARKS) or _FORMULA.match(label) is not None
 
 
+def guarded(label: object) -> str:
+    """A label that a spreadsheet will show as text."""
+    return f"'{label}" if _FORMULA.match(str(label)) else str(label)
+
+
 def _unguarded(label: str) -> str:
     return label[1:] if label[:1] == "'" and _FORMULA.match(label) else label
 
@@ -85,16 +101,16 @@ def render(parts: Parts, separator: str = ",") -> str:
     parts.refuse_labels(
         lambda v: not v.strip() or "\r" in v or "\0" in v, "it is blank or holds a control code"
     )
-    guard = {label: "'" + label for label in parts.nodes if _FORMULA.match(label)}.get
+    guard = {label: guarded(label) for label in parts.nodes}
     header = ["source", "edge", "target", *parts.evidence]
-    edges = [(guard(a, a), symbol, guard(b, b)) for a, symbol, b in parts.edges]
+    edges = [(guard[a], symbol, guard[b]) for a, symbol, b in parts.edges]
     vertices = dict.fromkeys(parts.isolated(), "") | parts.roles
     rows: list[tuple[object, ...]] = [*edges]
     if parts.evidence:
         rows = [
             edge + more for edge, more in zip(edges, zip(*parts.evidence.values(), strict=True), strict=True)
         ]
-    rows += [(guard(v, v), role, *[None] * (len(header) - 2)) for v, role in vertices.items()]
+    rows += [(guard[v], role, *[None] * (len(header) - 2)) for v, role in vertices.items()]
     if parts.kind != cautious_kind(symbol for _, symbol, _ in edges):
         header.append("kind")
         rows = [(*row, parts.kind) for row in rows]

@@ -1,0 +1,255 @@
+"""How often each edge and mark comes back when a learner sees part of the rows."""
+
+from __future__ import annotations
+
+import inspect
+import os
+from collections.abc import Callable, Generator
+from concurrent.futures import FIRST_COMPLETED, Executor, ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DataError, GraphError
+from ..graphs.graph import Graph
+from ..labels import Label, label_order
+from ..runtime import Job
+from .options import check_probability, checked_count
+from .problem import held_warnings, warned
+from .result import Result
+from .subsamples import CovarianceSubsamples, RowSubsamples, subsamples_of
+from .variables import Evidence
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MARKS = ("tail", "arrow", "circle")
+_POLL_SECONDS = 0.2
+
+
+class _Outcome(NamedTuple):
+    """One resample's graph. An edge is 9 (a p + b) + 3 at_a + at_b, with a < b as ranks of labels."""
+
+    edges: NDArray[np.int64]
+    nodes: tuple[Label, ...]
+    kind: str
+    notes: tuple[str, ...]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class _Work:
+    """All that a worker needs. Resample i depends on the seed and on i alone."""
+
+    method: Callable[..., Any]
+    source: RowSubsamples | CovarianceSubsamples
+    size: int
+    seed: int
+
+    def run(self, index: int) -> _Outcome:
+        data, options = self.source.draw(self.size, np.random.default_rng([self.seed, index]))
+        token = held_warnings.set(warnings := [])
+        try:
+            result = self.method(data, **options)
+        except DataError as error:
+            raise DataError(f"in a resample of {self.size:,} of the {self.source.n:,} rows: {error}") from None
+        finally:
+            held_warnings.reset(token)
+        if not isinstance(graph := getattr(result, "graph", result), Graph):
+            raise GraphError(f"the method must return a result or a Graph, not {type(result).__name__}")
+        a, b, at_a, at_b = graph._arrays()
+        rank = np.argsort(label_order(graph.nodes)).astype(np.int64)
+        forth, back = (9 * (rank[u] * len(rank) + rank[v]) for u, v in ((a, b), (b, a)))
+        edges = np.where(rank[a] < rank[b], forth + 3 * at_a + at_b, back + 3 * at_b + at_a)
+        return _Outcome(edges, graph.nodes, graph.kind, getattr(result, "notes", ()), warnings)
+
+
+def _run_batch(work: _Work, indices: range) -> list[tuple[int, _Outcome]]:
+    return [(index, work.run(index)) for index in indices]
+
+
+def _outcomes(work: _Work, count: int, executor: Any) -> Generator[tuple[int, _Outcome] | None, None, None]:
+    """Each resample's outcome when it is ready, and None now and then while waiting."""
+    if executor is None:
+        yield from ((index, work.run(index)) for index in range(count))
+        return
+    client = executor if hasattr(executor, "scatter") else getattr(executor, "_client", None)
+    shared: Any = work
+    batches = count
+    if client is not None and hasattr(client, "scatter"):  # Dask keeps the data on its workers
+        [shared], executor = client.scatter([work], hash=False), client.get_executor() if client is executor else executor
+    elif not isinstance(executor, ThreadPoolExecutor):  # the data travel with each batch
+        batches = min(count, getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
+    pending = {executor.submit(_run_batch, shared, range(first, count, batches)) for first in range(batches)}
+    try:
+        while pending:
+            done, pending = wait(pending, _POLL_SECONDS, FIRST_COMPLETED)
+            yield from (outcome for future in done for outcome in future.result())
+            yield None
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+class Stability(Result):
+    """The result of `bootstrap`. Its `graph` is the `consensus` at `threshold`.
+
+    In its tables ``frequency`` is the share of resamples that join the pair. For a method that finds marks,
+    ``edge_frequency`` is the share with exactly the edge shown, which is the commonest one, and
+    ``source_arrow``, ``target_tail`` and so on are the shares with that mark at that end.
+    """
+
+    def __init__(self, outcomes: list[_Outcome], n: int, size: int, threshold: float) -> None:
+        first = outcomes[0]
+        if any(other.nodes != first.nodes and {*other.nodes} != {*first.nodes} for other in outcomes):
+            raise GraphError("the method gave graphs on different vertices; it must keep every column")
+        self.resamples, self.threshold, self._size, self._nodes = len(outcomes), threshold, size, first.nodes
+        kinds = {outcome.kind for outcome in outcomes}
+        self._kind = first.kind if kinds in ({"undirected"}, {"skeleton"}, {"mag"}, {"pag"}) else None
+        edges, counts = np.unique(np.concatenate([outcome.edges for outcome in outcomes]), return_counts=True)
+        self._pairs, rows = np.unique(edges // 9, return_inverse=True)
+        self._counts = np.zeros((len(self._pairs), 9), np.int32)
+        self._counts[rows, edges % 9] = counts
+        notes = [note for note in first.notes if all(note in other.notes for other in outcomes)]
+        graph, evidence = self._consensus(threshold)
+        if graph.kind in ("mag", "pag") and not (graph.is_mag() if graph.kind == "mag" else graph.is_pag()):
+            notes.append(f"Each edge is decided by itself, and together they are no legal {graph.kind.upper()}.")
+        super().__init__(graph, evidence, n, notes)
+
+    def consensus(self, threshold: float = 0.5) -> Graph:
+        """The pairs that at least this share of the resamples join, each by its commonest edge."""
+        return self._consensus(threshold)[0]
+
+    def table(self, threshold: float | None = None) -> pd.DataFrame:
+        """A row for each edge of `graph`, or of the consensus at another threshold."""
+        return super().table() if threshold is None else Result(*self._consensus(threshold), self.n, ()).table()
+
+    @property
+    def frequencies(self) -> pd.DataFrame:
+        """The table of every pair that was ever joined, the most frequent first."""
+        return self.table(0).sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+
+    def frequency(self, x: Label, y: Label) -> float:
+        """The share of the resamples in which x and y are adjacent."""
+        return self._by_ends.get(self.graph._labels(self.graph._vertices([x, y])), 0.0)
+
+    def plot(self, *, least: float = 0.2, **options: Any) -> Any:
+        """Draw the edges of frequency `least` or more. The other options are those of `Graph.plot`."""
+        from ..plots import plot_frequencies
+
+        return plot_frequencies(self.consensus(min(least, self.threshold)), self._by_ends, self.threshold, **options)
+
+    @cached_property
+    def _by_ends(self) -> dict[frozenset[Label], float]:
+        graph, evidence = self._consensus(0)
+        shares = evidence["frequency"].tolist()
+        return {frozenset((a, b)): share for (a, _, b), share in zip(graph.edges, shares, strict=True)}
+
+    def _consensus(self, threshold: float) -> tuple[Graph, Evidence]:
+        _check_threshold(threshold)
+        kept = self._counts.sum(axis=1) / self.resamples >= threshold
+        counts, p = self._counts[kept], len(self._nodes)
+        a, b = np.array(label_order(self._nodes), dtype=np.int64)[np.array(np.divmod(self._pairs[kept], p))]
+        # Of edges that tie, the one with more circles claims less.
+        at_a, at_b = np.divmod(8 - counts[:, ::-1].argmax(axis=1), 3)
+        graph = Graph._from_arrays(self._nodes, a, b, at_a, at_b, self._kind)
+        keys = np.minimum(a, b) * p + np.maximum(a, b)
+        order, (low, high, _, _) = np.argsort(keys), graph._arrays()
+        rows = order[np.searchsorted(keys[order], low * p + high)]
+        counts = counts[rows]
+        evidence = {"frequency": counts.sum(axis=1)}
+        if graph.kind not in ("undirected", "skeleton") or self._counts[:, 1:].any():
+            turned = np.array(graph._vertices([source for source, _, _ in graph.edges])) != a[rows]
+            marks = np.where(turned[:, None, None], counts.reshape(-1, 3, 3).swapaxes(1, 2), counts.reshape(-1, 3, 3))
+            evidence["edge_frequency"] = counts.max(axis=1)
+            for end, totals in ("source", marks.sum(axis=2)), ("target", marks.sum(axis=1)):
+                evidence |= {f"{end}_{mark}": totals[:, i] for i, mark in enumerate(_MARKS)}
+        return graph, {name: column / self.resamples for name, column in evidence.items()}
+
+    def _findings(self) -> list[str]:
+        return [
+            f"{self.resamples:,} resamples of {self._size:,} rows: {self._edge_count()} in at least "
+            f"{self.threshold:.0%} of them, of {len(self._pairs):,} that came up"
+        ]
+
+
+def _check_threshold(threshold: float) -> None:
+    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise DataError(f"threshold must be a share from 0 to 1, not {threshold!r}")
+
+
+def bootstrap(
+    method: Callable[..., Any],
+    data: Any,
+    resamples: int = 100,
+    seed: int = 0,
+    executor: Executor | None = None,
+    *,
+    threshold: float = 0.5,
+    fraction: float = 0.632,
+    progress: bool | None = None,
+    **options: Any,
+) -> Stability:
+    """How often each edge and mark comes back when `method` runs on resamples of the rows.
+
+    A row drawn twice would count as new evidence and make noise significant. So a resample holds as many
+    rows as an ordinary bootstrap sample has distinct ones, each once.
+
+    Parameters
+    ----------
+    method
+        A learner such as `recover` or `fci`, or any function from data to a result or a `Graph`.
+    data
+        An array or frame, or a `Covariance`, which is resampled as if its rows were Gaussian.
+    resamples, seed
+        How many to draw, and from which seed.
+    executor
+        Any `concurrent.futures.Executor`, or a Dask client. It does not change the result. The data go to
+        each worker once.
+    threshold
+        The least frequency of an edge in the result's `graph`.
+    fraction
+        The share of the rows in each resample.
+    **options
+        Passed to `method`. Give ``covariates=`` here, so that their rows are drawn with the data's.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> chain = an.Covariance([[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]], n=500, names="abc")
+    >>> bootstrap(an.skeleton, chain, resamples=20, alpha=0.001).table()
+      source edge target  frequency
+    0      a   --      b        1.0
+    1      b   --      c        1.0
+    """
+    if not callable(method):
+        raise DataError(f"the method must be a function such as ancestral.recover, not {type(method).__name__}")
+    if not (count := checked_count("resamples", resamples)):
+        raise DataError("resamples must be at least 1")
+    if checked_count("seed", seed) is None:
+        raise DataError("seed must be a whole number from 0 up")
+    check_probability("fraction", fraction)
+    _check_threshold(threshold)
+    if "progress" in inspect.signature(method).parameters:
+        options["progress"] = False
+    source = subsamples_of(data, options)
+    if not 4 <= (size := round(fraction * source.n)) < source.n:
+        raise DataError(f"a resample would have {size} of the {source.n} rows; it needs 4 or more, and not all")
+    outcomes: dict[int, _Outcome] = {}
+    with Job((), progress=progress) as job, closing(_outcomes(_Work(method, source, size, int(seed)), count, executor)) as ready:
+        for finished in ready:
+            if finished is not None:
+                index, outcome = finished
+                first = next(iter(outcomes.values()), outcome)
+                outcomes[index] = outcome._replace(nodes=first.nodes) if outcome.nodes == first.nodes else outcome
+            job.report("resamples", len(outcomes), count)
+    result = Stability([outcomes[index] for index in range(count)], source.n, size, threshold)
+    for note in outcomes[0].warnings:
+        if note in result.notes:
+            warned(note)
+    return result
