@@ -71,7 +71,9 @@ class NetworkEstimator:
         if (constant := np.ptp(rows.values, axis=0) == 0).any():
             names = listing(rows.names[v] for v in np.flatnonzero(constant))
             raise DataError(f"a constant column has no precision; drop {names}")
-        afford(40.0 * p * p, f"the covariance of {p:,} variables", "use recover() and fit(), which are sparse")
+        afford(
+            40.0 * p * p, f"the covariance of {p:,} variables", "use recover() and fit(), which are sparse"
+        )
         # Factors are part of the covariance that is to be estimated, so none is removed.
         result = recover(X, fdr=self.fdr, test=self.test, factors=0, threads=self.threads)
         matrix = np.atleast_2d(np.cov(rows.values, rowvar=False))
@@ -110,14 +112,19 @@ class NetworkEstimator:
         by_label = as_frame(X) is not None and hasattr(self, "feature_names_in_")
         values = unchecked_rows(X, self.graph_.nodes if by_label else None).values
         if values.shape[1] != self.n_features_in_ or not np.isfinite(values).all():
-            raise DataError(f"the rows must hold {self.n_features_in_} finite numbers each, as those of fit() did")
+            raise DataError(
+                f"the rows must hold {self.n_features_in_} finite numbers each, as those of fit() did"
+            )
         centered = values - self.location_
         return np.asarray(((centered @ self.sparse_precision_) * centered).sum(axis=1))
 
     def score(self, X_test: Any, y: object = None) -> float:
         """The mean Gaussian log-likelihood of new rows. `y` is not used."""
         distance = self.mahalanobis(X_test).mean()
-        return float(np.linalg.slogdet(self.precision_)[1] - distance - len(self.location_) * math.log(math.tau)) / 2
+        return (
+            float(np.linalg.slogdet(self.precision_)[1] - distance - len(self.location_) * math.log(math.tau))
+            / 2
+        )
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -137,5 +144,7 @@ class NetworkEstimator:
 
     def __repr__(self) -> str:
         defaults = type(self)().get_params()
-        changed = (f"{name}={value!r}" for name, value in self.get_params().items() if value != defaults[name])
+        changed = (
+            f"{name}={value!r}" for name, value in self.get_params().items() if value != defaults[name]
+        )
         return f"{type(self).__name__}({', '.join(changed)})"

@@ -13,7 +13,15 @@ from ..files.access import suffix
 from ..files.names import check_picture_ending
 from .inputs import data_options, encoding_option, graph_options, load_data, load_graph
 from .learners import threads_option
-from .outputs import check_graph_outputs, check_outputs, emit, emit_graph, graph_outputs, is_picture, output_option
+from .outputs import (
+    check_graph_outputs,
+    check_outputs,
+    emit,
+    emit_graph,
+    graph_outputs,
+    is_picture,
+    output_option,
+)
 
 if TYPE_CHECKING:
     from ..files.parts import Parts
@@ -24,7 +32,9 @@ _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 
 def _check_fit_ending(name: str) -> None:
     if suffix(name) not in (*_SEPARATORS, ".txt"):
-        raise DataError(f"cannot tell what to write to {name!r}; end it in .csv, .tsv, .txt, .png, .svg or .pdf")
+        raise DataError(
+            f"cannot tell what to write to {name!r}; end it in .csv, .tsv, .txt, .png, .svg or .pdf"
+        )
 
 
 @click.command()
@@ -35,7 +45,14 @@ def _check_fit_ending(name: str) -> None:
 @click.option("--missing", type=click.Choice(["drop"]), help="Leave out rows with missing values.")
 @threads_option
 @data_options
-def fit(graph: str, data: str, outputs: tuple[str, ...], source_format: str | None, kind: str | None, **options: Any) -> None:
+def fit(
+    graph: str,
+    data: str,
+    outputs: tuple[str, ...],
+    source_format: str | None,
+    kind: str | None,
+    **options: Any,
+) -> None:
     """Fit a graph by maximum likelihood, and print its test and estimates.
 
     GRAPH is a graph file, or edges in quotes. DATA is a table of rows, or a covariance table with --n.
@@ -70,7 +87,9 @@ def _plotter(graph: Graph, parts: Parts | None) -> Callable[..., object]:
     from ..plots import plot_signed
 
     pairs = zip(parts.edges, parts.evidence["partial_correlation"], strict=True)
-    return partial(plot_signed, graph, {frozenset((a, b)): r for (a, _, b), r in pairs if isinstance(r, float)})
+    return partial(
+        plot_signed, graph, {frozenset((a, b)): r for (a, _, b), r in pairs if isinstance(r, float)}
+    )
 
 
 @click.command()
@@ -79,7 +98,9 @@ def _plotter(graph: Graph, parts: Parts | None) -> Callable[..., object]:
 @graph_outputs
 @graph_options
 @encoding_option
-def convert(graph: str, output: str | None, outputs: tuple[str, ...], format: str | None, **reading: Any) -> None:
+def convert(
+    graph: str, output: str | None, outputs: tuple[str, ...], format: str | None, **reading: Any
+) -> None:
     """Write a graph in another format.
 
     GRAPH is a graph file, or edges in quotes. OUTPUT is the same as -o.
@@ -100,8 +121,12 @@ def convert(graph: str, output: str | None, outputs: tuple[str, ...], format: st
 @click.argument("graph")
 @click.argument("output", required=False)
 @output_option("The picture: .png, .svg or .pdf; may be repeated.")
-@click.option("--around", metavar="VERTEX", multiple=True, help="Draw only its neighborhood; may be repeated.")
-@click.option("--radius", type=click.IntRange(0), default=1, metavar="K", help="Its size in steps.  [default: 1]")
+@click.option(
+    "--around", metavar="VERTEX", multiple=True, help="Draw only its neighborhood; may be repeated."
+)
+@click.option(
+    "--radius", type=click.IntRange(0), default=1, metavar="K", help="Its size in steps.  [default: 1]"
+)
 @click.option("--truth", metavar="GRAPH", help="Color the edges by how they compare with this graph.")
 @click.option("--layout", type=click.Choice(["layers", "network"]), help="[default: by size and kind]")
 @click.option("--title", default="", help="Text above the picture.")
@@ -123,7 +148,11 @@ def plot(graph: str, output: str | None, outputs: tuple[str, ...], truth: str | 
     check_outputs(outputs, [graph, truth], check_picture_ending)
     source_format, kind, encoding = map(options.pop, ("source_format", "kind", "encoding"))
     found, parts = load_graph(graph, source_format, kind, encoding)
-    draw = _plotter(found, parts) if truth is None else partial(found.plot, truth=load_graph(truth, None, None, encoding)[0])
+    draw = (
+        _plotter(found, parts)
+        if truth is None
+        else partial(found.plot, truth=load_graph(truth, None, None, encoding)[0])
+    )
     emit({}, outputs, partial(draw, **options | {"around": options["around"] or None}))
 
 

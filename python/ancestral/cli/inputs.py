@@ -32,11 +32,15 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-encoding_option = click.option("--encoding", metavar="NAME", default="utf-8", help="Such as cp1252.  [default: utf-8]")
+encoding_option = click.option(
+    "--encoding", metavar="NAME", default="utf-8", help="Such as cp1252.  [default: utf-8]"
+)
 data_options = together(
     click.option("--transpose", is_flag=True, help="The file has a row for each variable."),
     click.option("--covariance", is_flag=True, help="The file is a covariance or correlation matrix."),
-    click.option("-n", "--n", type=float, metavar="N", help="Its number of observations; implies --covariance."),
+    click.option(
+        "-n", "--n", type=float, metavar="N", help="Its number of observations; implies --covariance."
+    ),
     click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
     click.option("--row-names/--no-row-names", default=None, help="Whether the first column holds names."),
     click.option("--separator", metavar="CHAR", help="The character between cells; \\t is a tab."),
@@ -46,8 +50,18 @@ data_options = together(
     encoding_option,
 )
 graph_options = together(
-    click.option("--from", "source_format", type=click.Choice(FORMATS), metavar="FORMAT", help="The graph file's format, or its coding if it is a matrix."),
-    click.option("--kind", type=click.Choice(["dag", "undirected", "mag", "pag", "skeleton"]), help="How to read the edges.  [default: as the file says; arrows in a file make a mag]"),
+    click.option(
+        "--from",
+        "source_format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help="The graph file's format, or its coding if it is a matrix.",
+    ),
+    click.option(
+        "--kind",
+        type=click.Choice(["dag", "undirected", "mag", "pag", "skeleton"]),
+        help="How to read the edges.  [default: as the file says; arrows in a file make a mag]",
+    ),
 )
 
 
@@ -74,7 +88,9 @@ def load_data(name: str, options: dict[str, Any]) -> Any:
     layout["separator"] = "\t" if layout["separator"] == "\\t" else layout["separator"]
     frame = read_data(path, **layout, **shared)
     if _is_symmetric(frame):
-        raise DataError(f"{name} is a symmetric matrix, not rows of observations; give its sample size with n=")
+        raise DataError(
+            f"{name} is a symmetric matrix, not rows of observations; give its sample size with n="
+        )
     return frame.set_axis(frame.columns.astype(str), axis=1)
 
 
@@ -84,7 +100,10 @@ def _states_its_size(path: str) -> bool:
         return False
     with open(path, "rb") as file:
         start = file.read(4096).removeprefix(b"\xef\xbb\xbf")
-    return re.match(rb"(\s|//[^\r\n]*+)*+(/covariance|\d+[ \t]*[\r\n](\s|//[^\r\n]*+)*+[A-Za-z])", start) is not None
+    return (
+        re.match(rb"(\s|//[^\r\n]*+)*+(/covariance|\d+[ \t]*[\r\n](\s|//[^\r\n]*+)*+[A-Za-z])", start)
+        is not None
+    )
 
 
 def _is_symmetric(frame: Any) -> bool:

@@ -13,7 +13,9 @@ from .outputs import check_graph_outputs, emit_graph, graph_outputs
 
 _SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
 
-threads_option = click.option("--threads", type=click.IntRange(1), metavar="N", help="[default: one for each processor]")
+threads_option = click.option(
+    "--threads", type=click.IntRange(1), metavar="N", help="[default: one for each processor]"
+)
 
 
 def _factors(_: click.Context, __: click.Parameter, text: str | None) -> int | str | None:
@@ -35,8 +37,15 @@ def _learner(tests: list[str], missing: list[str], *own: Decorator) -> Decorator
         click.option("--missing", type=click.Choice(missing), help="What to do with missing values."),
         click.option("--covariates", metavar="A,B", multiple=True, help="Columns to adjust for."),
         click.option("--factors", metavar="N|auto", callback=_factors, help="Common factors to remove."),
-        click.option("--bootstrap", type=click.IntRange(1), metavar="N", help="Add each edge's frequency in N resamples."),
-        click.option("--seed", type=click.IntRange(0), metavar="N", default=0, help="For random draws.  [default: 0]"),
+        click.option(
+            "--bootstrap",
+            type=click.IntRange(1),
+            metavar="N",
+            help="Add each edge's frequency in N resamples.",
+        ),
+        click.option(
+            "--seed", type=click.IntRange(0), metavar="N", default=0, help="For random draws.  [default: 0]"
+        ),
         threads_option,
         click.option("-q", "--quiet", is_flag=True, help="No summary and no progress bar."),
         data_options,
@@ -49,12 +58,20 @@ def _by_scores(*own: Decorator) -> Decorator:
 
 def _by_tests(*own: Decorator) -> Decorator:
     alpha = click.option("--alpha", type=_SHARE, metavar="P", help="The level of each test.  [default: 0.01]")
-    order = click.option("--max-order", type=click.IntRange(0), metavar="K", help="The largest conditioning set.")
+    order = click.option(
+        "--max-order", type=click.IntRange(0), metavar="K", help="The largest conditioning set."
+    )
     return _learner(["auto", "pearson", "rank", "categorical"], ["drop", "testwise"], alpha, order, *own)
 
 
 _knowledge_options = together(
-    click.option("--tier", "tiers", metavar="A,B", multiple=True, help="Variables that no later tier causes; repeat it, earliest first."),
+    click.option(
+        "--tier",
+        "tiers",
+        metavar="A,B",
+        multiple=True,
+        help="Variables that no later tier causes; repeat it, earliest first.",
+    ),
     click.option("--causes", nargs=2, metavar="A B", multiple=True, help="A is a cause of B."),
     click.option("--not-causes", nargs=2, metavar="A B", multiple=True, help="A is not a cause of B."),
     click.option("--not-adjacent", nargs=2, metavar="A B", multiple=True, help="No edge joins A and B."),
@@ -78,7 +95,9 @@ def _learn(name: str, file: str, outputs: tuple[str, ...], format: str | None, *
     summary, table, plot = result.summary(), result.table(), result.plot
     if resamples:
         stability = library.bootstrap(method, data, resamples, seed, **options)
-        table["frequency"] = [stability.frequency(a, b) for a, b in zip(table["source"], table["target"], strict=True)]
+        table["frequency"] = [
+            stability.frequency(a, b) for a, b in zip(table["source"], table["target"], strict=True)
+        ]
         summary, plot = "\n".join([summary, *stability._findings()]), stability.plot
     from ..files.parts import Parts
 
@@ -156,7 +175,12 @@ def rfci(**options: Any) -> None:
 
 @click.command()
 @_by_scores(
-    click.option("--penalty", type=click.FloatRange(0, min_open=True), metavar="C", help="A multiple of the BIC's penalty."),
+    click.option(
+        "--penalty",
+        type=click.FloatRange(0, min_open=True),
+        metavar="C",
+        help="A multiple of the BIC's penalty.",
+    ),
     _knowledge_options,
 )
 def search(**options: Any) -> None:

@@ -29,7 +29,9 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise
         except OSError as error:
-            raise click.ClickException(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            ) from None
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
@@ -42,7 +44,9 @@ def _with_flags(message: str, command: click.Command) -> str:
         if (option := options.get(match[1])) is None:
             return match[0]
         if option.is_flag:
-            return option.secondary_opts[0] if match[3] == "False" and option.secondary_opts else option.opts[-1]
+            return (
+                option.secondary_opts[0] if match[3] == "False" and option.secondary_opts else option.opts[-1]
+            )
         return f"{option.opts[-1]} {match[2] or match[3] or ''}".rstrip()
 
     return _KEYWORD.sub(flag, message)

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 def output_option(help: str, *, required: bool = False) -> Decorator:
     """``-o``, which may be repeated."""
-    return click.option("-o", "--output", "outputs", metavar="FILE", multiple=True, required=required, help=help)
+    return click.option(
+        "-o", "--output", "outputs", metavar="FILE", multiple=True, required=required, help=help
+    )
 
 
 graph_outputs = together(
@@ -30,7 +32,14 @@ graph_outputs = together(
         "Where to write; may be repeated. The ending names the format: .csv .tsv .txt .tetrad .dagitty .dot "
         ".graphml, or a picture in .png .svg .pdf.  [default: CSV on standard output]"
     ),
-    click.option("--to", "--format", "format", type=click.Choice(FORMATS), metavar="FORMAT", help=f"Overrides the ending: {', '.join(FORMATS)}."),
+    click.option(
+        "--to",
+        "--format",
+        "format",
+        type=click.Choice(FORMATS),
+        metavar="FORMAT",
+        help=f"Overrides the ending: {', '.join(FORMATS)}.",
+    ),
 )
 
 
@@ -39,7 +48,9 @@ def is_picture(name: str) -> bool:
     return suffix(name) in PICTURES
 
 
-def check_outputs(outputs: Iterable[str], inputs: Iterable[str | None], check_ending: Callable[[str], object]) -> None:
+def check_outputs(
+    outputs: Iterable[str], inputs: Iterable[str | None], check_ending: Callable[[str], object]
+) -> None:
     """Refuse destinations that cannot be written, or that would overwrite an input."""
     sources = [name for name in inputs if name and os.path.isfile(name)]
     for name in (name for name in outputs if name != "-"):
@@ -74,7 +85,11 @@ def emit(texts: dict[str, str], pictures: Iterable[str], plot: Callable[..., obj
 
 
 def emit_graph(
-    graph: Graph, evidence: Parts | None, outputs: Sequence[str], format: str | None, plot: Callable[..., object]
+    graph: Graph,
+    evidence: Parts | None,
+    outputs: Sequence[str],
+    format: str | None,
+    plot: Callable[..., object],
 ) -> None:
     """Write a graph to each destination. No text is written unless every format can hold it."""
     from ..files.graphs import graph_text

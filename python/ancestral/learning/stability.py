@@ -57,7 +57,9 @@ class _Work:
         try:
             result = self.method(data, **options)
         except DataError as error:
-            raise DataError(f"in a resample of {self.size:,} of the {self.source.n:,} rows: {error}") from None
+            raise DataError(
+                f"in a resample of {self.size:,} of the {self.source.n:,} rows: {error}"
+            ) from None
         finally:
             held_warnings.reset(token)
         if not isinstance(graph := getattr(result, "graph", result), Graph):
@@ -82,7 +84,10 @@ def _outcomes(work: _Work, count: int, executor: Any) -> Generator[tuple[int, _O
     shared: Any = work
     batches = count
     if client is not None and hasattr(client, "scatter"):  # Dask keeps the data on its workers
-        [shared], executor = client.scatter([work], hash=False), client.get_executor() if client is executor else executor
+        [shared], executor = (
+            client.scatter([work], hash=False),
+            client.get_executor() if client is executor else executor,
+        )
     elif not isinstance(executor, ThreadPoolExecutor):  # the data travel with each batch
         batches = min(count, getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
     pending = {executor.submit(_run_batch, shared, range(first, count, batches)) for first in range(batches)}
@@ -118,7 +123,9 @@ class Stability(Result):
         notes = [note for note in first.notes if all(note in other.notes for other in outcomes)]
         graph, evidence = self._consensus(threshold)
         if graph.kind in ("mag", "pag") and not (graph.is_mag() if graph.kind == "mag" else graph.is_pag()):
-            notes.append(f"Each edge is decided by itself, and together they are no legal {graph.kind.upper()}.")
+            notes.append(
+                f"Each edge is decided by itself, and together they are no legal {graph.kind.upper()}."
+            )
         super().__init__(graph, evidence, n, notes)
 
     def consensus(self, threshold: float = 0.5) -> Graph:
@@ -127,7 +134,9 @@ class Stability(Result):
 
     def table(self, threshold: float | None = None) -> pd.DataFrame:
         """A row for each edge of `graph`, or of the consensus at another threshold."""
-        return super().table() if threshold is None else Result(*self._consensus(threshold), self.n, ()).table()
+        return (
+            super().table() if threshold is None else Result(*self._consensus(threshold), self.n, ()).table()
+        )
 
     @property
     def frequencies(self) -> pd.DataFrame:
@@ -142,7 +151,9 @@ class Stability(Result):
         """Draw the edges of frequency `least` or more. The other options are those of `Graph.plot`."""
         from ..plots import plot_frequencies
 
-        return plot_frequencies(self.consensus(min(least, self.threshold)), self._by_ends, self.threshold, **options)
+        return plot_frequencies(
+            self.consensus(min(least, self.threshold)), self._by_ends, self.threshold, **options
+        )
 
     @cached_property
     def _by_ends(self) -> dict[frozenset[Label], float]:
@@ -165,7 +176,9 @@ class Stability(Result):
         evidence = {"frequency": counts.sum(axis=1)}
         if graph.kind not in ("undirected", "skeleton") or self._counts[:, 1:].any():
             turned = np.array(graph._vertices([source for source, _, _ in graph.edges])) != a[rows]
-            marks = np.where(turned[:, None, None], counts.reshape(-1, 3, 3).swapaxes(1, 2), counts.reshape(-1, 3, 3))
+            marks = np.where(
+                turned[:, None, None], counts.reshape(-1, 3, 3).swapaxes(1, 2), counts.reshape(-1, 3, 3)
+            )
             evidence["edge_frequency"] = counts.max(axis=1)
             for end, totals in ("source", marks.sum(axis=2)), ("target", marks.sum(axis=1)):
                 evidence |= {f"{end}_{mark}": totals[:, i] for i, mark in enumerate(_MARKS)}
@@ -228,7 +241,9 @@ def bootstrap(
     1      b   --      c        1.0
     """
     if not callable(method):
-        raise DataError(f"the method must be a function such as ancestral.recover, not {type(method).__name__}")
+        raise DataError(
+            f"the method must be a function such as ancestral.recover, not {type(method).__name__}"
+        )
     if not (count := checked_count("resamples", resamples)):
         raise DataError("resamples must be at least 1")
     if checked_count("seed", seed) is None:
@@ -239,14 +254,21 @@ def bootstrap(
         options["progress"] = False
     source = subsamples_of(data, options)
     if not 4 <= (size := round(fraction * source.n)) < source.n:
-        raise DataError(f"a resample would have {size} of the {source.n} rows; it needs 4 or more, and not all")
+        raise DataError(
+            f"a resample would have {size} of the {source.n} rows; it needs 4 or more, and not all"
+        )
     outcomes: dict[int, _Outcome] = {}
-    with Job((), progress=progress) as job, closing(_outcomes(_Work(method, source, size, int(seed)), count, executor)) as ready:
+    with (
+        Job((), progress=progress) as job,
+        closing(_outcomes(_Work(method, source, size, int(seed)), count, executor)) as ready,
+    ):
         for finished in ready:
             if finished is not None:
                 index, outcome = finished
                 first = next(iter(outcomes.values()), outcome)
-                outcomes[index] = outcome._replace(nodes=first.nodes) if outcome.nodes == first.nodes else outcome
+                outcomes[index] = (
+                    outcome._replace(nodes=first.nodes) if outcome.nodes == first.nodes else outcome
+                )
             job.report("resamples", len(outcomes), count)
     result = Stability([outcomes[index] for index in range(count)], source.n, size, threshold)
     for note in outcomes[0].warnings:

@@ -58,7 +58,9 @@ class CovarianceSubsamples:
 
     def draw(self, size: int, random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
         """The data and the options for one call of the method."""
-        part, rest = (_wishart_root(freedom, len(self._root), random) for freedom in (size - 1, self.n - size))
+        part, rest = (
+            _wishart_root(freedom, len(self._root), random) for freedom in (size - 1, self.n - size)
+        )
         rotation, triangle = np.linalg.qr(np.vstack([part, rest]))
         rows = (rotation * np.sign(triangle.diagonal()))[: len(part)] @ self._root
         return Covariance(rows.T @ rows / (size - 1), n=size, names=self._names), self._options
@@ -76,4 +78,6 @@ def subsamples_of(data: Any, options: dict[str, Any]) -> RowSubsamples | Covaria
     """The way to draw from these data."""
     if isinstance(data, Oracle) or (isinstance(data, Covariance) and math.isinf(data.n)):
         raise DataError("an oracle or an exact matrix has no sampling error; bootstrap takes a sample")
-    return CovarianceSubsamples(data, options) if isinstance(data, Covariance) else RowSubsamples(data, options)
+    return (
+        CovarianceSubsamples(data, options) if isinstance(data, Covariance) else RowSubsamples(data, options)
+    )

@@ -1,0 +1,22 @@
+"""Draws the README's two pictures into the folder that is named on the command line."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+from demo import simulate
+
+import ancestral as an
+
+
+def main(folder: Path) -> None:
+    _, data = simulate(600, 150)
+    network = an.recover(pd.DataFrame(data).add_prefix("g"))
+    network.plot(title="600 simulated variables, 150 rows", path=folder / "network.png")
+    an.fci(an.datasets.moth(), alpha=0.05).plot(
+        title="Moth catches and the weather", path=folder / "moth.png"
+    )
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

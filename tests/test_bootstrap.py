@@ -1,0 +1,154 @@
+import itertools
+import math
+import multiprocessing
+import pickle
+from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ancestral as an
+from ancestral.learning.subsamples import CovarianceSubsamples
+
+DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, d -> e, f"), seed=1).sample(150)
+PAIRS = 60 * 59 / 2
+
+
+@pytest.mark.parametrize("as_covariance", [False, True])
+def test_pure_noise_keeps_the_level_of_the_tests(as_covariance):
+    noise = np.random.default_rng(0).normal(size=(100, 60))
+    data = an.Covariance(np.cov(noise.T), n=100) if as_covariance else noise
+    found = an.bootstrap(an.skeleton, data, 60, alpha=0.01, max_order=0)
+    # Rows drawn with replacement would give about 0.07.
+    assert 0.006 < found.frequencies["frequency"].sum() / PAIRS < 0.014
+
+
+def test_recover_finds_no_stable_edge_in_noise():
+    found = an.bootstrap(an.recover, np.random.default_rng(1).normal(size=(60, 200)), 30)
+    assert len(found.graph.edges) <= 1
+    assert found.frequencies["frequency"].sum() < 0.01 * 200
+
+
+@pytest.mark.parametrize(("n", "p"), [(40, 3), (12, 15)])
+def test_a_covariance_is_resampled_as_rows_would_be(n, p):
+    rng = np.random.default_rng(2)
+    rows = rng.normal(size=(n, p)) * np.arange(1, p + 1)
+    source, size = CovarianceSubsamples(an.Covariance(np.cov(rows.T), n=n), {}), n * 2 // 3
+    drawn = np.array([source.draw(size, rng)[0].matrix for _ in range(1500)])
+    direct = np.array([np.cov(rows[rng.choice(n, size, replace=False)].T) for _ in range(1500)])
+    scale = np.outer(rows.std(axis=0), rows.std(axis=0))
+    np.testing.assert_allclose(drawn.mean(axis=0) / scale, np.cov(rows.T) / scale, atol=0.04)
+    assert (drawn / scale).std(axis=0).mean() == pytest.approx((direct / scale).std(axis=0).mean(), rel=0.15)
+
+
+def test_frequencies_of_edges_and_marks():
+    graphs = itertools.cycle(["b o-> a, c", "b o-> a, a o-o c", "b <-> a, c", "a, b, c"])
+    found = an.bootstrap(lambda _: an.Graph(next(graphs), ["c", "a", "b"], kind="pag"), DATA, 8)
+    assert found.graph == an.Graph("b o-> a, c")
+    assert found.table().iloc[0].to_dict() == {
+        **{"source": "b", "edge": "o->", "target": "a", "frequency": 0.75, "edge_frequency": 0.5},
+        **{"source_tail": 0, "source_arrow": 0.25, "source_circle": 0.5},
+        **{"target_tail": 0, "target_arrow": 0.75, "target_circle": 0},
+    }
+    assert [found.frequency(*pair) for pair in ("ab", "ca", "bc")] == [0.75, 0.25, 0]
+    assert (len(found.consensus(0.25).edges), len(found.table(0.8)), len(found.frequencies)) == (2, 0, 2)
+    assert "no legal PAG" in found.summary()
+    assert {"75%", "25%"} <= {text.get_text() for text in found.plot().texts}
+
+
+@pytest.mark.parametrize("method", ["recover", "upc", "fci", "search"])
+def test_every_learner_finds_the_strong_edges(method):
+    found = an.bootstrap(getattr(an, method), DATA, 10)
+    assert found.summary().startswith("150 observations of 6 variables")
+    assert found.graph.nodes == tuple(DATA.columns)
+    assert found.frequency("c", "d") >= 0.8 > found.frequency("a", "f")
+
+
+@pytest.mark.parametrize("prepare", [lambda rows: rows, lambda rows: an.Covariance(rows.cov(), n=60)])
+def test_the_seed_decides_and_column_order_does_not(prepare):
+    def run(rows, seed):
+        found = an.bootstrap(an.skeleton, prepare(rows), 20, seed, alpha=0.2)
+        return [found.frequency(*pair) for pair in itertools.combinations("abcdef", 2)]
+
+    assert run(DATA, 1) == run(DATA.iloc[:, ::-1], 1) != run(DATA, 2)
+
+
+def test_covariates_are_drawn_with_their_rows():
+    batch = np.random.default_rng(3).integers(2, size=200)
+    data = np.random.default_rng(4).normal(size=(200, 2)) + 3 * batch[:, None]
+    assert an.bootstrap(an.skeleton, data, 10).frequency(0, 1) == 1
+    assert an.bootstrap(an.skeleton, data, 10, covariates=batch).frequency(0, 1) < 0.3
+    frame = pd.DataFrame(data).assign(batch=np.array(["x", "y"])[batch])
+    assert an.bootstrap(an.skeleton, frame, 10, covariates="batch").frequency(0, 1) < 0.3
+
+
+def test_awkward_columns_warn_once():
+    with ThreadPoolExecutor(2) as executor, pytest.warns(an.DataWarning, match="'flat'") as caught:
+        found = an.bootstrap(an.skeleton, DATA.assign(flat=1.0), 10, executor=executor)
+    assert len(caught) == len(found.notes) == 1
+
+
+@pytest.mark.parametrize(
+    "make", [ThreadPoolExecutor, lambda n: ProcessPoolExecutor(n, multiprocessing.get_context("spawn"))]
+)
+def test_executors_change_nothing(make):
+    with make(2) as executor:
+        found = an.bootstrap(an.skeleton, DATA, 11, executor=executor, alpha=0.2)
+    assert found.frequencies.equals(an.bootstrap(an.skeleton, DATA, 11, alpha=0.2).frequencies)
+    assert pickle.loads(pickle.dumps(found)).graph == found.graph
+
+
+def test_an_executor_gets_the_data_once_for_each_worker():
+    class Counting(Executor):
+        _max_workers, sent = 3, 0
+
+        def submit(self, function, *arguments):
+            self.sent += len(pickle.dumps(arguments))
+            (future := Future()).set_result(function(*arguments))
+            return future
+
+    an.bootstrap(an.skeleton, DATA, 40, executor=(executor := Counting()))
+    assert 3 * DATA.to_numpy().nbytes < executor.sent < 4 * DATA.to_numpy().nbytes
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
+def test_a_dask_cluster_gives_the_same_and_gets_the_data_once():
+    from distributed import Client, LocalCluster
+
+    class Counted:
+        """Travels with the data, and counts how often they are serialized here."""
+
+        sent = 0
+
+        def __call__(self, data):
+            return an.skeleton(data, alpha=0.2)
+
+        def __getstate__(self):
+            type(self).sent += 1
+            return {}
+
+    expected = an.bootstrap(Counted(), DATA, 30).frequencies
+    place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
+    with LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster, Client(cluster) as client:
+        for executor in client.get_executor(), client:
+            Counted.sent = 0
+            assert an.bootstrap(Counted(), DATA, 30, executor=executor).frequencies.equals(expected)
+            assert 1 <= Counted.sent <= 4
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "cause"),
+    [
+        (DATA, {"resamples": 0}, "resamples"),
+        (DATA, {"seed": -1}, "seed"),
+        (DATA, {"threshold": 2}, "threshold"),
+        (DATA, {"fraction": 1}, "fraction"),
+        (DATA.head(4), {}, "3 of the 4 rows"),
+        (DATA.mask(DATA > 2), {}, "missing"),
+        (an.Covariance(np.eye(2), n=math.inf), {}, "exact"),
+    ],
+)
+def test_bad_input_names_the_cause(data, options, cause):
+    with pytest.raises(an.DataError, match=cause):
+        an.bootstrap(an.skeleton, data, **options)
