@@ -30,12 +30,10 @@ def main() -> None:
     found, true = ({frozenset((a, b)) for a, _, b in graph.edges} for graph in (result.graph, truth))
     right = len(found & true)
     print(result.summary())
-    print(
-        f"In {seconds:.2f} s it found {right:,} of the {len(true):,} true edges and {len(found) - right:,} false ones."
-    )
-    print(
-        f"Precision {right / len(found):.2f}, recall {right / len(true):.2f}, F1 {2 * right / (len(found) + len(true)):.2f}"
-    )
+    print(f"Time: {seconds:.2f} s")
+    print(f"Found {right:,} of the {len(true):,} true edges, and {len(found) - right:,} false ones")
+    precision, recall, f1 = right / len(found), right / len(true), 2 * right / (len(found) + len(true))
+    print(f"Precision {precision:.2f}, recall {recall:.2f}, F1 {f1:.2f}")
 
 
 if __name__ == "__main__":

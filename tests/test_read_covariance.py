@@ -66,6 +66,7 @@ def test_tables_with_numbers_for_names(read, text, names):
     [
         "/covariance\n45\nK\tNA\tz\n2\n.5\t1\n-.10\t.25\t3\n",
         "// soil\r45\r\rK  NA\tz\r 2\r// more\r .5   1\r-.10 .25\t3",
+        "45\nK NA z\n2\n.5\t1\n-.1\t.25\t3\n",
         "45\nK NA z\n2 .5 -.1\n.5 1 .25\n-.1 .25 3\n",
     ],
 )

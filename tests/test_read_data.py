@@ -45,6 +45,9 @@ SAVED = {
     "pandas index twice": CLEAN.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "shuffled index": CLEAN.set_axis(np.arange(12) * 7 % 12).to_csv(),
     "sample names": NAMED.to_csv(),
+    "sample names with spaces": CLEAN.set_axis([f"mouse {i}" for i in range(12)]).to_csv(sep="\t"),
+    "spaces and decimal commas": CLEAN.to_csv(index=False, sep=" ", decimal=","),
+    "typographic minus": CSV.replace(",-", ",\u2212"),
     "titled sample names": NAMED.rename_axis("mouse").to_csv(),
     "numeric id": CLEAN.rename_axis("sample_id").to_csv(),
     "write.csv": CLEAN.set_axis(map(str, range(1, 13))).to_csv(quoting=2),
@@ -106,10 +109,18 @@ def test_workbooks(tmp_path, place):
 def test_a_workbook_with_several_sheets_needs_a_choice(tmp_path):
     with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
         CLEAN[["a"]].to_excel(book, sheet_name="notes")
+        pd.DataFrame({"about": ["a trial"]}).to_excel(book, sheet_name="about")
         CLEAN.to_excel(book, sheet_name="values")
-    with pytest.raises(an.DataError, match="'notes', 'values'"):
+    with pytest.raises(an.DataError, match="'notes', 'about', 'values'"):
         an.read_data(path)
-    assert an.read_data(path, sheet="values").shape == an.read_data(path, sheet=1).shape == (12, 4)
+    assert an.read_data(path, sheet="values").shape == an.read_data(path, sheet=2).shape == (12, 4)
+
+
+def test_a_sheet_of_notes_is_passed_over(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"about": ["a trial", 2024]}).to_excel(book, sheet_name="about", index=False)
+        CLEAN.to_excel(book, sheet_name="values")
+    assert an.read_data(path).shape == (12, 4)
 
 
 @pytest.mark.parametrize("name", ["a.xlsx", "a.parquet", "a.npy", "a.csv.gz"])
@@ -134,6 +145,8 @@ def test_headers_that_are_numbers(read):
     assert_clean(read("7157,672,1956,348\n" + BODY), ["7157", "672", "1956", "348"])
     assert_clean(read(CLEAN.set_axis([1.5, 2.5, 3.5, 4.5], axis=1).to_csv()), ["1.5", "2.5", "3.5", "4.5"])
     assert_clean(read(NAMED.set_axis(range(4), axis=1).rename_axis("mouse").to_csv()), "0123")
+    with pytest.raises(an.DataError, match="header=True"):
+        read("0,0,1,1\n" + BODY)
     for doubtful in "1,2,3,4", "400.5,401.0,401.5,402.0":
         with pytest.raises(an.DataError, match="header=True"):
             read(f"{doubtful}\n{BODY}")

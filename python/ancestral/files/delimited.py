@@ -5,14 +5,13 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import islice
+from itertools import compress, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._core import tables
-from ..errors import DataError
+from ..errors import DataError, listing
 from ..extras import require
 from ..runtime import Job
 from .access import FilePath, open_binary, read_text, suffix
@@ -25,8 +24,10 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MISSING = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".", "?", "*")
 COMMENT_MARKS = ("#", "//", "!")
 
-_SEPARATORS = "\t;,| "
-_NUMBER = re.compile(r"[-+]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)", re.I)
+_SEPARATORS = "\t;,|"
+_NUMBER = re.compile(
+    r"[-+\u2212]?(?:(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)", re.I
+)
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 # The dialect is judged from the start of the first lines.
 _SAMPLE_LINES, _SAMPLE_WIDTH = 200, 400
@@ -96,25 +97,27 @@ def table_text(path: FilePath, encoding: str = "utf-8", sheet: str | int | None 
     return text.getvalue()
 
 
-def _sheet_rows(path: FilePath, sheet: str | int | None) -> list[list[object]]:
+def _sheet_rows(path: FilePath, sheet: str | int | None) -> Sequence[Sequence[object]]:
+    """The named sheet, or else the only one with a table of numbers, or the only one with anything."""
     require("excel")
     from python_calamine import CalamineError, CalamineWorkbook
 
     with open_binary(path) as file:
         try:
             book = CalamineWorkbook.from_filelike(file)
-            names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
-            if sheet is None:
-                filled = [found for found in map(load, names) if found.height]
-                if len(filled) > 1:
-                    raise DataError(f"it has the sheets {[s.name for s in filled]}; choose one with sheet=")
-            elif sheet in names or sheet in range(len(names)):
-                filled = [load(sheet if isinstance(sheet, str) else names[sheet])]
-            else:
-                raise DataError(f"it has no sheet {sheet!r}, only {names}")
-            return [list(row) for found in filled for row in found.to_python(skip_empty_area=False)]
+            names = book.sheet_names
+            chosen = [name for place, name in enumerate(names) if sheet in (None, place, name)]
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen}
         except CalamineError as cause:
             raise DataError(f"it cannot be read as a workbook: {cause}") from cause
+    filled = [found for found in sheets.values() if found.height]
+    if len(filled) > 1:
+        starts = [found.to_python(nrows=_SAMPLE_LINES) for found in filled]
+        numeric = [sum(float in map(type, row) for row in rows) > 1 for rows in starts]
+        filled = list(compress(filled, numeric)) or filled
+    if not chosen or len(filled) > 1:
+        raise DataError(f"it has the sheets {listing(names)}; choose one with sheet=")
+    return filled[0].to_python(skip_empty_area=False) if filled else []
 
 
 class Delimited:
@@ -127,7 +130,7 @@ class Delimited:
             raise DataError(f"the decimal mark must be '.' or ',', not {decimal!r}")
         lines = (line[:_SAMPLE_WIDTH] for line in _lines(text) if line.strip())
         sample = list(islice((line for line in lines if not line.startswith(COMMENT_MARKS)), _SAMPLE_LINES))
-        separator = separator or max(_SEPARATORS, key=lambda mark: _fitness(_split_all(sample, mark)))
+        separator = separator or _separator(sample)
         self.text = text.replace("\t", " ") if separator == " " else text
         self.dialect = Dialect(separator, decimal or _decimal_mark(_split_all(sample, separator), separator))
 
@@ -163,10 +166,17 @@ def _split_all(lines: list[str], separator: str) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in rows]
 
 
-def _fitness(rows: list[list[str]]) -> tuple[bool, int]:
-    """How well a separator does: whether it splits most rows, and how many numbers it frees."""
-    splits = 2 * sum(len(row) > 1 for row in rows) >= len(rows)
-    return splits, sum(is_number(cell) for row in rows[-20:] for cell in row)
+def _separator(lines: list[str]) -> str:
+    """The mark that splits most lines and frees the most numbers; blanks if numbers are still left joined."""
+    splits = {mark: _split_all(lines, mark) for mark in _SEPARATORS}
+    marks = [mark for mark, rows in splits.items() if 2 * sum(len(row) > 1 for row in rows) >= len(rows)]
+    if not marks:
+        return " " if any(len(line.split()) > 1 for line in lines[-1:]) else ","
+    best = max(marks, key=lambda mark: sum(is_number(cell) for row in splits[mark][-20:] for cell in row))
+    if best == ";":
+        return best
+    blank_parted = (cell.split() for row in splits[best] for cell in row if " " in cell)
+    return " " if any(all(map(is_number, parts)) for parts in blank_parted) else best
 
 
 def _decimal_mark(rows: list[list[str]], separator: str) -> str:

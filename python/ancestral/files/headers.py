@@ -15,7 +15,7 @@ _HEAD_ROWS, _HEAD_CELLS, _JUDGED_CELLS = 100, 20_000, 200
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__)?")
 _IDENTIFIER = re.compile(
     r"(?i:(sample|subject|patient|participant|gene|probe|row|case|cell|entrez|record|obs)?[ _.]?id"
-    r"|sample|subject|index|row[ _.]?names?|entrez(gene)?)"
+    r"|sample|subject|gene|name|index|row[ _.]?names?|entrez(gene)?)"
 )
 
 
@@ -84,6 +84,8 @@ def _has_words(first: Row, below: list[Row]) -> bool:
     """Whether the first row has a word where a header would, and the rows below do not."""
     if not any(map(is_number, first.cells)):
         return any(map(is_word, first.cells))
+    if _IDENTIFIER.fullmatch(first.cells[0]):
+        return True
     for column, cell in enumerate(first.cells):
         if is_word(cell):
             under = [row.cells[column] for row in below if column < len(row.cells)]
@@ -96,7 +98,7 @@ def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line
     """Whether a first row of numbers is a header. It is an error if the rows below leave a doubt."""
     known = np.isfinite(row) & np.isfinite(below).any(axis=0)
     row, below = row[known], below[:, known]
-    if not row.size or np.unique(row).size < row.size:
+    if not row.size:
         return False
     low, high = np.nanmin(below, axis=0), np.nanmax(below, axis=0)
     reach = np.maximum(high - low, (high.max() - low.min()) / len(below))
@@ -104,7 +106,8 @@ def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line
     whole = bool((row == np.rint(row)).all())
     steps = np.diff(row)
     counts = row.size > 1 and (steps == 1).all()
-    if whole and _fractional(below).all() and (strange.all() or (counts and row[0] == 0)):
+    distinct = np.unique(row).size == row.size
+    if whole and distinct and _fractional(below).all() and (strange.all() or (counts and row[0] == 0)):
         return True
     ordered = row.size > 4 and ((steps > 0).all() or (steps < 0).all())
     if counts or ordered or strange.mean() >= 0.5 or (whole and _fractional(below).mean() >= 0.5):

@@ -52,6 +52,8 @@ def read_square(path: FilePath, encoding: str = "utf-8", sheet: str | int | None
         numbers, counts = np.delete(numbers, np.cumsum(counts) - counts), counts - 1
         header = header[-len(counts) :]
         labels = cells.first if set(cells.first) == set(header) else None
+    if n is not None and header and len(header) == 1:
+        header = header[0].split()  # Tetrad parts names at any blanks
     matrix = _filled(numbers, counts, cells)
     names = _names(header, labels, len(matrix))
     if names and labels and names != labels:
@@ -67,7 +69,8 @@ def _is_count(row: Row) -> bool:
 
 
 def _is_prose(row: Row) -> bool:
-    return is_comment(row) or any(map(is_word, row.cells[1:])) or not any(map(is_number, row.cells))
+    numbers = sum(map(is_number, row.cells))
+    return is_comment(row) or not numbers or sum(map(is_word, row.cells[1:])) > numbers
 
 
 def _rows_above(table: Delimited) -> tuple[list[Row], Row]:

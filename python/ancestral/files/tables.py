@@ -171,7 +171,10 @@ class _Grid:
             column = self.values[:, 0]
             if not (np.isfinite(column) & (column != np.rint(column))).any():
                 return True  # pandas leaves it empty
-        numbers = [float(c.replace(",", ".")) if is_number(c) else np.nan for c in names[:width]]
+        numbers = [
+            float(c.replace(",", ".").replace("\u2212", "-")) if is_number(c) else np.nan
+            for c in names[:width]
+        ]
         row = np.array(numbers + [np.nan] * (width - len(numbers)))
         return headers.numbers_are_names(row, self.values[:1000], start.row.line)
 

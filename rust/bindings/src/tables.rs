@@ -42,6 +42,9 @@ struct Rows {
 
 impl Dialect {
     fn number(&self, cell: &str) -> Option<f64> {
+        if let Some(size) = cell.strip_prefix('\u{2212}').filter(|rest| rest.is_ascii()) {
+            return self.number(size).map(|size| -size);
+        }
         match self.decimal {
             '.' => cell.parse().ok(),
             _ if cell.contains('.') => None,
