@@ -10,7 +10,7 @@ def split(
     NDArray[np.float64],
     NDArray[np.int64],
     NDArray[np.int64],
-    list[str],
+    str,
     NDArray[np.int64],
     NDArray[np.int64],
     list[str],

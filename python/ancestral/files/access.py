@@ -58,7 +58,8 @@ def read_text(path: FilePath, encoding: str = "utf-8") -> str:
             raise DataError(f"it cannot be read: {cause}") from cause
     if "\0" in text:
         raise DataError("this is not a text file; check the ending of its name, or set encoding=")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _is_stream(path: Path) -> bool:

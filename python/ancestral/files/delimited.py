@@ -30,7 +30,7 @@ _NUMBER = re.compile(
 )
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 # The dialect is judged from the start of the first lines.
-_SAMPLE_LINES, _SAMPLE_WIDTH = 200, 400
+_SAMPLE_LINES, _SAMPLE_WIDTH = 100, 200
 
 
 class Row(NamedTuple):
@@ -55,10 +55,14 @@ class Cells(NamedTuple):
     values: NDArray[np.float64]
     lengths: NDArray[np.int64]
     lines: NDArray[np.int64]
-    first: list[str]
+    first_cells: str
     word_places: NDArray[np.int64]
     word_codes: NDArray[np.int64]
     words: list[str]
+
+    def first(self) -> list[str]:
+        """Each row's first cell, as written."""
+        return self.first_cells.split("\0")[:-1]
 
 
 def is_number(cell: str) -> bool:
@@ -156,7 +160,11 @@ class Delimited:
 
 
 def _lines(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r".*\n|.+", text))
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        yield text[start:end]
+        start = end
 
 
 def _split_all(lines: list[str], separator: str) -> list[list[str]]:
@@ -168,11 +176,15 @@ def _split_all(lines: list[str], separator: str) -> list[list[str]]:
 
 def _separator(lines: list[str]) -> str:
     """The mark that splits most lines and frees the most numbers; blanks if numbers are still left joined."""
-    splits = {mark: _split_all(lines, mark) for mark in _SEPARATORS}
+    splits = {mark: _split_all(lines, mark) for mark in _SEPARATORS if any(mark in line for line in lines)}
     marks = [mark for mark, rows in splits.items() if 2 * sum(len(row) > 1 for row in rows) >= len(rows)]
     if not marks:
         return " " if any(len(line.split()) > 1 for line in lines[-1:]) else ","
-    best = max(marks, key=lambda mark: sum(is_number(cell) for row in splits[mark][-20:] for cell in row))
+    best = (
+        marks[0]
+        if len(marks) == 1
+        else max(marks, key=lambda mark: sum(is_number(cell) for row in splits[mark][-20:] for cell in row))
+    )
     if best == ";":
         return best
     blank_parted = (cell.split() for row in splits[best] for cell in row if " " in cell)
@@ -180,6 +192,8 @@ def _separator(lines: list[str]) -> str:
 
 
 def _decimal_mark(rows: list[list[str]], separator: str) -> str:
+    if not any("," in cell for row in rows for cell in row):
+        return "."
     numbers = [cell for row in rows for cell in row if ("," in cell or "." in cell) and is_number(cell)]
     commas = [cell for cell in numbers if "," in cell]
     undecided = separator != ";" and all(map(_THOUSANDS.fullmatch, commas))

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from ..errors import DataError
 from .delimited import Delimited, Row, is_comment, is_number, is_word, uncommented
 
-# Rows are read until this many cells, so that a wide table is not split twice.
-_HEAD_ROWS, _HEAD_CELLS, _JUDGED_CELLS = 100, 20_000, 200
+# The layout is judged from this many cells, so that a wide table is not split twice. A row of words
+# counts as a short one, and no row as shorter.
+_HEAD_CELLS, _CELLS_PER_ROW = 6_000, 100
 _UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__)?")
 _IDENTIFIER = re.compile(
     r"(?i:(sample|subject|patient|participant|gene|probe|row|case|cell|entrez|record|obs)?[ _.]?id"
@@ -62,9 +63,9 @@ def _head(table: Delimited, skip: int) -> list[Row]:
     for row in table.rows(skip):
         rows.append(row)
         if not is_comment(row):
-            cells += len(row.cells) if any(map(is_number, islice(row.cells, _JUDGED_CELLS))) else 0
-            cells += _HEAD_CELLS // _HEAD_ROWS
-            if cells > 2 * _HEAD_CELLS and len(rows) > 2:
+            numeric = any(map(is_number, islice(row.cells, _CELLS_PER_ROW)))
+            cells += max(len(row.cells) * numeric, _CELLS_PER_ROW)
+            if cells > _HEAD_CELLS and len(rows) > 2:
                 break
     return rows
 

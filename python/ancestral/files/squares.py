@@ -51,7 +51,7 @@ def read_square(path: FilePath, encoding: str = "utf-8", sheet: str | int | None
         # Each row has one number too many, which is its name or its position.
         numbers, counts = np.delete(numbers, np.cumsum(counts) - counts), counts - 1
         header = header[-len(counts) :]
-        labels = cells.first if set(cells.first) == set(header) else None
+        labels = cells.first() if set(cells.first()) == set(header) else None
     if n is not None and header and len(header) == 1:
         header = header[0].split()  # Tetrad parts names at any blanks
     matrix = _filled(numbers, counts, cells)
@@ -102,7 +102,7 @@ def _labels_and_numbers(cells: Cells) -> tuple[list[str] | None, NDArray[np.floa
     if labeled.any():
         present[starts] = False
     counts = np.add.reduceat(present, starts, dtype=np.int64)
-    return cells.first if labeled.any() else None, cells.values[present], counts
+    return cells.first() if labeled.any() else None, cells.values[present], counts
 
 
 def _filled(numbers: NDArray[np.float64], counts: NDArray[np.int64], cells: Cells) -> NDArray[np.float64]:

@@ -159,9 +159,14 @@ class _Grid:
                 f"mend or remove it (cells were split at {table.dialect.separator!r})"
             )
         self.values = cells.values.reshape(-1, usual)
-        self.lines, self.first = cells.lines, cells.first
+        self.lines, self._cells = cells.lines, cells
         self.word_rows, self.word_columns = np.divmod(cells.word_places, usual)
         self.words = np.array(cells.words, dtype=object)[cells.word_codes]
+
+    @property
+    def first(self) -> list[str]:
+        """Each row's first cell, as written."""
+        return self._cells.first()
 
     def _numbers_are_names(self, table: Delimited, start: headers.Start) -> bool:
         names, width = start.row.cells, self.values.shape[1]

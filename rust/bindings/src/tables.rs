@@ -30,8 +30,8 @@ struct Rows {
     /// Each row's number of cells, and the line on which it ends.
     lengths: Vec<i64>,
     lines: Vec<i64>,
-    /// Each row's first cell, as written.
-    first: Vec<String>,
+    /// Each row's first cell as written, and a NUL after it.
+    first: String,
     /// The places in `values` that hold a word, and the word's place in `words`.
     places: Vec<i64>,
     codes: Vec<i64>,
@@ -40,25 +40,31 @@ struct Rows {
     line_ends: i64,
 }
 
+/// The reader leaves the quotes on a cell that follows a space.
+fn trimmed(cell: &str) -> &str {
+    let bare = cell.trim();
+    let inner = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.filter(|_| cell.starts_with(' ')).unwrap_or(bare)
+}
+
 impl Dialect {
+    #[inline]
     fn number(&self, cell: &str) -> Option<f64> {
-        if let Some(size) = cell.strip_prefix('\u{2212}').filter(|rest| rest.is_ascii()) {
-            return self.number(size).map(|size| -size);
-        }
-        match self.decimal {
+        let plain = match self.decimal {
             '.' => cell.parse().ok(),
             _ if cell.contains('.') => None,
             mark => cell.replace(mark, ".").parse().ok(),
-        }
+        };
+        let negative = || self.number(cell.strip_prefix('\u{2212}').filter(|size| size.is_ascii())?);
+        plain.or_else(|| negative().map(|size| -size))
     }
 
+    #[inline]
     fn cells<'a>(&self, record: &'a csv::StringRecord) -> impl Iterator<Item = &'a str> {
         let spaced = self.separator == ' ';
-        record.iter().filter(move |cell| !(spaced && cell.is_empty())).map(|cell| {
-            // The reader leaves the quotes on a cell that follows a space.
-            let bare = cell.trim();
-            let inner = bare.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
-            inner.filter(|_| cell.starts_with(' ')).unwrap_or(bare)
+        record.iter().filter(move |cell| !(spaced && cell.is_empty())).map(|cell| match cell.as_bytes() {
+            [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+            _ => trimmed(cell),
         })
     }
 
@@ -80,6 +86,7 @@ impl Dialect {
             .delimiter(self.separator as u8)
             .from_reader(text.as_bytes());
         let (mut rows, mut record) = (Rows::default(), csv::StringRecord::new());
+        rows.values.reserve(count(text, self.separator as u8) + count(text, b'\n') + 1);
         let mut codes: HashMap<String, i64> = HashMap::new();
         while reader.read_record(&mut record).expect("valid text split at ASCII bytes is valid text") {
             control.check()?;
@@ -105,7 +112,7 @@ impl Dialect {
             }
             rows.values.truncate(start + length);
             rows.lengths.push(length as i64);
-            rows.first.extend(self.cells(&record).next().map(String::from));
+            rows.first.extend(self.cells(&record).take(1).chain(["\0"]));
             let end = reader.position();
             let ended = text.as_bytes()[end.byte() as usize - 1] == b'\n';
             rows.lines.push(end.line() as i64 - i64::from(ended));
@@ -117,31 +124,50 @@ impl Dialect {
 }
 
 impl Rows {
-    fn append(&mut self, next: Rows) {
-        let (cells, words, lines) = (self.values.len() as i64, self.words.len() as i64, self.line_ends);
-        self.values.extend(next.values);
-        self.lengths.extend(next.lengths);
+    /// Takes on all of `next` but its values, which start at the place `cells`.
+    fn append(&mut self, next: &Rows, cells: i64) {
+        let (words, lines) = (self.words.len() as i64, self.line_ends);
+        self.lengths.extend(&next.lengths);
         self.lines.extend(next.lines.iter().map(|line| line + lines));
-        self.first.extend(next.first);
+        self.first.push_str(&next.first);
         self.places.extend(next.places.iter().map(|place| place + cells));
         self.codes.extend(next.codes.iter().map(|code| code + words));
-        self.words.extend(next.words);
+        self.words.extend_from_slice(&next.words);
         self.line_ends += next.line_ends;
     }
 }
 
+/// The parts' values end to end. They are copied in parallel, since fresh memory is slow to touch.
+fn gathered(parts: &[Rows]) -> Vec<f64> {
+    let mut values = vec![0.0; parts.iter().map(|part| part.values.len()).sum()];
+    let mut rest = values.as_mut_slice();
+    let places: Vec<_> = parts.iter().filter_map(|part| rest.split_off_mut(..part.values.len())).collect();
+    places.into_par_iter().zip(parts).for_each(|(place, part)| place.copy_from_slice(&part.values));
+    values
+}
+
 /// Cuts the text at line ends that are outside quotes.
-fn pieces(text: &str) -> Vec<&str> {
-    let (mut pieces, mut start, mut end, mut quoted) = (Vec::new(), 0, 0, false);
-    for line in text.split_inclusive('\n') {
-        end += line.len();
-        quoted ^= line.matches('"').count() % 2 == 1;
-        if (end - start >= PIECE && !quoted) || end == text.len() {
-            pieces.push(&text[start..end]);
-            start = end;
+fn pieces(mut text: &str) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    while !text.is_empty() {
+        let (mut end, mut least, mut quotes) = (0, PIECE, 0);
+        while end < text.len() && (end == 0 || quotes % 2 == 1) {
+            let rest = &text.as_bytes()[end..];
+            let step =
+                rest.iter().skip(least).position(|&b| b == b'\n').map_or(rest.len(), |at| least + at + 1);
+            quotes += count(&text[end..end + step], b'"');
+            (end, least) = (end + step, 0);
         }
+        pieces.push(&text[..end]);
+        text = &text[end..];
     }
     pieces
+}
+
+/// Counts in blocks that a byte can total, which compiles to vector instructions.
+fn count(text: &str, byte: u8) -> usize {
+    let in_block = |block: &[u8]| block.iter().map(|&b| u8::from(b == byte)).sum::<u8>();
+    text.as_bytes().chunks(224).map(in_block).map(usize::from).sum()
 }
 
 type Integers<'py> = Bound<'py, PyArray1<i64>>;
@@ -151,7 +177,7 @@ struct Cells<'py>(
     Bound<'py, PyArray1<f64>>,
     Integers<'py>,
     Integers<'py>,
-    Vec<String>,
+    String,
     Integers<'py>,
     Integers<'py>,
     Vec<String>,
@@ -170,17 +196,17 @@ fn split<'py>(
         let body = &text[text.split_inclusive('\n').take(skip).map(str::len).sum()..];
         control.begin("reading", body.len());
         let pieces = pieces(body);
-        let separator = dialect.separator as u8;
-        let separators: usize =
-            pieces.par_iter().map(|p| p.bytes().filter(|&b| b == separator).count()).sum();
+        let separators: usize = pieces.par_iter().map(|piece| count(piece, dialect.separator as u8)).sum();
         control.afford(16.0 * separators as f64, "the table", "read a part of it, or save it as .npy")?;
         let parts: Vec<Rows> =
             pieces.par_iter().map(|piece| dialect.read(piece, width, control)).collect::<Result<_>>()?;
-        let values = Vec::with_capacity(parts.iter().map(|part| part.values.len()).sum());
+        let values = gathered(&parts);
         let mut rows = Rows { values, line_ends: skip as i64, ..Rows::default() };
+        let mut cells = 0;
         for part in parts {
             control.check()?;
-            rows.append(part);
+            rows.append(&part, cells);
+            cells += part.values.len() as i64;
         }
         Ok(rows)
     })?;
