@@ -146,6 +146,7 @@ def test_dot_from_elsewhere(read):
         pytest.param(
             "dag { {G} -> {G} }".replace("G", " ".join(map(str, range(3000)))), "at most", id="wide"
         ),
+        pytest.param("dag {" + '"\\' * 200_000, "expected a name", id="open quote"),
         ("digraph { a -> b [arrowhead=tee] }", "'tee'"),
         ('<!DOCTYPE g [<!ENTITY a "b">]><graphml/>', "entities"),
         ("<graphml><graph>", "XML"),

@@ -22,7 +22,7 @@ _SIGNS = {
     "dot": rf"{_COMMENTS}(?:strict\s+)?(?:di)?graph{_WRAPPER}",
     "dagitty": rf"{_COMMENTS}(?:dag|mag|pag|pdag){_WRAPPER}",
 }
-_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"|^\s*#.*', re.MULTILINE)
+_QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"?|^[ \t]*+#.*', re.MULTILINE)
 _DAGITTY_ONLY = re.compile(r"\{|\[\s*[a-z]+\s*[],=]|@-|-@|\w(?<!\bo)->|\w<-|->\w")
 
 

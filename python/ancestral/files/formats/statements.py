@@ -15,14 +15,14 @@ MOST_EDGES = 5_000_000
 
 _TOKEN = re.compile(
     r"""(?:\s++|//.*|\#.*|/\*(?s:.*?)(?:\*/|\Z))*+
-    ( "(?:[^"\\]++|\\(?s:.))*+"       # a quoted name
+    ( "(?:[^"\\]++|\\(?s:.))*+"?      # a quoted name, or one that is left open
     | [<@]-[>@]? | --@? | ->          # a connector
     | (?:-(?=[\d.]))?[\w.]++          # a plain name or a number
     | <(?:[^<>]++|<[^<>]*+>)*+>       # DOT's HTML string
     | \S | \Z )""",
     re.VERBOSE,
 )
-_NAME = re.compile(r'-?[\w.]|[<"](?!-[>@]?\Z).', re.DOTALL)
+_NAME = re.compile(r'-?[\w.]|<(?!-[>@]?\Z).|"(?:[^"\\]++|\\.)*+"', re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\])|\\\n')
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _DEFAULTS = ("graph", "node", "edge")

@@ -12,7 +12,7 @@ from ..parts import ROLES, SYMBOLS, Parts, cautious_kind
 _MOST_TITLES = 50
 _EDGES = frozenset(SYMBOLS.values())
 # A spreadsheet would run these labels as formulas; an apostrophe before them keeps them text.
-_FORMULA = re.compile(r"'*\s*(?:[=@]|[-+].*[(|!*+])", re.DOTALL)
+_FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+].*[(|!*+])", re.DOTALL)
 
 
 def find_header(text: str) -> tuple[Delimited, Row] | None:

@@ -10,7 +10,7 @@ _SYMBOLS = {token: symbol for symbol, token in _TOKENS.items()} | {"<--": "<-", 
 _BRACKETS = {"latent": "()", "selected": "[]"}
 _ROLES = {brackets: role for role, brackets in _BRACKETS.items()}
 _UNFIT = re.compile(r"[\s;,\0]|^$|^\(.*\)$|^\[.*\]$|^//")
-_SECTION = re.compile(r"(graph [a-z ]+|[a-z]+ triples.*):(.*)", re.I)
+_SECTION = re.compile(r"(graph [a-z ]++|[a-z]++ triples[^:]*+):(.*)", re.I)
 _EDGE_NOTES = re.compile(r"(?:(?:dd|pd|nl|pl)\b\s*)*(?:\[.*)?")
 
 
