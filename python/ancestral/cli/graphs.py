@@ -43,6 +43,9 @@ def _check_fit_ending(name: str) -> None:
 @output_option("Also write the estimates (.csv .tsv), the summary (.txt) or a picture (.png .svg .pdf).")
 @graph_options
 @click.option("--missing", type=click.Choice(["drop"]), help="Leave out rows with missing values.")
+@click.option(
+    "--max-iterations", type=click.IntRange(1), metavar="N", help="The most sweeps over a district."
+)
 @threads_option
 @data_options
 def fit(
@@ -68,7 +71,7 @@ def fit(
 
     model, _ = load_graph(graph, source_format, kind, options["encoding"])
     rows = load_data(data, options)
-    result = models.fit(model, rows, **options)
+    result = models.fit(model, rows, **{key: value for key, value in options.items() if value is not None})
     texts = {"-": result.summary() + "\n"}
     for name in outputs:
         if separator := _SEPARATORS.get(suffix(name)):

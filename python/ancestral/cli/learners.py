@@ -64,6 +64,11 @@ def _by_tests(*own: Decorator) -> Decorator:
     return _learner(["auto", "pearson", "rank", "categorical"], ["drop", "testwise"], alpha, order, *own)
 
 
+_selection_option = click.option(
+    "--selection/--no-selection",
+    default=True,
+    help="Whether the rows may have been selected.  [default: yes]",
+)
 _knowledge_options = together(
     click.option(
         "--tier",
@@ -149,7 +154,7 @@ def skeleton(**options: Any) -> None:
 
 
 @click.command()
-@_by_tests(_knowledge_options)
+@_by_tests(_selection_option, _knowledge_options)
 def fci(**options: Any) -> None:
     """Learn a PAG by tests, allowing for hidden variables and selection.
 
@@ -162,7 +167,7 @@ def fci(**options: Any) -> None:
 
 
 @click.command()
-@_by_tests(_knowledge_options)
+@_by_tests(_selection_option, _knowledge_options)
 def rfci(**options: Any) -> None:
     """As fci, with fewer tests and sometimes more edges.
 
@@ -181,6 +186,7 @@ def rfci(**options: Any) -> None:
         metavar="C",
         help="A multiple of the BIC's penalty.",
     ),
+    click.option("--effort", type=click.FloatRange(0), metavar="E", help="Scales the search.  [default: 1]"),
     _knowledge_options,
 )
 def search(**options: Any) -> None:

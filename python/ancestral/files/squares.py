@@ -97,7 +97,9 @@ def _labels_and_numbers(cells: Cells) -> tuple[list[str] | None, NDArray[np.floa
     if stray.size or 0 < 2 * labeled.sum() < len(starts):
         at = stray[0] if stray.size else 0
         line = cells.lines[np.searchsorted(starts, cells.word_places[at], side="right") - 1]
-        raise DataError(f"line {line} has {cells.words[cells.word_codes[at]][:60]!r} where a number should be")
+        raise DataError(
+            f"line {line} has {cells.words[cells.word_codes[at]][:60]!r} where a number should be"
+        )
     present = ~np.isnan(cells.values)
     if labeled.any():
         present[starts] = False
