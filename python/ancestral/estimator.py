@@ -66,7 +66,7 @@ class NetworkEstimator:
         rows = as_rows(X)
         n, p = rows.values.shape
         shrinkage = 1 / (n + 1) if self.shrinkage is None else self.shrinkage
-        if not (isinstance(shrinkage, Real) and 0 <= shrinkage <= 1):
+        if not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):
             raise DataError(f"shrinkage must be a share from 0 to 1, not {shrinkage!r}")
         if (constant := np.ptp(rows.values, axis=0) == 0).any():
             names = listing(rows.names[v] for v in np.flatnonzero(constant))
@@ -99,7 +99,7 @@ class NetworkEstimator:
     def covariance_(self) -> NDArray[np.float64]:
         """The inverse of `precision_`."""
         inverse = np.linalg.inv(self.precision_)
-        return np.asarray(inverse + inverse.T) / 2
+        return np.asarray((inverse + inverse.T) / 2)
 
     def get_precision(self) -> NDArray[np.float64]:
         """`precision_`."""

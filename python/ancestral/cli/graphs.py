@@ -56,7 +56,7 @@ def fit(
     kind: str | None,
     **options: Any,
 ) -> None:
-    """Fit a graph by maximum likelihood, and print its test and estimates.
+    """Fit a graph, and print its test and its estimates.
 
     GRAPH is a graph file, or edges in quotes. DATA is a table of rows, or a covariance table with --n.
 

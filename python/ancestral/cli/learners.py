@@ -156,7 +156,7 @@ def skeleton(**options: Any) -> None:
 @click.command()
 @_by_tests(_selection_option, _knowledge_options)
 def fci(**options: Any) -> None:
-    """Learn a PAG by tests, allowing for hidden variables and selection.
+    """Learn a PAG by tests, allowing for hidden variables.
 
     \b
     Examples:

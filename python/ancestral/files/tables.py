@@ -272,8 +272,8 @@ def _text_column(
     dressed = sum(count for word, count in counts.items() if _DRESSED_NUMBER.fullmatch(word))
     if 2 * (numeric.size + dressed) > numeric.size + words.size:
         raise DataError(
-            f"line {lines[0]} has {words[0][:60]!r} in the numeric variable {name!r}; write a plain number or NA "
-            "there, or set decimal= or skip= if the decimal mark or the header was taken wrongly"
+            f"line {lines[0]} has {words[0][:60]!r} in the numeric variable {name!r}; write a plain "
+            "number or NA there, or set decimal= or skip= if the decimal mark or the header was misjudged"
         )
     column = np.full(len(numbers), None, dtype=object)
     column[numeric] = [f"{number:.15g}" for number in numbers[numeric]]

@@ -70,7 +70,9 @@ class Canvas:
         look = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 5, **look}
         self.axes.text(at[0], at[1], text, size=size * self.scale, parse_math=False, usetex=False, **look)
 
-    def edges(self, scene: Scene, routes: list[Points] | Points, thinning: float = 1) -> None:
+    def edges(
+        self, scene: Scene, routes: list[Points] | Points, thinning: float = 1, opacity: float = 1
+    ) -> None:
         """The lines, their marks and their texts."""
         strokes = scene.edge_strokes()
         lines = LineCollection(
@@ -80,6 +82,7 @@ class Canvas:
             linestyles=["--" if s.dashed else "-" for s in strokes]
             if any(s.dashed for s in strokes)
             else "-",
+            alpha=opacity,
             gid="edges",
         )
         self.axes.add_collection(lines, autolim=False)
@@ -169,7 +172,9 @@ def draw_network(scene: Scene, title: str, axes: Axes | Callable[..., Any]) -> A
 
     graph, count = scene.graph, len(scene.graph.nodes)
     a, b, _, _ = graph._arrays()
-    unit = min(62, 440 / np.sqrt(count))
+    # Texts on edges need room for each edge, and not only for each vertex.
+    crowd = max(1, len(a) / count) if any(stroke.text for stroke in scene.strokes.values()) else 1
+    unit = min(62 * np.sqrt(crowd), 440 * np.sqrt(crowd / count))
     detail = float(np.clip(unit / 36, 0.2, 1))
     places = force_directed(graph) * unit
     degrees = np.bincount(np.concatenate([a, b]), minlength=count)
@@ -182,7 +187,8 @@ def draw_network(scene: Scene, title: str, axes: Axes | Callable[..., Any]) -> A
     steps = places[b] - places[a]
     steps /= np.maximum(np.hypot(*steps.T), 1e-9)[:, None]
     ends = places[a] + steps * radii[a, None], places[b] - steps * radii[b, None]
-    canvas.edges(scene, np.stack(ends, axis=1), detail**0.7)
+    ink = np.hypot(*(places[b] - places[a]).T).sum() * detail**0.7 / (count * unit**2)
+    canvas.edges(scene, np.stack(ends, axis=1), detail**0.7, float(np.clip(0.2 / (ink or 1), 0.15, 1)))
     fills = [_fill(scene, label) for label in graph.nodes]
     sizes, rim = (2 * radii * canvas.scale) ** 2, 0.8 * detail * canvas.scale
     canvas.axes.scatter(places[:, 0], places[:, 1], sizes, fills, edgecolors=INK, linewidths=rim, zorder=3)

@@ -99,12 +99,12 @@ def plot_fit(fit: Tabled, **options: Unpack[Options]) -> Axes:
 def plot_frequencies(
     graph: Graph, frequencies: dict[frozenset[Label], float], threshold: float, **options: Unpack[Options]
 ) -> Axes:
-    """Draw edges as wide as their bootstrap frequencies. Those under the threshold are faint."""
+    """Draw edges as wide as their bootstrap frequencies. Those that are not 100% are written on them."""
     strokes = {
-        ends: Stroke(INK if f >= threshold else FAINT, 0.4 + 2 * f, f < threshold, f"{f:.0%}")
+        ends: Stroke(INK if f >= threshold else FAINT, 0.3 + 1.4 * f, f < threshold, f"{f:.0%}" * (f < 1))
         for ends, f in frequencies.items()
     }
-    legend = {f"{threshold:.0%} or more": Stroke(INK, 2), "less often": Stroke(FAINT, 1, dashed=True)}
+    legend = {f"{threshold:.0%} or more": Stroke(INK, 1.5), "less often": Stroke(FAINT, 1, dashed=True)}
     return show(Scene(graph, strokes, legend), **options)
 
 
