@@ -10,9 +10,9 @@ import ancestral as an
 
 
 def main(folder: Path) -> None:
-    _, data = simulate(600, 150)
+    _, data = simulate(400, 200)
     network = an.recover(pd.DataFrame(data).add_prefix("g"))
-    network.plot(title="600 simulated variables, 150 rows", path=folder / "network.png")
+    network.plot(title="400 simulated variables, 200 rows", path=folder / "network.png")
     an.fci(an.datasets.moth(), alpha=0.05).plot(
         title="Moth catches and the weather", path=folder / "moth.png"
     )

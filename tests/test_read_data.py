@@ -189,6 +189,14 @@ def test_bad_files_name_the_cause(read, text, cause):
         read(text)
 
 
+def test_text_that_cannot_fit_in_memory_is_refused(read, monkeypatch):
+    packed = gzip.compress(b"a,b\n" + b"1,2\n" * 3_000_000, 1)
+    assert len(read(packed, "tall.csv.gz")) == 3_000_000
+    monkeypatch.setattr("ancestral.runtime.free_memory", lambda: 20_000_000)
+    with pytest.raises(an.DataError, match="its text needs"):
+        read(packed, "tall.csv.gz")
+
+
 def test_a_named_encoding(read):
     assert_clean(read(CSV.encode("utf-16"), encoding="utf-16"))
 

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 from ..errors import DataError, GraphError
+from ..runtime import afford
 
 FilePath: TypeAlias = str | os.PathLike[str]
 
+_BLOCK = 1 << 22
 _COMPRESSED: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -44,11 +46,21 @@ def open_binary(path: FilePath) -> IO[bytes]:
     return _opener(path)(Path(path).expanduser(), "rb")
 
 
+def _all_bytes(binary: IO[bytes]) -> bytes:
+    """A compressed file or a pipe shows its size only as it is read, so memory is checked on the way."""
+    step, blocks = max(os.fstat(binary.fileno()).st_size + 1, _BLOCK), list[bytes]()
+    while not blocks or len(blocks[-1]) == step:
+        if (size := step * (len(blocks) + 1)) > _BLOCK:
+            afford(2 * size, "its text", "read a part of it, or save it as Parquet or .npy")
+        blocks.append(binary.read(step))
+    return b"".join(blocks)
+
+
 def read_text(path: FilePath, encoding: str = "utf-8") -> str:
     """A file's text, with plain line ends and no byte-order mark."""
     with open_binary(path) as binary:
         try:
-            text: str = binary.read().decode(encoding)
+            text = _all_bytes(binary).decode(encoding)
         except UnicodeError as cause:
             raise DataError(
                 f"this is not {encoding} text; save it as UTF-8, or name its encoding (such as cp1252 or "

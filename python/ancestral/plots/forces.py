@@ -1,5 +1,7 @@
 """The force-directed layout, for networks."""
 
+from typing import Any
+
 import numpy as np
 from graph_layout import SMACOFLayout, YifanHuLayout
 from scipy.sparse import triu
@@ -13,33 +15,43 @@ _MOST_BY_STRESS = 80
 
 
 def force_directed(graph: Graph) -> Points:
-    """Each component is laid out alone, with an area that follows its size. They are then set in rows."""
+    """Each component is laid out alone, with an area that follows its size."""
     directed = graph.to_sparse()
     _, component = connected_components(directed, directed=False)
     sizes = np.bincount(component)
     order = np.argsort(component, kind="stable")
     adjacency = triu((directed + directed.T)[order][:, order], format="csr")
     starts = np.cumsum(sizes) - sizes
+    largest_first = np.argsort(-sizes, kind="stable")
+    spans = [slice(starts[c], starts[c] + sizes[c]) for c in largest_first]
+    drawn = [_component(adjacency, span) for span in spans]
     places = np.zeros((len(order), 2))
-    width = 1.9 * np.sqrt(len(order))
-    left = top = height = 0.0
-    for c in np.argsort(-sizes, kind="stable"):
-        span = slice(starts[c], starts[c] + sizes[c])
-        if sizes[c] <= 3:
-            turn = 2 * np.pi * np.arange(sizes[c]) / sizes[c] + 0.5
-            points = np.column_stack([np.cos(turn), np.sin(turn)]) / 2
-        else:
-            points = _component(int(sizes[c]), *adjacency[span, span].nonzero())
-        points -= points.min(axis=0)
-        across, down = points.max(axis=0) + 0.9
-        if left and left + across > width:
-            left, top, height = 0.0, top + height, 0.0
-        places[order[span]] = (points + np.array([left, top])) * [1, -1]
-        left, height, width = left + across, max(height, down), max(width, across)
+    corners = _packed(np.array([np.ptp(points, axis=0) + 0.9 for points in drawn]))
+    for span, points, corner in zip(spans, drawn, corners, strict=True):
+        places[order[span]] = (points - points.min(axis=0) + corner) * [1, -1]
     return places
 
 
-def _component(size: int, a: Points, b: Points) -> Points:
+def _packed(boxes: Points) -> Points:
+    """The top left corners of boxes that are set in rows: beside the first one, and then under it."""
+    width = max(np.sqrt(1.6 * boxes.prod(axis=1).sum()), boxes[:, 0].max())
+    corners = np.zeros_like(boxes)
+    (left, depth), top, height = boxes[0], 0.0, 0.0
+    for i, (across, down) in enumerate(boxes[1:], 1):
+        if left + across > width:
+            top, height = top + height, 0.0
+            beside = top < depth and boxes[0, 0] + across <= width
+            left, top = (boxes[0, 0], top) if beside else (0.0, max(top, depth))
+        corners[i] = left, top
+        left, height = left + across, max(height, down)
+    return corners
+
+
+def _component(adjacency: Any, span: slice) -> Points:
+    if (size := int(span.stop - span.start)) <= 3:
+        turn = 2 * np.pi * np.arange(size) / size + 0.5
+        return np.column_stack([np.cos(turn), np.sin(turn)]) / 2
+    a, b = adjacency[span, span].nonzero()
     links = [{"source": u, "target": v} for u, v in zip(a.tolist(), b.tolist(), strict=True)]
     layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
     nodes = layout.run().nodes
