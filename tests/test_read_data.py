@@ -53,6 +53,9 @@ SAVED = {
     "write.csv": CLEAN.set_axis(map(str, range(1, 13))).to_csv(quoting=2),
     "write.table": CLEAN.to_csv(sep=" ", index_label=False, quoting=2),
     "write.table with tabs": NAMED.to_csv(sep="\t", index_label=False),
+    "title that is a number": "2024\n" + CSV,
+    "title with many words": "The second run of the trial in May\n" + CLEAN.to_csv(index=False, sep=" "),
+    "row numbers that R read back": CLEAN.set_axis(pd.RangeIndex(1, 13, name="X")).to_csv(),
     "title": "Trial 3, greenhouse\n\n" + CSV,
     "padded title": "Trial 3,,,\n,,,\nYear,2024,,\n" + CSV,
     "comments": f"# one, two, three, four\n{HEADER}\n# more, 1\n{BODY}#end\n",
@@ -140,7 +143,16 @@ def test_a_first_row_with_missing_values_is_still_data(read):
         assert read(f"{first}\n{BODY}").shape == (13, 4)
 
 
+def test_a_first_row_with_a_word_in_a_column_of_words_is_still_data(read):
+    assert read(CLEAN.assign(note=NAMED.index).to_csv(header=False, index=False)).shape == (12, 5)
+
+
+def test_a_header_above_words_is_no_title(read):
+    assert list(read(",u,v\ns1,yes,no\ns2,no,no\n").columns) == ["u", "v"]
+
+
 def test_headers_that_are_numbers(read):
+    assert_clean(read('"0.1","0.4","0.2","0.3"\n' + BODY), ["0.1", "0.4", "0.2", "0.3"])
     assert_clean(read("0,1,2,3\n" + BODY), "0123")
     assert_clean(read("7157,672,1956,348\n" + BODY), ["7157", "672", "1956", "348"])
     assert_clean(read(CLEAN.set_axis([1.5, 2.5, 3.5, 4.5], axis=1).to_csv()), ["1.5", "2.5", "3.5", "4.5"])
@@ -178,6 +190,8 @@ def test_a_first_column_of_levels_stays(read):
         ("a,b\nkg,cm\n1,2\n3,4\n", "line 2 has 'kg'"),
         ('a,b\n1,"1,234"\n3,"4,567"\n', "'1,234'"),
         ("a,b\n1,5%\n3,7%\n", "'5%'"),
+        ("yes,no\nno,no\nyes,yes\n", "header=False"),
+        ("x,0.1,0.2,0.3\n" + BODY, "header=False"),
         ("a,,c\n1,2,3\n", "column 2 has values but no name"),
         ("1001,0.5,0.7\n1007,0.1,0.2\n1003,0.4,0.9\n1010,0.3,0.1\n", "row_names=True"),
         ("é,b\n1,2\n".encode("cp1252"), "encoding="),

@@ -153,6 +153,10 @@ class Delimited:
         except csv.Error as cause:
             raise DataError(f"line {skip + reader.line_num}: {cause}; is a quote left open?") from None
 
+    def line(self, number: int) -> str:
+        """A line as it is written, without the spaces at its end."""
+        return next(islice(_lines(self.text), number - 1, None)).rstrip(" \n")
+
     def cells(self, skip: int, width: int) -> Cells:
         """All rows after `skip` lines, without comments, empty rows, and empty cells past `width`."""
         with Job(()) as job:

@@ -21,12 +21,12 @@ _IDENTIFIER = re.compile(
 
 
 class Start(NamedTuple):
-    """A table's first row, the line before it, and the number of columns in use."""
+    """A table's first row, the line before it, the columns in use, and whether it is a header, if known."""
 
     row: Row
     before: int
     width: int
-    has_words: bool
+    header: bool | None
 
 
 def is_unnamed(name: object) -> bool:
@@ -34,7 +34,7 @@ def is_unnamed(name: object) -> bool:
     return isinstance(name, str) and _UNNAMED.fullmatch(name) is not None
 
 
-def find_start(table: Delimited, skip: int | None) -> Start:
+def find_start(table: Delimited, skip: int | None, header: bool | None) -> Start:
     """The first row after `skip` lines, or by default after any comments and titles."""
     rows = _head(table, skip or 0)
     body = [row for row in rows if not is_comment(row)]
@@ -42,19 +42,25 @@ def find_start(table: Delimited, skip: int | None) -> Start:
         raise DataError("it holds no table")
     width = max(len(row.cells) for row in body[len(body) // 2 :])
     at = 0
-    while skip is None and at + 1 < len(body) and _is_title(body[at], body[at + 1], width):
+    while skip is None and at + 1 < len(body) and _is_title(body[at], body[at + 1 :], width):
         at += 1
     first = body[at]
     above = rows[rows.index(first) - 1] if rows[0] is not first else None
-    has_words = _has_words(first, body[at + 1 :])
-    if above and not has_words:
+    if header is None:
+        header = _is_header(first, body[at + 1 :]) or _only_one_quoted(table, first, body[at + 1 :]) or None
+    if (
+        above
+        and header is not False
+        and any(map(is_number, first.cells))
+        and not _heads_numbers(first, body[at + 1 :])
+    ):
         names = uncommented(above, table)
         if is_comment(above) and len(names) == width:  # as numpy.savetxt writes a header
-            return Start(Row(above.line, names), above.line - 1, width, has_words=True)
+            return Start(Row(above.line, names), above.line - 1, width, True)
         if not is_comment(above) and any(map(is_number, above.cells)):
             raise DataError(f"line {above.line} may be a title or an incomplete row; say which with skip=")
     before = above.line if above else skip or 0
-    return Start(first, before, max(width, len(first.cells)), has_words)
+    return Start(first, before, max(width, len(first.cells)), header)
 
 
 def _head(table: Delimited, skip: int) -> list[Row]:
@@ -70,29 +76,56 @@ def _head(table: Delimited, skip: int) -> list[Row]:
     return rows
 
 
-def _is_title(row: Row, following: Row, width: int) -> bool:
-    """Whether a row is a word or two above the table, and not its header or first observation."""
+def _is_title(row: Row, below: list[Row], width: int) -> bool:
+    """Whether a row stands above the table, and is not its header or first observation."""
     filled = [cell for cell in row.cells if cell]
-    if not is_word(filled[0]):
+    if is_word(filled[0]) and len(filled) < width - 1 and len(filled) <= max(2, width // 2):
+        return True
+    if len(filled) == width or (len(filled) == width - 1 > 2):
         return False
-    if len(filled) < width - 1 and len(filled) <= max(2, width // 2):
-        return True
-    next_filled = [cell for cell in following.cells if cell]
-    return len(filled) < width and is_word(next_filled[-1]) and not any(map(is_number, next_filled))
+    return not any(map(is_number, below[0].cells)) and _heads_numbers(below[0], below[1:])
 
 
-def _has_words(first: Row, below: list[Row]) -> bool:
-    """Whether the first row has a word where a header would, and the rows below do not."""
-    if not any(map(is_number, first.cells)):
-        return any(map(is_word, first.cells))
-    if _IDENTIFIER.fullmatch(first.cells[0]):
+def _under(column: int, below: list[Row]) -> list[str]:
+    return [row.cells[column] for row in below if column < len(row.cells)]
+
+
+def _heads_numbers(row: Row, below: list[Row]) -> bool:
+    """Whether a row has a word above a column of numbers."""
+    columns = (_under(j, below) for j, cell in enumerate(row.cells) if is_word(cell))
+    return any(any(map(is_number, under)) and not any(map(is_word, under)) for under in columns)
+
+
+def _is_header(first: Row, below: list[Row]) -> bool | None:
+    """Whether the first row's words make it a header. None leaves that to its numbers."""
+    words = list(filter(is_word, first.cells))
+    numbers = list(filter(is_number, first.cells)) if len(words) < len(first.cells) else []
+    if not words or _IDENTIFIER.fullmatch(first.cells[0]):
+        return bool(words) or None
+    if not numbers:
+        if all(cell in _under(j, below) for j, cell in enumerate(first.cells)):
+            raise _doubt(first.line)
         return True
-    for column, cell in enumerate(first.cells):
-        if is_word(cell):
-            under = [row.cells[column] for row in below if column < len(row.cells)]
-            if column > 0 or not any(map(is_word, under)):
-                return not any(map(is_word, under)) or cell not in under
-    return False
+    if not _heads_numbers(first, below):
+        return None
+    if sum(not number.isdigit() for number in numbers) > len(words):
+        raise _doubt(first.line)
+    return True
+
+
+def _only_one_quoted(table: Delimited, first: Row, below: list[Row]) -> bool:
+    """R and pandas put quotes around names, also those that look like numbers, and none around numbers."""
+    return (
+        bool(below)
+        and is_number(first.cells[-1])
+        and "," not in first.cells[-1]
+        and [table.line(row.line).endswith('"') for row in (first, below[0])] == [True, False]
+        and is_number(below[0].cells[-1])
+    )
+
+
+def _doubt(line: int) -> DataError:
+    return DataError(f"line {line} may hold names or data; say which with header=True or header=False")
 
 
 def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line: int) -> bool:
@@ -112,10 +145,7 @@ def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line
         return True
     ordered = row.size > 4 and ((steps > 0).all() or (steps < 0).all())
     if counts or ordered or strange.mean() >= 0.5 or (whole and _fractional(below).mean() >= 0.5):
-        raise DataError(
-            f"line {line} holds only numbers, which may be names or data; say which with header=True or "
-            "header=False"
-        )
+        raise _doubt(line)
     return False
 
 
@@ -130,6 +160,8 @@ def numbers_are_row_names(name: object, values: NDArray[np.float64], *, transpos
         return False
     if name is not None and _IDENTIFIER.fullmatch(str(name)):
         return True
+    if name == "X" and (column == np.arange(1, len(column) + 1)).all():
+        return True  # R's name for row numbers that it has written and read back
     if (name is not None and not transpose) or values.shape[1] < 2 or column.size < 3:
         return False
     steps = np.diff(column)

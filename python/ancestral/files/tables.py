@@ -135,10 +135,8 @@ class _Grid:
     """A rectangle of numbers and words under an optional header."""
 
     def __init__(self, table: Delimited, skip: int | None, header: bool | None) -> None:
-        start = headers.find_start(table, skip)
-        names = start.row.cells
-        if header is None and start.has_words:
-            header = True
+        start = headers.find_start(table, skip, header)
+        names, header = start.row.cells, start.header
         if header is None:
             self._load(table, start.row.line, start.width)
             header = self._numbers_are_names(table, start)
@@ -170,7 +168,7 @@ class _Grid:
 
     def _numbers_are_names(self, table: Delimited, start: headers.Start) -> bool:
         names, width = start.row.cells, self.values.shape[1]
-        if len(names) == width - 1 and not self._ends_empty(table, start):
+        if len(names) == width - 1 and not table.line(start.row.line).endswith(table.dialect.separator):
             return True  # R leaves out the corner
         if not names[0] and all(names[1:]) and len(set(self.first)) == len(self.first):
             column = self.values[:, 0]
@@ -182,10 +180,6 @@ class _Grid:
         ]
         row = np.array(numbers + [np.nan] * (width - len(numbers)))
         return headers.numbers_are_names(row, self.values[:1000], start.row.line)
-
-    def _ends_empty(self, table: Delimited, start: headers.Start) -> bool:
-        line = table.text.split("\n", start.row.line)[start.row.line - 1]
-        return table.dialect.separator != " " and line.rstrip(" ").endswith(table.dialect.separator)
 
     def _aligned(self, names: list[str], line: int) -> list[str]:
         """A name for each column; R's `write.table` gives none to the column of row names."""
