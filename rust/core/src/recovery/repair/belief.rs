@@ -4,12 +4,14 @@ use rayon::prelude::*;
 
 use super::effects::Effects;
 use super::evidence::{Evidence, Scratch, Tester};
-use super::network::{Network, Tie};
+use super::network::{LIKELY, Network, Tie};
 use super::prior::{Context, Prior};
 use crate::{Control, Result, Vertex};
 
 /// A less probable pair stops being a candidate, until a screen brings it back.
 const NEGLIGIBLE: f64 = 1e-3;
+/// A pair is tested again once the other ties of its ends have changed by this much.
+const STIRRED: f32 = 0.25;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Pair {
@@ -23,6 +25,9 @@ pub(super) struct Pair {
     /// What the pair adds to each end's degree: its probability if the prior ignored that degree. With
     /// the probability itself, an edge would suppress its rivals and then be favored for having none.
     shares: [f64; 2],
+    /// How stirred its ends were at its last test, if it has had one.
+    stirred: Option<f32>,
+    turn: u32,
 }
 
 impl Pair {
@@ -57,6 +62,8 @@ pub(super) struct Belief {
     network: Network,
     /// The sum of each vertex's shares.
     degrees: Vec<f64>,
+    /// The sum of all changes so far in the probabilities of each vertex's ties.
+    stirred: Vec<f32>,
     effects: Effects,
     prior: Prior,
 }
@@ -66,59 +73,69 @@ impl Belief {
     pub(super) fn new(network: Network, pairs: Vec<Pair>) -> Self {
         let p = network.vertex_count();
         let prior = Prior::uniform((p as f64).recip().min(0.1));
-        Self { pairs, network, degrees: vec![0.0; p], effects: Effects::new(), prior }
+        Self { pairs, network, degrees: vec![0.0; p], stirred: vec![0.0; p], effects: Effects::new(), prior }
     }
 
     pub(super) fn certain_edges(&self) -> usize {
         self.pairs.iter().filter(|pair| pair.probability > 0.99).count()
     }
 
-    /// Updates every pair. At each vertex the stronger go first; pairs with no end in common go together.
-    pub(super) fn sweep(&mut self, tester: &Tester, control: &Control) -> Result<()> {
-        let key = |(pair, index): (&Pair, u64)| {
-            u64::from(!(pair.evidence.correlation.abs() as f32).to_bits()) << 32 | index
-        };
+    /// Puts the pairs in turns: at each vertex the stronger come first, and no two in a turn share an end.
+    pub(super) fn schedule(&mut self) {
+        let key = |(pair, index): (&Pair, u64)| u64::from(!(pair.evidence.correlation.abs() as f32).to_bits()) << 32 | index;
         let mut queue: Vec<u64> = self.pairs.iter().zip(0..).map(key).collect();
         queue.par_sort_unstable();
-        let mut free_from = vec![0u64; self.degrees.len()];
+        let mut free_from = vec![0; self.degrees.len()];
         for entry in &mut queue {
-            let [a, b] = self.pairs[*entry as u32 as usize].ends();
-            let turn = free_from[a].max(free_from[b]);
-            (free_from[a], free_from[b], *entry) =
-                (turn + 1, turn + 1, turn << 32 | u64::from(*entry as u32));
+            let pair = &mut self.pairs[*entry as u32 as usize];
+            let [a, b] = pair.ends();
+            pair.turn = free_from[a].max(free_from[b]);
+            (free_from[a], free_from[b]) = (pair.turn + 1, pair.turn + 1);
+            *entry = u64::from(pair.turn) << 32 | u64::from(*entry as u32);
         }
         queue.par_sort_unstable();
-        control.begin("repair", queue.len());
-        for batch in queue.chunk_by(|x, y| x >> 32 == y >> 32) {
-            let update = |scratch: &mut Scratch, &entry: &u64| {
-                control.check().map(|()| self.updated(self.pairs[entry as u32 as usize], tester, scratch))
-            };
-            let updated: Vec<Pair> = batch
-                .par_iter()
-                .with_min_len(16)
-                .map_init(Scratch::default, update)
-                .collect::<Result<_>>()?;
-            for (pair, &entry) in updated.into_iter().zip(batch) {
-                let old = std::mem::replace(&mut self.pairs[entry as u32 as usize], pair);
-                self.network.set(pair.a as Vertex, pair.tie());
-                (0..2).for_each(|end| self.degrees[pair.ends()[end]] += pair.shares[end] - old.shares[end]);
+        self.pairs = queue.into_iter().map(|entry| self.pairs[entry as u32 as usize]).collect();
+    }
+
+    /// Updates every pair, a turn at a time.
+    pub(super) fn sweep(&mut self, tester: &Tester, control: &Control) -> Result<()> {
+        control.begin("repair", self.pairs.len());
+        let mut pairs = std::mem::take(&mut self.pairs);
+        for turn in pairs.chunk_by_mut(|x, y| x.turn == y.turn) {
+            let update = |scratch: &mut Scratch, pair: &Pair| control.check().map(|()| self.updated(*pair, tester, scratch));
+            let updated: Vec<Pair> = turn.par_iter().with_min_len(16).map_init(Scratch::default, update).collect::<Result<_>>()?;
+            for (old, mut new) in turn.iter_mut().zip(updated) {
+                if old.stirred.is_none() || old.probability.max(new.probability) >= LIKELY {
+                    self.network.set(new.a as Vertex, new.tie());
+                }
+                let change = (new.probability.max(LIKELY) - old.probability.max(LIKELY)).abs() as f32;
+                for (end, v) in new.ends().into_iter().enumerate() {
+                    self.degrees[v] += new.shares[end] - old.shares[end];
+                    self.stirred[v] += change;
+                }
+                new.stirred = new.stirred.map(|seen| seen + 2.0 * change);
+                *old = new;
             }
-            control.advance(batch.len())?;
+            control.advance(turn.len())?;
         }
+        self.pairs = pairs;
         Ok(())
     }
 
     fn updated(&self, old: Pair, tester: &Tester, scratch: &mut Scratch) -> Pair {
         let [a, b] = old.ends();
-        let (evidence, closeness) = tester.test(&self.network, a, b, old.marginal, scratch);
-        let context =
-            Context::new([self.degrees[a] - old.shares[0], self.degrees[b] - old.shares[1]], closeness);
+        let now = self.stirred[a] + self.stirred[b];
+        let (stirred, (evidence, closeness)) = match old.stirred {
+            Some(seen) if now - seen < STIRRED => (old.stirred, (old.evidence, old.context.closeness())),
+            _ => (Some(now), tester.test(&self.network, a, b, old.marginal, scratch)),
+        };
+        let context = Context::new([self.degrees[a] - old.shares[0], self.degrees[b] - old.shares[1]], closeness);
         let odds = self.prior.odds(context, if context == old.context { old.probability } else { 0.0 });
         let log_ratio = self.effects.log_ratio(evidence.z);
         let against = (-log_ratio).exp();
         let chance = |odds: f64| odds / (odds + against);
         let shares = [0, 1].map(|end| chance(self.prior.odds_without_degree(context, end)));
-        Pair { evidence, context, log_odds: log_ratio + odds.ln(), probability: chance(odds), shares, ..old }
+        Pair { evidence, context, log_odds: log_ratio + odds.ln(), probability: chance(odds), shares, stirred, ..old }
     }
 
     pub(super) fn estimate_prior(&mut self) {

@@ -13,6 +13,8 @@ use crate::independence::{Correlations, Residual};
 const CROWDED: usize = 16;
 /// The squared z of a neighbor with the far end at which a route between them becomes as likely as not.
 const SURPRISING: f64 = 6.0;
+/// A z below this from one end is not followed up from the other.
+const HOPELESS: f64 = 1.5;
 const MOST_GIVEN: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -66,7 +68,7 @@ impl Tester<'_> {
         };
         let first = side(0);
         let crowded = network.ties(ends[1]).len() > CROWDED.max(2 * network.ties(ends[0]).len());
-        let second = if crowded { first } else { side(1) };
+        let second = if crowded || first.z.abs() < HOPELESS { first } else { side(1) };
         let (weak, strong) = if first.z.abs() < second.z.abs() { (first, second) } else { (second, first) };
         let gap = (strong.z - weak.z).abs();
         // Where the ends nearly agree, the stronger test lost less to conditioning. Where they do not, the
@@ -133,11 +135,16 @@ impl Tester<'_> {
                 }
             }
         };
-        let Some(correlation) = Residual::after(count, covariance).correlation() else {
+        let residual = match count {
+            0 => Residual { xx: 1.0, xy: marginal, yy: 1.0 },
+            _ => Residual::after(count, covariance),
+        };
+        let Some(correlation) = residual.correlation() else {
             return Evidence::default();
         };
         let freedom = self.rows - 3.0 - given.iter().map(|given| given.weight).sum::<f64>();
-        Evidence { correlation, z: correlation.clamp(-0.999_999, 0.999_999).atanh() * freedom.sqrt() }
+        let ratio = (1.0 + 1e-9 + correlation) / (1.0 + 1e-9 - correlation);
+        Evidence { correlation, z: ratio.ln() / 2.0 * freedom.sqrt() }
     }
 
     /// The correlation of two skewed columns is skewed, like a count. This is the count's signed deviance.

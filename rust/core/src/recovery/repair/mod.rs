@@ -20,10 +20,10 @@ use crate::{Control, Result, Vertex};
 
 /// The residuals are screened at least and at most this often, with this many sweeps after each time.
 const FEWEST_SCREENS: usize = 2;
-const MOST_SCREENS: usize = 8;
+const MOST_SCREENS: usize = 6;
 const SWEEPS: usize = 4;
 /// Screening ends once it adds less than this share to the edges.
-const SETTLED: f64 = 0.005;
+const SETTLED: f64 = 0.01;
 /// By default no less probable edge is kept, however little else is found.
 const LEAST_PROBABLE: f64 = 1.0 / 3.0;
 
@@ -60,7 +60,11 @@ pub fn recover(
         if screens > 0 {
             belief.pairs.extend(candidates::residual(&tester, &belief.pairs, control)?);
         }
-        for _ in 0..SWEEPS {
+        for sweep in 0..SWEEPS {
+            // A new pair's turn follows its screened strength at first, and then its test.
+            if sweep < 2 {
+                belief.schedule();
+            }
             belief.sweep(&tester, control)?;
             belief.estimate_prior();
         }

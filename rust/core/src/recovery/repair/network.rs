@@ -33,15 +33,6 @@ impl Network {
         &self.ties[v]
     }
 
-    #[inline]
-    pub(super) fn tie(&self, a: Vertex, b: Vertex) -> Option<&Tie> {
-        let (from, to) = if self.ties[a].len() <= self.ties[b].len() { (a, b) } else { (b, a) };
-        self.ties[from]
-            .binary_search_by_key(&(to as u32), |tie| tie.to)
-            .ok()
-            .map(|index| &self.ties[from][index])
-    }
-
     /// Sets the edge from `a` to `tie.to`, at both its ends.
     pub(super) fn set(&mut self, a: Vertex, tie: Tie) {
         for (from, to) in [(a, tie.to), (tie.to as Vertex, a as u32)] {

@@ -32,6 +32,10 @@ impl Context {
         Self { degrees: degrees.map(|degree| degree_class(degree) as u8), closeness: closeness as u8 }
     }
 
+    pub(super) fn closeness(self) -> usize {
+        self.closeness.into()
+    }
+
     fn class(self) -> usize {
         class_of(self.degrees[0].into(), self.degrees[1].into(), self.closeness.into())
     }
