@@ -50,7 +50,7 @@ def gaussian_problem(
     correlations = native.Correlations.from_columns(
         filled, np.append(columns.sources[order], fixed), False, job
     )
-    problem = _adjusted(correlations, rows.names, order, count, notes, job)
+    problem = _adjusted(correlations, len(rows.values), rows.names, order, count, notes, job)
     kept = problem.variables.columns
     if gaps:
         testwise = learning.Test.testwise(arrays, np.append(columns.sources[kept], fixed), len(fixed))
@@ -85,7 +85,7 @@ def _from_covariance(
     order = np.array(label_order(names), dtype=np.int64)
     chosen = np.append(np.delete(np.arange(len(data.names)), fixed)[order], fixed).astype(np.int64)
     correlations = native.Correlations.from_covariance(data.matrix, chosen, data.n, job)
-    return _adjusted(correlations, names, order, factors, _adjustment_note(labels), job)
+    return _adjusted(correlations, data.n, names, order, factors, _adjustment_note(labels), job)
 
 
 def _adjustment_note(labels: list[Label]) -> list[str]:
@@ -98,6 +98,7 @@ def _filled(array: NDArray[np.floating[Any]]) -> NDArray[np.floating[Any]]:
 
 def _adjusted(
     correlations: native.Correlations,
+    n: float,
     names: tuple[Label, ...],
     columns: NDArray[np.int64],
     factors: int | None,
@@ -105,10 +106,10 @@ def _adjusted(
     job: Job,
 ) -> Problem:
     """`correlations` are those of `columns`, followed by the covariates. `factors` is None for auto."""
-    n, p, deviations = correlations.rows, len(columns), correlations.deviations
+    p, deviations = len(columns), correlations.deviations
     if len(deviations) > p:
         correlations = correlations.without(np.eye(len(deviations), len(deviations) - p, -p), job)
-    _check_rows(n, correlations.rows - (factors or 0))
+    _check_rows(n, (correlations.rows if len(deviations) else n) - (factors or 0))
     varies = correlations.deviations[:p] > 0
     constant = deviations[:p] == 0
     aside = {
@@ -128,7 +129,7 @@ def _adjusted(
     test = learning.Test.gaussian(correlations)
     return Problem(
         variables,
-        int(n) if n < np.inf else n,
+        n,
         test,
         tuple(notes),
         correlations,

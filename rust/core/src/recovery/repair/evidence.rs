@@ -7,7 +7,7 @@
 use super::network::{Network, Tie, common};
 use super::prior::closeness;
 use crate::Vertex;
-use crate::independence::{Correlations, Residual};
+use crate::independence::{Correlations, DETERMINED, Residual};
 
 /// An end with more ties than this, and than twice the other end, gives no test of its own.
 const CROWDED: usize = 16;
@@ -142,9 +142,10 @@ impl Tester<'_> {
         let Some(correlation) = residual.correlation() else {
             return Evidence::default();
         };
-        let freedom = self.rows - 3.0 - given.iter().map(|given| given.weight).sum::<f64>();
-        let ratio = (1.0 + 1e-9 + correlation) / (1.0 + 1e-9 - correlation);
-        Evidence { correlation, z: ratio.ln() / 2.0 * freedom.sqrt() }
+        // The root of a Bartlett-corrected deviance. Far in the tail it is nearer to normal than Fisher's z.
+        let freedom = self.rows - 2.5 - given.iter().map(|given| given.weight).sum::<f64>();
+        let deviance = -freedom * (1.0 - correlation * correlation).max(DETERMINED).ln();
+        Evidence { correlation, z: deviance.sqrt().copysign(correlation) }
     }
 
     /// The correlation of two skewed columns is skewed, like a count. This is the count's signed deviance.
