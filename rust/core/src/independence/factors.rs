@@ -14,7 +14,9 @@ use crate::{Control, Result, Vertex};
 const FEWEST_VARIABLES: usize = 50;
 const MOST_FACTORS: usize = 20;
 /// A factor's eigenvalue is at least this many times the largest that noise gives.
-const SPIKE: f64 = 1.5;
+const SPIKE: f64 = 2.0;
+/// The weakest factor's eigenvalue is at least this many times the next.
+const GAP: f64 = 2.0;
 /// A factor's loadings are spread over at least this share of the variables, by their participation ratio.
 const SPREAD: f64 = 0.05;
 /// How many variables are probed, from how many of their strongest correlates how many are chosen.
@@ -46,30 +48,34 @@ impl Correlations {
         if p < FEWEST_VARIABLES || most == 0 {
             return Ok(none);
         }
-        let spikes = |values: &Array1<f64>| self.spikes(values.view()).min(most);
-        let mut found = self.components(8, spikes, control)?;
-        if spikes(&found.values) > 4 {
-            found = self.components(most + 8, spikes, control)?;
+        let count = |values: &Array1<f64>| {
+            let stands_out =
+                |&k: &usize| self.above_noise(values.view(), k) && values[k - 1] > GAP * values[k];
+            (1..values.len().min(most + 1)).rev().find(stands_out).unwrap_or(0)
+        };
+        let mut found = self.components(8, count, control)?;
+        if self.above_noise(found.values.view(), found.values.len().min(6)) {
+            found = self.components(most + 8, count, control)?;
         }
         let spread = |k: &usize| found.vectors.column(*k).mapv(|u| u.powi(4)).sum() * p as f64 * SPREAD < 1.0;
-        let wide: Vec<usize> = (0..spikes(&found.values)).filter(spread).collect();
+        let wide: Vec<usize> = (0..count(&found.values)).filter(spread).collect();
         if wide.is_empty() {
             return Ok(none);
         }
         let (vectors, roots) =
             (found.vectors.select(Axis(1), &wide), found.values.select(Axis(0), &wide).mapv(f64::sqrt));
         let (weights, loadings) = (&vectors / &roots, &vectors * &roots);
-        let (shares, directions) = eigen(self.unexplained(weights.view(), loadings.view(), control)?.view());
-        let hidden = shares.iter().filter(|&&share| share > 0.01 + 2.0 / self.rows).count();
-        Ok(product(weights.view(), directions.slice(s![.., ..hidden])))
+        let shares = self.unexplained(weights.view(), loadings.view(), control)?;
+        // Chance alone gives a share of 1 / rows.
+        let hidden: Vec<usize> = (0..wide.len()).filter(|&k| shares[k] > 0.003 + 1.35 / self.rows).collect();
+        Ok(weights.select(Axis(1), &hidden))
     }
 
-    /// How many of the leading eigenvalues stand clear of the Marchenko–Pastur edge of the remainder.
-    fn spikes(&self, values: ArrayView1<f64>) -> usize {
+    /// Whether the `k`th eigenvalue stands clear of the Marchenko–Pastur edge of what the first `k` leave.
+    fn above_noise(&self, values: ArrayView1<f64>, k: usize) -> bool {
         let p = self.vertex_count() as f64;
         let edge = (1.0 + (p / self.rows).sqrt()).powi(2);
-        let clear = |k: &usize| values[k - 1] > SPIKE * edge * (1.0 - values.slice(s![..*k]).sum() / p);
-        (1..=values.len()).rev().find(clear).unwrap_or(0)
+        values[k - 1] > SPIKE * edge * (1.0 - values.slice(s![..k]).sum() / p)
     }
 
     /// Subspace iteration on `width` vectors, until the leading `wanted(values)` of them have settled.
@@ -99,14 +105,14 @@ impl Correlations {
         unreachable!("the last step returns")
     }
 
-    /// The mean outer product of the probes' partial correlations with the components. A probe is given
+    /// The probes' mean squared partial correlation with each component. A probe is given
     /// the variables that best stand in for the components, and its own best predictors.
     fn unexplained(
         &self,
         weights: ArrayView2<f64>,
         loadings: ArrayView2<f64>,
         control: &Control,
-    ) -> Result<Array2<f64>> {
+    ) -> Result<Array1<f64>> {
         let (p, k) = loadings.dim();
         let stand_ins = stand_ins(loadings);
         let communalities = loadings.map_axis(Axis(1), |row| row.dot(&row));
@@ -128,8 +134,8 @@ impl Correlations {
             )
         };
         let partials: Vec<Array1<f64>> = probes.par_iter().enumerate().map(probe).collect();
-        let partials = Array2::from_shape_fn((probes.len(), k), |(i, j)| partials[i][j]);
-        Ok(product(partials.t(), partials.view()) / probes.len() as f64)
+        Ok(partials.iter().fold(Array1::zeros(k), |total, partial| total + partial * partial)
+            / probes.len() as f64)
     }
 
     /// For `vertices[0]`, given the next k vertices and the best few of the rest. Its own term is left out

@@ -86,7 +86,7 @@ pub(super) const BLOCK: usize = 256;
 /// Rows of the matrix that one task fills.
 const STRIP: usize = 64;
 /// Up to this many variables the whole matrix fits in cache, so it is stored whatever the number of rows.
-const SMALL: usize = 1024;
+const SMALL: usize = 320;
 
 impl Correlations {
     /// The columns must be finite and of one length, at least two. The matrix is stored if it is small, or

@@ -86,6 +86,6 @@ impl Levels {
     }
 }
 
-pub(super) fn edges(adjacency: &Adjacency) -> impl Iterator<Item = (u32, u32)> + '_ {
+fn edges(adjacency: &Adjacency) -> impl Iterator<Item = (u32, u32)> + '_ {
     adjacency.iter().zip(0..).flat_map(|(row, a)| row.iter().filter(move |&&b| b > a).map(move |&b| (a, b)))
 }

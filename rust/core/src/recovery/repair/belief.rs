@@ -4,14 +4,18 @@ use rayon::prelude::*;
 
 use super::effects::Effects;
 use super::evidence::{Evidence, Scratch, Tester};
+use super::forest::Forest;
 use super::network::{LIKELY, Network, Tie};
 use super::prior::{Context, Prior};
 use crate::{Control, Result, Vertex};
 
 /// A less probable pair stops being a candidate, until a screen brings it back.
 const NEGLIGIBLE: f64 = 1e-3;
-/// A pair is tested again once the other ties of its ends have changed by this much.
+/// A pair is tested again once the other ties of its ends have changed by this much, or by this share of
+/// their number; a whole edge is always enough.
 const STIRRED: f32 = 0.25;
+const STIRRED_SHARE: f32 = 0.03;
+const BATCH: usize = 4096;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Pair {
@@ -27,7 +31,6 @@ pub(super) struct Pair {
     shares: [f64; 2],
     /// How stirred its ends were at its last test, if it has had one.
     stirred: Option<f32>,
-    turn: u32,
 }
 
 impl Pair {
@@ -36,7 +39,7 @@ impl Pair {
         Self { a, b, marginal, evidence: Evidence { correlation: strength, z: 0.0 }, ..Self::default() }
     }
 
-    fn ends(&self) -> [Vertex; 2] {
+    pub(super) fn ends(&self) -> [Vertex; 2] {
         [self.a as Vertex, self.b as Vertex]
     }
 
@@ -69,73 +72,106 @@ pub(super) struct Belief {
 }
 
 impl Belief {
-    /// Every tie of `network` must be among the `pairs`.
-    pub(super) fn new(network: Network, pairs: Vec<Pair>) -> Self {
-        let p = network.vertex_count();
+    /// The first graph is the `pairs` that have a probability.
+    pub(super) fn new(p: usize, pairs: Vec<Pair>) -> Self {
+        let mut network = Network::new(p);
+        pairs.iter().for_each(|pair| network.set(pair.a as Vertex, pair.tie()));
         let prior = Prior::uniform((p as f64).recip().min(0.1));
         Self { pairs, network, degrees: vec![0.0; p], stirred: vec![0.0; p], effects: Effects::new(), prior }
+    }
+
+    /// Adds pairs that may displace the other edges of their ends, which are then tested again.
+    pub(super) fn add_rivals(&mut self, rivals: Vec<Pair>) {
+        rivals.iter().flat_map(Pair::ends).for_each(|v| self.stirred[v] += 1.0);
+        self.pairs.extend(rivals);
     }
 
     pub(super) fn certain_edges(&self) -> usize {
         self.pairs.iter().filter(|pair| pair.probability > 0.99).count()
     }
 
-    /// Puts the pairs in turns: at each vertex the stronger come first, and no two in a turn share an end.
-    pub(super) fn schedule(&mut self) {
-        let key = |(pair, index): (&Pair, u64)| u64::from(!(pair.evidence.correlation.abs() as f32).to_bits()) << 32 | index;
-        let mut queue: Vec<u64> = self.pairs.iter().zip(0..).map(key).collect();
-        queue.par_sort_unstable();
-        let mut free_from = vec![0; self.degrees.len()];
-        for entry in &mut queue {
-            let pair = &mut self.pairs[*entry as u32 as usize];
-            let [a, b] = pair.ends();
-            pair.turn = free_from[a].max(free_from[b]);
-            (free_from[a], free_from[b]) = (pair.turn + 1, pair.turn + 1);
-            *entry = u64::from(pair.turn) << 32 | u64::from(*entry as u32);
-        }
-        queue.par_sort_unstable();
-        self.pairs = queue.into_iter().map(|entry| self.pairs[entry as u32 as usize]).collect();
+    pub(super) fn put_strongest_first(&mut self) {
+        let key = |(pair, index): (&Pair, u64)| {
+            u64::from(!(pair.evidence.correlation.abs() as f32).to_bits()) << 32 | index
+        };
+        let mut keys: Vec<u64> = self.pairs.iter().zip(0..).map(key).collect();
+        keys.sort_unstable();
+        self.pairs = keys.into_iter().map(|key| self.pairs[key as u32 as usize]).collect();
     }
 
-    /// Updates every pair, a turn at a time.
+    /// Updates the pairs in order. Threads work a batch ahead, and an update is made again if the ends
+    /// have changed by the time its turn comes.
     pub(super) fn sweep(&mut self, tester: &Tester, control: &Control) -> Result<()> {
         control.begin("repair", self.pairs.len());
-        let mut pairs = std::mem::take(&mut self.pairs);
-        for turn in pairs.chunk_by_mut(|x, y| x.turn == y.turn) {
-            let update = |scratch: &mut Scratch, pair: &Pair| control.check().map(|()| self.updated(*pair, tester, scratch));
-            let updated: Vec<Pair> = turn.par_iter().with_min_len(16).map_init(Scratch::default, update).collect::<Result<_>>()?;
-            for (old, mut new) in turn.iter_mut().zip(updated) {
-                if old.stirred.is_none() || old.probability.max(new.probability) >= LIKELY {
-                    self.network.set(new.a as Vertex, new.tie());
+        let (mut pairs, forest) = (std::mem::take(&mut self.pairs), Forest::new(&self.network));
+        let mut scratch = Scratch::default();
+        for batch in pairs.chunks_mut(self.degrees.len().min(BATCH)) {
+            let update = |scratch: &mut Scratch, pair: &Pair| {
+                control.check().map(|()| self.updated(*pair, tester, &forest, scratch))
+            };
+            let ahead: Vec<Pair> = batch
+                .par_iter()
+                .with_min_len(32)
+                .map_init(Scratch::default, update)
+                .collect::<Result<_>>()?;
+            for (old, mut new) in batch.iter_mut().zip(ahead) {
+                if self.is_stale(&new) {
+                    control.check()?;
+                    new = self.updated(Pair { stirred: None, ..*old }, tester, &forest, &mut scratch);
                 }
-                let change = (new.probability.max(LIKELY) - old.probability.max(LIKELY)).abs() as f32;
-                for (end, v) in new.ends().into_iter().enumerate() {
-                    self.degrees[v] += new.shares[end] - old.shares[end];
-                    self.stirred[v] += change;
-                }
-                new.stirred = new.stirred.map(|seen| seen + 2.0 * change);
-                *old = new;
+                *old = self.adopt(old, new);
             }
-            control.advance(turn.len())?;
+            control.advance(batch.len())?;
         }
         self.pairs = pairs;
         Ok(())
     }
 
-    fn updated(&self, old: Pair, tester: &Tester, scratch: &mut Scratch) -> Pair {
+    fn is_stale(&self, pair: &Pair) -> bool {
+        let [a, b] = pair.ends();
+        let ties = (self.network.ties(a).len() + self.network.ties(b).len()) as f32;
+        pair.stirred.is_none_or(|seen| {
+            self.stirred[a] + self.stirred[b] - seen > STIRRED.max(STIRRED_SHARE * ties).min(0.9)
+        })
+    }
+
+    fn adopt(&mut self, old: &Pair, new: Pair) -> Pair {
+        if old.probability.max(new.probability) >= LIKELY {
+            self.network.set(new.a as Vertex, new.tie());
+        }
+        let change = (new.probability.max(LIKELY) - old.probability.max(LIKELY)).abs() as f32;
+        for (end, v) in new.ends().into_iter().enumerate() {
+            self.degrees[v] += new.shares[end] - old.shares[end];
+            self.stirred[v] += change;
+        }
+        Pair { stirred: new.stirred.map(|seen| seen + 2.0 * change), ..new }
+    }
+
+    fn updated(&self, old: Pair, tester: &Tester, forest: &Forest, scratch: &mut Scratch) -> Pair {
         let [a, b] = old.ends();
-        let now = self.stirred[a] + self.stirred[b];
-        let (stirred, (evidence, closeness)) = match old.stirred {
-            Some(seen) if now - seen < STIRRED => (old.stirred, (old.evidence, old.context.closeness())),
-            _ => (Some(now), tester.test(&self.network, a, b, old.marginal, scratch)),
+        let (stirred, (evidence, closeness)) = match self.is_stale(&old) {
+            true => (
+                Some(self.stirred[a] + self.stirred[b]),
+                tester.test(&self.network, forest, [a, b], old.marginal, scratch),
+            ),
+            false => (old.stirred, (old.evidence, old.context.closeness())),
         };
-        let context = Context::new([self.degrees[a] - old.shares[0], self.degrees[b] - old.shares[1]], closeness);
+        let context =
+            Context::new([self.degrees[a] - old.shares[0], self.degrees[b] - old.shares[1]], closeness);
         let odds = self.prior.odds(context, if context == old.context { old.probability } else { 0.0 });
         let log_ratio = self.effects.log_ratio(evidence.z);
         let against = (-log_ratio).exp();
         let chance = |odds: f64| odds / (odds + against);
         let shares = [0, 1].map(|end| chance(self.prior.odds_without_degree(context, end)));
-        Pair { evidence, context, log_odds: log_ratio + odds.ln(), probability: chance(odds), shares, stirred, ..old }
+        Pair {
+            evidence,
+            context,
+            log_odds: log_ratio + odds.ln(),
+            probability: chance(odds),
+            shares,
+            stirred,
+            ..old
+        }
     }
 
     pub(super) fn estimate_prior(&mut self) {

@@ -1,39 +1,66 @@
 //! The few pairs worth testing: each variable's strongest correlations, before and after regression.
 
+use std::cmp::Reverse;
+
 use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::belief::{Pair, neighbors};
 use super::evidence::Tester;
-use super::network::{Network, Tie};
+use super::network::Tie;
 use crate::independence::{Correlations, DETERMINED, Gaussian, critical_correlation, symmetric};
-use crate::recovery::levels::edges;
 use crate::recovery::{Procedure, prune};
 use crate::{Control, Result, Vertex};
 
 /// How many pairs each variable may propose at first, and at each later screen.
 const MARGINAL: usize = 16;
 const RESIDUAL: usize = 8;
+/// A hub has this many times the usual number of edges.
+const HUB: usize = 4;
+const MOST_HUBS: usize = 64;
 /// A pair must be as strong as the best this many of a variable's would be by chance.
 const BY_CHANCE: f64 = 12.0;
 
-pub(super) fn marginal(tester: &Tester, control: &Control) -> Result<Vec<Pair>> {
-    strongest(tester, tester.correlations, MARGINAL, &[], "order 0", control)
-}
-
-/// uPC's G_1, with the significant ones of `pairs` as G_0.
-pub(super) fn first_order_graph(tester: &Tester, pairs: &[Pair], control: &Control) -> Result<Network> {
+/// The first candidates. uPC runs to order 1 with the significant ones as G_0, and its edges start as certain.
+pub(super) fn first(tester: &Tester, control: &Control) -> Result<Vec<Pair>> {
     let (correlations, p) = (tester.correlations, tester.correlations.vertex_count());
+    let mut pairs = strongest(tester, correlations, MARGINAL, &[], "order 0", control)?;
     let alpha = (0.5 / p as f64).min(0.01);
     let critical = critical_correlation(alpha, tester.rows, 0);
     let graph = symmetric(&later_ends(p, pairs.iter().filter(|pair| pair.marginal.abs() > critical)));
-    let levels = prune(&Gaussian::new(correlations, alpha), graph, Procedure::Upc, Some(1), control)?;
-    let mut network = Network::new(p);
-    for (a, b) in edges(&levels.adjacency) {
-        let marginal = correlations.get(a as Vertex, b as Vertex);
-        network.set(a as Vertex, Tie { to: b, probability: 1.0, direct: marginal as f32, marginal });
+    let kept = prune(&Gaussian::new(correlations, alpha), graph, Procedure::Upc, Some(1), control)?.adjacency;
+    for pair in &mut pairs {
+        pair.probability = f64::from(kept[pair.a as Vertex].binary_search(&pair.b).is_ok());
     }
-    Ok(network)
+    Ok(pairs)
+}
+
+/// New pairs at hubs, whose many weak edges neither screen would propose: for each of the largest, the
+/// strongest correlations that it lacks, up to twice its edges.
+pub(super) fn at_hubs(tester: &Tester, known: &[Pair], control: &Control) -> Result<Vec<Pair>> {
+    let (correlations, p) = (tester.correlations, tester.correlations.vertex_count());
+    let mut degrees = vec![0; p];
+    known.iter().filter(|pair| pair.probability > 0.5).flat_map(Pair::ends).for_each(|v| degrees[v] += 1);
+    let usual = degrees.iter().sum::<usize>() / p + 1;
+    let mut hubs: Vec<Vertex> = (0..p).filter(|&v| degrees[v] >= HUB * usual).collect();
+    hubs.sort_by_key(|&v| Reverse(degrees[v]));
+    hubs.truncate(MOST_HUBS);
+    let (known, floor) = (later_ends(p, known.iter()), critical_correlation(0.05, tester.rows, 0));
+    let propose = |&hub: &Vertex| {
+        let pair = |v: Vertex| {
+            let (a, b, marginal) = (hub.min(v), hub.max(v) as u32, correlations.get(hub, v));
+            (v != hub && marginal.abs() > floor && known[a].binary_search(&b).is_err())
+                .then(|| Pair::new(a as u32, b, marginal, marginal))
+        };
+        let mut pairs: Vec<Pair> = (0..p).filter_map(pair).collect();
+        pairs.sort_by_key(|pair| Reverse((pair.marginal.abs() as f32).to_bits()));
+        pairs.truncate(2 * degrees[hub]);
+        control.check().map(|()| pairs)
+    };
+    let mut pairs = hubs.par_iter().map(propose).collect::<Result<Vec<_>>>()?.concat();
+    pairs.sort_by_key(Pair::ends);
+    pairs.dedup_by_key(|pair| pair.ends());
+    Ok(pairs)
 }
 
 /// New pairs. Two variables' residuals, given their neighbors, are correlated only if an edge is missing.

@@ -8,6 +8,7 @@ mod belief;
 mod candidates;
 mod effects;
 mod evidence;
+mod forest;
 mod network;
 mod prior;
 
@@ -21,9 +22,9 @@ use crate::{Control, Result, Vertex};
 /// The residuals are screened at least and at most this often, with this many sweeps after each time.
 const FEWEST_SCREENS: usize = 2;
 const MOST_SCREENS: usize = 6;
-const SWEEPS: usize = 4;
+const SWEEPS: usize = 3;
 /// Screening ends once it adds less than this share to the edges.
-const SETTLED: f64 = 0.01;
+const SETTLED: f64 = 0.02;
 /// By default no less probable edge is kept, however little else is found.
 const LEAST_PROBABLE: f64 = 1.0 / 3.0;
 
@@ -52,18 +53,18 @@ pub fn recover(
     }
     // Removing k components leaves all pairs slightly correlated, by about √k / p. That counts as noise.
     let rows = (correlations.rows().recip() + 4.0 * factors as f64 / (p * p) as f64).recip().max(4.0);
-    let tester = Tester { correlations, rows, skewness };
-    let pairs = candidates::marginal(&tester, control)?;
-    let mut belief = Belief::new(candidates::first_order_graph(&tester, &pairs, control)?, pairs);
+    let tester = Tester::new(correlations, rows, skewness, fdr.is_some());
+    let mut belief = Belief::new(p, candidates::first(&tester, control)?);
     for screens in 0..=MOST_SCREENS {
         let before = belief.certain_edges();
         if screens > 0 {
+            belief.add_rivals(candidates::at_hubs(&tester, &belief.pairs, control)?);
             belief.pairs.extend(candidates::residual(&tester, &belief.pairs, control)?);
         }
-        for sweep in 0..SWEEPS {
+        for sweep in 0..SWEEPS + usize::from(screens == 0) {
             // A new pair's turn follows its screened strength at first, and then its test.
             if sweep < 2 {
-                belief.schedule();
+                belief.put_strongest_first();
             }
             belief.sweep(&tester, control)?;
             belief.estimate_prior();
