@@ -66,8 +66,8 @@ impl Correlations {
             (found.vectors.select(Axis(1), &wide), found.values.select(Axis(0), &wide).mapv(f64::sqrt));
         let (weights, loadings) = (&vectors / &roots, &vectors * &roots);
         let shares = self.unexplained(weights.view(), loadings.view(), control)?;
-        // Chance alone gives a share of 1 / rows.
-        let hidden: Vec<usize> = (0..wide.len()).filter(|&k| shares[k] > 0.003 + 1.35 / self.rows).collect();
+        let chance = (self.rows - (wide.len() + CHOSEN + 2) as f64).recip();
+        let hidden: Vec<usize> = (0..wide.len()).filter(|&k| shares[k] > 0.003 + 1.35 * chance).collect();
         Ok(weights.select(Axis(1), &hidden))
     }
 

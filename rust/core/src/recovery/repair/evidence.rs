@@ -81,7 +81,11 @@ impl<'a> Tester<'a> {
         let mut side = |index: usize| {
             let (ties, far) = (network.ties(ends[index]), ends[1 - index]);
             self.weigh(network, ties, &scratch.routes[index], far, marginal, &mut scratch.given);
-            let step = |route: &Route| ties.binary_search_by_key(&(route.step as u32), |tie| tie.to).ok();
+            // A common neighbor has its weight already.
+            let step = |route: &Route| {
+                let position = ties.binary_search_by_key(&(route.step as u32), |tie| tie.to).ok();
+                position.filter(|&position| scratch.routes[index][position].0 == 0.0)
+            };
             let known = long.and_then(|routes| Some((ties[step(&routes[index])?], routes[index].onward)));
             self.conditional(far, marginal, known, &mut scratch.given)
         };

@@ -28,6 +28,9 @@ const SETTLED: f64 = 0.02;
 /// By default no less probable edge is kept, however little else is found.
 const LEAST_PROBABLE: f64 = 1.0 / 3.0;
 
+/// For `fdr`, each chance of being false is raised to this power, as a margin for the estimated prior.
+const DOUBT: f64 = 0.8;
+
 /// An edge with its evidence.
 #[derive(Clone, Copy, Debug)]
 pub struct Found {
@@ -85,11 +88,12 @@ pub fn recover(
 fn choose(mut pairs: Vec<Pair>, fdr: Option<f64>) -> Vec<Pair> {
     pairs.par_sort_by(|x, y| y.log_odds.total_cmp(&x.log_odds));
     let all: f64 = pairs.iter().map(|pair| pair.probability).sum();
-    let (mut count, mut real) = (0.0, 0.0);
+    let (mut count, mut real, mut unreal) = (0.0, 0.0, 0.0);
     let worthwhile = |pair: &Pair| {
         (count, real) = (count + 1.0, real + pair.probability);
+        unreal += (1.0 - pair.probability).powf(DOUBT);
         match fdr {
-            Some(rate) => count - real <= rate * count,
+            Some(rate) => unreal <= rate * count,
             // An edge raises the expected F1 if its probability is over half of that F1.
             None => pair.probability > (real / (count + all)).max(LEAST_PROBABLE),
         }
