@@ -201,7 +201,7 @@ class _Grid:
         words = self.words[self.word_columns == 0]
         if not words.size:
             return headers.numbers_are_row_names(name, self.values[:, :50], transpose=transpose)
-        if 2 * len(words) <= len(self.first) or all(map(_DRESSED_NUMBER.fullmatch, words)):
+        if len(words) <= np.isfinite(self.values[:, 0]).sum() or all(map(_DRESSED_NUMBER.fullmatch, words)):
             return False
         return transpose or len(set(self.first)) == len(self.first)
 
