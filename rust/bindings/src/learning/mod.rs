@@ -6,7 +6,7 @@ mod test;
 
 use pyo3::prelude::*;
 
-pub use test::NativeTest;
+pub use test::{NativeTest, evidence};
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<NativeTest>()?;

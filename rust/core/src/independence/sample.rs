@@ -4,7 +4,7 @@ use ndarray::{ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, s};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use super::numeric::{Buffer, dot, multiply, vectorized};
+use super::numeric::{Buffer, LINE, dot, multiply, vectorized};
 use crate::{Control, Result};
 
 /// One variable's values, with any stride.
@@ -101,7 +101,7 @@ impl Correlations {
 }
 
 fn standardize(columns: &[Column], n: usize, control: &Control) -> Result<Correlations> {
-    let stride = n.next_multiple_of(8);
+    let stride = n.next_multiple_of(LINE);
     let mut values = Buffer::zeroed(columns.len() * stride)?;
     let one = |(out, column): (&mut [f64], &Column)| {
         control.check()?;

@@ -73,6 +73,20 @@ pub struct Swept {
     pub tests: u64,
 }
 
+impl Swept {
+    /// Adds the findings for other targets.
+    pub fn merge(&mut self, more: Self) {
+        if self.separated.is_empty() {
+            (self.separated, self.sets) = (more.separated, more.sets);
+        } else {
+            self.separated.extend(more.separated);
+            self.sets.extend(more.sets);
+        }
+        self.kept.extend(more.kept);
+        self.tests += more.tests;
+    }
+}
+
 pub trait Test: Sync {
     fn vertex_count(&self) -> usize;
 

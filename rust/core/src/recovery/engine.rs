@@ -65,7 +65,7 @@ pub fn prune(
             if one_sided || order == 1 { pass.run(p, later)? } else { pass.run(p, |x| &graph[x])? };
         if !one_sided && order == 1 {
             let earlier = transposed(&swept);
-            swept.iter_mut().zip(pass.run(p, |x| &earlier[x])?).for_each(|(all, more)| merge(all, more));
+            swept.iter_mut().zip(pass.run(p, |x| &earlier[x])?).for_each(|(all, more)| all.merge(more));
         }
         if procedure == Procedure::Exhaustive {
             found.weakest.clear();
@@ -105,7 +105,7 @@ impl Pass<'_> {
                     order,
                     covariance_graph,
                 };
-                merge(&mut all, self.test.sweep(&sweep, self.control)?);
+                all.merge(self.test.sweep(&sweep, self.control)?);
             }
             if all.kept.len() + all.separated.len() < ends(x).len() {
                 let mut tested: Vec<u32> =
@@ -118,17 +118,6 @@ impl Pass<'_> {
         };
         (0..vertices).into_par_iter().with_max_len(16).map(one).collect()
     }
-}
-
-fn merge(all: &mut Swept, more: Swept) {
-    if all.separated.is_empty() {
-        (all.separated, all.sets) = (more.separated, more.sets);
-    } else {
-        all.separated.extend(more.separated);
-        all.sets.extend(more.sets);
-    }
-    all.kept.extend(more.kept);
-    all.tests += more.tests;
 }
 
 /// For each vertex, those that kept their edge to it.

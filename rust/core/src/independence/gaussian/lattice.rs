@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::{Gaussian, strongest_first};
 use crate::independence::DETERMINED;
-use crate::independence::numeric::{LINE, Lines, arch};
+use crate::independence::numeric::{Buffer, LINE, arch};
 use crate::independence::partial::Residual;
 use crate::independence::test::{Sweep, Swept};
 use crate::{Control, Result, Vertex};
@@ -53,14 +53,19 @@ pub(super) fn sweep(test: &Gaussian, sweep: &Sweep, control: &Control) -> Result
     let subsets: f64 = (0..order).map(|i| (count - i) as f64 / (i + 1) as f64).product();
     let (mut swept, mut first, branches) = (Swept::default(), 0, count + 1 - order);
     while first < branches && !open.is_empty() {
-        let lattice = Lattice::new(sweep, control, test.critical(order), &vertices[..count], &block, &open);
+        let lattice = Lattice::new(sweep, control, test.critical(order), &vertices[..count], &block, &open)?;
         let large = subsets * open.len() as f64 > LARGE;
         let round = first..if large { branches.min(3 * first + 1) } else { branches };
         first = round.end;
-        let branch = |storage: &mut Lines, i: usize| lattice.explore(i..i + 1, &open, storage);
+        let branch = |storage: &mut Option<Buffer<f64>>, i: usize| {
+            let mut own = storage.take().map_or_else(|| lattice.storage(), Ok)?;
+            let findings = lattice.explore(i..i + 1, &open, &mut own);
+            *storage = Some(own);
+            findings
+        };
         let findings = match large {
-            true => round.into_par_iter().map_init(|| lattice.storage(), branch).collect::<Result<_>>()?,
-            false => vec![lattice.explore(round, &open, &mut lattice.storage())?],
+            true => round.into_par_iter().map_init(|| None, branch).collect::<Result<_>>()?,
+            false => vec![lattice.explore(round, &open, &mut lattice.storage()?)?],
         };
         for found in findings {
             swept.tests += found.tests;
@@ -88,7 +93,7 @@ struct Lattice<'a> {
     candidates: &'a [Vertex],
     split: usize,
     stride: usize,
-    root: Lines,
+    root: Buffer<f64>,
 }
 
 impl<'a> Lattice<'a> {
@@ -99,22 +104,22 @@ impl<'a> Lattice<'a> {
         candidates: &'a [Vertex],
         block: &DMatrix<f64>,
         targets: &[Target],
-    ) -> Self {
+    ) -> Result<Self> {
         let (count, split) = (candidates.len(), targets.len().next_multiple_of(LINE));
         let stride = split + (count + 1).next_multiple_of(LINE);
-        let mut root = Lines::zeroed((count + 2) * stride);
+        let mut root = Buffer::zeroed((count + 2) * stride)?;
         for (i, row) in root.chunks_mut(stride).enumerate() {
             for (entry, &Target { place, .. }) in row.iter_mut().zip(targets) {
                 *entry = block[(place, if i > count { place } else { i })];
             }
             (i..=count).for_each(|j| row[split + j] = block[(j, i)]);
         }
-        Self { sweep, control, critical, candidates, split, stride, root }
+        Ok(Self { sweep, control, critical, candidates, split, stride, root })
     }
 
     /// Room for two rows of targets, and for the layers below the root.
-    fn storage(&self) -> Lines {
-        Lines::zeroed(2 * self.split + (self.sweep.order - 2) * self.root.len())
+    fn storage(&self) -> Result<Buffer<f64>> {
+        Buffer::zeroed(2 * self.split + (self.sweep.order - 2) * self.root.len())
     }
 
     /// Walks the subsets whose first candidate is in `firsts`.

@@ -4,6 +4,6 @@ mod buffer;
 mod product;
 mod simd;
 
-pub use buffer::{Buffer, LINE, Lines};
+pub use buffer::{Buffer, LINE};
 pub use product::multiply;
 pub use simd::{arch, dot, instruction_set, lanes_where, set_lanes, vectorized};

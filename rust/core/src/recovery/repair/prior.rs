@@ -3,6 +3,8 @@
 //! Pairs are classed by the degree of each end and by how closely the rest of the graph joins them. A
 //! class's rate is its share of expected edges, shrunk toward a product of one factor for each trait.
 
+use rayon::prelude::*;
+
 use super::network::{LIKELY, Network};
 use crate::Vertex;
 
@@ -12,7 +14,7 @@ const DEGREES: usize = DEGREE_ENDS.len() + 1;
 const CLOSENESSES: usize = 6;
 const CLASSES: usize = DEGREES * DEGREES * CLOSENESSES;
 /// Close pairs are counted from about this many vertices.
-const SAMPLED: usize = 400;
+const SAMPLED: usize = 240;
 /// Shrinkage, as numbers of edges: of a class toward the product, of a factor toward 1, and of the density.
 const CLASS_WEIGHT: f64 = 5.0;
 const FACTOR_WEIGHT: f64 = 2.0;
@@ -136,15 +138,14 @@ fn untied_pairs(network: &Network, degrees: &[usize]) -> Vec<f64> {
     let p = network.vertex_count();
     let mut sizes = [0.0; DEGREES];
     degrees.iter().for_each(|&class| sizes[class] += 1.0);
-    let mut pairs = vec![0.0; CLASSES];
-    let (mut routes, mut reached) = (vec![(0f32, 0f32); p], Vec::new());
-    for class in 0..DEGREES {
+    let count = |(routes, reached): &mut (Vec<(f32, f32)>, Vec<Vertex>), class: usize| {
+        let mut pairs = vec![0.0; CLASSES];
         let members: Vec<Vertex> = (0..p).filter(|&v| degrees[v] == class).collect();
         let sample = members.iter().step_by(members.len().div_ceil(SAMPLED / DEGREES).max(1));
         // Each pair is seen from both its ends.
         let weight = members.len() as f64 / sample.len().max(1) as f64 / 2.0;
         for &v in sample {
-            walk(network, v, &mut routes, &mut reached);
+            walk(network, v, routes, reached);
             let mut distant = sizes;
             for w in network.ties(v).iter().map(|tie| tie.to as Vertex).chain([v]) {
                 distant[degrees[w]] -= 1.0;
@@ -159,8 +160,11 @@ fn untied_pairs(network: &Network, degrees: &[usize]) -> Vec<f64> {
             }
             (0..DEGREES).for_each(|other| pairs[class_of(class, other, 0)] += weight * distant[other]);
         }
-    }
-    pairs
+        pairs
+    };
+    let parts: Vec<_> =
+        (0..DEGREES).into_par_iter().map_init(|| (vec![(0.0, 0.0); p], Vec::new()), count).collect();
+    (0..CLASSES).map(|class| parts.iter().map(|part| part[class]).sum()).collect()
 }
 
 /// Adds up the probabilities of the routes of two and of three ties from `start` to each vertex.
