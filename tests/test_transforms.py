@@ -139,7 +139,11 @@ def test_the_stored_answers(answers):
     for step in "mag", "pag":
         for case in answers[f"to_{step}"]:
             given = case["graph"]
-            graph = an.Graph(given["edges"], given["nodes"], given["latent"], given["selection"])
+            # One case has a -> b beside a <-> b, which stands for a hidden common cause.
+            bows = [(a, b) for a, symbol, b in given["edges"] if symbol == "<->" and [a, "->", b] in given["edges"]]
+            edges = [(a, symbol, b) for a, symbol, b in given["edges"] if symbol != "<->" or (a, b) not in bows]
+            edges += [(i, "->", end) for i, bow in enumerate(bows) for end in bow]
+            graph = an.Graph(edges, given["nodes"], [*given["latent"], *range(len(bows))], given["selection"])
             found = getattr(graph, f"to_{step}")()
             assert found == an.Graph(case[step], found.nodes, kind=step), case["id"]
 

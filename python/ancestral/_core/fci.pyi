@@ -1,7 +1,13 @@
 from collections.abc import Sequence
-from typing import final
+from typing import TypedDict, final, type_check_only
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..labels import Label
+from ..runtime import Job
+from .calculus import NativeGraph
+from .learning import Test
 
 @final
 class NativeKnowledge:
@@ -13,3 +19,18 @@ class NativeKnowledge:
         causes: Sequence[tuple[int, int]],
         not_adjacent: Sequence[tuple[int, int]],
     ) -> NativeKnowledge: ...
+
+@type_check_only
+class Discovery(TypedDict):
+    graph: NativeGraph
+    weakest: NDArray[np.float64]
+    pairs: NDArray[np.uint32]
+    outcomes: NDArray[np.float64]
+    sizes: NDArray[np.int32]
+    sets: NDArray[np.uint32]
+    ambiguous: list[list[int]]
+    cut_short: int | None
+    bounded: int
+    unmet: list[tuple[int, int]]
+
+def discover(test: Test, knowledge: NativeKnowledge, settings: object, exact: bool, job: Job) -> Discovery: ...

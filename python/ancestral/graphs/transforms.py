@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 # Members are made in batches that double, up to about this many vertices and edges in all.
 _BATCH = 20_000
+# The search for a member with marks beyond its class's gives up after graphs of this total size.
+_EFFORT = 10_000_000
 
 
 class Transforms(Structure):
@@ -130,7 +132,10 @@ class Transforms(Structure):
 
     @cached_property
     def _representative(self) -> Self:
-        for member in self.members():
+        return self._first_member(_EFFORT)
+
+    def _first_member(self, effort: int) -> Self:
+        for member in self._members(*self._search(True, effort), None):
             return member
         raise GraphError("no MAG has all the marks of this graph; put circles for the doubtful ones")
 
@@ -154,10 +159,12 @@ class Transforms(Structure):
         [('a', '--', 'b'), ('a', '->', 'b'), ('a', '<->', 'b'), ('b', '->', 'a')]
         """
         pag = self._class()
-        # The search runs in label order, so that equal graphs give equal members.
-        job = Job([pag._nodes[v] for v in pag._label_order], progress=False)
-        search = calculus.Members(pag._native.subgraph(pag._label_order), bool(selection), job)
-        return pag._members(search, job, limit)
+        return pag._members(*pag._search(bool(selection), _EFFORT), limit)
+
+    def _search(self, selection: bool, effort: int) -> tuple[calculus.Members, Job]:
+        """It runs in label order, so that equal graphs give equal members."""
+        job = Job([self._nodes[v] for v in self._label_order], progress=False)
+        return calculus.Members(self._native.subgraph(self._label_order), selection, effort, job), job
 
     def _members(self, search: calculus.Members, job: Job, limit: int | None) -> Iterator[Self]:
         back = sorted(range(len(self._nodes)), key=self._label_order.__getitem__)

@@ -79,8 +79,8 @@ struct NativeMembers(Members);
 #[pymethods]
 impl NativeMembers {
     #[new]
-    fn new(pag: &NativeGraph, selection: bool, job: Job) -> PyResult<Self> {
-        run(&pag.graph, &job, |control| Members::new(&pag.graph, selection, control).map(Self))
+    fn new(pag: &NativeGraph, selection: bool, effort: usize, job: Job) -> PyResult<Self> {
+        run(&pag.graph, &job, |control| Members::new(&pag.graph, selection, effort, control).map(Self))
     }
 
     /// Up to `count` more members; fewer means that there are no more.

@@ -63,11 +63,12 @@ pub struct Class {
 }
 
 impl Class {
-    /// `graph` is a PAG, or one in which outside knowledge has replaced more circles.
+    /// `graph` is a PAG. Outside knowledge may have replaced more of its circles, and it may have circles for
+    /// marks that its colliders imply.
     pub fn of(graph: &Graph, control: &Control) -> Result<Self> {
         graph.check_marks_ancestral(control)?;
         let pag = to_pag(graph, control)?;
-        first_difference(graph, &pag, |implied| implied != Circle)?;
+        first_difference(graph, &pag, |marks| !marks.contains(&Circle))?;
         let member = representative(&pag);
         check_mag(&member, control)?;
         first_difference(&pag, &to_pag(&member, control)?, |_| true)?;
@@ -75,8 +76,8 @@ impl Class {
     }
 }
 
-/// Fails at the first mark that is not the implied one, among the implied marks that `matter`.
-fn first_difference(shown: &Graph, implied: &Graph, matters: impl Fn(Mark) -> bool) -> Result<()> {
+/// Fails at the first mark that is not the implied one, where the two `matter`.
+fn first_difference(shown: &Graph, implied: &Graph, matters: impl Fn([Mark; 2]) -> bool) -> Result<()> {
     let name = |mark| match mark {
         Tail => "a tail",
         Arrow => "an arrowhead",
@@ -84,7 +85,7 @@ fn first_difference(shown: &Graph, implied: &Graph, matters: impl Fn(Mark) -> bo
     };
     for v in shown.vertices() {
         for (link, due) in shown.links(v).iter().zip(implied.links(v)) {
-            if link.near != due.near && matters(due.near) {
+            if link.near != due.near && matters([link.near, due.near]) {
                 let text = format!(
                     "the graph is not a PAG: the edge between {{0}} and {{1}} has {} at {{0}}, where the \
                      adjacencies and colliders imply {}",

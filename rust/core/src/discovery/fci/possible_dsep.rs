@@ -1,0 +1,101 @@
+//! The Possible-D-SEP stage, which removes the edges that no set of neighbors could.
+//!
+//! If x and y are not adjacent in the MAG, they are separated by the anteriors that a path of colliders joins
+//! to x, and also by those that one joins to y. So one end is enough, and the one with fewer candidates is used.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::colliders::Colliders;
+use super::skeleton::{Searched, Skeleton};
+use crate::graph::{Blocks, Edge};
+use crate::independence::Test;
+use crate::{Control, Result, Vertex};
+
+/// Returns how many of the remaining edges had more than `max_candidates`.
+pub(super) fn prune(skeleton: &mut Skeleton, colliders: &Colliders, max_candidates: Option<usize>, exact: bool, control: &Control) -> Result<usize> {
+    let graph = &skeleton.graph;
+    let blocks = Blocks::new(graph.vertex_count(), |v| graph.linked(v, |_| true));
+    let stage = Stage { skeleton, colliders, blocks, most: max_candidates.unwrap_or(usize::MAX), exact, control };
+    let edges: Vec<Edge> = graph.edges().collect();
+    control.begin("Possible-D-SEP", edges.len());
+    let one = |edge: &Edge| stage.examine(edge.a, edge.b).and_then(|found| control.advance(1).map(|()| found));
+    let findings: Vec<_> = edges.par_iter().with_max_len(8).map(one).collect::<Result<_>>()?;
+    let mut bounded = 0;
+    for (Edge { a, b, .. }, (searched, whole)) in edges.into_iter().zip(findings) {
+        match searched {
+            Searched::Separator(set) => skeleton.remove([((a, b), set)]),
+            Searched::Kept(outcome) => {
+                skeleton.survive((a, b), outcome);
+                bounded += usize::from(!whole);
+            }
+        }
+    }
+    Ok(bounded)
+}
+
+struct Stage<'a> {
+    skeleton: &'a Skeleton<'a>,
+    colliders: &'a Colliders,
+    blocks: Blocks,
+    most: usize,
+    exact: bool,
+    control: &'a Control,
+}
+
+impl Stage<'_> {
+    /// Also says whether every candidate was used.
+    fn examine(&self, a: Vertex, b: Vertex) -> Result<(Searched, bool)> {
+        let graph = &self.skeleton.graph;
+        let mut sides = Vec::new();
+        for (x, y) in [(a, b), (b, a)] {
+            let candidates = self.candidates(x, y)?;
+            let near = candidates.iter().filter(|&&w| graph.adjacent(x, w)).count();
+            // The adjacency search has tried every set of neighbors.
+            if near == candidates.len() && near <= self.most {
+                return Ok((Searched::Kept(None), true));
+            }
+            sides.push((candidates.len(), near, x, y, candidates));
+        }
+        let (count, near, x, y, candidates) = sides.into_iter().min().expect("an edge has two ends");
+        let used = &candidates[..if near < self.most { count.min(self.most) } else { 0 }];
+        Ok((self.skeleton.search(x, y, used, self.control)?, count <= self.most))
+    }
+
+    /// The vertices that a path of possible colliders joins to `x` within the block of its edge to `y`, the
+    /// nearest first. The search ends once it has more than may be used.
+    fn candidates(&self, x: Vertex, y: Vertex) -> Result<Vec<Vertex>> {
+        let Skeleton { graph, test, .. } = self.skeleton;
+        let usable = |v: Vertex, w: Vertex| {
+            w != x && w != y && self.blocks.of(v, w) == self.blocks.of(x, y) && test.may_separate(w, x, y)
+        };
+        let mut steps: Vec<(Vertex, Vertex)> = graph.linked(x, |link| usable(x, link.to)).map(|w| (x, w)).collect();
+        let mut found: Vec<Vertex> = steps.iter().map(|step| step.1).collect();
+        let (mut taken, mut next) = (FxHashSet::default(), 0);
+        while let Some(&(u, v)) = steps.get(next).filter(|_| found.len() <= self.most || self.exact) {
+            self.control.check()?;
+            next += 1;
+            for w in graph.linked(v, |link| link.to != u && usable(v, link.to)) {
+                if self.colliders.is_collider(u, v, w) != Some(false) && taken.insert((v, w)) {
+                    steps.push((v, w));
+                    if !found.contains(&w) {
+                        found.push(w);
+                    }
+                }
+            }
+        }
+        if self.exact { self.boundary(x, found) } else { Ok(found) }
+    }
+
+    /// Keeps the candidates that depend on `x` given all the others, as those on its true collider paths do.
+    fn boundary(&self, x: Vertex, mut candidates: Vec<Vertex>) -> Result<Vec<Vertex>> {
+        for i in (0..candidates.len()).rev() {
+            self.control.check()?;
+            let w = candidates.remove(i);
+            if self.skeleton.graph.adjacent(x, w) || !self.skeleton.test.independent(x, w, &candidates)? {
+                candidates.insert(i, w);
+            }
+        }
+        Ok(candidates)
+    }
+}
