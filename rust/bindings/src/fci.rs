@@ -1,14 +1,14 @@
 //! Background knowledge, FCI and RFCI.
 
 use ancestral_core::Vertex;
-use ancestral_core::discovery::knowledge::{Knowledge, Pair, Statements};
 use ancestral_core::discovery::fci::{self, ColliderRule, Method, Options};
+use ancestral_core::discovery::knowledge::{Knowledge, Pair, Statements};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::calculus::NativeGraph;
-use crate::learning::{NativeTest, evidence};
+use crate::learning::NativeTest;
 use crate::runtime::{Job, inline};
 
 #[pyclass(frozen, module = "ancestral._core.fci")]
@@ -45,7 +45,13 @@ struct Settings {
 /// The fields of the core's `Discovery`. Those of `separated` become arrays: `pairs`, their `outcomes`, the
 /// `sizes` of their sets (-1 for none) and the `sets` one after another.
 #[pyfunction]
-fn discover<'py>(test: &NativeTest, knowledge: &NativeKnowledge, settings: Settings, exact: bool, job: Job<'py>) -> PyResult<Bound<'py, PyDict>> {
+fn discover<'py>(
+    test: &NativeTest,
+    knowledge: &NativeKnowledge,
+    settings: Settings,
+    exact: bool,
+    job: Job<'py>,
+) -> PyResult<Bound<'py, PyDict>> {
     let Settings { alpha, max_order, max_candidates, selection, .. } = settings;
     let method = if settings.method == "RFCI" { Method::Rfci } else { Method::Fci { max_candidates } };
     let colliders = match settings.colliders.as_str() {
@@ -54,13 +60,18 @@ fn discover<'py>(test: &NativeTest, knowledge: &NativeKnowledge, settings: Setti
         _ => ColliderRule::Majority,
     };
     let options = Options { method, colliders, max_order, selection, exact };
-    let found = job.run(|control| fci::discover(test.at(alpha).as_ref(), &knowledge.knowledge, options, control))?;
+    let found =
+        job.run(|control| fci::discover(test.at(alpha).as_ref(), &knowledge.knowledge, options, control))?;
     let (py, separated) = (job.labels.py(), &found.separated);
     let (pairs, outcomes, sizes): (Vec<_>, Vec<_>, Vec<_>) = py.detach(|| {
         let size = |pair: &fci::Separated| pair.given.as_ref().map_or(-1, |set| set.len() as i32);
-        separated.iter().map(|pair| ([pair.a as u32, pair.b as u32], evidence(pair.outcome), size(pair))).collect()
+        separated
+            .iter()
+            .map(|pair| ([pair.a as u32, pair.b as u32], evidence(pair.outcome), size(pair)))
+            .collect()
     });
-    let sets: Vec<u32> = separated.iter().flat_map(|pair| pair.given.iter().flatten()).map(|&w| w as u32).collect();
+    let sets: Vec<u32> =
+        separated.iter().flat_map(|pair| pair.given.iter().flatten()).map(|&w| w as u32).collect();
     let weakest: Vec<_> = found.weakest.into_iter().map(evidence).collect();
     let fields = PyDict::new(py);
     fields.set_item("graph", NativeGraph::from(found.graph))?;
@@ -74,6 +85,10 @@ fn discover<'py>(test: &NativeTest, knowledge: &NativeKnowledge, settings: Setti
     fields.set_item("bounded", found.bounded)?;
     fields.set_item("unmet", found.unmet)?;
     Ok(fields)
+}
+
+fn evidence(outcome: Option<ancestral_core::independence::Outcome>) -> [f64; 2] {
+    outcome.map_or([f64::NAN; 2], |outcome| [outcome.correlation, outcome.p_value])
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -67,7 +67,9 @@ impl Queries {
 
     fn separated_many(&self, queries: &Bound<'_, PyAny>, job: Job) -> PyResult<Vec<bool>> {
         let (mut vertices, mut bounds) = (Vec::new(), Vec::new());
-        let refuse = |item: &Bound<'_, PyAny>| GraphError::new_err(format!("{item:?} is not a query; give a list of triples (x, y, given)"));
+        let refuse = |item: &Bound<'_, PyAny>| {
+            GraphError::new_err(format!("{item:?} is not a query; give a list of triples (x, y, given)"))
+        };
         for query in queries.try_iter().map_err(|_| refuse(queries))? {
             let query = query?;
             let sets: [Bound<'_, PyAny>; 3] = match query.cast::<PyTuple>() {

@@ -57,23 +57,40 @@ impl Members {
         let Class { pag, member } = Class::of(graph, control)?;
         let signature = implied_marks(&member, Rules::ARROWHEADS, control)?;
         let filled = representative(graph);
-        let current = if filled != member && belongs(&filled, &signature, control)? { filled } else { member };
+        let current =
+            if filled != member && belongs(&filled, &signature, control)? { filled } else { member };
         let circles_at = |v| pag.linked(v, |link| link.near == Circle).map(move |other| (v, other));
         let circles: Vec<_> = pag.vertices().flat_map(circles_at).collect();
         let wanted: Vec<Mark> = circles.iter().filter_map(|&(at, other)| graph.mark(at, other)).collect();
         let narrowed = wanted.iter().any(|&mark| mark != Circle);
-        let patience = if narrowed { 100 + effort / (graph.vertex_count() + graph.edge_count()) } else { usize::MAX };
+        let patience =
+            if narrowed { 100 + effort / (graph.vertex_count() + graph.edge_count()) } else { usize::MAX };
         let (found, known, tasks) = Default::default();
-        Ok(Self { selection, signature, circles, wanted, found, known, tasks, current, position: 0, patience, tried: 0 })
+        Ok(Self {
+            selection,
+            signature,
+            circles,
+            wanted,
+            found,
+            known,
+            tasks,
+            current,
+            position: 0,
+            patience,
+            tried: 0,
+        })
     }
 
     pub fn next(&mut self, control: &Control) -> Result<Option<Graph>> {
         if self.found.is_empty() {
-            if !self.selection && self.current.vertices().any(|v| self.current.neighbors(v).next().is_some()) {
+            if !self.selection && self.current.vertices().any(|v| self.current.neighbors(v).next().is_some())
+            {
                 return Ok(None);
             }
             let mut heads = FixedBitSet::with_capacity(self.circles.len());
-            heads.extend(self.circles.iter().positions(|&(at, other)| self.current.mark(at, other) == Some(Arrow)));
+            heads.extend(
+                self.circles.iter().positions(|&(at, other)| self.current.mark(at, other) == Some(Arrow)),
+            );
             if self.record(heads) == 0 {
                 return Ok(Some(self.current.clone()));
             }
@@ -95,7 +112,12 @@ impl Members {
         let unwanted = (0..self.circles.len()).filter(|&i| self.is_unwanted(i, heads[i])).count();
         for effect in [Ordering::Less, Ordering::Equal, Ordering::Greater] {
             if let Some(expected_unwanted) = unwanted.checked_add_signed(effect as isize) {
-                self.tasks.push(Reverse(Task { expected_unwanted, member: self.found.len(), effect, next_move: 0 }));
+                self.tasks.push(Reverse(Task {
+                    expected_unwanted,
+                    member: self.found.len(),
+                    effect,
+                    next_move: 0,
+                }));
             }
         }
         self.known.insert(heads.clone());
@@ -118,7 +140,8 @@ impl Members {
             control.check()?;
             let changes = self.changes(task.next_move);
             task.next_move += 1;
-            let unwanted = |turned: bool| changes.iter().filter(|&&i| self.is_unwanted(i, start[i] != turned)).count();
+            let unwanted =
+                |turned: bool| changes.iter().filter(|&&i| self.is_unwanted(i, start[i] != turned)).count();
             if changes.is_empty() || unwanted(true).cmp(&unwanted(false)) != task.effect {
                 continue;
             }

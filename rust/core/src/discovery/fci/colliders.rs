@@ -58,7 +58,10 @@ pub(super) struct Colliders {
 impl Colliders {
     pub fn new(options: Options) -> Self {
         // Without errors, all sets agree.
-        Self { rule: if options.exact { ColliderRule::First } else { options.colliders }, verdicts: FxHashMap::default() }
+        Self {
+            rule: if options.exact { ColliderRule::First } else { options.colliders },
+            verdicts: FxHashMap::default(),
+        }
     }
 
     /// Decides the triples that are new, and those with an end that has lost an edge.
@@ -70,17 +73,24 @@ impl Colliders {
         let from = |a: Vertex| {
             let onward = |b| graph.linked(b, move |link| link.to > a).map(move |c| (c, b));
             let open = |&(c, _): &Pair| !graph.adjacent(a, c) && !self.verdicts.contains_key(&(a, c));
-            let triples = graph.linked(a, |_| true).flat_map(onward).filter(open).sorted_unstable().collect_vec();
+            let triples =
+                graph.linked(a, |_| true).flat_map(onward).filter(open).sorted_unstable().collect_vec();
             let decide = |middles: &[Pair]| {
                 let c = middles[0].0;
                 let votes = self.vote(skeleton, a, c, control)?;
                 let verdicts = middles.iter().map(|&(_, b)| (b, self.verdict(&votes, b))).collect_vec();
-                Ok(((a, c), verdicts, votes.first.filter(|_| skeleton.test.knowledge.adjacent_forbidden(a, c))))
+                Ok((
+                    (a, c),
+                    verdicts,
+                    votes.first.filter(|_| skeleton.test.knowledge.adjacent_forbidden(a, c)),
+                ))
             };
-            let decided: Result<Vec<_>> = triples.chunk_by(|first, second| first.0 == second.0).map(decide).collect();
+            let decided: Result<Vec<_>> =
+                triples.chunk_by(|first, second| first.0 == second.0).map(decide).collect();
             control.advance(1).and(decided)
         };
-        let decided: Vec<_> = graph.vertices().into_par_iter().with_max_len(8).map(from).collect::<Result<_>>()?;
+        let decided: Vec<_> =
+            graph.vertices().into_par_iter().with_max_len(8).map(from).collect::<Result<_>>()?;
         for (pair, verdicts, found) in decided.into_iter().flatten() {
             self.verdicts.insert(pair, verdicts);
             skeleton.remove(found.map(|set| (pair, set)));
@@ -103,7 +113,9 @@ impl Colliders {
                 })?;
             }
         }
-        if votes.total == 0 && let Some(set) = skeleton.separator(a, c) {
+        if votes.total == 0
+            && let Some(set) = skeleton.separator(a, c)
+        {
             votes.add(&set);
         }
         Ok(votes)
@@ -127,7 +139,10 @@ impl Colliders {
     }
 
     fn triples(&self, verdict: Option<bool>) -> impl Iterator<Item = [Vertex; 3]> {
-        let all = self.verdicts.iter().flat_map(|(&(a, c), middles)| middles.iter().map(move |&(b, found)| ([a, b, c], found)));
+        let all = self
+            .verdicts
+            .iter()
+            .flat_map(|(&(a, c), middles)| middles.iter().map(move |&(b, found)| ([a, b, c], found)));
         all.filter(move |entry| entry.1 == verdict).map(|entry| entry.0).sorted_unstable()
     }
 
@@ -157,7 +172,12 @@ fn largest_ballot(neighbors: usize) -> usize {
 }
 
 /// Visits `set` joined with each subset of `items` that keeps its size within `largest`.
-fn for_subsets(items: &[Vertex], largest: usize, set: &mut Vec<Vertex>, visit: &mut impl FnMut(&[Vertex]) -> Result<()>) -> Result<()> {
+fn for_subsets(
+    items: &[Vertex],
+    largest: usize,
+    set: &mut Vec<Vertex>,
+    visit: &mut impl FnMut(&[Vertex]) -> Result<()>,
+) -> Result<()> {
     visit(set)?;
     for (i, &v) in items.iter().enumerate().filter(|_| largest > 0) {
         set.push(v);

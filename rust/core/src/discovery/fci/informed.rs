@@ -61,7 +61,8 @@ impl Test for Informed<'_> {
         }
         let mut all = Swept::default();
         for (useless, targets) in &groups {
-            let candidates: Vec<u32> = sweep.candidates.iter().copied().filter(|w| useless.binary_search(w).is_err()).collect();
+            let candidates: Vec<u32> =
+                sweep.candidates.iter().copied().filter(|w| useless.binary_search(w).is_err()).collect();
             let more = self.test.sweep(&Sweep { candidates: &candidates, targets, ..*sweep }, control)?;
             all.separated.extend(more.separated);
             all.sets.extend(more.sets);

@@ -22,7 +22,9 @@ pub use skeleton::Separated;
 #[derive(Clone, Copy)]
 pub enum Method {
     /// The Possible-D-SEP stage draws each edge's sets from at most this many vertices.
-    Fci { max_candidates: Option<usize> },
+    Fci {
+        max_candidates: Option<usize>,
+    },
     Rfci,
 }
 
@@ -53,7 +55,12 @@ pub struct Discovery {
     pub unmet: Vec<Pair>,
 }
 
-pub fn discover(test: &dyn Test, knowledge: &Knowledge, options: Options, control: &Control) -> Result<Discovery> {
+pub fn discover(
+    test: &dyn Test,
+    knowledge: &Knowledge,
+    options: Options,
+    control: &Control,
+) -> Result<Discovery> {
     let test = &Informed { test, knowledge };
     let mut skeleton = Skeleton::learn(test, options.max_order, control)?;
     let mut colliders = Colliders::new(options);
@@ -68,7 +75,13 @@ pub fn discover(test: &dyn Test, knowledge: &Knowledge, options: Options, contro
             rfci::check_triples(&mut skeleton, control)?;
         }
         colliders.update(&mut skeleton, control)?;
-        let mut evidence = Findings { skeleton: &skeleton, colliders: &colliders, method: options.method, control, removals: Vec::new() };
+        let mut evidence = Findings {
+            skeleton: &skeleton,
+            colliders: &colliders,
+            method: options.method,
+            control,
+            removals: Vec::new(),
+        };
         let mut orientation = Orientation::new(skeleton.graph.clone(), &mut evidence, rules, control);
         knowledge.mark(&mut orientation);
         colliders.mark(&mut orientation);

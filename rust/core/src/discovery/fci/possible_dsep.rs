@@ -13,13 +13,21 @@ use crate::independence::Test;
 use crate::{Control, Result, Vertex};
 
 /// Returns how many of the remaining edges had more than `max_candidates`.
-pub(super) fn prune(skeleton: &mut Skeleton, colliders: &Colliders, max_candidates: Option<usize>, exact: bool, control: &Control) -> Result<usize> {
+pub(super) fn prune(
+    skeleton: &mut Skeleton,
+    colliders: &Colliders,
+    max_candidates: Option<usize>,
+    exact: bool,
+    control: &Control,
+) -> Result<usize> {
     let graph = &skeleton.graph;
     let blocks = Blocks::new(graph.vertex_count(), |v| graph.linked(v, |_| true));
-    let stage = Stage { skeleton, colliders, blocks, most: max_candidates.unwrap_or(usize::MAX), exact, control };
+    let stage =
+        Stage { skeleton, colliders, blocks, most: max_candidates.unwrap_or(usize::MAX), exact, control };
     let edges: Vec<Edge> = graph.edges().collect();
     control.begin("Possible-D-SEP", edges.len());
-    let one = |edge: &Edge| stage.examine(edge.a, edge.b).and_then(|found| control.advance(1).map(|()| found));
+    let one =
+        |edge: &Edge| stage.examine(edge.a, edge.b).and_then(|found| control.advance(1).map(|()| found));
     let findings: Vec<_> = edges.par_iter().with_max_len(8).map(one).collect::<Result<_>>()?;
     let mut bounded = 0;
     for (Edge { a, b, .. }, (searched, whole)) in edges.into_iter().zip(findings) {
@@ -69,7 +77,8 @@ impl Stage<'_> {
         let usable = |v: Vertex, w: Vertex| {
             w != x && w != y && self.blocks.of(v, w) == self.blocks.of(x, y) && test.may_separate(w, x, y)
         };
-        let mut steps: Vec<(Vertex, Vertex)> = graph.linked(x, |link| usable(x, link.to)).map(|w| (x, w)).collect();
+        let mut steps: Vec<(Vertex, Vertex)> =
+            graph.linked(x, |link| usable(x, link.to)).map(|w| (x, w)).collect();
         let mut found: Vec<Vertex> = steps.iter().map(|step| step.1).collect();
         let (mut taken, mut next) = (FxHashSet::default(), 0);
         while let Some(&(u, v)) = steps.get(next).filter(|_| found.len() <= self.most || self.exact) {

@@ -37,12 +37,25 @@ pub(super) fn check_triples(skeleton: &mut Skeleton, control: &Control) -> Resul
 }
 
 /// The first edge of a discriminating path that a subset of the separator of the path's ends removes.
-pub(super) fn check_path(skeleton: &Skeleton, path: &[Vertex], control: &Control) -> Result<Option<(Pair, Set)>> {
+pub(super) fn check_path(
+    skeleton: &Skeleton,
+    path: &[Vertex],
+    control: &Control,
+) -> Result<Option<(Pair, Set)>> {
     let given = skeleton.separator(path[0], path[path.len() - 1]).unwrap_or_default();
-    path.iter().copied().tuple_windows().find_map(|pair| removal(skeleton, pair, &given, control).transpose()).transpose()
+    path.iter()
+        .copied()
+        .tuple_windows()
+        .find_map(|pair| removal(skeleton, pair, &given, control).transpose())
+        .transpose()
 }
 
-fn removal(skeleton: &Skeleton, (a, b): Pair, within: &[Vertex], control: &Control) -> Result<Option<(Pair, Set)>> {
+fn removal(
+    skeleton: &Skeleton,
+    (a, b): Pair,
+    within: &[Vertex],
+    control: &Control,
+) -> Result<Option<(Pair, Set)>> {
     let candidates = within.iter().copied().filter(|&w| w != a && w != b).collect_vec();
     Ok(match skeleton.search(a, b, &candidates, control)? {
         Searched::Separator(set) => Some(((a, b), set)),

@@ -53,7 +53,8 @@ impl<'a> Skeleton<'a> {
         }
         let levels = prune(test, start, Procedure::Pc, max_order, control)?;
         let edge = |(a, b): (u32, u32)| Edge::new(a as Vertex, Mark::Circle, Mark::Circle, b as Vertex);
-        let graph = Graph::from_edges(test.vertex_count(), levels.edges_after(usize::MAX).into_iter().map(edge))?;
+        let graph =
+            Graph::from_edges(test.vertex_count(), levels.edges_after(usize::MAX).into_iter().map(edge))?;
         let max_order = max_order.unwrap_or(usize::MAX).min(test.max_order());
         Ok(Self { test, graph, max_order, changed: FxHashSet::default(), levels, others })
     }
@@ -76,7 +77,8 @@ impl<'a> Skeleton<'a> {
         let candidates: Vec<u32> = itertools::sorted(candidates).map(|&w| w as u32).collect();
         let mut weakest = None;
         for order in 1..=candidates.len().min(self.max_order) {
-            let sweep = Sweep { x, candidates: &candidates, targets: &[y as u32], order, covariance_graph: None };
+            let sweep =
+                Sweep { x, candidates: &candidates, targets: &[y as u32], order, covariance_graph: None };
             let swept = self.test.sweep(&sweep, control)?;
             match swept.kept.first() {
                 Some(&(_, outcome)) => weakest = Outcome::weaker(weakest, outcome),
@@ -110,14 +112,26 @@ impl<'a> Skeleton<'a> {
     }
 
     pub fn weakest_tests(&self, control: &Control) -> Result<Vec<Option<Outcome>>> {
-        let all = self.levels.edges_after(usize::MAX).into_iter().zip(self.levels.weakest_tests(self.test, control)?);
-        Ok(all.filter(|&((a, b), _)| self.graph.adjacent(a as Vertex, b as Vertex)).map(|(_, outcome)| outcome).collect())
+        let all = self
+            .levels
+            .edges_after(usize::MAX)
+            .into_iter()
+            .zip(self.levels.weakest_tests(self.test, control)?);
+        Ok(all
+            .filter(|&((a, b), _)| self.graph.adjacent(a as Vertex, b as Vertex))
+            .map(|(_, outcome)| outcome)
+            .collect())
     }
 
     /// Each pair that was parted after order 0, in order.
     pub fn separated(&self, control: &Control) -> Result<Vec<Separated>> {
-        let count: usize = self.levels.levels.iter().flat_map(|level| &level.separations).map(|row| row.targets.len()).sum();
-        control.afford((2 * count * size_of::<Separated>()) as f64, "the table of separators", "lower alpha")?;
+        let count: usize =
+            self.levels.levels.iter().flat_map(|level| &level.separations).map(|row| row.targets.len()).sum();
+        control.afford(
+            (2 * count * size_of::<Separated>()) as f64,
+            "the table of separators",
+            "lower alpha",
+        )?;
         let entry = |(a, b): Pair, given| Separated { a: a.min(b), b: a.max(b), given, outcome: None };
         let mut all: Vec<Separated> = Vec::with_capacity(count + self.others.len());
         all.extend(self.others.iter().map(|(&pair, set)| entry(pair, set.clone())));
