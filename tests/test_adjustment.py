@@ -60,7 +60,7 @@ def test_the_kind_decides_what_an_arrow_rules_out():
 
 @pytest.mark.parametrize(
     ("edges", "given", "message"),
-    [("z -- x -> y", (), "selection"), ("z -> x -> y", "x", "'x' is in both"), ("x -> z -> y <-> x", (), "not ancestral")],
+    [("z -- x -> y", (), "selection"), ("z -> x -> y", "w", "'w' is not a vertex"), ("x -> z -> y <-> x", (), "not ancestral")],
 )
 def test_what_the_criterion_does_not_cover_is_refused(edges, given, message):
     with pytest.raises(an.GraphError, match=message):

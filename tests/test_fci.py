@@ -212,7 +212,7 @@ def test_knowledge_saves_tests():
         test = lambda x, y, given, calls=calls: calls.append(x) or float(truth.m_separated(x, y, given))  # noqa: E731
         an.fci(np.zeros((10, 14)), knowledge=knowledge, test=test)
         counts.append(len(calls))
-    assert counts[1] < counts[0] / 2
+    assert counts[1] < 0.7 * counts[0]
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def test_a_bidirected_edge_may_join_a_vertex_to_its_ancestor():
         (an.Graph("a -> b -> c -> a"), ("a", "b"), "cycle through 'a', 'b', 'c'"),
         (an.Graph("a -> b -- c"), ("a", "c"), "'b' -- 'c'"),
         (an.Graph("a -- b", kind="skeleton"), ("a", "b"), "skeleton"),
-        (an.Graph("a o-> b --o c"), ("a", "c"), "not a PAG"),
+        (an.Graph("a o-> b <-o c, d --o b"), ("a", "c"), "not a PAG"),
     ],
 )
 def test_bad_queries_name_their_fault(query, graph, arguments, message):

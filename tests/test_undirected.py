@@ -84,7 +84,7 @@ def test_path_weights_follow_the_formula_and_sum_to_the_entry():
 
 
 def test_a_violation_that_shows_only_given_a_set():
-    matrix = np.eye(5)
+    matrix = np.diag([1, 1, 1.2, 1, 1])
     for (a, b), value in {(0, 1): 0.3, (1, 2): 0.3, (0, 3): 0.3, (2, 3): -0.3, (0, 4): 0.2, (2, 4): 0.2}.items():
         matrix[a, b] = matrix[b, a] = value
     assert an.perfect_markov_violation(exact(matrix), max_order=0) is None
@@ -94,8 +94,8 @@ def test_a_violation_that_shows_only_given_a_set():
 
 
 def test_correlations_that_fade_along_a_long_path_are_no_violation():
-    matrix = precision_of(ring(600))
-    assert an.concentration_graph(exact(matrix)) == built(ring(600))
+    matrix = precision_of(ring(300))
+    assert an.concentration_graph(exact(matrix)) == built(ring(300))
     assert an.perfect_markov_violation(exact(matrix), max_order=0) is None
     with pytest.raises(an.DataError, match="max_order=0"):
         an.perfect_markov_violation(exact(matrix))

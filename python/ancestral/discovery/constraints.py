@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from .. import _core
 from ..errors import DataError, listing
+from ..graphs.oracle import Oracle
 from ..labels import Label
 from ..learning.options import check_probability, checked_count
 from ..learning.prepare import prepare
@@ -19,6 +20,7 @@ from .pag_result import PagResult
 _COLLIDERS = ("majority", "conservative", "first")
 # On a sample, the Possible-D-SEP stage tries the subsets of at most this many variables for each edge.
 _CANDIDATES = 8
+_EXACT_CANDIDATES = 20
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,8 @@ def fci(
         The size of the largest conditioning set.
     max_candidates
         The Possible-D-SEP stage tests each edge given the subsets of at most this many variables, the
-        nearest first. None is no bound. ``"auto"`` is 8 for a sample, and no bound for an `Oracle` or an
-        exact matrix.
+        nearest first. None is no bound. ``"auto"`` is 8 for a sample, 20 for an exact matrix, and no
+        bound for an `Oracle`.
     selection
         Whether the rows may have been selected, so that undirected edges can be inferred.
     test, missing, covariates, factors, threads, progress
@@ -120,7 +122,7 @@ def rfci(
 
 
 def _discover(
-    data: Any, knowledge: Knowledge | None, settings: _Settings, unbound_if_exact: bool, job: Job, options: dict[str, Any]
+    data: Any, knowledge: Knowledge | None, settings: _Settings, automatic: bool, job: Job, options: dict[str, Any]
 ) -> PagResult:
     check_probability("alpha", settings.alpha)
     if not (isinstance(settings.colliders, str) and settings.colliders in _COLLIDERS):
@@ -128,10 +130,11 @@ def _discover(
     with job:
         problem = prepare(data, job, **options)
         labels, exact = problem.variables.labels, math.isinf(problem.n)
-        if exact and unbound_if_exact:
-            settings = replace(settings, max_candidates=None)
+        oracle = data._numbered(labels) if isinstance(data, Oracle) else None
+        if automatic and exact:
+            settings = replace(settings, max_candidates=None if oracle else _EXACT_CANDIDATES)
         known = native_knowledge(knowledge, labels, problem.variables.names)
-        found = _core.fci.discover(problem.test, known, settings, exact, job)
+        found = _core.fci.discover(problem.test, known, settings, exact, oracle, job)
     informed = knowledge is not None and bool(knowledge.tiers or knowledge.causes or knowledge.not_causes)
     method = f"{settings.method} at alpha {settings.alpha:g}"
     return PagResult(problem, found, method, [*_notes(found, settings, labels)], informed)

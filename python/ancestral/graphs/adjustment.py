@@ -32,11 +32,15 @@ class Adjustment(Separation):
         calculus.check_ancestral(native, self._job())
         return native
 
-    def _effect(self, x: list[int], y: list[int]) -> calculus._Effect:
-        return self._native, self._causal, self._kind == "dag", x, y, self._hidden(None, None)
+    def _effect(self, x: Vertices, y: Vertices) -> calculus._Effect:
+        hidden = self._hidden(None, None)
+        causes, effects = self._disjoint(hidden[1], x=x, y=y)
+        return self._native, self._causal, self._kind == "dag", causes, effects, hidden
 
     def is_adjustment_set(self, x: Vertices, y: Vertices, z: Vertices = ()) -> bool:
         """Whether adjusting for `z` gives the total effect of `x` on `y`, in every DAG the graph stands for.
+
+        A set that holds a vertex of `x` or `y` never does.
 
         Examples
         --------
@@ -45,16 +49,14 @@ class Adjustment(Separation):
         >>> graph.is_adjustment_set("x", "y", "z"), graph.to_mag().is_adjustment_set("x", "y", "z")
         (True, False)
         """
-        causes, effects, given = self._disjoint(self._vertices(self._selected), x=x, y=y, z=z)
-        return calculus.is_adjustment_set(self._effect(causes, effects), given)
+        return calculus.is_adjustment_set(self._effect(x, y), self._vertices(z))
 
     def adjustment_set(self, x: Vertices, y: Vertices, minimum: bool = False) -> frozenset[Label] | None:
         """An adjustment set of observed vertices for the effect of `x` on `y`; None if there is none.
 
         No vertex can be dropped from it. With `minimum` it is also as small as any.
         """
-        causes, effects = self._disjoint(self._vertices(self._selected), x=x, y=y)
-        found = calculus.adjustment_set(self._effect(causes, effects), bool(minimum), self._job())
+        found = calculus.adjustment_set(self._effect(x, y), bool(minimum), self._job())
         return None if found is None else self._labels(found)
 
     def is_visible(self, a: Label, b: Label) -> bool:

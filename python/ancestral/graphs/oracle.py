@@ -1,7 +1,11 @@
 """A graph in the place of data."""
 
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .._core import calculus
 from ..errors import GraphError
 from ..labels import Label
 from .graph import Graph
@@ -27,3 +31,7 @@ class Oracle:
         """The observed vertices, in the graph's order."""
         hidden = self.graph.latent | self.graph.selected
         return tuple(label for label in self.graph.nodes if label not in hidden)
+
+    def _numbered(self, labels: Sequence[Label]) -> tuple[calculus.NativeGraph, list[int], list[int]]:
+        """The graph to query, the vertex of each label in it, and the selected vertices."""
+        return self.graph._separable, self.graph._vertices(labels), self.graph._vertices(self.graph.selected)

@@ -1,7 +1,7 @@
 //! Background knowledge, FCI and RFCI.
 
 use ancestral_core::Vertex;
-use ancestral_core::discovery::fci::{self, ColliderRule, Method, Options};
+use ancestral_core::discovery::fci::{self, ColliderRule, Method, Options, Source};
 use ancestral_core::discovery::knowledge::{Knowledge, Pair, Statements};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
@@ -50,6 +50,7 @@ fn discover<'py>(
     knowledge: &NativeKnowledge,
     settings: Settings,
     exact: bool,
+    oracle: Option<(Py<NativeGraph>, Vec<Vertex>, Vec<Vertex>)>,
     job: Job<'py>,
 ) -> PyResult<Bound<'py, PyDict>> {
     let Settings { alpha, max_order, max_candidates, selection, .. } = settings;
@@ -59,7 +60,14 @@ fn discover<'py>(
         "conservative" => ColliderRule::Conservative,
         _ => ColliderRule::Majority,
     };
-    let options = Options { method, colliders, max_order, selection, exact };
+    let source = match &oracle {
+        Some((native, observed, selected)) => {
+            Source::Oracle { graph: &native.get().graph, observed, selected }
+        }
+        None if exact => Source::Exact,
+        None => Source::Sample,
+    };
+    let options = Options { method, colliders, max_order, selection, source };
     let found =
         job.run(|control| fci::discover(test.at(alpha).as_ref(), &knowledge.knowledge, options, control))?;
     let (py, separated) = (job.labels.py(), &found.separated);

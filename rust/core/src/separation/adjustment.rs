@@ -16,7 +16,7 @@ pub struct Adjustment<'a> {
     x: &'a [Vertex],
     y: &'a [Vertex],
     hidden: Hidden<'a>,
-    /// The possible descendants of the vertices after `x` on its possibly directed paths to `y`.
+    /// `x`, `y`, and the possible descendants of the vertices after `x` on its possibly directed paths to `y`.
     forbidden: FixedBitSet,
     /// The graph without the first edges of those paths. A valid set separates `x` from `y` in it.
     back_doors: Graph,
@@ -39,7 +39,8 @@ impl<'a> Adjustment<'a> {
         let first_edges: Vec<(Vertex, Vertex)> =
             causes.ones().flat_map(|a| first_steps(a).map(move |b| (a, b))).collect();
         let amenable = as_dag || first_edges.iter().all(|&(a, b)| is_visible(graph, a, b));
-        let forbidden = graph.reach(first_edges.iter().map(|edge| edge.1), Link::is_possible_child);
+        let mut forbidden = graph.reach(first_edges.iter().map(|edge| edge.1), Link::is_possible_child);
+        forbidden.extend(x.iter().chain(y).copied());
         if !amenable || hidden.selected.iter().any(|&v| forbidden[v]) {
             return None;
         }
@@ -48,7 +49,6 @@ impl<'a> Adjustment<'a> {
         Some(Self { x, y, hidden, forbidden, back_doors })
     }
 
-    /// `set` is disjoint from `x` and `y`.
     pub fn accepts(&self, set: &[Vertex]) -> bool {
         let given = [set, self.hidden.selected].concat();
         !set.iter().any(|&v| self.forbidden[v])

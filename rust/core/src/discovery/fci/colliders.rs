@@ -6,8 +6,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Options;
 use super::skeleton::{Set, Skeleton};
+use super::{Options, Source};
 use crate::discovery::knowledge::Pair;
 use crate::graph::Mark;
 use crate::independence::Test;
@@ -59,7 +59,7 @@ impl Colliders {
     pub fn new(options: Options) -> Self {
         // Without errors, all sets agree.
         Self {
-            rule: if options.exact { ColliderRule::First } else { options.colliders },
+            rule: if let Source::Sample = options.source { options.colliders } else { ColliderRule::First },
             verdicts: FxHashMap::default(),
         }
     }

@@ -19,6 +19,19 @@ use skeleton::{Set, Skeleton};
 pub use colliders::ColliderRule;
 pub use skeleton::Separated;
 
+/// Tests that make no errors allow shortcuts that would be unsafe on a sample.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    Sample,
+    Exact,
+    /// Separation in this graph, where variable `v` is the vertex `observed[v]`.
+    Oracle {
+        graph: &'a Graph,
+        observed: &'a [Vertex],
+        selected: &'a [Vertex],
+    },
+}
+
 #[derive(Clone, Copy)]
 pub enum Method {
     /// The Possible-D-SEP stage draws each edge's sets from at most this many vertices.
@@ -29,14 +42,13 @@ pub enum Method {
 }
 
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct Options<'a> {
     pub method: Method,
     pub colliders: ColliderRule,
     pub max_order: Option<usize>,
     /// Whether undirected edges may be inferred.
     pub selection: bool,
-    /// Whether the tests make no errors, which allows shortcuts that would be unsafe on a sample.
-    pub exact: bool,
+    pub source: Source<'a>,
 }
 
 pub struct Discovery {
@@ -67,7 +79,7 @@ pub fn discover(
     let mut bounded = 0;
     if let Method::Fci { max_candidates } = options.method {
         colliders.update(&mut skeleton, control)?;
-        bounded = possible_dsep::prune(&mut skeleton, &colliders, max_candidates, options.exact, control)?;
+        bounded = possible_dsep::prune(&mut skeleton, &colliders, max_candidates, options.source, control)?;
     }
     let rules = if options.selection { knowledge.rules() } else { Rules::NO_SELECTION };
     let graph = loop {

@@ -6,10 +6,12 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::Source;
 use super::colliders::Colliders;
 use super::skeleton::{Searched, Skeleton};
 use crate::graph::{Blocks, Edge};
 use crate::independence::Test;
+use crate::separation::Separators;
 use crate::{Control, Result, Vertex};
 
 /// Returns how many of the remaining edges had more than `max_candidates`.
@@ -17,13 +19,13 @@ pub(super) fn prune(
     skeleton: &mut Skeleton,
     colliders: &Colliders,
     max_candidates: Option<usize>,
-    exact: bool,
+    source: Source,
     control: &Control,
 ) -> Result<usize> {
     let graph = &skeleton.graph;
     let blocks = Blocks::new(graph.vertex_count(), |v| graph.linked(v, |_| true));
     let stage =
-        Stage { skeleton, colliders, blocks, most: max_candidates.unwrap_or(usize::MAX), exact, control };
+        Stage { skeleton, colliders, blocks, most: max_candidates.unwrap_or(usize::MAX), source, control };
     let edges: Vec<Edge> = graph.edges().collect();
     control.begin("Possible-D-SEP", edges.len());
     let one =
@@ -47,7 +49,7 @@ struct Stage<'a> {
     colliders: &'a Colliders,
     blocks: Blocks,
     most: usize,
-    exact: bool,
+    source: Source<'a>,
     control: &'a Control,
 }
 
@@ -67,7 +69,23 @@ impl Stage<'_> {
         }
         let (count, near, x, y, candidates) = sides.into_iter().min().expect("an edge has two ends");
         let used = &candidates[..if near < self.most { count.min(self.most) } else { 0 }];
-        Ok((self.skeleton.search(x, y, used, self.control)?, count <= self.most))
+        Ok((self.search(x, y, used)?, count <= self.most))
+    }
+
+    /// An oracle can say whether any subset separates without trying each.
+    fn search(&self, x: Vertex, y: Vertex, candidates: &[Vertex]) -> Result<Searched> {
+        if let Source::Oracle { graph, observed, selected } = self.source
+            && candidates.len() <= self.skeleton.max_order
+        {
+            let usable = graph.set_of(candidates.iter().map(|&w| observed[w]));
+            let mut separators = Separators::new(graph, usable.zeroes(), selected);
+            let found = separators.find(&[observed[x]], &[observed[y]], false, self.control)?;
+            let variables = |set: Vec<Vertex>| {
+                candidates.iter().copied().filter(|&w| set.contains(&observed[w])).collect()
+            };
+            return Ok(found.map(variables).map_or(Searched::Kept(None), Searched::Separator));
+        }
+        self.skeleton.search(x, y, candidates, self.control)
     }
 
     /// The vertices that a path of possible colliders joins to `x` within the block of its edge to `y`, the
@@ -80,20 +98,22 @@ impl Stage<'_> {
         let mut steps: Vec<(Vertex, Vertex)> =
             graph.linked(x, |link| usable(x, link.to)).map(|w| (x, w)).collect();
         let mut found: Vec<Vertex> = steps.iter().map(|step| step.1).collect();
+        let exact = matches!(self.source, Source::Exact);
+        let mut known: FxHashSet<Vertex> = found.iter().copied().collect();
         let (mut taken, mut next) = (FxHashSet::default(), 0);
-        while let Some(&(u, v)) = steps.get(next).filter(|_| found.len() <= self.most || self.exact) {
+        while let Some(&(u, v)) = steps.get(next).filter(|_| found.len() <= self.most || exact) {
             self.control.check()?;
             next += 1;
             for w in graph.linked(v, |link| link.to != u && usable(v, link.to)) {
                 if self.colliders.is_collider(u, v, w) != Some(false) && taken.insert((v, w)) {
                     steps.push((v, w));
-                    if !found.contains(&w) {
+                    if known.insert(w) {
                         found.push(w);
                     }
                 }
             }
         }
-        if self.exact { self.boundary(x, found) } else { Ok(found) }
+        if exact { self.boundary(x, found) } else { Ok(found) }
     }
 
     /// Keeps the candidates that depend on `x` given all the others, as those on its true collider paths do.

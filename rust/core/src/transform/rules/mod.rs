@@ -31,9 +31,7 @@ pub struct Marked<'a>(pub &'a Graph);
 impl Evidence for Marked<'_> {
     fn is_discriminated_collider(&mut self, path: &[Vertex]) -> Result<Option<bool>> {
         let &[.., a, b, c] = path else { return Ok(None) };
-        let marks = [a, c].map(|end| self.0.mark(b, end));
-        let collider = marks == [Some(Mark::Arrow); 2];
-        Ok((collider || marks.contains(&Some(Mark::Tail))).then_some(collider))
+        Ok(Some([a, c].iter().all(|&end| self.0.mark(b, end) == Some(Mark::Arrow))))
     }
 }
 
