@@ -1,0 +1,143 @@
+"""`recover`: accuracy, noise, error rates and data that are not clean."""
+
+import math
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ancestral as an
+from simulate import FAMILIES, dag_rows, f1, network_rows, pairs_of, precision, random_pairs, with_factors
+
+NOISE = {
+    "gaussian": lambda rng, shape: rng.standard_normal(shape),
+    "lognormal": lambda rng, shape: rng.lognormal(size=shape),
+    "counts": lambda rng, shape: rng.negative_binomial(rng.uniform(0.3, 3, shape[1]), 0.3, shape),
+    "mostly zero": lambda rng, shape: (
+        rng.lognormal(size=shape) * (rng.random(shape) < rng.uniform(0.02, 0.3, shape[1]))
+    ),
+}
+
+
+def score(rows, truth, **options):
+    return f1(pairs_of(an.recover(rows, **options).graph), truth)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_many_rows_give_the_true_graph(family):
+    assert score(*network_rows(family, 80, 20_000, 0)) > 0.985
+
+
+def test_few_rows_beat_upc():
+    cases = [network_rows(family, 300, 150, 1) for family in FAMILIES]
+    upc = np.mean([f1(pairs_of(an.upc(rows, 0.001).graph), truth) for rows, truth in cases])
+    assert np.mean([score(*case) for case in cases]) > upc + 0.05
+
+
+def test_finds_the_edge_that_marginal_independence_hides():
+    rows = np.random.default_rng(0).standard_normal((500, 40))
+    rows[:, 2] += rows[:, 0] + rows[:, 1]
+    assert (0, 1) not in pairs_of(an.upc(rows).graph)
+    assert pairs_of(an.recover(rows).graph) == {(0, 1), (0, 2), (1, 2)}
+
+
+@pytest.mark.parametrize("correlation", [0.9, 0.99, 0.999])
+def test_a_strong_chain_has_no_shortcuts_and_is_no_factor(correlation):
+    rows = np.random.default_rng(0).standard_normal((100, 100))
+    for j in range(1, 100):
+        rows[:, j] = correlation * rows[:, j - 1] + (1 - correlation**2) ** 0.5 * rows[:, j]
+    assert pairs_of(an.recover(rows).graph) == {(j, j + 1) for j in range(99)}
+
+
+@pytest.mark.parametrize("hubs", [1, 3])
+def test_observed_hubs_are_no_factors(hubs):
+    rows = np.random.default_rng(0).standard_normal((300, 2000 + hubs))
+    rows[:, hubs:] += rows[:, np.arange(2000) % hubs]
+    found = an.recover(rows)
+    assert found.factors == 0
+    assert f1(pairs_of(found.graph), {(j % hubs, j + hubs) for j in range(2000)}) > 0.99
+
+
+def test_an_exact_matrix_gives_its_graph():
+    rng = np.random.default_rng(0)
+    pairs = random_pairs(60, 400, rng)
+    matrix = precision(60, pairs, rng)
+    found = an.recover(an.Covariance(np.linalg.inv(matrix), n=math.inf))
+    assert pairs_of(found.graph) == pairs
+    assert found.table().partial_correlation.tolist() == pytest.approx(
+        [-matrix[pair] for pair in sorted(pairs)]
+    )
+
+
+def test_the_table_has_partial_correlations_and_scores_that_rank():
+    rows, truth = network_rows("random", 30, 20_000, 0)
+    inverse = np.linalg.inv(np.corrcoef(rows.T))
+    table = an.recover(rows).table()
+    expected = -inverse[table.source, table.target] / np.sqrt(
+        inverse.diagonal()[table.source] * inverse.diagonal()[table.target]
+    )
+    assert table.partial_correlation.tolist() == pytest.approx(expected, abs=0.01)
+    rows, truth = network_rows("random", 400, 100, 0)
+    table = an.recover(rows).table().sort_values("score")
+    real = [pair in truth for pair in zip(table.source, table.target, strict=True)]
+    assert np.mean(real[len(real) // 2 :]) > np.mean(real[: len(real) // 2]) + 0.2
+
+
+@pytest.mark.parametrize("kind", NOISE)
+@pytest.mark.parametrize(("p", "repeats"), [(15, 200), (400, 4), (5000, 1)])
+def test_noise_gives_next_to_no_edges(kind, p, repeats):
+    rng = np.random.default_rng(p)
+    with warnings.catch_warnings(action="ignore", category=an.DataWarning):
+        edges = [len(an.recover(NOISE[kind](rng, (100, p))).graph.edges) for _ in range(repeats)]
+    assert np.mean(edges) <= 0.01 * p
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.2])
+@pytest.mark.parametrize(("p", "n"), [(300, 100), (60, 300)])
+def test_the_false_discovery_rate_holds(rate, p, n):
+    cases = [network_rows(family, p, n, seed) for family in FAMILIES for seed in (4, 5)]
+    found = [(pairs_of(an.recover(rows, fdr=rate).graph), truth) for rows, truth in cases]
+    assert rate / 4 < np.mean([len(edges - truth) / len(edges) for edges, truth in found]) <= rate
+
+
+@pytest.mark.parametrize("n", [100, 600])
+@pytest.mark.parametrize("strength", [0.5, 4])
+def test_hidden_factors_are_removed(n, strength):
+    rows, truth = network_rows("tree", 400, n, 0)
+    assert an.recover(rows).factors == 0
+    mixed = with_factors(rows, 3, 0, strength)
+    found = an.recover(mixed)
+    assert found.notes[0].startswith("3 common factors were removed")
+    assert f1(pairs_of(found.graph), truth) > score(rows, truth) - 0.05 > score(mixed, truth, factors=0)
+
+
+def test_few_variables_have_no_factors():
+    assert an.recover(with_factors(dag_rows(20, 500, 0)[0], 1, 0, 3)).factors == 0
+
+
+def test_skewed_and_nearly_constant_columns_are_named():
+    rows, truth = network_rows("tree", 30, 400, 0)
+    frame = pd.DataFrame(rows).assign(rare=[1.0] * 6 + [0.0] * 394)
+    frame[3] = np.exp(2 * frame[3])
+    with pytest.warns(an.DataWarning, match="Nearly constant.*'rare'"):
+        found = an.recover(frame)
+    assert found.notes[0] == "Columns far from normal were replaced by normal scores: 3."
+    assert f1(pairs_of(found.graph), truth) > 0.95
+
+
+@pytest.mark.parametrize("noise", [0.001, 0.005, 0.02, 0.1, 0.3])
+@pytest.mark.parametrize("family", ["tree", "small world"])
+def test_a_near_copy_leaves_the_edges_on_one_of_the_two(family, noise):
+    rows, truth = network_rows(family, 40, 3000, 0)
+    rng = np.random.default_rng(0)
+    for v in range(0, 40, 4):
+        copy = rows[:, v] + noise * rows[:, v].std() * rng.standard_normal(3000)
+        with warnings.catch_warnings(action="ignore", category=an.DataWarning):
+            graph = an.recover(np.column_stack([rows, copy])).graph
+        assert {a + b - v for a, b in truth if v in (a, b)} <= graph.adjacent([v]) | graph.adjacent([40])
+
+
+def test_a_covariance_gives_what_its_rows_give():
+    rows, _ = network_rows("random", 400, 120, 0)
+    assert an.recover(an.Covariance(np.cov(rows.T), n=120)).graph == an.recover(rows).graph

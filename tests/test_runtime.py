@@ -1,0 +1,107 @@
+"""Threads, forks, Ctrl-C, progress, memory limits and instruction sets."""
+
+import os
+import pickle
+import signal
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import ancestral as an
+from ancestral import runtime
+from simulate import dag_rows, with_factors
+
+posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
+
+
+def python(code, **environment):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | environment
+    return subprocess.run(
+        [sys.executable, "-c", code], env=environment, capture_output=True, check=True, timeout=120
+    )
+
+
+def endless():
+    """A complete graph that no test thins."""
+    return an.Covariance(np.eye(60) + 1, n=10**9)
+
+
+@posix
+@pytest.mark.parametrize(
+    ("learn", "make"),
+    [(an.skeleton, endless), (an.upc, endless), (an.recover, lambda: dag_rows(60_000, 100, 0, degree=1)[0])],
+)
+def test_ctrl_c_stops_a_call_and_other_threads_run_meanwhile(learn, make):
+    rows, sent = make(), []
+    timer = threading.Timer(0.3, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT)))
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            learn(rows, threads=1)
+    finally:
+        timer.cancel()
+    assert time.monotonic() - sent[0] < 1
+
+
+@posix
+def test_a_forked_child_can_learn():
+    python("""
+import os, ancestral as an, simulate
+rows, _ = simulate.dag_rows(500, 80, 0)
+expected = an.recover(rows).graph, an.skeleton(rows).graph
+if os.fork() == 0:
+    os._exit((an.recover(rows).graph, an.skeleton(rows).graph) != expected)
+assert os.wait()[1] == 0
+""")
+
+
+def test_calls_from_several_threads_agree():
+    rows, _ = dag_rows(500, 80, 0)
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: an.recover(rows).graph, range(8))) == {an.recover(rows).graph}
+
+
+def test_every_instruction_set_gives_the_same_results():
+    code = """
+import pickle, sys, ancestral as an, simulate
+sparse, _ = simulate.dag_rows(600, 70, 0)
+cases = [sparse, simulate.with_factors(sparse, 2, 0), simulate.with_factors(simulate.dag_rows(30, 900, 0)[0], 3, 0)]
+tables = [learn(rows).table() for rows in cases for learn in (an.skeleton, an.upc, an.recover)]
+pickle.dump((an._core.data.instruction_set(), tables), sys.stdout.buffer)
+"""
+    runs = dict(pickle.loads(python(code, ANCESTRAL_SIMD=name).stdout) for name in ("", "avx2", "scalar"))
+    if len(runs) == 1:
+        pytest.skip("this processor has no vector instructions to compare")
+    for tables in runs.values():
+        for table, scalar in zip(tables, runs["scalar"], strict=True):
+            assert table[["source", "target"]].equals(scalar[["source", "target"]])
+            assert table.partial_correlation.tolist() == pytest.approx(scalar.partial_correlation.tolist())
+
+
+def test_progress_shows_only_when_watched(capsys, monkeypatch):
+    monkeypatch.setattr(runtime, "_QUIET_SECONDS", 0)
+
+    def slow(x, y, given):
+        time.sleep(0.02)
+        return 1.0
+
+    rows, _ = dag_rows(6, 10, 0)
+    an.skeleton(rows, test=slow)
+    assert capsys.readouterr().err == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    an.skeleton(rows, test=slow)
+    assert "order 0" in capsys.readouterr().err
+    an.skeleton(rows, test=slow, progress=False)
+    assert capsys.readouterr().err == ""
+
+
+def test_work_beyond_memory_is_refused_with_its_size(monkeypatch):
+    monkeypatch.setattr(runtime, "free_memory", lambda: 10**8)
+    rows = with_factors(dag_rows(12_000, 40, 0)[0], 1, 0, 9)
+    with pytest.raises(an.DataError, match=r"needs 1\.\d GB of memory and 0\.1 GB are free"):
+        an.skeleton(rows)
