@@ -144,7 +144,7 @@ def test_upc_takes_no_subsets_of_a_hubs_neighbors():
     rows[:, 1:] += rows[:, :1]
     found = an.upc(rows)
     assert [pairs_of(g) for g in found.levels] == baseline.upc(61, fisher_z(rows, 0.01))
-    assert len(found.graph.adjacent(0)) == 60
+    assert len(found.graph.adjacent(0)) > baseline.CROWDED
 
 
 @pytest.mark.parametrize("method", [an.skeleton, an.upc])

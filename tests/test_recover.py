@@ -141,3 +141,14 @@ def test_a_near_copy_leaves_the_edges_on_one_of_the_two(family, noise):
 def test_a_covariance_gives_what_its_rows_give():
     rows, _ = network_rows("random", 400, 120, 0)
     assert an.recover(an.Covariance(np.cov(rows.T), n=120)).graph == an.recover(rows).graph
+
+
+@pytest.mark.parametrize("n", [300, 3000])
+def test_several_near_copies_leave_the_edges_on_one_of_them(n):
+    rows, truth = network_rows("tree", 40, n, 0)
+    v = max(range(40), key=lambda v: sum(v in pair for pair in truth))
+    copies = rows[:, [v]] + 0.05 * np.random.default_rng(0).standard_normal((n, 5))
+    rest = np.delete(rows, v, axis=1)
+    expected = an.recover(np.column_stack([rest, rows[:, v]])).graph.adjacent(39)
+    graph = an.recover(np.column_stack([rest, copies])).graph
+    assert expected <= frozenset().union(*(graph.adjacent(copy) for copy in range(39, 44)))

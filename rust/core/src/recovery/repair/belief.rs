@@ -103,7 +103,8 @@ impl Belief {
     /// have changed by the time its turn comes.
     pub(super) fn sweep(&mut self, tester: &Tester, control: &Control) -> Result<()> {
         control.begin("repair", self.pairs.len());
-        let (mut pairs, forest) = (std::mem::take(&mut self.pairs), Forest::new(&self.network));
+        let (mut pairs, forest) =
+            (std::mem::take(&mut self.pairs), Forest::new(&self.network, tester.rows.sqrt().recip()));
         let mut scratch = Scratch::default();
         for batch in pairs.chunks_mut(self.degrees.len().min(BATCH)) {
             let update = |scratch: &mut Scratch, pair: &Pair| {

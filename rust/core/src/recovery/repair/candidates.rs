@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::belief::{Pair, neighbors};
+use super::conditioning::NEAR_COPY;
 use super::evidence::Tester;
-use super::network::Tie;
 use crate::independence::{Correlations, DETERMINED, Gaussian, critical_correlation, symmetric};
 use crate::recovery::{Procedure, prune};
 use crate::{Control, Result, Vertex};
@@ -66,19 +67,23 @@ pub(super) fn at_hubs(tester: &Tester, known: &[Pair], control: &Control) -> Res
 /// New pairs. Two variables' residuals, given their neighbors, are correlated only if an edge is missing.
 pub(super) fn residual(tester: &Tester, known: &[Pair], control: &Control) -> Result<Vec<Pair>> {
     let correlations = tester.correlations;
-    let regression = |(v, ties): (Vertex, &Vec<Tie>)| {
+    let neighbors =
+        neighbors(correlations.vertex_count(), known.iter().filter(|pair| pair.probability > 0.5));
+    let regression = |v: Vertex| {
         control.check()?;
-        let ties = &ties[..ties.len().min(tester.most_given())];
-        let given: Vec<Vertex> = ties.iter().map(|tie| tie.to as Vertex).collect();
+        // A near copy would leave nothing of the variable, so its neighbors stand in for it.
+        let is_copy = |&w: &Vertex| 1.0 - correlations.get(v, w).powi(2) < NEAR_COPY;
+        let around = |w: Vertex| neighbors[w].iter().take(tester.most_given()).map(|tie| tie.to as Vertex);
+        let (copies, mut given): (Vec<Vertex>, Vec<Vertex>) = around(v).partition(is_copy);
+        given.extend(copies.into_iter().flat_map(around).filter(|w| !is_copy(w)));
+        let given: Vec<Vertex> = given.into_iter().unique().take(tester.most_given()).collect();
         let mut block = correlations.block(&given);
         block.set_diagonal(&block.diagonal().add_scalar(DETERMINED.sqrt()));
-        let covariances = DVector::from_iterator(ties.len(), ties.iter().map(|tie| -tie.marginal));
+        let covariances = DVector::from_iterator(given.len(), given.iter().map(|&w| -correlations.get(v, w)));
         let weights = block.cholesky().map(|factor| factor.solve(&covariances));
         Ok(given.into_iter().zip(weights.iter().flatten().copied()).chain([(v, 1.0)]).collect())
     };
-    let neighbors =
-        neighbors(correlations.vertex_count(), known.iter().filter(|pair| pair.probability > 0.5));
-    let sums: Vec<_> = neighbors.par_iter().enumerate().map(regression).collect::<Result<_>>()?;
+    let sums: Vec<_> = (0..neighbors.len()).into_par_iter().map(regression).collect::<Result<_>>()?;
     strongest(tester, &correlations.of_sums(&sums, control)?, RESIDUAL, known, "residuals", control)
 }
 

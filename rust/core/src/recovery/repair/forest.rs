@@ -20,6 +20,7 @@ struct Node {
 
 pub(super) struct Forest {
     nodes: Vec<Node>,
+    log_floor: f64,
 }
 
 /// The first step from one end of a path, and the product of the correlations from there to the other end.
@@ -30,8 +31,8 @@ pub(super) struct Route {
 }
 
 impl Forest {
-    /// Prim's algorithm on the ties that are likelier than not.
-    pub(super) fn new(network: &Network) -> Self {
+    /// Prim's algorithm on the ties that are likelier than not. Paths with a product under `floor` will not count.
+    pub(super) fn new(network: &Network, floor: f64) -> Self {
         let p = network.vertex_count();
         let (mut nodes, mut placed) = (vec![Node::default(); p], vec![false; p]);
         let mut frontier = std::collections::BinaryHeap::new();
@@ -64,18 +65,17 @@ impl Forest {
                 );
             }
         }
-        Self { nodes }
+        Self { nodes, log_floor: floor.ln() }
     }
 
-    /// The route from each end, if the path between them has several edges and a product of at least
-    /// `exp(log_floor)`.
-    pub(super) fn routes(&self, ends: [Vertex; 2], log_floor: f64) -> Option<[Route; 2]> {
-        let [a, b] = ends.map(|end| self.nodes[end]);
+    /// The route from each end, if the path between them has several edges and counts.
+    pub(super) fn routes(&self, ends: [Vertex; 2]) -> Option<[Route; 2]> {
+        let ([a, b], log_floor) = (ends.map(|end| self.nodes[end]), self.log_floor);
         let adjacent = a.parent as Vertex == ends[1] || b.parent as Vertex == ends[0];
         if a.root != b.root || adjacent || -(a.log_size - b.log_size).abs() < log_floor {
             return None;
         }
-        let meeting = self.meeting(ends[0], ends[1], log_floor)?;
+        let meeting = self.meeting(ends[0], ends[1])?;
         let top = self.nodes[meeting];
         let log_size = a.log_size + b.log_size - 2.0 * top.log_size;
         let route = |from: Vertex, to: Vertex| {
@@ -102,13 +102,13 @@ impl Forest {
     }
 
     /// The deepest common ancestor; `None` once the path to it is known to fall below the floor.
-    fn meeting(&self, a: Vertex, b: Vertex, log_floor: f64) -> Option<Vertex> {
+    fn meeting(&self, a: Vertex, b: Vertex) -> Option<Vertex> {
         let (depth, sizes) =
             (self.nodes[a].depth.min(self.nodes[b].depth), self.nodes[a].log_size + self.nodes[b].log_size);
         let (mut a, mut b) = (self.ancestor(a, depth), self.ancestor(b, depth));
         while a != b {
             let (x, y) = (self.nodes[a], self.nodes[b]);
-            if sizes - x.log_size - y.log_size < log_floor {
+            if sizes - x.log_size - y.log_size < self.log_floor {
                 return None;
             }
             (a, b) = if x.jump == y.jump {
@@ -143,10 +143,10 @@ mod tests {
                     products[w][v] = products[v][w];
                 }
             }
-            let forest = Forest::new(&network);
+            let forest = Forest::new(&network, 0.0);
             for (a, b) in (0..p).flat_map(|a| (0..a).map(move |b| (a, b))) {
                 let adjacent = network.ties(a).iter().any(|tie| tie.to as Vertex == b);
-                let routes = forest.routes([a, b], -100.0);
+                let routes = forest.routes([a, b]);
                 prop_assert_eq!(routes.is_none(), adjacent);
                 for (route, (from, to)) in routes.into_iter().flatten().zip([(a, b), (b, a)]) {
                     prop_assert!((route.onward / products[route.step][to] - 1.0).abs() < 1e-4);

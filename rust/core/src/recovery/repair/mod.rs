@@ -6,11 +6,13 @@
 
 mod belief;
 mod candidates;
+mod conditioning;
 mod effects;
 mod evidence;
 mod forest;
 mod network;
 mod prior;
+mod routes;
 
 use rayon::prelude::*;
 
@@ -56,7 +58,7 @@ pub fn recover(
     }
     // Removing k components leaves all pairs slightly correlated, by about √k / p. That counts as noise.
     let rows = (correlations.rows().recip() + 4.0 * factors as f64 / (p * p) as f64).recip().max(4.0);
-    let tester = Tester::new(correlations, rows, skewness, fdr.is_some());
+    let tester = Tester { correlations, rows, skewness, strict: fdr.is_some() };
     let mut belief = Belief::new(p, candidates::first(&tester, control)?);
     for screens in 0..=MOST_SCREENS {
         let before = belief.certain_edges();
