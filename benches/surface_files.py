@@ -15,6 +15,7 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 import ancestral as an
 from harness import report, seconds
@@ -122,27 +123,24 @@ def conversions():
             )
 
 
-def draw_with_networkx(graph):
-    figure = Figure(figsize=(8, 8))
+def draw_with_networkx(graph, inches, dpi):
+    figure = Figure(figsize=inches)
     nx.draw_networkx(graph, ax=figure.add_subplot(), with_labels=len(graph) <= 100, node_size=20)
-    figure.savefig(io.BytesIO(), dpi=200)
+    figure.savefig(io.BytesIO(), dpi=dpi)
 
 
 def pictures():
-    for name, graph in (("a DAG of 10", dag(10)), ("a DAG of 80", dag(80))):
+    subjects = {f"a DAG of {p}": dag(p) for p in (8, 80)}
+    subjects |= {f"a network of {p:,}": an.recover(rows(200, p)) for p in (200, 2_000)}
+    for name, subject in subjects.items():
+        ours = partial(subject.plot, path="a.png")
+        inches = ours().figure.get_size_inches()
+        graph, dpi = getattr(subject, "graph", subject).to_networkx(), imread("a.png").shape[1] / inches[0]
         compare(
             f"`plot`, {name}",
-            partial(graph.plot, path="a.png"),
-            "networkx",
-            partial(draw_with_networkx, graph.to_networkx()),
-        )
-    for p in 200, 2_000:
-        result = an.recover(rows(200, p))
-        compare(
-            f"`plot`, a network of {p:,}",
-            partial(result.plot, path="a.png"),
-            "networkx",
-            partial(draw_with_networkx, result.graph.to_networkx()),
+            ours,
+            "networkx, as many pixels",
+            partial(draw_with_networkx, graph, inches, dpi),
         )
 
 

@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from ..graphs.graph import Graph
 from .layers import Points
 
-# Stress keeps edges of even length, which leaves room for names; its cost grows with the square.
+# Stress keeps edges of even length, which leaves room for names. Larger networks show few.
 _MOST_BY_STRESS = 80
 
 
@@ -55,7 +55,7 @@ def _component(adjacency: Any, span: slice) -> Points:
     links = [{"source": u, "target": v} for u, v in zip(a.tolist(), b.tolist(), strict=True)]
     layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
     nodes = layout.run().nodes
-    if size <= _MOST_BY_STRESS:
+    if adjacency.shape[0] <= _MOST_BY_STRESS:
         nodes = SMACOFLayout(nodes=nodes, links=links, size=(1000, 1000)).run(random_init=False).nodes
     points = np.array([(node.x, node.y) for node in nodes])
     points -= points.mean(axis=0)
