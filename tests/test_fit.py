@@ -1,7 +1,7 @@
 import json
 import math
 import pickle
-from itertools import combinations
+from itertools import combinations, permutations
 from pathlib import Path
 
 import numpy as np
@@ -155,6 +155,16 @@ def test_converges_on_nearly_identical_columns(symbol, left):
     rng = np.random.default_rng(0)
     rows = rng.standard_normal((100, 1)) + left * rng.standard_normal((100, 6))
     assert an.fit(an.Graph([(v, symbol, (v + 1) % 6) for v in range(6)]), rows).converged
+
+
+def test_converges_along_a_narrow_ridge():
+    rows = noise(30, 4)
+    rows[:, 3] = rows[:, :3].sum(1) + 0.01 * rows[:, 3]
+    for a, b, c, d in permutations(range(4)):
+        assert (
+            an.fit(an.Graph([(a, "->", b), (a, "<->", c), (d, "->", a), (b, "<->", c)]), rows).iterations
+            < 2000
+        )
 
 
 @pytest.mark.parametrize("shape", ["sparse", "wheel", "band"])

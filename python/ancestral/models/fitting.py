@@ -53,7 +53,7 @@ class Fit(Goodness):
         if found.multimodal:
             self.notes += (
                 f"The likelihood of {listing(mag.nodes[v] for v in found.multimodal)} has several local "
-                "maxima; this is the best found from many starts. That usually means a poor model or few rows.",
+                "maxima; this is the best found from many starts. That suggests a poor model or few rows.",
             )
         if not self.converged:
             self.notes += (

@@ -12,3 +12,9 @@ mod undirected;
 pub use decomposition::{Part, decompose};
 pub use dense::Cholesky;
 pub use estimates::{Estimates, Fitting, saturated_objective};
+pub(crate) use {
+    district::District,
+    estimates::table,
+    regression::{Regressions, add_multiple},
+    undirected::undirected_objective,
+};

@@ -4,6 +4,8 @@
 //! The likelihood of an ancestral graph is a product over its districts. With errors ε = (I − B) X, whose
 //! covariance is Ω in the model and R in the sample, a district adds log det Ω + tr(Ω⁻¹ R) to −2 log L / n.
 
+mod newton;
+
 use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
@@ -16,6 +18,8 @@ use crate::{Control, Result, Vertex};
 const START_EXPLAINED: f64 = 0.9;
 /// Sweeps after which Ω⁻¹ is computed afresh, to shed the rounding error of its updates.
 const REFRESH: usize = 64;
+/// Newton steps are tried after this many sweeps, and again each time their number has doubled.
+const SLOW: usize = 32;
 
 /// Where the terms of one member stand in the flat lists: `start..spouses` are its parents.
 #[derive(Clone, Copy, Debug)]
@@ -207,7 +211,13 @@ impl District {
                 step += length;
             }
             converged = convergence.reached(step);
-            if convergence.sweeps.is_multiple_of(REFRESH) && !self.invert(1.0, control)? {
+            let sweeps = convergence.sweeps;
+            let is_slow = !converged && sweeps >= SLOW && sweeps.is_power_of_two();
+            if is_slow {
+                self.newton(most_sweeps.min(8 * sweeps), tolerance, control)?;
+                convergence.relaxation = 1.0;
+            }
+            if (is_slow || sweeps.is_multiple_of(REFRESH)) && !self.invert(1.0, control)? {
                 return Ok(singular);
             }
         }
