@@ -44,7 +44,8 @@ def hidden_dag(observed, hidden, degree, n, seed, confounders=0, weights=(0.3, 0
     edges = [(order[a], "->", order[b]) for a, b in random_pairs(total, round(total * degree / 2), rng)]
     for source in range(total, total + confounders):
         edges += [
-            (source, "->", v) for v in rng.choice(observed, rng.choice([2, 2, 3]), replace=False).tolist()
+            (source, "->", v)
+            for v in rng.choice(observed, min(observed, rng.choice([2, 2, 3])), replace=False).tolist()
         ]
     rank = {v: position for position, v in enumerate(order)}
     values = rng.standard_normal((total + confounders, n))

@@ -1,0 +1,29 @@
+from typing import final
+
+from ..runtime import Job
+from .calculus import NativeGraph
+from .data import Correlations
+from .fci import NativeKnowledge
+
+LARGEST_DISTRICT: int
+
+@final
+class Found:
+    @property
+    def mags(self) -> list[NativeGraph]: ...
+    @property
+    def objectives(self) -> list[float]: ...
+    @property
+    def distances(self) -> list[float]: ...
+    @property
+    def reach(self) -> float: ...
+    @property
+    def edge_scores(self) -> list[float]: ...
+
+def search(
+    correlations: Correlations,
+    knowledge: NativeKnowledge,
+    options: tuple[float, float, float, float, int, int],
+    job: Job,
+) -> Found: ...
+def pag_of(mag: NativeGraph, knowledge: NativeKnowledge, job: Job) -> NativeGraph: ...

@@ -1,1 +1,231 @@
 //! The search over MAGs by BIC.
+//!
+//! It runs in rounds. In each, two chains anneal on their own, and what they find is crossed with the best
+//! MAG so far. A last stage lists the classes around the best. Every random draw follows the seed, the round
+//! and the chain, so the number of threads changes nothing.
+
+mod annealing;
+mod candidates;
+mod circles;
+mod draft;
+mod legality;
+mod moves;
+mod orders;
+mod problem;
+mod ranking;
+mod rules;
+mod score;
+mod stepwise;
+
+use itertools::Itertools;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+use rayon::prelude::*;
+
+use super::knowledge::Knowledge;
+use crate::graph::Graph;
+use crate::independence::Correlations;
+use crate::likelihood::table;
+use crate::{Control, Result};
+use annealing::{Schedule, cross};
+use candidates::Candidates;
+use draft::Draft;
+pub use legality::LARGEST_DISTRICT;
+use moves::Mover;
+use orders::{Order, spanning_order};
+use problem::Problem;
+use ranking::{Exact, Ranking};
+use rules::Rules;
+use score::{Scored, Scorer, token};
+
+const CHAINS: usize = 2;
+const OVER_ORDERS: Schedule = Schedule { heat: 1.0, sweeps: 14 };
+const OVER_MAGS: Schedule = Schedule { heat: 0.35, sweeps: 4 };
+const COLD: Schedule = Schedule { heat: 0.0, sweeps: 0 };
+/// Rounds in a row that must find nothing better.
+const PATIENCE: f64 = 3.0;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// The sample size, which must be finite.
+    pub rows: f64,
+    /// What each edge adds to the score.
+    pub edge_cost: f64,
+    /// What each circle in the PAG takes off the score.
+    pub caution: f64,
+    /// Multiplies the time spent.
+    pub effort: f64,
+    /// How many classes to list.
+    pub models: usize,
+    pub seed: u64,
+}
+
+#[derive(Default)]
+pub struct Found {
+    /// A MAG of each class, best first.
+    pub mags: Vec<Graph>,
+    /// For each, its objective as in `likelihood::Estimates`, and how far its score is above the best.
+    pub objectives: Vec<f64>,
+    pub distances: Vec<f64>,
+    /// The distance beyond which classes were not kept.
+    pub reach: f64,
+    /// For each edge of the first, how much the penalized BIC rises without it.
+    pub edge_scores: Vec<f64>,
+}
+
+/// Minimizes −2 log L + `edge_cost` × edges over the MAGs that agree with the knowledge.
+pub fn search(
+    correlations: &Correlations,
+    knowledge: &Knowledge,
+    settings: Settings,
+    control: &Control,
+) -> Result<Found> {
+    let size = correlations.vertex_count();
+    if size < 2 {
+        let (mags, zero) = (vec![Graph::empty(size)], vec![0.0]);
+        return Ok(Found {
+            mags,
+            objectives: zero.clone(),
+            distances: zero,
+            reach: f64::INFINITY,
+            edge_scores: vec![],
+        });
+    }
+    let table = table(correlations, &(0..size).collect_vec(), control)?;
+    let problem = &Problem {
+        size,
+        table: table.as_slice().expect("the table is contiguous"),
+        rows: settings.rows,
+        price: settings.edge_cost / settings.rows,
+        caution: settings.caution / settings.rows,
+        rules: Rules::new(knowledge, size, control)?,
+        control,
+    };
+    let mut search = Search::start(problem, settings)?;
+    search.improve()?;
+    search.rank()
+}
+
+struct Search<'a> {
+    problem: &'a Problem<'a>,
+    settings: Settings,
+    candidates: Candidates,
+    /// With its exact cost.
+    best: Scored,
+    /// What each chain ended with.
+    finals: Vec<Scored>,
+    draft: Draft<'a>,
+    exact: Exact<'a>,
+}
+
+impl<'a> Search<'a> {
+    /// Screens the pairs and finds a first DAG.
+    fn start(problem: &'a Problem<'a>, settings: Settings) -> Result<Self> {
+        let random = &mut Pcg64Mcg::seed_from_u64(settings.seed);
+        let candidates = Candidates::screen(problem)?;
+        let mut order = Order::new(problem, &candidates, spanning_order(problem, &candidates, random));
+        COLD.anneal_order(&mut order, random)?;
+        let mut exact = Exact::new(problem);
+        let best = exact.scored(problem.rules.conform(order.dag(), problem.control)?)?;
+        let mut draft = Draft::new(problem);
+        draft.hoped_circles = Some(2.0);
+        Ok(Self { problem, settings, candidates, best, finals: Vec::new(), draft, exact })
+    }
+
+    /// A small problem gets more rounds, since they cost little. So does one on which the chains disagree.
+    fn improve(&mut self) -> Result<()> {
+        let (problem, effort) = (self.problem, self.settings.effort);
+        let size = problem.size as f64;
+        let (usual, most) = (effort * (70.0 / size).powi(2), effort * (4000.0 / size).clamp(2.0, 10.0));
+        let mut idle = 0.0;
+        for round in 0..most.ceil() as usize {
+            problem.control.begin(format!("searching, round {}", round + 1), 0);
+            self.candidates = self.candidates.widened(problem, &self.best.graph)?;
+            let graphs = (0..CHAINS).into_par_iter().map(|chain| self.chain(round, chain));
+            let before = self.best.cost;
+            let mut costs = vec![before];
+            for graph in graphs.collect::<Result<Vec<_>>>()? {
+                costs.push(self.absorb(graph)?);
+            }
+            costs.sort_by(f64::total_cmp);
+            idle = if self.best.cost < before - problem.tie() { 0.0 } else { idle + 1.0 };
+            let disagree = costs[1] - self.best.cost > problem.price * (1.0 + size / 50.0);
+            if !disagree && (idle >= PATIENCE * effort || (round + 1) as f64 >= usual.max(effort)) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn chain(&self, round: usize, chain: usize) -> Result<Graph> {
+        let problem = self.problem;
+        let random = &mut Pcg64Mcg::seed_from_u64(self.settings.seed ^ token(0, round, chain));
+        let mut order = Order::new(problem, &self.candidates, self.best.graph.topological_order()?);
+        OVER_ORDERS.anneal_order(&mut order, random)?;
+        let (mut draft, mut mover) = (Draft::new(problem), Mover::new(&self.candidates));
+        draft.assume(&problem.rules.conform(order.dag(), problem.control)?, 0.0)?;
+        OVER_MAGS.anneal_mag(&mut draft, &mut mover, random)?;
+        if problem.caution > 0.0 {
+            draft.hoped_circles = Some(8.0);
+            COLD.anneal_mag(&mut draft, &mut mover, random)?;
+        }
+        Ok(draft.graph)
+    }
+
+    /// Crosses a chain's result with the best, starting from the better of the two. Returns its own cost.
+    fn absorb(&mut self, graph: Graph) -> Result<f64> {
+        let mut other = self.exact.scored(graph)?;
+        let cost = other.cost;
+        self.finals.push(other.clone());
+        if other.cost < self.best.cost {
+            std::mem::swap(&mut other, &mut self.best);
+        }
+        self.draft.assume(&self.best.graph, self.best.cost)?;
+        cross(&mut self.draft, &other.graph)?;
+        let crossed = self.exact.scored(self.draft.graph.clone())?;
+        if crossed.cost < self.best.cost {
+            self.best = crossed;
+        }
+        Ok(cost)
+    }
+
+    fn rank(&mut self) -> Result<Found> {
+        let problem = self.problem;
+        let random = &mut Pcg64Mcg::seed_from_u64(!self.settings.seed);
+        let capacity = self.settings.models.max(if problem.is_tiny() { 100 } else { 20 });
+        let window = problem.price * (0.25 + 0.7 * capacity as f64 / problem.size as f64);
+        let mut ranking = Ranking::new(self.best.clone(), capacity, window);
+        for Scored { graph, cost } in self.finals.iter().filter(|model| model.cost.is_finite()) {
+            ranking.insert(graph, *cost, problem)?;
+        }
+        let mut mover = Mover::new(&self.candidates);
+        let returns = self.settings.effort * (1000.0 / problem.size as f64).clamp(10.0, 200.0);
+        problem.control.begin("ranking the best models", 0);
+        ranking.explore(&mut self.draft, &mut mover, returns as usize, random)?;
+        let window = ranking.cutoff() - ranking.best().cost;
+        let models = ranking.finish(&self.best, &mut self.exact)?;
+        let (least, first_left) = (models[0].cost, models.get(self.settings.models));
+        let reach = first_left.map_or(window, |model| window.min(model.cost - least)) * problem.rows;
+        let mut found =
+            Found { reach, edge_scores: edge_scores(problem, &models[0].graph)?, ..Found::default() };
+        for Scored { graph, cost } in models.into_iter().take(self.settings.models) {
+            found
+                .objectives
+                .push(self.exact.scorer.total(&graph)? - problem.price * graph.edge_count() as f64);
+            found.distances.push((cost - least) * problem.rows);
+            found.mags.push(graph);
+        }
+        Ok(found)
+    }
+}
+
+fn edge_scores(problem: &Problem, graph: &Graph) -> Result<Vec<f64>> {
+    let (mut scorer, mut without) = (Scorer::quick(problem), graph.clone());
+    let score = |edge: crate::graph::Edge| {
+        without.remove_edge(edge.a, edge.b);
+        let rise = scorer.difference(graph, &without, &[edge.a, edge.b]);
+        without.set_edge(edge);
+        rise.map(|rise| rise * problem.rows)
+    };
+    graph.edges().map(score).collect()
+}

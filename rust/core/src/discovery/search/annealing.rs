@@ -1,0 +1,82 @@
+//! One chain of the search: anneal over orders for a DAG, then over MAGs; and the crossing of two results.
+
+use itertools::Itertools;
+use rand::RngExt;
+use rand::seq::SliceRandom;
+use rand_pcg::Pcg64Mcg;
+
+use super::draft::Draft;
+use super::moves::Mover;
+use super::orders::Order;
+use crate::Result;
+use crate::graph::{Edge, Graph};
+
+/// Sweeps at temperature zero stop when one gains nothing, or after this many.
+const MOST_COLD_SWEEPS: usize = 20;
+/// The chance that a step which leaves the cost unchanged is taken.
+const DRIFT: f64 = 0.7;
+
+/// `sweeps` temperatures that fall evenly from `heat` times the price of an edge.
+#[derive(Clone, Copy, Debug)]
+pub struct Schedule {
+    pub heat: f64,
+    pub sweeps: usize,
+}
+
+impl Schedule {
+    /// Calls `sweep` with each temperature, and then with zero until the cost that it returns stops falling.
+    fn follow(self, price: f64, mut cost: f64, mut sweep: impl FnMut(f64) -> Result<f64>) -> Result<()> {
+        for step in 0..self.sweeps {
+            cost = sweep(self.heat * price * (1.0 - step as f64 / self.sweeps as f64))?;
+        }
+        for _ in 0..MOST_COLD_SWEEPS {
+            let before = std::mem::replace(&mut cost, sweep(0.0)?);
+            if cost > before - 0.02 * price {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn anneal_order(self, order: &mut Order, random: &mut Pcg64Mcg) -> Result<()> {
+        self.follow(order.problem.price, order.cost(), |temperature| {
+            order.sweep(temperature, random).map(|()| order.cost())
+        })
+    }
+
+    pub fn anneal_mag(self, draft: &mut Draft, mover: &mut Mover, random: &mut Pcg64Mcg) -> Result<()> {
+        let problem = draft.problem;
+        let (mut turns, mut moves) = ((0..problem.size).collect_vec(), Vec::new());
+        self.follow(problem.price, draft.cost, |temperature| {
+            turns.shuffle(random);
+            for &v in &turns {
+                mover.compound_moves(draft, v, &mut moves);
+                mover.single_moves(draft, v, 0.0, &mut moves);
+                moves.shuffle(random);
+                for step in moves.drain(..) {
+                    problem.control.check()?;
+                    mover.make(draft, step)?;
+                    let level = if random.random_bool(DRIFT) { problem.tie() } else { -problem.tie() };
+                    draft.settle(level - temperature * (1.0 - random.random::<f64>()).ln(), true)?;
+                }
+            }
+            Ok(draft.cost)
+        })
+    }
+}
+
+/// Takes from `other` each connected group of differing edges that lowers the cost. Chains err in different
+/// places, so in a large graph this beats both.
+pub fn cross(draft: &mut Draft, other: &Graph) -> Result<()> {
+    let edges = other.edges().chain(draft.graph.edges());
+    let pairs = edges.filter(|edge| other.link(edge.a, edge.b) != draft.graph.link(edge.a, edge.b));
+    let differences =
+        Graph::from_edges(other.vertex_count(), pairs.map(|edge| Edge::undirected(edge.a, edge.b)))?;
+    for group in differences.components(|_| true).into_iter().filter(|group| group.len() > 1) {
+        for &a in &group {
+            differences.neighbors(a).filter(|&b| a < b).for_each(|b| draft.adopt(other, a, b));
+        }
+        draft.settle(-draft.problem.tie(), false)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! Whether a MAG is still one after a few edges have changed, found without looking at the whole graph.
+
+use rustc_hash::FxHashMap;
+
+use crate::Vertex;
+use crate::graph::{Graph, Link, Mark};
+
+/// The search builds no district larger than this, so that a set of its members fits in a word.
+pub const LARGEST_DISTRICT: usize = Members::BITS as usize;
+type Members = u128;
+
+/// Whether the edge now on the pair, if there is one, takes part in no breach of the ancestral conditions.
+pub fn is_ancestral_at(graph: &Graph, a: Vertex, b: Vertex) -> bool {
+    let Some(link) = graph.link(a, b) else { return true };
+    let is_mixed = |v: Vertex| {
+        graph.neighbors(v).next().is_some() && graph.links(v).iter().any(|l| l.near == Mark::Arrow)
+    };
+    if is_mixed(a) || is_mixed(b) {
+        false
+    } else if link.is_spouse() {
+        !graph.ancestors([a]).contains(b) && !graph.ancestors([b]).contains(a)
+    } else if link.is_neighbor() {
+        true
+    } else {
+        let (parent, child) = if link.is_child() { (a, b) } else { (b, a) };
+        !barred_parents(graph, child).contains(parent)
+    }
+}
+
+/// The vertices whose edge into `v` would close a directed cycle, or a directed path between spouses.
+pub fn barred_parents(graph: &Graph, v: Vertex) -> fixedbitset::FixedBitSet {
+    let mut barred = graph.descendants([v]);
+    let spouses: Vec<Vertex> = barred.ones().flat_map(|below| graph.spouses(below)).collect();
+    if !spouses.is_empty() {
+        barred.union_with(&graph.descendants(spouses));
+    }
+    barred
+}
+
+/// The pairs that an inducing path joins and no edge does, in the districts below `changed`; `None` if one
+/// of those districts is too large, or with its parents has over `most_variables`. The graph must be ancestral.
+///
+/// Such a path is bidirected throughout, and each inner vertex is an ancestor of one of its ends.
+pub fn missing_edges(
+    graph: &Graph,
+    changed: &[Vertex],
+    most_variables: usize,
+) -> Option<Vec<(Vertex, Vertex)>> {
+    let mut waiting = graph.descendants(changed.iter().copied());
+    let mut missing = Vec::new();
+    while let Some(root) = waiting.minimum() {
+        waiting.remove(root);
+        if graph.spouses(root).next().is_none() {
+            continue;
+        }
+        let members: Vec<Vertex> = graph.reach([root], Link::is_spouse).ones().collect();
+        members.iter().for_each(|&v| waiting.remove(v));
+        let variables = graph.set_of(members.iter().flat_map(|&v| graph.parents(v).chain([v])));
+        if members.len() > LARGEST_DISTRICT || variables.count_ones(..) > most_variables {
+            return None;
+        }
+        if members.len() >= 4 {
+            missing.extend(induced_pairs(graph, &members));
+        }
+    }
+    Some(missing)
+}
+
+fn induced_pairs(graph: &Graph, members: &[Vertex]) -> Vec<(Vertex, Vertex)> {
+    let bit = |v: Vertex| members.binary_search(&v).map_or(0, |index| 1 << index);
+    let spouses: Vec<Members> = members.iter().map(|&v| graph.spouses(v).map(bit).sum()).collect();
+    let ancestors = ancestors_among(graph, members, bit);
+    let mut pairs = Vec::new();
+    for (a, b) in (0..members.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+        if spouses[a] & ancestors[b] == 0
+            || spouses[b] & ancestors[a] == 0
+            || graph.adjacent(members[a], members[b])
+        {
+            continue;
+        }
+        let inner = ancestors[a] | ancestors[b];
+        let (mut reached, mut frontier) = (0, spouses[a] & inner);
+        while frontier != 0 {
+            let next = frontier.trailing_zeros() as usize;
+            reached |= 1 << next;
+            frontier = (frontier | spouses[next] & inner) & !reached;
+        }
+        if reached & spouses[b] != 0 {
+            pairs.push((members[a], members[b]));
+        }
+    }
+    pairs
+}
+
+/// For each member, the members that are its ancestors.
+fn ancestors_among(graph: &Graph, members: &[Vertex], bit: impl Fn(Vertex) -> Members) -> Vec<Members> {
+    let mut known: FxHashMap<Vertex, Members> = FxHashMap::with_capacity_and_hasher(64, Default::default());
+    let mut stack = members.to_vec();
+    while let Some(&v) = stack.last() {
+        let (height, mut found) = (stack.len(), bit(v));
+        for parent in graph.parents(v) {
+            match known.get(&parent) {
+                Some(above) => found |= above,
+                None => stack.push(parent),
+            }
+        }
+        if stack.len() == height {
+            known.insert(v, found);
+            stack.pop();
+        }
+    }
+    members.iter().map(|v| known[v]).collect()
+}

@@ -1,0 +1,180 @@
+//! The best equivalence classes, found by stepping out from those that are best so far.
+
+use itertools::Itertools;
+use rand::RngExt;
+use rand::seq::{IndexedRandom, SliceRandom};
+use rand_pcg::Pcg64Mcg;
+
+use super::circles::Circles;
+use super::draft::Draft;
+use super::moves::{Move, Mover};
+use super::problem::Problem;
+use super::score::{Scored, Scorer, token};
+use crate::graph::{Graph, Mark};
+use crate::transform::equivalent;
+use crate::{Result, Vertex};
+
+/// How many vertices are visited on each return to a listed model.
+const VISITS: usize = 5;
+
+/// Scores whole graphs without approximation.
+pub struct Exact<'a> {
+    pub scorer: Scorer<'a>,
+    circles: Circles<'a>,
+}
+
+impl<'a> Exact<'a> {
+    pub fn new(problem: &'a Problem<'a>) -> Self {
+        Self { scorer: Scorer::exact(problem), circles: Circles::new(problem) }
+    }
+
+    pub fn scored(&mut self, graph: Graph) -> Result<Scored> {
+        Ok(Scored { cost: self.scorer.total(&graph)? - self.circles.bonus(&graph)?, graph })
+    }
+}
+
+/// Models in order of cost, each with the `signature` of its class.
+pub struct Ranking {
+    entries: Vec<(Scored, u64)>,
+    capacity: usize,
+    /// Models that cost this much more than the best are not looked for.
+    window: f64,
+}
+
+impl Ranking {
+    pub fn new(first: Scored, capacity: usize, window: f64) -> Self {
+        let signature = signature(&first.graph);
+        Self { entries: vec![(first, signature)], capacity, window }
+    }
+
+    pub fn best(&self) -> &Scored {
+        &self.entries[0].0
+    }
+
+    /// Tries every step from the best model, and then some steps from `returns` models drawn from the list.
+    pub fn explore(
+        &mut self,
+        draft: &mut Draft,
+        mover: &mut Mover,
+        returns: usize,
+        random: &mut Pcg64Mcg,
+    ) -> Result<()> {
+        let mut all = draft.graph.vertices().collect_vec();
+        all.shuffle(random);
+        self.visit(0, &all, draft, mover, random)?;
+        for _ in 0..returns {
+            let mut draw = || (random.random::<f64>().powi(2) * self.entries.len() as f64) as usize;
+            let (rank, other) = (draw(), draw());
+            // Where two good models differ, a third may take from both.
+            let mut places = differing(&self.entries[rank].0.graph, &self.entries[other].0.graph);
+            places.extend(all.choose(random));
+            places.shuffle(random);
+            self.visit(rank, &places[..places.len().min(VISITS)], draft, mover, random)?;
+        }
+        Ok(())
+    }
+
+    /// Lists what one step at each of `places` leads to, moving among equivalent MAGs meanwhile.
+    fn visit(
+        &mut self,
+        rank: usize,
+        places: &[Vertex],
+        draft: &mut Draft,
+        mover: &mut Mover,
+        random: &mut Pcg64Mcg,
+    ) -> Result<()> {
+        let (problem, (start, class)) = (draft.problem, &self.entries[rank]);
+        let (cost, class) = (start.cost, *class);
+        draft.assume(&start.graph, cost)?;
+        let mut moves = Vec::new();
+        for &v in places {
+            problem.control.check()?;
+            mover.compound_moves(draft, v, &mut moves);
+            mover.single_moves(draft, v, self.cutoff() - cost, &mut moves);
+            mover.marks_and_selection(draft, v, &mut moves);
+            moves.shuffle(random);
+            for step in moves.drain(..) {
+                mover.make(draft, step)?;
+                let Some(change) = draft.judge(self.cutoff() - cost + problem.tie(), step.is_screened())?
+                else {
+                    draft.undo();
+                    continue;
+                };
+                let is_equivalent = change.abs() < problem.tie() && draft.keeps_skeleton();
+                if !is_equivalent || !matches!(step, Move::Remark(_)) {
+                    self.insert(&draft.graph, cost + change, problem)?;
+                }
+                if is_equivalent && !matches!(step, Move::Undirect { .. }) && random.random() {
+                    draft.keep(0.0);
+                } else {
+                    draft.undo();
+                }
+            }
+        }
+        // The next visit to this class goes on from the member that this one reached.
+        if let Some((entry, _)) =
+            self.entries.iter_mut().find(|(entry, other)| *other == class && entry.cost == cost)
+            && equivalent(&entry.graph, &draft.graph, problem.control)?
+        {
+            entry.graph.clone_from(&draft.graph);
+        }
+        Ok(())
+    }
+
+    /// The cost beyond which models are not listed.
+    pub fn cutoff(&self) -> f64 {
+        let farthest = self.best().cost + self.window;
+        self.entries.get(self.capacity - 1).map_or(farthest, |(last, _)| last.cost.min(farthest))
+    }
+
+    /// Lists the model unless its class is there already.
+    pub fn insert(&mut self, graph: &Graph, cost: f64, problem: &Problem) -> Result<()> {
+        let class = signature(graph);
+        for (entry, _) in self.entries.iter().filter(|(_, other)| *other == class) {
+            if entry.graph == *graph || equivalent(&entry.graph, graph, problem.control)? {
+                return Ok(());
+            }
+        }
+        let rank = self.entries.partition_point(|(entry, _)| entry.cost <= cost);
+        self.entries.insert(rank, (Scored { graph: graph.clone(), cost }, class));
+        self.entries.truncate(self.capacity);
+        Ok(())
+    }
+
+    /// The classes with their exact costs, best first. `known` has its exact cost, and takes part.
+    pub fn finish(mut self, known: &Scored, exact: &mut Exact) -> Result<Vec<Scored>> {
+        self.capacity += 1;
+        self.insert(&known.graph, known.cost, exact.scorer.problem)?;
+        let mut models: Vec<Scored> =
+            self.entries.into_iter().map(|(entry, _)| exact.scored(entry.graph)).try_collect()?;
+        models.retain(|model| model.cost.is_finite());
+        if models.is_empty() {
+            models.push(known.clone());
+        }
+        models.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+        Ok(models)
+    }
+}
+
+fn differing(first: &Graph, second: &Graph) -> Vec<Vertex> {
+    first.vertices().filter(|&v| first.links(v) != second.links(v)).collect()
+}
+
+/// A hash of the adjacencies and the unshielded colliders, which equivalent MAGs share.
+fn signature(graph: &Graph) -> u64 {
+    let mut sum = 0u64;
+    for v in graph.vertices() {
+        let links = graph.links(v);
+        for (index, link) in links.iter().enumerate() {
+            sum = sum.wrapping_add(token(0, v, link.to));
+            if link.near == Mark::Arrow {
+                for other in
+                    links[..index].iter().filter(|l| l.near == Mark::Arrow && !graph.adjacent(l.to, link.to))
+                {
+                    sum = sum.wrapping_add(token(1, v, link.to).wrapping_mul(token(2, v, other.to)));
+                }
+            }
+        }
+    }
+    sum
+}

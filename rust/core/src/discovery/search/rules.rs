@@ -1,0 +1,118 @@
+//! Holding the search to what is known beforehand.
+
+use std::collections::VecDeque;
+
+use fixedbitset::FixedBitSet;
+
+use crate::discovery::knowledge::Knowledge;
+use crate::graph::{Edge, Graph};
+use crate::{Control, Error, Result, Vertex};
+
+pub struct Rules<'a> {
+    pub knowledge: &'a Knowledge,
+    /// For each vertex, those that it does not cause. Empty if nothing is known about causes.
+    unaffected: Vec<FixedBitSet>,
+}
+
+impl<'a> Rules<'a> {
+    pub fn new(knowledge: &'a Knowledge, size: usize, control: &Control) -> Result<Self> {
+        let of = |a: Vertex| {
+            let mut set = FixedBitSet::with_capacity(size);
+            set.extend((0..size).filter(|&b| knowledge.cause_forbidden(a, b)));
+            control.check().map(|()| set)
+        };
+        let count = if knowledge.concerns_causes() { size } else { 0 };
+        Ok(Self { knowledge, unaffected: (0..count).map(of).collect::<Result<_>>()? })
+    }
+
+    #[inline(always)]
+    pub fn may_cause(&self, a: Vertex, b: Vertex) -> bool {
+        self.unaffected.get(a).is_none_or(|set| !set.contains(b))
+    }
+
+    /// A number that is greater for a vertex of a later tier.
+    pub fn lateness(&self, v: Vertex) -> usize {
+        self.unaffected.get(v).map_or(0, |set| set.count_ones(..))
+    }
+
+    /// Whether the edge on the pair, if there is one, and the directed paths through it are allowed.
+    pub fn allow(&self, graph: &Graph, a: Vertex, b: Vertex) -> bool {
+        let Some(link) = graph.link(a, b) else { return true };
+        if self.knowledge.adjacent_forbidden(a, b) {
+            false
+        } else if self.unaffected.is_empty() || link.is_spouse() {
+            true
+        } else {
+            let (parent, child) = if link.is_child() { (a, b) } else { (b, a) };
+            let effects = graph.descendants([child]);
+            let is_allowed = |cause: Vertex| self.unaffected[cause].is_disjoint(&effects);
+            !link.is_neighbor() && graph.ancestors([parent]).ones().all(is_allowed)
+        }
+    }
+
+    /// Whether every known cause is an ancestor of its effect.
+    pub fn has_causes(&self, graph: &Graph) -> bool {
+        self.knowledge.causes().iter().all(|&(a, b)| is_ancestor(graph, a, b))
+    }
+
+    /// A DAG that agrees with the knowledge and has as many edges of `dag` as fit in.
+    pub fn conform(&self, dag: Graph, control: &Control) -> Result<Graph> {
+        if self.unaffected.is_empty() {
+            return Ok(dag);
+        }
+        let mut graph = Graph::empty(dag.vertex_count());
+        let (apart, direct): (Vec<_>, Vec<_>) =
+            self.knowledge.causes().iter().partition(|&&(a, b)| self.knowledge.adjacent_forbidden(a, b));
+        for (a, b) in direct.into_iter().chain(apart) {
+            control.check()?;
+            if !is_ancestor(&graph, a, b) && !self.connect(&mut graph, a, b) {
+                let text = "found no way for {0} to cause {1} that the rest of the knowledge allows; say through \
+                            which variable it does";
+                return Err(Error::graph(text, [a, b]));
+            }
+        }
+        for child in dag.vertices() {
+            control.check()?;
+            for parent in dag.parents(child) {
+                self.try_edge(&mut graph, parent, child);
+            }
+        }
+        Ok(graph)
+    }
+
+    fn try_edge(&self, graph: &mut Graph, parent: Vertex, child: Vertex) -> bool {
+        if let Some(link) = graph.link(parent, child) {
+            return link.is_child();
+        }
+        graph.set_edge(Edge::directed(parent, child));
+        let fits = !is_ancestor(graph, child, parent) && self.allow(graph, parent, child);
+        if !fits {
+            graph.remove_edge(parent, child);
+        }
+        fits
+    }
+
+    /// Adds a shortest allowed directed path from `cause` to `effect`.
+    fn connect(&self, graph: &mut Graph, cause: Vertex, effect: Vertex) -> bool {
+        let (mut reached, mut paths) = (graph.set_of([cause]), VecDeque::from([vec![cause]]));
+        while let Some(path) = paths.pop_front() {
+            let (last, mut trial) = (path[path.len() - 1], graph.clone());
+            path.windows(2).for_each(|step| trial.set_edge(Edge::directed(step[0], step[1])));
+            if self.try_edge(&mut trial, last, effect) {
+                *graph = trial;
+                return true;
+            }
+            for next in graph.vertices().filter(|&v| v != effect && self.may_cause(v, effect)) {
+                if !reached.contains(next) && self.try_edge(&mut trial, last, next) {
+                    reached.insert(next);
+                    paths.push_back([&path[..], &[next]].concat());
+                }
+            }
+        }
+        false
+    }
+}
+
+fn is_ancestor(graph: &Graph, a: Vertex, b: Vertex) -> bool {
+    graph.link(a, b).is_some_and(|link| link.is_child()) || graph.descendants([a]).contains(b)
+}
