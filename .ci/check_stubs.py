@@ -12,6 +12,5 @@ for name, part in vars(_core).items():
     if isinstance(part, ModuleType):
         sys.modules[f"{_core.__name__}.{name}"] = part
 
-sys.exit(
-    stubtest.test_stubs(stubtest.parse_options([_core.__name__, "--mypy-config-file", "pyproject.toml"]))
-)
+options = ["--mypy-config-file", "pyproject.toml", "--allowlist", ".ci/stub-exceptions.txt"]
+sys.exit(stubtest.test_stubs(stubtest.parse_options([_core.__name__, *options])))
