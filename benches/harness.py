@@ -38,3 +38,18 @@ def report(work: str, ours: float, against: str, theirs: float, target: float | 
     speedup = theirs / ours
     verdict = "" if target is None else f"{target:.3g}x, {'met' if speedup >= target else 'MISSED'}"
     print(f"| {work} | {ours:.3g} s | {against} | {theirs:.3g} s | {speedup:,.2f}x | {verdict} |", flush=True)
+
+
+def peak_megabytes(code: str) -> float:
+    """The most memory that a fresh Python holds while it runs `code`. Needs Linux."""
+    measure = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    done = subprocess.run(
+        [sys.executable, "-c", code + measure], stdout=subprocess.PIPE, text=True, check=True
+    )
+    return int(done.stdout.splitlines()[-1]) * 1024 / 1e6
+
+
+def report_memory(work: str, megabytes: float, limit: float) -> None:
+    """Print one Markdown row on peak memory."""
+    verdict = "met" if megabytes < limit else "MISSED"
+    print(f"| {work}: peak memory | {megabytes:,.0f} MB | | | | {limit:,.0f} MB, {verdict} |", flush=True)

@@ -99,6 +99,17 @@ def with_factors(rows: Array, count: int, seed: int, strength: float = 1) -> Arr
     return rows + rng.standard_normal((len(rows), count)) @ loadings
 
 
+# Columns with no dependence, from a generator and a shape.
+NOISE = {
+    "gaussian": lambda rng, shape: rng.standard_normal(shape),
+    "lognormal": lambda rng, shape: rng.lognormal(size=shape),
+    "counts": lambda rng, shape: rng.negative_binomial(rng.uniform(0.3, 3, shape[1]), 0.3, shape),
+    "mostly zero": lambda rng, shape: (
+        rng.lognormal(size=shape) * (rng.random(shape) < rng.uniform(0.02, 0.3, shape[1]))
+    ),
+}
+
+
 def pairs_of(graph: an.Graph) -> Pairs:
     return {(min(a, b), max(a, b)) for a, _, b in graph.edges}
 

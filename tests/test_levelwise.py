@@ -28,6 +28,13 @@ def fisher_z(rows, alpha):
     return baseline.fisher_z(np.corrcoef(rows.T).tolist(), len(rows), alpha)
 
 
+def assert_upc_equals_the_baseline(rows, alpha):
+    found, expected = an.upc(rows, alpha), baseline.upc(rows.shape[1], fisher_z(rows, alpha))
+    assert [pairs_of(found.levels[k]) for k in range(len(expected))] == expected
+    assert pairs_of(found.graph) == expected[-1]
+    return found
+
+
 @pytest.mark.parametrize("name", ["isoprenoid", "riboflavin", "stock_returns"])
 def test_skeleton_has_pcalgs_edges(shared, name):
     found = an.skeleton(pd.read_csv(shared / "data" / f"{name}.csv")).graph
@@ -45,7 +52,7 @@ def test_skeleton_equals_the_baseline(seed, p, n, alpha):
 @given(seeds, st.integers(2, 13), st.sampled_from([20, 60, 2000]), alphas)
 def test_upc_equals_the_baseline_at_every_order(seed, p, n, alpha):
     rows, _ = dag_rows(p, n, seed, degree=4)
-    assert [pairs_of(g) for g in an.upc(rows, alpha).levels] == baseline.upc(p, fisher_z(rows, alpha))
+    assert_upc_equals_the_baseline(rows, alpha)
 
 
 @given(seeds, st.integers(2, 8))
@@ -142,8 +149,7 @@ def test_upc_takes_no_subsets_of_a_hubs_neighbors():
     rows = rng.standard_normal((4000, 61))
     rows[:, 2:] += 0.6 * rows[:, 1:-1]
     rows[:, 1:] += rows[:, :1]
-    found = an.upc(rows)
-    assert [pairs_of(g) for g in found.levels] == baseline.upc(61, fisher_z(rows, 0.01))
+    found = assert_upc_equals_the_baseline(rows, 0.01)
     assert len(found.graph.adjacent(0)) > baseline.CROWDED
 
 
@@ -177,6 +183,12 @@ def test_an_oracle_gives_the_mags_adjacencies():
     found = an.skeleton(an.Oracle(dag)).graph
     assert pairs_of(found) == pairs_of(dag.to_mag())
     assert found.nodes == ("a", "b", "c", "d", "e")
+
+
+def test_upc_ends_where_chance_neighbors_leave_no_set_to_test():
+    found = an.upc(np.random.default_rng(0).standard_normal((60, 5000)))
+    assert len(found.levels) < 12
+    assert_upc_equals_the_baseline(dag_rows(80, 100, 0)[0], 0.05)
 
 
 def test_limits_on_the_order_are_noted():

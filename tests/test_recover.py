@@ -8,16 +8,17 @@ import pandas as pd
 import pytest
 
 import ancestral as an
-from simulate import FAMILIES, dag_rows, f1, network_rows, pairs_of, precision, random_pairs, with_factors
-
-NOISE = {
-    "gaussian": lambda rng, shape: rng.standard_normal(shape),
-    "lognormal": lambda rng, shape: rng.lognormal(size=shape),
-    "counts": lambda rng, shape: rng.negative_binomial(rng.uniform(0.3, 3, shape[1]), 0.3, shape),
-    "mostly zero": lambda rng, shape: (
-        rng.lognormal(size=shape) * (rng.random(shape) < rng.uniform(0.02, 0.3, shape[1]))
-    ),
-}
+from simulate import (
+    FAMILIES,
+    NOISE,
+    dag_rows,
+    f1,
+    network_rows,
+    pairs_of,
+    precision,
+    random_pairs,
+    with_factors,
+)
 
 
 def score(rows, truth, **options):

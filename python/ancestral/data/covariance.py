@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import DataError, listing
 from ..labels import Label
+from ..runtime import afford
 from .frames import as_frame
 from .names import checked_names
 from .rows import unchecked_rows
@@ -43,6 +44,11 @@ class Covariance:
         if not isinstance(n, Real) or not n >= 2 or (math.isfinite(n) and n != int(n)):
             raise DataError(f"n must be the number of observations, at least 2, or math.inf; it is {n!r}")
         rows = unchecked_rows(matrix)
+        afford(
+            32.0 * rows.values.size,
+            f"checking a matrix of {len(rows.names)} variables",
+            "pass the rows instead",
+        )
         values = np.array(rows.values, dtype=np.float64, order="C")
         if values.shape[0] != values.shape[1]:
             raise DataError(f"a covariance matrix must be square, and this one has shape {values.shape}")

@@ -79,7 +79,10 @@ def _text(column: pd.Series[Any]) -> pd.Series[Any]:
 def _not_numeric(name: Label, column: pd.Series[Any], levels: int) -> str:
     if 0 < len(text := _text(column)) < column.count() / 2:
         return (
-            f"column {name!r} has the text {text.iloc[0]!r} among its numbers, in row {text.index.tolist()[0]!r}; "
-            "correct it or mark it as missing"
+            f"column {name!r} has the text {text.iloc[0]!r} among its numbers, in row "
+            f"{text.index.tolist()[0]!r}; correct it or mark it as missing"
         )
-    return f"column {name!r} is categorical, with {levels} levels; adjust for it with covariates=[{name!r}], or drop it"
+    return (
+        f"column {name!r} is categorical, with {levels} levels; adjust for it with covariates=[{name!r}], "
+        "or drop it"
+    )

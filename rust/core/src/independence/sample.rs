@@ -94,7 +94,9 @@ impl Correlations {
     pub fn from_columns(columns: &[Column], on_demand: bool, control: &Control) -> Result<Self> {
         let (p, n) = (columns.len(), columns.first().map_or(2, Column::rows));
         let matrix = !on_demand && p <= n.max(SMALL);
-        let bytes = p as f64 * if matrix { 8.0 * p as f64 } else { 12.0 * n as f64 };
+        // A learner may hold the data adjusted and as residuals too.
+        let copies = if on_demand { 1.0 } else { 3.0 };
+        let bytes = copies * 8.0 * p as f64 * if matrix { p } else { n } as f64;
         control.afford(bytes, &format!("correlating {p} variables"), "use fewer")?;
         if matrix { accumulate(columns, n, control) } else { standardize(columns, n, control) }
     }

@@ -46,19 +46,16 @@ pub fn prune(
         let ends = |x: Vertex| if procedure == Procedure::Exhaustive { &everyone } else { &graph[x] };
         let later = |x: Vertex| &ends(x)[ends(x).partition_point(|&y| y as Vertex <= x)..];
         let one_sided = procedure == Procedure::Exhaustive || (t_sets && order == 1);
-        let work_remains =
-            (0..p).any(|x| !plan.groups(x, if one_sided { later(x) } else { ends(x) }).is_empty());
+        let covariance_graph = t_sets.then(|| first.as_ref().unwrap_or(&graph));
+        let has_work =
+            |x| !plan.groups(x, if one_sided { later(x) } else { ends(x) }, covariance_graph).is_empty();
+        let work_remains = (0..p).into_par_iter().any(|x| control.check().is_err() || has_work(x));
+        control.check()?;
         if !work_remains || order > last {
             found.cut_short = work_remains;
             break;
         }
-        let pass = Pass {
-            test,
-            plan,
-            order,
-            covariance_graph: t_sets.then(|| first.as_ref().unwrap_or(&graph)),
-            control,
-        };
+        let pass = Pass { test, plan, order, covariance_graph, control };
         control.begin(format!("order {order}"), if order == 1 && !one_sided { 2 * p } else { p });
         // Order 1 removes most edges, so each is tried from its second end only if the first has kept it.
         let mut swept =
@@ -96,7 +93,7 @@ impl Pass<'_> {
     fn run<'b>(&self, vertices: usize, ends: impl Fn(Vertex) -> &'b [u32] + Sync) -> Result<Vec<Swept>> {
         let Self { order, covariance_graph, .. } = *self;
         let one = |x: Vertex| {
-            let (mut all, groups) = (Swept::default(), self.plan.groups(x, ends(x)));
+            let (mut all, groups) = (Swept::default(), self.plan.groups(x, ends(x), covariance_graph));
             for group in &groups {
                 let sweep = Sweep {
                     x,

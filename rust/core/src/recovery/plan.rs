@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use crate::Vertex;
@@ -26,6 +27,37 @@ const CROWDED: usize = 32;
 pub(super) struct Group<'a> {
     pub candidates: Cow<'a, [u32]>,
     pub targets: Cow<'a, [u32]>,
+}
+
+impl Group<'_> {
+    /// A set that the T-set rule admits lies in its target's component of G_0 restricted to the candidates.
+    fn components(&self, graph: &Adjacency) -> Vec<Group<'static>> {
+        let mut unreached = FixedBitSet::with_capacity(graph.len());
+        unreached.extend(self.candidates.iter().map(|&w| w as Vertex));
+        let (mut groups, mut left) = (Vec::new(), self.candidates.len());
+        for &target in self.targets.iter() {
+            if !unreached.contains(target as Vertex) {
+                continue;
+            }
+            unreached.remove(target as Vertex);
+            let (mut component, mut next) = (vec![target], 0);
+            while next < component.len() && component.len() < left {
+                for &w in &graph[component[next] as Vertex] {
+                    if unreached.contains(w as Vertex) {
+                        unreached.remove(w as Vertex);
+                        component.push(w);
+                    }
+                }
+                next += 1;
+            }
+            left -= component.len();
+            component.sort_unstable();
+            let targets =
+                component.iter().copied().filter(|w| self.targets.binary_search(w).is_ok()).collect();
+            groups.push(Group { candidates: component.into(), targets });
+        }
+        groups
+    }
 }
 
 /// The tests of one order, on adjacencies that stay frozen throughout it.
@@ -71,7 +103,25 @@ impl<'a> Plan<'a> {
     }
 
     /// The tests from `x` of its edges to `ends`. An end in no group needs no test from this side.
-    pub(super) fn groups<'b>(&'b self, x: Vertex, ends: &'b [u32]) -> Vec<Group<'b>> {
+    /// With G_0, groups are split as the T-set rule allows.
+    pub(super) fn groups<'b>(
+        &'b self,
+        x: Vertex,
+        ends: &'b [u32],
+        covariance_graph: Option<&Adjacency>,
+    ) -> Vec<Group<'b>> {
+        let groups = self.whole_groups(x, ends);
+        match (self, covariance_graph) {
+            (&Self::Blocks { order: order @ 2.., .. }, Some(graph)) => groups
+                .iter()
+                .flat_map(|group| group.components(graph))
+                .filter(|group| group.candidates.len() > order)
+                .collect(),
+            _ => groups,
+        }
+    }
+
+    fn whole_groups<'b>(&'b self, x: Vertex, ends: &'b [u32]) -> Vec<Group<'b>> {
         let whole = |candidates: Cow<'b, [u32]>, order: usize| {
             let enough = candidates.len() > order && !ends.is_empty();
             Vec::from_iter(enough.then_some(Group { candidates, targets: ends.into() }))

@@ -1,5 +1,7 @@
 //! Order 1 where G_0 is sparse: each correlation is computed when a test needs it.
 
+use fixedbitset::FixedBitSet;
+
 use super::{Gaussian, strongest_first};
 use crate::independence::DETERMINED;
 use crate::independence::partial::Residual;
@@ -37,23 +39,30 @@ pub(super) fn sweep(test: &Gaussian, sweep: &Sweep, control: &Control) -> Result
     ranks.sort_unstable_by_key(|&rank| ranked[rank].0);
     let rank_of = |w: &u32| sweep.candidates.binary_search(w).ok().map(|position| ranks[position]);
     let mut swept = Swept::default();
-    let mut common = Vec::new();
+    let mut common: Vec<usize> = (0..ranked.len()).collect();
+    let mut is_candidate = FixedBitSet::new();
+    if let Some(graph) = sweep.covariance_graph {
+        is_candidate.grow(graph.len());
+        is_candidate.extend(sweep.candidates.iter().map(|&w| w as Vertex));
+    }
     'targets: for &y in sweep.targets {
         control.check()?;
         let xy = rank_of(&y).map_or_else(|| correlations.get(sweep.x, y as Vertex), |rank| ranked[rank].1);
-        // The T-set rule leaves the common neighbors. Under a hub they are found from the other end.
-        let beyond = sweep.covariance_graph.map(|graph| &graph[y as usize]);
-        let listed = beyond.filter(|beyond| 8 * beyond.len() < ranked.len()).map(|beyond| {
+        // The T-set rule leaves the common neighbors.
+        if let Some(beyond) = sweep.covariance_graph.map(|graph| &graph[y as usize]) {
             common.clear();
-            common.extend(beyond.iter().filter_map(rank_of));
-            common.sort_unstable();
-            common.iter().map(|&rank| ranked[rank]).collect::<Vec<_>>()
-        });
-        let mut weakest = Weakest::default();
-        for &(w, xw) in listed.as_ref().unwrap_or(&ranked) {
-            if w == y || beyond.is_some_and(|beyond| beyond.binary_search(&w).is_err()) {
-                continue;
+            if beyond.len() < 8 * ranked.len() {
+                common.extend(
+                    beyond.iter().filter(|&&w| is_candidate.contains(w as Vertex)).filter_map(rank_of),
+                );
+                common.sort_unstable();
+            } else {
+                common
+                    .extend((0..ranked.len()).filter(|&rank| beyond.binary_search(&ranked[rank].0).is_ok()));
             }
+        }
+        let mut weakest = Weakest::default();
+        for (w, xw) in common.iter().map(|&rank| ranked[rank]).filter(|&(w, _)| w != y) {
             swept.tests += 1;
             let yw = correlations.get(w as Vertex, y as Vertex);
             if weakest.lower(Residual::after_one(xy, xw, yw)) && weakest.within(critical) {

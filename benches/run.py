@@ -1,0 +1,34 @@
+"""Runs the benchmarks and prints Markdown: `run.py` for all, or `run.py recovery scale` for some."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+TARGETS = ["recovery", "scale", "calculus", "fitting", "fci", "search"]
+SURFACE = ["surface_learning", "surface_calculus", "surface_models", "surface_files"]
+ACCURACY = ["accuracy"]
+GROUPS = {"targets": TARGETS, "surface": SURFACE}
+
+
+def main() -> None:
+    names = [
+        name for word in sys.argv[1:] for name in GROUPS.get(word, [word])
+    ] or TARGETS + SURFACE + ACCURACY
+    failed = []
+    for name in names:
+        print(f"\n### {name}\n", flush=True)
+        if name not in ACCURACY:
+            print(
+                "| Work | Ours | Beside | Theirs | Speed-up | Target |\n|---|---|---|---|---|---|", flush=True
+            )
+        if subprocess.run([sys.executable, FOLDER / f"{name}.py"], check=False).returncode:
+            failed.append(name)
+    if failed:
+        sys.exit(
+            f"These did not finish: {', '.join(failed)}. docs/benchmarks.md says how to install the peers."
+        )
+
+
+if __name__ == "__main__":
+    main()
