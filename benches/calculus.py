@@ -44,7 +44,13 @@ def separation(p: int, folder: Path) -> None:
     single = seconds(lambda: [graph.m_separated(x, y, given) for x, y, given in queries])
     batch = seconds(lambda: graph.m_separated_many(queries))
     for name, ours, target in ("m_separated", single, 3), ("m_separated_many", batch, 10):
-        report(f"`{name}`, {p:,} vertices, a query", ours / len(queries), "ciflypy", theirs / len(queries), target)
+        report(
+            f"`{name}`, {p:,} vertices, a query",
+            ours / len(queries),
+            "ciflypy",
+            theirs / len(queries),
+            target,
+        )
 
 
 def with_latents(observed: int, **options: int) -> an.Graph:
@@ -57,13 +63,20 @@ def projection(folder: Path) -> None:
     dag.write(folder / "dag.txt", format="dagitty")
     theirs = peer(DAGITTY, folder / "dag.txt", language="R")
     for call in dag.to_mag, dag.to_pag:
-        report(f"`{call.__name__}`, 500 observed and 50 latent", seconds(call), "dagitty `toMAG`", theirs, 100)
+        report(
+            f"`{call.__name__}`, 500 observed and 50 latent", seconds(call), "dagitty `toMAG`", theirs, 100
+        )
 
 
 def operations(dag: an.Graph) -> dict[str, Callable[[], object]]:
     mag = dag.to_mag()
     other = mag.to_pag().representative()
-    return {"to_mag": dag.to_mag, "to_pag": dag.to_pag, "is_mag": mag.is_mag, "is_equivalent": lambda: mag.is_equivalent(other)}
+    return {
+        "to_mag": dag.to_mag,
+        "to_pag": dag.to_pag,
+        "is_mag": mag.is_mag,
+        "is_equivalent": lambda: mag.is_equivalent(other),
+    }
 
 
 def growth() -> None:
@@ -71,13 +84,20 @@ def growth() -> None:
         small, large = (operations(with_latents(p, **options)) for p in (1000, 100_000))
         for name in small:
             scaled = 100 * seconds(small[name], 0.2)
-            report(f"`{name}`, {shape}, 100,000 vertices", seconds(large[name], 0.7), "100 times 1,000 vertices", scaled)
+            report(
+                f"`{name}`, {shape}, 100,000 vertices",
+                seconds(large[name], 0.7),
+                "100 times 1,000 vertices",
+                scaled,
+            )
 
 
 def baseline() -> None:
     dag, queries = with_latents(200), random_queries(200, 200)
     ours = operations(dag) | {"m_separated": lambda: [dag.m_separated(*query) for query in queries]}
-    graph, mag, other = (plain.from_edges(g.nodes, g.edges) for g in (dag, dag.to_mag(), dag.to_pag().representative()))
+    graph, mag, other = (
+        plain.from_edges(g.nodes, g.edges) for g in (dag, dag.to_mag(), dag.to_pag().representative())
+    )
     theirs = {
         "m_separated": lambda: [plain.m_separated(graph, *query) for query in queries],
         "to_mag": lambda: plain.to_mag(graph, dag.latent),

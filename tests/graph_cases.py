@@ -69,7 +69,9 @@ def random_cases(count, sizes=(5, 9), **options):
 
 
 def random_mags(count, sizes=(5, 9), **options):
-    return ((rng, plain.to_mag(graph, **hidden)) for rng, graph, hidden in random_cases(count, sizes, **options))
+    return (
+        (rng, plain.to_mag(graph, **hidden)) for rng, graph, hidden in random_cases(count, sizes, **options)
+    )
 
 
 def random_sets(rng, vertices):

@@ -16,7 +16,9 @@ def check_against(ours, rng, is_valid):
     valid = [given for given in candidates if is_valid(xs, ys, given)]
     assert [given for given in candidates if ours.is_adjustment_set(xs, ys, given)] == valid
     assert ours.adjustment_set(xs, ys) in ([s for s in valid if not any(t < s for t in valid)] or [None])
-    assert ours.adjustment_set(xs, ys, minimum=True) in ([s for s in valid if len(s) == len(valid[0])] or [None])
+    assert ours.adjustment_set(xs, ys, minimum=True) in (
+        [s for s in valid if len(s) == len(valid[0])] or [None]
+    )
     return bool(valid)
 
 
@@ -25,7 +27,13 @@ def test_dags_with_latent_and_selected_vertices():
     for rng, dag, hidden in random_cases(300, (5, 7), undirected=False, bidirected=False):
         selected = set(hidden["latent"][:1] if rng.random() < 0.3 else ())
         ours = built(dag, latent=set(hidden["latent"]) - selected, selected=selected)
-        outcomes.add(check_against(ours, rng, lambda x, y, z, dag=dag, s=selected: plain.is_adjustment_set(dag, x, y, z | s, True)))
+        outcomes.add(
+            check_against(
+                ours,
+                rng,
+                lambda x, y, z, dag=dag, s=selected: plain.is_adjustment_set(dag, x, y, z | s, True),
+            )
+        )
     assert outcomes == {True, False}
 
 
@@ -41,26 +49,39 @@ def test_a_set_is_valid_in_a_pag_when_it_is_in_every_member():
         pag = built(mag).to_pag()
         if sum(symbol.count("o") for _, symbol, _ in pag.edges) <= 10:
             members = [marks(member) for member in pag.members(selection=False)]
-            check_against(pag, rng, lambda x, y, z, all_=members: all(plain.is_adjustment_set(m, x, y, z, False) for m in all_))
+            check_against(
+                pag,
+                rng,
+                lambda x, y, z, all_=members: all(plain.is_adjustment_set(m, x, y, z, False) for m in all_),
+            )
 
 
 def test_the_stored_answers(shared):
     for case in json.loads((shared / "answers" / "graphs.json").read_text())["adjustment"]:
         graph = an.Graph(case["graph"]["edges"], case["graph"]["nodes"], kind=case["type"])
         for query in case["queries"]:
-            assert graph.is_adjustment_set(query["x"], query["y"], query["z"]) == query["valid"], (case["id"], query)
+            assert graph.is_adjustment_set(query["x"], query["y"], query["z"]) == query["valid"], (
+                case["id"],
+                query,
+            )
 
 
 def test_the_kind_decides_what_an_arrow_rules_out():
     assert an.Graph("X -> Y").adjustment_set("X", "Y") == frozenset()
     assert an.Graph("X -> Y", kind="mag").adjustment_set("X", "Y") is None
-    assert an.Graph("A -> C, B -> C, C -> D").is_visible("C", "D") and not an.Graph("X -> Y").is_visible("X", "Y")
+    assert an.Graph("A -> C, B -> C, C -> D").is_visible("C", "D") and not an.Graph("X -> Y").is_visible(
+        "X", "Y"
+    )
     assert not an.Graph("L -> X -> Y", latent="L").is_visible("X", "Y")
 
 
 @pytest.mark.parametrize(
     ("edges", "given", "message"),
-    [("z -- x -> y", (), "selection"), ("z -> x -> y", "w", "'w' is not a vertex"), ("x -> z -> y <-> x", (), "not ancestral")],
+    [
+        ("z -- x -> y", (), "selection"),
+        ("z -> x -> y", "w", "'w' is not a vertex"),
+        ("x -> z -> y <-> x", (), "not ancestral"),
+    ],
 )
 def test_what_the_criterion_does_not_cover_is_refused(edges, given, message):
     with pytest.raises(an.GraphError, match=message):

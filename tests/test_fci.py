@@ -34,7 +34,12 @@ def around_far_separator(count):
         for extra in "vwxyz":
             order.insert(rng.randint(0, len(order)), extra)
         more = [(a, "->", b) for a, b in combinations(order, 2) if rng.random() < 0.12]
-        yield an.Graph([*FAR_SEPARATOR.edges, *more], order, latent=["t", "u", "v"], selected=["z"] * (rng.random() < 0.3))
+        yield an.Graph(
+            [*FAR_SEPARATOR.edges, *more],
+            order,
+            latent=["t", "u", "v"],
+            selected=["z"] * (rng.random() < 0.3),
+        )
 
 
 def test_an_oracle_gives_the_pag_of_random_graphs():
@@ -58,7 +63,10 @@ def test_an_oracle_gives_the_pag_where_possible_dsep_matters():
 
 @pytest.mark.parametrize("colliders", ["majority", "conservative", "first"])
 def test_the_steps_for_samples_are_also_right_when_the_tests_are(colliders):
-    for truth in [*around_far_separator(25), *(built(graph, **hidden) for _, graph, hidden in random_cases(50))]:
+    for truth in [
+        *around_far_separator(25),
+        *(built(graph, **hidden) for _, graph, hidden in random_cases(50)),
+    ]:
         data = pd.DataFrame(0.0, range(10), list(an.Oracle(truth).names))
         test = lambda x, y, given, truth=truth: float(truth.m_separated(x, y, given))  # noqa: E731
         assert an.fci(data, test=test, colliders=colliders, max_candidates=None).graph == truth.to_pag()
@@ -74,18 +82,26 @@ def test_the_stored_answers(shared):
     for case in json.loads((shared / "answers" / "graphs.json").read_text())["to_pag"]:
         given = case["graph"]
         if len({frozenset(edge[::2]) for edge in given["edges"]}) == len(given["edges"]):
-            found = an.fci(an.Oracle(an.Graph(given["edges"], given["nodes"], given["latent"], given["selection"]))).graph
+            found = an.fci(
+                an.Oracle(an.Graph(given["edges"], given["nodes"], given["latent"], given["selection"]))
+            ).graph
             assert found == an.Graph(case["pag"], found.nodes, kind="pag"), case["id"]
 
 
 def test_every_mark_of_rfci_is_true():
     same = []
-    for truth in [*around_far_separator(300), *(built(graph, **hidden) for _, graph, hidden in random_cases(300))]:
+    for truth in [
+        *around_far_separator(300),
+        *(built(graph, **hidden) for _, graph, hidden in random_cases(300)),
+    ]:
         found, pag = an.rfci(an.Oracle(truth)).graph, truth.to_pag()
         assert adjacencies(found) >= adjacencies(pag)
         for a, row in marks(found).items():
             for b, mark in row.items():
-                assert mark in (plain.CIRCLE, plain.TAIL if a in truth.anterior([b, *truth.selected]) else plain.ARROW)
+                assert mark in (
+                    plain.CIRCLE,
+                    plain.TAIL if a in truth.anterior([b, *truth.selected]) else plain.ARROW,
+                )
         same.append(found == pag)
     assert 0.8 < np.mean(same) < 1
 
@@ -116,7 +132,10 @@ def test_the_moth_data_give_the_papers_class():
 def test_column_order_and_threads_change_nothing(method):
     for seed in range(4):
         data = frame(seed=seed)
-        found, again = method(data, 0.05, threads=1), method(data.sample(frac=1, axis=1, random_state=seed), 0.05, threads=3)
+        found, again = (
+            method(data, 0.05, threads=1),
+            method(data.sample(frac=1, axis=1, random_state=seed), 0.05, threads=3),
+        )
         assert found.graph == again.graph and found.graph.nodes == tuple(data)
         assert found.separations().equals(again.separations())
 
@@ -129,7 +148,11 @@ def test_the_result_holds_its_evidence_and_pickles():
     assert (table["p_value"] < 0.01).all() and len(found.separations()) > 10
     for x, y, given, r, p_value in found.separations().itertuples(index=False):
         test = an.partial_correlation(data, x, y, given)
-        assert given == found.separator(y, x) and p_value >= 0.01 and (r, p_value) == pytest.approx((test.r, test.p_value))
+        assert (
+            given == found.separator(y, x)
+            and p_value >= 0.01
+            and (r, p_value) == pytest.approx((test.r, test.p_value))
+        )
 
 
 def test_the_result_says_whether_it_is_a_pag():
@@ -150,17 +173,28 @@ def test_the_shared_options():
     assert "factor" in an.fci(data, factors=1).notes[0]
     assert "order 0" in an.fci(data, max_order=0).notes[0]
     with pytest.warns(an.DataWarning):
-        awkward = an.fci(data.assign(flat=1.0, w=data["v1"]), knowledge=an.Knowledge(not_adjacent=[("flat", "v2")]))
-    assert awkward.graph.adjacent("w") == plain_graph.adjacent("v1") | {"v1"} and awkward.separator("flat", "w") == set()
+        awkward = an.fci(
+            data.assign(flat=1.0, w=data["v1"]), knowledge=an.Knowledge(not_adjacent=[("flat", "v2")])
+        )
+    assert (
+        awkward.graph.adjacent("w") == plain_graph.adjacent("v1") | {"v1"}
+        and awkward.separator("flat", "w") == set()
+    )
 
 
 @pytest.mark.parametrize("p", [1, 2])
 def test_very_few_columns(p):
     found = an.fci(np.random.default_rng(0).standard_normal((50, p)))
-    assert found.graph == an.Graph(nodes=range(p), kind="pag") and found.table().empty and found.separations().empty
+    assert (
+        found.graph == an.Graph(nodes=range(p), kind="pag")
+        and found.table().empty
+        and found.separations().empty
+    )
 
 
-@pytest.mark.parametrize("options", [{"alpha": 2}, {"colliders": "most"}, {"max_candidates": -1}, {"max_order": 1.5}])
+@pytest.mark.parametrize(
+    "options", [{"alpha": 2}, {"colliders": "most"}, {"max_candidates": -1}, {"max_order": 1.5}]
+)
 def test_bad_options_are_named(options):
     with pytest.raises(an.DataError, match=next(iter(options))):
         an.fci(frame(4), **options)
@@ -182,7 +216,9 @@ def test_each_kind_of_knowledge_on_one_edge():
 
 def test_a_known_cause_need_not_be_adjacent():
     knowledge = an.Knowledge(causes=[("a", "c")])
-    assert an.fci(an.Oracle(an.Graph("a -> b -> c")), knowledge=knowledge).graph == an.Graph("a -> b -> c", kind="pag")
+    assert an.fci(an.Oracle(an.Graph("a -> b -> c")), knowledge=knowledge).graph == an.Graph(
+        "a -> b -> c", kind="pag"
+    )
     assert "('a', 'c')" in an.fci(an.Oracle(an.Graph("a -> b <- c")), knowledge=knowledge).notes[0]
 
 
@@ -231,3 +267,16 @@ def test_knowledge_saves_tests():
 def test_contradictions_and_unknown_labels_raise(statements, message):
     with pytest.raises(an.GraphError, match=message):
         an.fci(an.Oracle(an.Graph("a -> b -> c")), knowledge=an.Knowledge(**statements))
+
+
+@pytest.mark.parametrize("options", [{}, {"colliders": "conservative"}, {"max_order": 2}])
+def test_the_fast_gaussian_votes_equal_tests_one_by_one(options):
+    matrix = np.corrcoef(frame(14, 150, seed=3).T)
+
+    def fisher(x, y, given):
+        inverse = np.linalg.inv(matrix[np.ix_([x, y, *given], [x, y, *given])])
+        z = math.atanh(inverse[0, 1] / math.sqrt(inverse[0, 0] * inverse[1, 1]))
+        return math.erfc(abs(z) * math.sqrt((147 - len(given)) / 2))
+
+    fast, slow = (an.fci(an.Covariance(matrix, n=150), 0.1, test=test, **options) for test in (None, fisher))
+    assert fast.ambiguous and (fast.graph, fast.ambiguous) == (slow.graph, slow.ambiguous)

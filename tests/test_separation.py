@@ -24,9 +24,15 @@ def test_sets_batches_and_witnesses():
         ours, selected = built(graph, **hidden), set(hidden["selected"])
         queries = [random_sets(rng, set(graph) - selected) for _ in range(8)]
         truth = [separated(graph, x, y, {*given, *selected}) for x, y, given in queries]
-        assert [ours.m_separated(*query) for query in queries] == truth == ours.m_separated_many(iter(queries))
+        assert (
+            [ours.m_separated(*query) for query in queries] == truth == ours.m_separated_many(iter(queries))
+        )
         for xs, ys, given in queries:
-            found = [p for x, y in product(xs, ys) for p in plain.connecting_paths(graph, x, y, {*given, *selected})]
+            found = [
+                p
+                for x, y in product(xs, ys)
+                for p in plain.connecting_paths(graph, x, y, {*given, *selected})
+            ]
             shortest = [path for path in found if len(path) == min(map(len, found))]
             assert ours.connecting_path(xs, ys, given) in (shortest or [None])
 
@@ -40,7 +46,9 @@ def test_separators_are_minimal_or_smallest_and_observed():
         valid = [given for given in candidates if separated(graph, xs, ys, {*given, *hidden["selected"]})]
         minimal = [given for given in valid if not any(other < given for other in valid)]
         assert ours.separator(xs, ys) in (minimal or [None])
-        assert ours.separator(xs, ys, minimum=True) in ([s for s in valid if len(s) == len(valid[0])] or [None])
+        assert ours.separator(xs, ys, minimum=True) in (
+            [s for s in valid if len(s) == len(valid[0])] or [None]
+        )
 
 
 def test_lemmas_3_and_4_an_inducing_path_is_what_cannot_be_separated():
@@ -113,7 +121,9 @@ def test_bad_queries_name_their_fault(query, graph, arguments, message):
         getattr(graph, query)(*arguments)
 
 
-@pytest.mark.parametrize("batch", [[("a", "b")], ["abc"], [("a", "c", ()), ("a", "a", ())], [("a", "z", ())], 7])
+@pytest.mark.parametrize(
+    "batch", [[("a", "b")], ["abc"], [("a", "c", ()), ("a", "a", ())], [("a", "z", ())], 7]
+)
 def test_a_bad_batch_is_refused(batch):
     with pytest.raises(an.GraphError):
         an.Graph("a -> b -> c").m_separated_many(batch)

@@ -2,7 +2,15 @@ import json
 from itertools import combinations, islice, permutations
 
 import pytest
-from graph_cases import all_graphs, built, marks, random_cases, random_mags, small_ancestral_graphs, small_classes
+from graph_cases import (
+    all_graphs,
+    built,
+    marks,
+    random_cases,
+    random_mags,
+    small_ancestral_graphs,
+    small_classes,
+)
 
 import ancestral as an
 from ancestral import _core
@@ -127,10 +135,18 @@ def test_is_pag_accepts_only_pags():
 def test_further_marks_narrow_the_members():
     for rng, mag in random_mags(150, (4, 6)):
         pag = built(mag).to_pag()
-        shown = {a: {b: mag[a][b] if rng.random() < 0.3 else m for b, m in row.items()} for a, row in marks(pag).items()}
+        shown = {
+            a: {b: mag[a][b] if rng.random() < 0.3 else m for b, m in row.items()}
+            for a, row in marks(pag).items()
+        }
         ends = [(a, b) for a in shown for b in shown[a] if shown[a][b] != plain.CIRCLE]
         if len(pag.edges) <= 7:
-            wanted = {m for m in pag.members() for own in [marks(m)] if all(own[a][b] == shown[a][b] for a, b in ends)}
+            wanted = {
+                m
+                for m in pag.members()
+                for own in [marks(m)]
+                if all(own[a][b] == shown[a][b] for a, b in ends)
+            }
             narrowed = built(shown, kind="pag")
             assert set(narrowed.members()) == wanted and narrowed.representative() in wanted
 
@@ -140,8 +156,14 @@ def test_the_stored_answers(answers):
         for case in answers[f"to_{step}"]:
             given = case["graph"]
             # One case has a -> b beside a <-> b, which stands for a hidden common cause.
-            bows = [(a, b) for a, symbol, b in given["edges"] if symbol == "<->" and [a, "->", b] in given["edges"]]
-            edges = [(a, symbol, b) for a, symbol, b in given["edges"] if symbol != "<->" or (a, b) not in bows]
+            bows = [
+                (a, b)
+                for a, symbol, b in given["edges"]
+                if symbol == "<->" and [a, "->", b] in given["edges"]
+            ]
+            edges = [
+                (a, symbol, b) for a, symbol, b in given["edges"] if symbol != "<->" or (a, b) not in bows
+            ]
             edges += [(i, "->", end) for i, bow in enumerate(bows) for end in bow]
             graph = an.Graph(edges, given["nodes"], [*given["latent"], *range(len(bows))], given["selection"])
             found = getattr(graph, f"to_{step}")()
@@ -204,6 +226,8 @@ def test_equal_graphs_have_equal_members():
 )
 def test_a_failed_condition_has_a_witness(edges, message):
     graph = an.Graph(edges)
-    for call in [graph.check_mag] if "separates" in message else [graph.check_mag, graph.to_mag, graph.completed]:
+    for call in (
+        [graph.check_mag] if "separates" in message else [graph.check_mag, graph.to_mag, graph.completed]
+    ):
         with pytest.raises(an.GraphError, match=message):
             call()

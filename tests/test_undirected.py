@@ -9,7 +9,9 @@ from graph_cases import EFFORT, built
 import ancestral as an
 from baseline import graphs as plain
 
-SLIDES = an.Covariance([[4, -1, -1, -1], [-1, 2, 0, 0], [-1, 0, 2, 0], [-1, 0, 0, 2]], n=math.inf, names=[1, 2, 3, 4])
+SLIDES = an.Covariance(
+    [[4, -1, -1, -1], [-1, 2, 0, 0], [-1, 0, 2, 0], [-1, 0, 0, 2]], n=math.inf, names=[1, 2, 3, 4]
+)
 
 
 def random_graphs(count, largest):
@@ -43,17 +45,26 @@ def test_separability_orders_and_t_sets():
         for u, v in combinations(graph, 2):
             others = set(graph) - {u, v}
             assert ours.between(u, v) == {
-                w for w in others if not plain.m_separated(graph, u, w, {v}) and not plain.m_separated(graph, w, v, {u})
+                w
+                for w in others
+                if not plain.m_separated(graph, u, w, {v}) and not plain.m_separated(graph, w, v, {u})
             }
             if v not in graph[u]:
-                orders.append(len(next(s for s in plain.subsets(others) if plain.m_separated(graph, u, v, s))))
+                orders.append(
+                    len(next(s for s in plain.subsets(others) if plain.m_separated(graph, u, v, s)))
+                )
                 assert ours.separability_order(u, v) == orders[-1]
         assert ours.separability_order() == max(orders)
 
 
 @pytest.mark.parametrize(
     ("edges", "arguments", "message"),
-    [("a -- b", "ab", "adjacent"), ("a -- b", "a", "two vertices"), ("a -- b", "aa", "twice"), ("a -> b", "", "'a' -> 'b'")],
+    [
+        ("a -- b", "ab", "adjacent"),
+        ("a -- b", "a", "two vertices"),
+        ("a -- b", "aa", "twice"),
+        ("a -> b", "", "'a' -> 'b'"),
+    ],
 )
 def test_an_undefined_order_is_refused(edges, arguments, message):
     with pytest.raises(an.GraphError, match=message):
@@ -65,7 +76,7 @@ def test_the_slides_matrix():
     assert an.covariance_graph(SLIDES, bidirected=True).m_separated(2, 3)
     assert len(an.concentration_graph(SLIDES).edges) == 6
     assert an.perfect_markov_violation(SLIDES) == (2, 3, frozenset())
-    (path, length, weight), = an.path_decomposition(SLIDES, 2, 3, of="precision").itertuples(index=False)
+    ((path, length, weight),) = an.path_decomposition(SLIDES, 2, 3, of="precision").itertuples(index=False)
     assert (path, length, weight) == ((2, 1, 3), 2, pytest.approx(0.1))
 
 
@@ -74,18 +85,32 @@ def test_path_weights_follow_the_formula_and_sum_to_the_entry():
         matrix = precision_of(graph, seed)
         assert an.concentration_graph(exact(matrix)) == built(graph, kind="undirected")
         assert an.perfect_markov_violation(exact(matrix)) is None
-        for table in an.path_decomposition(exact(matrix), 0, 1), an.path_decomposition(an.Covariance(matrix, n=50), 0, 1, of="precision"):
+        for table in (
+            an.path_decomposition(exact(matrix), 0, 1),
+            an.path_decomposition(an.Covariance(matrix, n=50), 0, 1, of="precision"),
+        ):
             assert sorted(map(list, table["path"])) == sorted(plain.paths(graph, [0], 1))
-            assert table["weight"].sum() == pytest.approx(np.linalg.inv(matrix)[0, 1], abs=1e-9 / math.sqrt(matrix[0, 0] * matrix[1, 1]))
+            assert table["weight"].sum() == pytest.approx(
+                np.linalg.inv(matrix)[0, 1], abs=1e-9 / math.sqrt(matrix[0, 0] * matrix[1, 1])
+            )
             for path, length, weight in table.itertuples(index=False):
                 rest = [v for v in graph if v not in path]
                 ratio = np.linalg.det(matrix[np.ix_(rest, rest)]) / np.linalg.det(matrix)
-                assert weight == pytest.approx((-1) ** length * matrix[path[:-1], path[1:]].prod() * ratio, rel=1e-6, abs=0)
+                assert weight == pytest.approx(
+                    (-1) ** length * matrix[path[:-1], path[1:]].prod() * ratio, rel=1e-6, abs=0
+                )
 
 
 def test_a_violation_that_shows_only_given_a_set():
     matrix = np.diag([1, 1, 1.2, 1, 1])
-    for (a, b), value in {(0, 1): 0.3, (1, 2): 0.3, (0, 3): 0.3, (2, 3): -0.3, (0, 4): 0.2, (2, 4): 0.2}.items():
+    for (a, b), value in {
+        (0, 1): 0.3,
+        (1, 2): 0.3,
+        (0, 3): 0.3,
+        (2, 3): -0.3,
+        (0, 4): 0.2,
+        (2, 4): 0.2,
+    }.items():
         matrix[a, b] = matrix[b, a] = value
     assert an.perfect_markov_violation(exact(matrix), max_order=0) is None
     x, y, given = an.perfect_markov_violation(exact(matrix))

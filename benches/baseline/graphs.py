@@ -157,5 +157,9 @@ def is_adjustment_set(graph, xs, ys, given, as_dag):
     return (
         (as_dag or all(is_visible(graph, *path[:2]) for path in causal))
         and not descendants(graph, {v for path in causal for v in path[1:]}) & set(given)
-        and all(is_causal(path) for x, y in product(xs, ys) for path in proper(connecting_paths(graph, x, y, given)))
+        and all(
+            is_causal(path)
+            for x, y in product(xs, ys)
+            for path in proper(connecting_paths(graph, x, y, given))
+        )
     )

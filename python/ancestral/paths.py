@@ -35,7 +35,9 @@ _PIECE = 2e9
 _MOST_WORK = 4e9
 
 
-def covariance_graph(data: Any, alpha: float = 0.01, *, bidirected: bool = False, missing: str | None = None) -> Graph:
+def covariance_graph(
+    data: Any, alpha: float = 0.01, *, bidirected: bool = False, missing: str | None = None
+) -> Graph:
     """The graph G_0, which joins the variables that are correlated.
 
     Parameters
@@ -76,8 +78,12 @@ def concentration_graph(data: Any, alpha: float = 0.01, *, missing: str | None =
     matrices = _Matrices.of(data, missing)
     order = max(len(matrices.names) - 2, 0)
     if matrices.n <= order + 3:
-        raise DataError(f"a test given {order} variables needs {order + 4} rows, not {matrices.n:.0f}; use recover")
-    return _pattern(matrices.precision, matrices.names, calculus.critical_correlation(alpha, matrices.n, order))
+        raise DataError(
+            f"a test given {order} variables needs {order + 4} rows, not {matrices.n:.0f}; use recover"
+        )
+    return _pattern(
+        matrices.precision, matrices.names, calculus.critical_correlation(alpha, matrices.n, order)
+    )
 
 
 def path_decomposition(
@@ -119,16 +125,22 @@ def path_decomposition(
     graph = _pattern(inverse, names, _exact_zero())
     a, b = graph._pair(u, v)
     if (paths := calculus.paths(graph._native, a, b, limit, graph._job())) is None:
-        raise DataError(f"more than {limit:,} paths join {u!r} and {v!r}; use fewer variables, or raise limit=")
+        raise DataError(
+            f"more than {limit:,} paths join {u!r} and {v!r}; use fewer variables, or raise limit="
+        )
     scale = (matrices.deviations[a] * matrices.deviations[b]) ** (1 if of == "covariance" else -1)
     weights = _weights(paths, whole, inverse) * scale
     order = np.argsort(-abs(weights), kind="stable")
     labelled = [tuple([names[w] for w in paths[i]]) for i in order.tolist()]
     lengths = np.array([len(path) - 1 for path in labelled], dtype=np.int64)
-    return pd.DataFrame({"path": pd.Series(labelled, dtype=object), "length": lengths, "weight": weights[order]})
+    return pd.DataFrame(
+        {"path": pd.Series(labelled, dtype=object), "length": lengths, "weight": weights[order]}
+    )
 
 
-def perfect_markov_violation(data: Any, *, max_order: int | None = None, missing: str | None = None) -> Independence | None:
+def perfect_markov_violation(
+    data: Any, *, max_order: int | None = None, missing: str | None = None
+) -> Independence | None:
     """An independence of the matrix that is no separation in its concentration graph; None if there is none.
 
     The matrix is taken as exact, and the witness ``(x, y, given)`` has a smallest set. To answer None, every
@@ -210,7 +222,9 @@ def _inverse(matrix: Array, names: tuple[Label, ...] | None = None) -> Array:
         if names is not None and values[0] < _DETERMINED:
             weights = abs(np.append(slopes @ vectors[:, 0], vectors[:, 0]))
             involved = listing(names[i] for i in np.flatnonzero(weights > 1e-4 * weights.max()))
-            raise DataError(f"the matrix has no inverse, as {involved} are linearly dependent; drop one of them")
+            raise DataError(
+                f"the matrix has no inverse, as {involved} are linearly dependent; drop one of them"
+            )
         inverse[new, new] = vectors / values @ vectors.T
         inverse[old, new] = -slopes @ inverse[new, new]
         inverse[new, old] = inverse[old, new].T
@@ -240,7 +254,9 @@ def _weights(paths: list[list[int]], whole: Array, inverse: Array) -> Array:
         for batch in _batches(iter(chosen), size):
             on = np.array([paths[i] for i in batch])
             steps = -inverse[on[:, :-1], on[:, 1:]]
-            logarithms = np.linalg.slogdet(whole[on[:, :, None], on[:, None]])[1] + np.log(abs(steps)).sum(axis=1)
+            logarithms = np.linalg.slogdet(whole[on[:, :, None], on[:, None]])[1] + np.log(abs(steps)).sum(
+                axis=1
+            )
             weights[batch] = np.sign(steps).prod(axis=1) * np.exp(logarithms)
     return weights
 

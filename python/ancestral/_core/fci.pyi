@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from ..labels import Label
 from ..runtime import Job
 from .calculus import NativeGraph
+from .data import Correlations
 from .learning import Test
 
 @final
@@ -33,4 +34,11 @@ class Discovery(TypedDict):
     bounded: int
     unmet: list[tuple[int, int]]
 
-def discover(test: Test, knowledge: NativeKnowledge, settings: object, exact: bool, oracle: tuple[NativeGraph, list[int], list[int]] | None, job: Job) -> Discovery: ...
+def discover(
+    test: Test,
+    knowledge: NativeKnowledge,
+    settings: object,
+    correlations: Correlations | None,
+    oracle: tuple[NativeGraph, list[int], list[int]] | None,
+    job: Job,
+) -> Discovery: ...

@@ -84,8 +84,12 @@ def fci(
     Graph('a o-> b, b <-> c, d o-> c', kind='pag')
     """
     automatic = isinstance(max_candidates, str) and max_candidates == "auto"
-    most = _CANDIDATES if automatic else checked_count('max_candidates, unless "auto" or None,', max_candidates)
-    settings = _Settings("FCI", alpha, colliders, checked_count("max_order", max_order), bool(selection), most)
+    most = (
+        _CANDIDATES if automatic else checked_count('max_candidates, unless "auto" or None,', max_candidates)
+    )
+    settings = _Settings(
+        "FCI", alpha, colliders, checked_count("max_order", max_order), bool(selection), most
+    )
     options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
     return _discover(data, knowledge, settings, automatic, Job((), threads, progress), options)
 
@@ -122,19 +126,24 @@ def rfci(
 
 
 def _discover(
-    data: Any, knowledge: Knowledge | None, settings: _Settings, automatic: bool, job: Job, options: dict[str, Any]
+    data: Any,
+    knowledge: Knowledge | None,
+    settings: _Settings,
+    automatic: bool,
+    job: Job,
+    options: dict[str, Any],
 ) -> PagResult:
     check_probability("alpha", settings.alpha)
     if not (isinstance(settings.colliders, str) and settings.colliders in _COLLIDERS):
         raise DataError(f"colliders must be one of {listing(_COLLIDERS)}, not {settings.colliders!r}")
     with job:
         problem = prepare(data, job, **options)
-        labels, exact = problem.variables.labels, math.isinf(problem.n)
+        labels = problem.variables.labels
         oracle = data._numbered(labels) if isinstance(data, Oracle) else None
-        if automatic and exact:
+        if automatic and math.isinf(problem.n):
             settings = replace(settings, max_candidates=None if oracle else _EXACT_CANDIDATES)
         known = native_knowledge(knowledge, labels, problem.variables.names)
-        found = _core.fci.discover(problem.test, known, settings, exact, oracle, job)
+        found = _core.fci.discover(problem.test, known, settings, problem.correlations, oracle, job)
     informed = knowledge is not None and bool(knowledge.tiers or knowledge.causes or knowledge.not_causes)
     method = f"{settings.method} at alpha {settings.alpha:g}"
     return PagResult(problem, found, method, [*_notes(found, settings, labels)], informed)

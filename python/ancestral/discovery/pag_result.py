@@ -39,9 +39,13 @@ class PagResult(Result):
         The unshielded triples ``(a, b, c)`` at which the tests left it open whether b is a collider.
     """
 
-    def __init__(self, problem: Problem, found: Discovery, method: str, notes: list[str], informed: bool) -> None:
+    def __init__(
+        self, problem: Problem, found: Discovery, method: str, notes: list[str], informed: bool
+    ) -> None:
         self._variables, self._method = problem.variables, method
-        graph, evidence = self._variables.graph("pag", *found["graph"].arrays(), problem.evidence(found["weakest"]))
+        graph, evidence = self._variables.graph(
+            "pag", *found["graph"].arrays(), problem.evidence(found["weakest"])
+        )
         self.why_illegal = _fault(graph, informed)
         self.is_legal = self.why_illegal is None
         illegal = [] if self.is_legal else [f"This is not a legal PAG: {self.why_illegal}."]
@@ -106,5 +110,5 @@ def _fault(graph: Graph, informed: bool) -> str | None:
             graph.check_pag()
     except GraphError as error:
         # The remedy is meant for graphs that people typed.
-        return str(error).rpartition("; ")[0].removeprefix("the graph is not a PAG: ") or str(error)
+        return str(error).rsplit("; ", 1)[0].removeprefix("the graph is not a PAG: ")
     return None

@@ -8,7 +8,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use crate::calculus::NativeGraph;
-use crate::learning::NativeTest;
+use crate::data::NativeCorrelations;
+use crate::learning::{NativeTest, evidence};
 use crate::runtime::{Job, inline};
 
 #[pyclass(frozen, module = "ancestral._core.fci")]
@@ -49,7 +50,7 @@ fn discover<'py>(
     test: &NativeTest,
     knowledge: &NativeKnowledge,
     settings: Settings,
-    exact: bool,
+    correlations: Option<Py<NativeCorrelations>>,
     oracle: Option<(Py<NativeGraph>, Vec<Vertex>, Vec<Vertex>)>,
     job: Job<'py>,
 ) -> PyResult<Bound<'py, PyDict>> {
@@ -60,12 +61,13 @@ fn discover<'py>(
         "conservative" => ColliderRule::Conservative,
         _ => ColliderRule::Majority,
     };
+    let correlations = correlations.as_ref().map(|native| &native.get().correlations);
     let source = match &oracle {
         Some((native, observed, selected)) => {
             Source::Oracle { graph: &native.get().graph, observed, selected }
         }
-        None if exact => Source::Exact,
-        None => Source::Sample,
+        None if correlations.is_some_and(|all| all.rows().is_infinite()) => Source::Exact,
+        None => Source::Sample(correlations),
     };
     let options = Options { method, colliders, max_order, selection, source };
     let found =
@@ -93,10 +95,6 @@ fn discover<'py>(
     fields.set_item("bounded", found.bounded)?;
     fields.set_item("unmet", found.unmet)?;
     Ok(fields)
-}
-
-fn evidence(outcome: Option<ancestral_core::independence::Outcome>) -> [f64; 2] {
-    outcome.map_or([f64::NAN; 2], |outcome| [outcome.correlation, outcome.p_value])
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -6,16 +6,16 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::skeleton::{Set, Skeleton};
+use smallvec::SmallVec;
+
+use super::ballots::{Ballots, Votes};
+use super::skeleton::Skeleton;
 use super::{Options, Source};
 use crate::discovery::knowledge::Pair;
 use crate::graph::Mark;
-use crate::independence::Test;
+
 use crate::transform::{Evidence, Orientation};
 use crate::{Control, Result, Vertex};
-
-/// An end's neighbors vote with all their subsets up to the largest size that keeps the number within this.
-const MOST_BALLOTS: f64 = 1024.0;
 
 /// How the sets that separate `a` and `c` decide whether `b` is a collider between them.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,38 +28,23 @@ pub enum ColliderRule {
     Conservative,
 }
 
-/// How many sets separate a pair, and how many of them hold each vertex.
-#[derive(Default)]
-pub(super) struct Votes {
-    total: usize,
-    holding: Vec<(Vertex, usize)>,
-    first: Option<Set>,
-}
-
-impl Votes {
-    fn add(&mut self, set: &[Vertex]) {
-        self.total += 1;
-        self.first.get_or_insert_with(|| set.into());
-        for &v in set {
-            match self.holding.iter_mut().find(|entry| entry.0 == v) {
-                Some(entry) => entry.1 += 1,
-                None => self.holding.push((v, 1)),
-            }
-        }
-    }
-}
-
-pub(super) struct Colliders {
+pub(super) struct Colliders<'a> {
     rule: ColliderRule,
+    ballots: Ballots<'a>,
     /// For each pair that is not adjacent, lower vertex first, its common neighbors with their verdicts.
-    verdicts: FxHashMap<Pair, Vec<(Vertex, Option<bool>)>>,
+    verdicts: FxHashMap<Pair, SmallVec<[(Vertex, Option<bool>); 2]>>,
 }
 
-impl Colliders {
-    pub fn new(options: Options) -> Self {
+impl<'a> Colliders<'a> {
+    pub fn new(skeleton: &Skeleton<'a>, options: Options<'a>) -> Self {
         // Without errors, all sets agree.
+        let (rule, correlations) = match options.source {
+            Source::Sample(correlations) => (options.colliders, correlations),
+            _ => (ColliderRule::First, None),
+        };
         Self {
-            rule: if let Source::Sample = options.source { options.colliders } else { ColliderRule::First },
+            rule,
+            ballots: Ballots::new(skeleton.test, correlations, skeleton.max_order),
             verdicts: FxHashMap::default(),
         }
     }
@@ -78,12 +63,7 @@ impl Colliders {
             let decide = |middles: &[Pair]| {
                 let c = middles[0].0;
                 let votes = self.vote(skeleton, a, c, control)?;
-                let verdicts = middles.iter().map(|&(_, b)| (b, self.verdict(&votes, b))).collect_vec();
-                Ok((
-                    (a, c),
-                    verdicts,
-                    votes.first.filter(|_| skeleton.test.knowledge.adjacent_forbidden(a, c)),
-                ))
+                Ok(((a, c), middles.iter().map(|&(_, b)| (b, self.verdict(&votes, b))).collect()))
             };
             let decided: Result<Vec<_>> =
                 triples.chunk_by(|first, second| first.0 == second.0).map(decide).collect();
@@ -91,39 +71,30 @@ impl Colliders {
         };
         let decided: Vec<_> =
             graph.vertices().into_par_iter().with_max_len(8).map(from).collect::<Result<_>>()?;
-        for (pair, verdicts, found) in decided.into_iter().flatten() {
-            self.verdicts.insert(pair, verdicts);
-            skeleton.remove(found.map(|set| (pair, set)));
-        }
+        self.verdicts.reserve(decided.iter().map(Vec::len).sum());
+        self.verdicts.extend(decided.into_iter().flatten());
         Ok(())
     }
 
     /// If no subset of neighbors separates the two, the set that removed their edge decides.
     pub fn vote(&self, skeleton: &Skeleton, a: Vertex, c: Vertex, control: &Control) -> Result<Votes> {
         let mut votes = Votes::default();
-        if self.rule != ColliderRule::First || skeleton.separator(a, c).is_none() {
+        if self.rule != ColliderRule::First {
             for (x, y) in [(a, c), (c, a)] {
-                let neighbors = skeleton.useful_neighbors(x, y);
-                let largest = largest_ballot(neighbors.len()).min(skeleton.max_order);
-                for_subsets(&neighbors, largest, &mut Vec::new(), &mut |set| {
-                    if skeleton.test.independent(a, c, set)? {
-                        votes.add(set);
-                    }
-                    control.check()
-                })?;
+                self.ballots.count(a, c, &skeleton.useful_neighbors(x, y), &mut votes, control)?;
             }
         }
         if votes.total == 0
             && let Some(set) = skeleton.separator(a, c)
         {
-            votes.add(&set);
+            votes = Votes { total: 1, holding: set.iter().map(|&v| (v, 1)).collect() };
         }
         Ok(votes)
     }
 
     /// Whether `b` is a collider, if the votes decide it.
     pub fn verdict(&self, votes: &Votes, b: Vertex) -> Option<bool> {
-        let with = votes.holding.iter().find(|entry| entry.0 == b).map_or(0, |entry| entry.1);
+        let with = votes.holding.iter().filter(|entry| entry.0 == b).map(|entry| entry.1).sum::<usize>();
         let without = votes.total - with;
         match with.cmp(&without) {
             Ordering::Equal => None,
@@ -143,7 +114,7 @@ impl Colliders {
             .verdicts
             .iter()
             .flat_map(|(&(a, c), middles)| middles.iter().map(move |&(b, found)| ([a, b, c], found)));
-        all.filter(move |entry| entry.1 == verdict).map(|entry| entry.0).sorted_unstable()
+        all.filter(move |entry| entry.1 == verdict).map(|entry| entry.0)
     }
 
     pub fn mark(&self, orientation: &mut Orientation<impl Evidence>) {
@@ -157,32 +128,6 @@ impl Colliders {
     }
 
     pub fn ambiguous(&self) -> Vec<[Vertex; 3]> {
-        self.triples(None).collect()
+        self.triples(None).sorted_unstable().collect()
     }
-}
-
-fn largest_ballot(neighbors: usize) -> usize {
-    let (mut of_size, mut total) = (1.0, 1.0);
-    let affordable = |&size: &usize| {
-        of_size *= (neighbors + 1 - size) as f64 / size as f64;
-        total += of_size;
-        size == 1 || total <= MOST_BALLOTS
-    };
-    (1..=neighbors).take_while(affordable).count()
-}
-
-/// Visits `set` joined with each subset of `items` that keeps its size within `largest`.
-fn for_subsets(
-    items: &[Vertex],
-    largest: usize,
-    set: &mut Vec<Vertex>,
-    visit: &mut impl FnMut(&[Vertex]) -> Result<()>,
-) -> Result<()> {
-    visit(set)?;
-    for (i, &v) in items.iter().enumerate().filter(|_| largest > 0) {
-        set.push(v);
-        for_subsets(&items[i + 1..], largest - 1, set, visit)?;
-        set.pop();
-    }
-    Ok(())
 }

@@ -63,11 +63,7 @@ impl Test for Informed<'_> {
         for (useless, targets) in &groups {
             let candidates: Vec<u32> =
                 sweep.candidates.iter().copied().filter(|w| useless.binary_search(w).is_err()).collect();
-            let more = self.test.sweep(&Sweep { candidates: &candidates, targets, ..*sweep }, control)?;
-            all.separated.extend(more.separated);
-            all.sets.extend(more.sets);
-            all.kept.extend(more.kept);
-            all.tests += more.tests;
+            all.merge(self.test.sweep(&Sweep { candidates: &candidates, targets, ..*sweep }, control)?);
         }
         Ok(all)
     }

@@ -1,6 +1,7 @@
 //! FCI (Spirtes, Meek and Richardson 1999; Zhang 2008) and RFCI (Colombo, Maathuis, Kalisch and Richardson
 //! 2012). Each stage decides on adjacencies that stay frozen throughout it, so threads change nothing.
 
+mod ballots;
 mod colliders;
 mod informed;
 mod possible_dsep;
@@ -9,7 +10,7 @@ mod skeleton;
 
 use super::knowledge::{Knowledge, Pair};
 use crate::graph::{Graph, Link};
-use crate::independence::{Outcome, Test};
+use crate::independence::{Correlations, Outcome, Test};
 use crate::transform::{Evidence, Orientation, Rules};
 use crate::{Control, Result, Vertex};
 use colliders::Colliders;
@@ -22,7 +23,8 @@ pub use skeleton::Separated;
 /// Tests that make no errors allow shortcuts that would be unsafe on a sample.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
-    Sample,
+    /// With the correlations, if the test is Fisher's z on them.
+    Sample(Option<&'a Correlations>),
     Exact,
     /// Separation in this graph, where variable `v` is the vertex `observed[v]`.
     Oracle {
@@ -75,7 +77,7 @@ pub fn discover(
 ) -> Result<Discovery> {
     let test = &Informed { test, knowledge };
     let mut skeleton = Skeleton::learn(test, options.max_order, control)?;
-    let mut colliders = Colliders::new(options);
+    let mut colliders = Colliders::new(&skeleton, options);
     let mut bounded = 0;
     if let Method::Fci { max_candidates } = options.method {
         colliders.update(&mut skeleton, control)?;
@@ -119,7 +121,7 @@ pub fn discover(
 /// What the tests tell the orientation rules.
 struct Findings<'a> {
     skeleton: &'a Skeleton<'a>,
-    colliders: &'a Colliders,
+    colliders: &'a Colliders<'a>,
     method: Method,
     control: &'a Control,
     /// Edges that RFCI found to be false on the way. The orientation then starts again without them.

@@ -46,7 +46,7 @@ pub(super) fn prune(
 
 struct Stage<'a> {
     skeleton: &'a Skeleton<'a>,
-    colliders: &'a Colliders,
+    colliders: &'a Colliders<'a>,
     blocks: Blocks,
     most: usize,
     source: Source<'a>,

@@ -56,7 +56,29 @@ impl<'a> Skeleton<'a> {
         let graph =
             Graph::from_edges(test.vertex_count(), levels.edges_after(usize::MAX).into_iter().map(edge))?;
         let max_order = max_order.unwrap_or(usize::MAX).min(test.max_order());
-        Ok(Self { test, graph, max_order, changed: FxHashSet::default(), levels, others })
+        let mut skeleton = Self { test, graph, max_order, changed: FxHashSet::default(), levels, others };
+        skeleton.explain_assumed(control).map(|()| skeleton)
+    }
+
+    /// A pair that knowledge parts still needs a separator if it has a common neighbor.
+    fn explain_assumed(&mut self, control: &Control) -> Result<()> {
+        let explain = |(a, b): Pair| {
+            for (x, y) in [(a, b), (b, a)] {
+                let neighbors = self.useful_neighbors(x, y);
+                if let Searched::Separator(set) = self.search(x, y, &neighbors, control)? {
+                    return Ok(Some(((a, b), set)));
+                }
+            }
+            Ok(None)
+        };
+        let needed = self
+            .others
+            .par_iter()
+            .map(|entry| *entry.0)
+            .filter(|&(a, b)| self.graph.triangles(a, b).next().is_some());
+        let found: Vec<_> = needed.map(explain).collect::<Result<_>>()?;
+        self.remove(found.into_iter().flatten());
+        Ok(())
     }
 
     /// The first set that was found to separate two vertices that are not adjacent.
@@ -68,7 +90,7 @@ impl<'a> Skeleton<'a> {
     }
 
     /// The neighbors of `x` that could help to separate it from `y`.
-    pub fn useful_neighbors(&self, x: Vertex, y: Vertex) -> Vec<Vertex> {
+    pub fn useful_neighbors(&self, x: Vertex, y: Vertex) -> SmallVec<[Vertex; 16]> {
         self.graph.linked(x, |link| link.to != y && self.test.may_separate(link.to, x, y)).collect()
     }
 

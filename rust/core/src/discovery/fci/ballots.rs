@@ -1,0 +1,123 @@
+//! Counts the subsets of some vertices that separate a pair.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::independence::{Correlations, DETERMINED, Test, critical_correlation};
+use crate::{Control, Result, Vertex};
+
+/// Up to this many voters use all their subsets. More use the sizes that keep to as many subsets.
+const FULL: usize = 10;
+
+/// How many sets separate a pair, and how many of them hold each vertex. A vertex may be listed twice.
+#[derive(Default)]
+pub(super) struct Votes {
+    pub total: usize,
+    pub holding: SmallVec<[(Vertex, usize); 16]>,
+}
+
+pub(super) struct Ballots<'a> {
+    test: &'a dyn Test,
+    max_order: usize,
+    /// For Fisher's z: the correlations, and the square of the critical one at each order.
+    gaussian: Option<(&'a Correlations, Vec<f64>)>,
+}
+
+impl<'a> Ballots<'a> {
+    pub fn new(test: &'a dyn Test, correlations: Option<&'a Correlations>, max_order: usize) -> Self {
+        let limits = |rows| {
+            (0..=FULL.min(max_order)).map(move |k| critical_correlation(test.alpha(), rows, k).powi(2))
+        };
+        Self { test, max_order, gaussian: correlations.map(|all| (all, limits(all.rows()).collect())) }
+    }
+
+    /// Adds the subsets of `voters` that separate `a` and `c` to `votes`.
+    pub fn count(
+        &self,
+        a: Vertex,
+        c: Vertex,
+        voters: &[Vertex],
+        votes: &mut Votes,
+        control: &Control,
+    ) -> Result<()> {
+        let first = votes.holding.len();
+        votes.holding.extend(voters.iter().map(|&v| (v, 0)));
+        let holding = &mut votes.holding[first..];
+        votes.total += match &self.gaussian {
+            Some((correlations, limits)) if voters.len() <= FULL => {
+                let order: SmallVec<[Vertex; FULL + 2]> = [a, c].iter().chain(voters).copied().collect();
+                let mut stack: SmallVec<[f64; 256]> = smallvec![0.0; (2..=order.len()).map(triangle).sum()];
+                for (i, &v) in order.iter().enumerate() {
+                    let row = stack[triangle(i)..].iter_mut().zip(&order[..=i]);
+                    row.for_each(|(entry, &w)| *entry = correlations.get(v, w));
+                }
+                eliminate(&mut stack, limits, holding)
+            }
+            _ => {
+                let mut separates =
+                    |set: &[Vertex]| control.check().and_then(|()| self.test.independent(a, c, set));
+                one_by_one(
+                    &mut Vec::new(),
+                    largest_size(voters.len()).min(self.max_order),
+                    holding,
+                    &mut separates,
+                )?
+            }
+        };
+        control.check()
+    }
+}
+
+fn triangle(rows: usize) -> usize {
+    rows * (rows + 1) / 2
+}
+
+/// `stack` starts with the lower triangle of the covariances that remain among the pair and the voters of
+/// `holding`. Each subset costs one small rank-one update of the subset before it.
+fn eliminate(stack: &mut [f64], limits: &[f64], holding: &mut [(Vertex, usize)]) -> usize {
+    let (matrix, deeper) = stack.split_at_mut(triangle(holding.len() + 2));
+    let (xx, xy, yy) = (matrix[0], matrix[1], matrix[2]);
+    let mut total = usize::from((xx > DETERMINED) & (yy > DETERMINED) & (xy * xy <= limits[0] * xx * yy));
+    for voter in 0..if limits.len() > 1 { holding.len() } else { 0 } {
+        let (column, pivot) = matrix[triangle(voter + 2)..].split_at(voter + 2);
+        let scale = if pivot[0] > DETERMINED { pivot[0].recip() } else { 0.0 };
+        let mut entries = deeper.iter_mut().zip(&*matrix);
+        for (i, &left) in column.iter().enumerate() {
+            column[..=i]
+                .iter()
+                .zip(&mut entries)
+                .for_each(|(right, (new, old))| *new = old - left * scale * right);
+        }
+        let found = eliminate(deeper, &limits[1..], &mut holding[..voter]);
+        holding[voter].1 += found;
+        total += found;
+    }
+    total
+}
+
+/// Tests `set` joined with each subset of at most `more` of the voters of `holding`.
+fn one_by_one(
+    set: &mut Vec<Vertex>,
+    more: usize,
+    holding: &mut [(Vertex, usize)],
+    separates: &mut impl FnMut(&[Vertex]) -> Result<bool>,
+) -> Result<usize> {
+    let mut total = usize::from(separates(set)?);
+    for voter in 0..if more > 0 { holding.len() } else { 0 } {
+        set.push(holding[voter].0);
+        let found = one_by_one(set, more - 1, &mut holding[..voter], separates)?;
+        set.pop();
+        holding[voter].1 += found;
+        total += found;
+    }
+    Ok(total)
+}
+
+fn largest_size(voters: usize) -> usize {
+    let (mut of_size, mut total) = (1.0, 1.0);
+    let affordable = |&size: &usize| {
+        of_size = of_size * (voters + 1 - size) as f64 / size as f64;
+        total += of_size;
+        size == 1 || total <= f64::from(1 << FULL)
+    };
+    (1..=voters).take_while(affordable).count()
+}
