@@ -8,30 +8,33 @@ use rand_pcg::Pcg64Mcg;
 use super::draft::Draft;
 use super::moves::Mover;
 use super::orders::Order;
+use super::problem::Problem;
 use crate::Result;
 use crate::graph::{Edge, Graph};
 
-/// Sweeps at temperature zero stop when one gains nothing, or after this many.
-const MOST_COLD_SWEEPS: usize = 20;
+/// Sweeps at temperature zero stop after this many.
+const MOST_COLD_SWEEPS: usize = 8;
 /// The chance that a step which leaves the cost unchanged is taken.
 const DRIFT: f64 = 0.7;
 
-/// `sweeps` temperatures that fall evenly from `heat` times the price of an edge.
 #[derive(Clone, Copy, Debug)]
-pub struct Schedule {
-    pub heat: f64,
-    pub sweeps: usize,
+pub enum Schedule {
+    /// Temperatures that fall evenly from `heat` times the price of an edge to zero.
+    Cooling { heat: f64, sweeps: usize },
+    /// Temperature zero, until a sweep gains next to nothing.
+    Cold,
 }
 
 impl Schedule {
-    /// Calls `sweep` with each temperature, and then with zero until the cost that it returns stops falling.
-    fn follow(self, price: f64, mut cost: f64, mut sweep: impl FnMut(f64) -> Result<f64>) -> Result<()> {
-        for step in 0..self.sweeps {
-            cost = sweep(self.heat * price * (1.0 - step as f64 / self.sweeps as f64))?;
+    /// Calls `sweep`, which returns the new cost, with each temperature.
+    fn follow(self, problem: &Problem, mut cost: f64, mut sweep: impl FnMut(f64) -> Result<f64>) -> Result<()> {
+        if let Self::Cooling { heat, sweeps } = self {
+            let hottest = heat * problem.price;
+            return (0..sweeps).rev().try_for_each(|left| sweep(hottest * left as f64 / (sweeps - 1) as f64).map(drop));
         }
         for _ in 0..MOST_COLD_SWEEPS {
             let before = std::mem::replace(&mut cost, sweep(0.0)?);
-            if cost > before - 0.02 * price {
+            if before - cost < 0.002 * problem.price * problem.size as f64 {
                 break;
             }
         }
@@ -39,7 +42,7 @@ impl Schedule {
     }
 
     pub fn anneal_order(self, order: &mut Order, random: &mut Pcg64Mcg) -> Result<()> {
-        self.follow(order.problem.price, order.cost(), |temperature| {
+        self.follow(order.problem, order.cost(), |temperature| {
             order.sweep(temperature, random).map(|()| order.cost())
         })
     }
@@ -47,7 +50,7 @@ impl Schedule {
     pub fn anneal_mag(self, draft: &mut Draft, mover: &mut Mover, random: &mut Pcg64Mcg) -> Result<()> {
         let problem = draft.problem;
         let (mut turns, mut moves) = ((0..problem.size).collect_vec(), Vec::new());
-        self.follow(problem.price, draft.cost, |temperature| {
+        self.follow(problem, draft.cost, |temperature| {
             turns.shuffle(random);
             for &v in &turns {
                 mover.compound_moves(draft, v, &mut moves);

@@ -18,23 +18,54 @@ pub fn is_ancestral_at(graph: &Graph, a: Vertex, b: Vertex) -> bool {
     if is_mixed(a) || is_mixed(b) {
         false
     } else if link.is_spouse() {
-        !graph.ancestors([a]).contains(b) && !graph.ancestors([b]).contains(a)
+        !Below::new(graph, &[a]).has[b] && !Below::new(graph, &[b]).has[a]
     } else if link.is_neighbor() {
         true
     } else {
         let (parent, child) = if link.is_child() { (a, b) } else { (b, a) };
-        !barred_parents(graph, child).contains(parent)
+        !Below::new(graph, &[child]).with_spouses(graph).has[parent]
     }
 }
 
-/// The vertices whose edge into `v` would close a directed cycle, or a directed path between spouses.
-pub fn barred_parents(graph: &Graph, v: Vertex) -> fixedbitset::FixedBitSet {
-    let mut barred = graph.descendants([v]);
-    let spouses: Vec<Vertex> = barred.ones().flat_map(|below| graph.spouses(below)).collect();
-    if !spouses.is_empty() {
-        barred.union_with(&graph.descendants(spouses));
+/// A growing set of vertices that holds the children of its members.
+///
+/// On dense graphs the search spends much of its time here, so the loop has no branch to mispredict.
+pub struct Below {
+    pub has: Vec<bool>,
+    members: Vec<Vertex>,
+}
+
+impl Below {
+    pub fn new(graph: &Graph, tops: &[Vertex]) -> Self {
+        let mut below = Self { has: vec![false; graph.vertex_count()], members: Vec::with_capacity(64) };
+        below.extend(graph, tops);
+        below
     }
-    barred
+
+    /// Adds the spouses of the members, and what lies below them. From the descendants of a vertex this
+    /// gives those whose edge into it would close a directed cycle, or a directed path between spouses.
+    pub fn with_spouses(mut self, graph: &Graph) -> Self {
+        let spouses: Vec<Vertex> = self.members.iter().flat_map(|&v| graph.spouses(v)).collect();
+        self.extend(graph, &spouses);
+        self
+    }
+
+    fn extend(&mut self, graph: &Graph, tops: &[Vertex]) {
+        let (mut next, has) = (self.members.len(), &mut self.has);
+        self.members.extend(tops.iter().filter(|&&v| !std::mem::replace(&mut has[v], true)));
+        while let Some(&v) = self.members.get(next) {
+            let (links, mut count) = (graph.links(v), self.members.len());
+            self.members.resize(count + links.len(), 0);
+            for link in links {
+                let is_new = (link.near == Mark::Tail) & (link.far == Mark::Arrow) & !has[link.to];
+                has[link.to] |= is_new;
+                self.members[count] = link.to;
+                count += usize::from(is_new);
+            }
+            self.members.truncate(count);
+            next += 1;
+        }
+    }
 }
 
 /// The pairs that an inducing path joins and no edge does, in the districts below `changed`; `None` if one
@@ -46,15 +77,14 @@ pub fn missing_edges(
     changed: &[Vertex],
     most_variables: usize,
 ) -> Option<Vec<(Vertex, Vertex)>> {
-    let mut waiting = graph.descendants(changed.iter().copied());
+    let Below { has: mut waiting, members: below } = Below::new(graph, changed);
     let mut missing = Vec::new();
-    while let Some(root) = waiting.minimum() {
-        waiting.remove(root);
-        if graph.spouses(root).next().is_none() {
+    for root in below {
+        if !waiting[root] || graph.spouses(root).next().is_none() {
             continue;
         }
         let members: Vec<Vertex> = graph.reach([root], Link::is_spouse).ones().collect();
-        members.iter().for_each(|&v| waiting.remove(v));
+        members.iter().for_each(|&v| waiting[v] = false);
         let variables = graph.set_of(members.iter().flat_map(|&v| graph.parents(v).chain([v])));
         if members.len() > LARGEST_DISTRICT || variables.count_ones(..) > most_variables {
             return None;

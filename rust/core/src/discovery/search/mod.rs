@@ -39,9 +39,8 @@ use rules::Rules;
 use score::{Scored, Scorer, token};
 
 const CHAINS: usize = 2;
-const OVER_ORDERS: Schedule = Schedule { heat: 1.0, sweeps: 14 };
-const OVER_MAGS: Schedule = Schedule { heat: 0.35, sweeps: 4 };
-const COLD: Schedule = Schedule { heat: 0.0, sweeps: 0 };
+const OVER_ORDERS: Schedule = Schedule::Cooling { heat: 1.0, sweeps: 15 };
+const OVER_MAGS: Schedule = Schedule::Cooling { heat: 0.35, sweeps: 4 };
 /// Rounds in a row that must find nothing better.
 const PATIENCE: f64 = 3.0;
 
@@ -124,7 +123,7 @@ impl<'a> Search<'a> {
         let random = &mut Pcg64Mcg::seed_from_u64(settings.seed);
         let candidates = Candidates::screen(problem)?;
         let mut order = Order::new(problem, &candidates, spanning_order(problem, &candidates, random));
-        COLD.anneal_order(&mut order, random)?;
+        Schedule::Cold.anneal_order(&mut order, random)?;
         let mut exact = Exact::new(problem);
         let best = exact.scored(problem.rules.conform(order.dag(), problem.control)?)?;
         let mut draft = Draft::new(problem);
@@ -132,11 +131,12 @@ impl<'a> Search<'a> {
         Ok(Self { problem, settings, candidates, best, finals: Vec::new(), draft, exact })
     }
 
-    /// A small problem gets more rounds, since they cost little. So does one on which the chains disagree.
+    /// A small problem gets more rounds, since they cost little. So does one on which the chains
+    /// disagree, unless it has many edges.
     fn improve(&mut self) -> Result<()> {
         let (problem, effort) = (self.problem, self.settings.effort);
         let size = problem.size as f64;
-        let (usual, most) = (effort * (70.0 / size).powi(2), effort * (4000.0 / size).clamp(2.0, 10.0));
+        let (usual, most) = (effort * (70.0 / size).powi(2), effort * (1500.0 / (1.0 + self.best.graph.edge_count() as f64)).clamp(1.0, 10.0));
         let mut idle = 0.0;
         for round in 0..most.ceil() as usize {
             problem.control.begin(format!("searching, round {}", round + 1), 0);
@@ -149,7 +149,7 @@ impl<'a> Search<'a> {
             }
             costs.sort_by(f64::total_cmp);
             idle = if self.best.cost < before - problem.tie() { 0.0 } else { idle + 1.0 };
-            let disagree = costs[1] - self.best.cost > problem.price * (1.0 + size / 50.0);
+            let disagree = costs[1] - self.best.cost > problem.price * (1.0 + size / 30.0);
             if !disagree && (idle >= PATIENCE * effort || (round + 1) as f64 >= usual.max(effort)) {
                 break;
             }
@@ -165,10 +165,8 @@ impl<'a> Search<'a> {
         let (mut draft, mut mover) = (Draft::new(problem), Mover::new(&self.candidates));
         draft.assume(&problem.rules.conform(order.dag(), problem.control)?, 0.0)?;
         OVER_MAGS.anneal_mag(&mut draft, &mut mover, random)?;
-        if problem.caution > 0.0 {
-            draft.hoped_circles = Some(8.0);
-            COLD.anneal_mag(&mut draft, &mut mover, random)?;
-        }
+        draft.hoped_circles = Some(7.0);
+        Schedule::Cold.anneal_mag(&mut draft, &mut mover, random)?;
         Ok(draft.graph)
     }
 

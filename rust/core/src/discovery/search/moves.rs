@@ -8,10 +8,10 @@ use itertools::Itertools;
 
 use super::candidates::Candidates;
 use super::draft::{Draft, Equation};
-use super::legality::barred_parents;
+use super::legality::{Below, is_ancestral_at};
 use super::score::Vertices;
 use super::stepwise::Stepwise;
-use crate::graph::Edge;
+use crate::graph::{Edge, Link, Mark};
 use crate::{Result, Vertex};
 
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +41,8 @@ impl Move {
 
 /// The most vertices that one move makes undirected.
 const LARGEST_SELECTION: usize = 24;
+/// The most vertices that one move refits.
+const MOST_REFITS: usize = 4;
 
 pub struct Mover<'a> {
     candidates: &'a Candidates,
@@ -161,43 +163,27 @@ impl<'a> Mover<'a> {
         Ok(())
     }
 
-    /// Refits the vertices in turn, and then those that lost an edge to keep the graph ancestral.
-    fn refit_all(
-        &mut self,
-        draft: &mut Draft,
-        mut queue: Vertices,
-        fixed: Option<(Vertex, Vertex)>,
-    ) -> Result<()> {
-        let first = queue.len();
+    /// Refits the vertices in turn, and then a few of those whose edges had to give way to keep the graph
+    /// ancestral. The edge on the pair `fixed` stays.
+    fn refit_all(&mut self, draft: &mut Draft, mut queue: Vertices, fixed: Option<(Vertex, Vertex)>) -> Result<()> {
         let is_fixed = |a, b| fixed == Some((a, b)) || fixed == Some((b, a));
         let mut broken: Vec<(Vertex, Vertex)> = Vec::new();
         let mut next = 0;
         while let Some(&v) = queue.get(next) {
             next += 1;
-            let mut barred = barred_parents(&draft.graph, v);
-            if barred.count_ones(..) > 1 && draft.graph.spouses(v).next().is_some() {
-                let below = draft.graph.descendants([v]);
-                let clashing: Vertices =
-                    draft.graph.spouses(v).filter(|&u| below.contains(u) && !is_fixed(u, v)).collect();
-                for &u in &clashing {
+            let below = Below::new(&draft.graph, &[v]);
+            let clashes = |link: Link| link.near == Mark::Arrow && below.has[link.to] && !is_fixed(link.to, v);
+            for u in draft.graph.linked(v, clashes).collect::<Vertices>() {
+                if draft.graph.spouses(v).contains(&u) {
                     draft.set(Edge::directed(v, u));
-                    queue.extend((next <= first && !queue.contains(&u)).then_some(u));
                 }
-                if !clashing.is_empty() {
-                    barred = barred_parents(&draft.graph, v);
+                if queue.len() < MOST_REFITS && !queue.contains(&u) {
+                    queue.push(u);
                 }
             }
-            for u in draft.graph.parents(v).filter(|&u| barred.contains(u)) {
-                broken.push((u, v));
-                queue.extend(
-                    (next <= first
-                        && !queue.contains(&u)
-                        && draft.graph.link(v, u).is_some()
-                        && draft.graph.descendants([v]).contains(u))
-                    .then_some(u),
-                );
-            }
-            self.refit(draft, v, |u| !barred.contains(u));
+            let barred = below.with_spouses(&draft.graph).has;
+            broken.extend(draft.graph.parents(v).filter(|&u| barred[u]).map(|u| (u, v)));
+            self.refit(draft, v, |u| !barred[u]);
         }
         draft.refresh()?;
         let price = draft.problem.price;
@@ -214,7 +200,7 @@ impl<'a> Mover<'a> {
         for (u, v) in broken {
             if !draft.graph.adjacent(u, v) && draft.error_gain(u, v) > price {
                 draft.set(Edge::bidirected(u, v));
-                if !super::legality::is_ancestral_at(&draft.graph, u, v) {
+                if !is_ancestral_at(&draft.graph, u, v) {
                     draft.remove(u, v);
                 }
             }
