@@ -69,9 +69,7 @@ def flop_pag(rows):
 
 def accuracy():
     """Mean F1 of the edge marks, and how often a pure BIC search scores at least as well as the true MAG."""
-    print(
-        "| observed, hidden, degree, rows, confounders | search | caution=0 | FLOP's PAG | as good as the truth |"
-    )
+    print("| design | search | caution=0 | FLOP's PAG | as good as the truth |")
     for *design, confounders in DESIGNS:
         results = []
         for seed in SEEDS:

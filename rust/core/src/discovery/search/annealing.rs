@@ -27,10 +27,17 @@ pub enum Schedule {
 
 impl Schedule {
     /// Calls `sweep`, which returns the new cost, with each temperature.
-    fn follow(self, problem: &Problem, mut cost: f64, mut sweep: impl FnMut(f64) -> Result<f64>) -> Result<()> {
+    fn follow(
+        self,
+        problem: &Problem,
+        mut cost: f64,
+        mut sweep: impl FnMut(f64) -> Result<f64>,
+    ) -> Result<()> {
         if let Self::Cooling { heat, sweeps } = self {
             let hottest = heat * problem.price;
-            return (0..sweeps).rev().try_for_each(|left| sweep(hottest * left as f64 / (sweeps - 1) as f64).map(drop));
+            return (0..sweeps)
+                .rev()
+                .try_for_each(|left| sweep(hottest * left as f64 / (sweeps - 1) as f64).map(drop));
         }
         for _ in 0..MOST_COLD_SWEEPS {
             let before = std::mem::replace(&mut cost, sweep(0.0)?);

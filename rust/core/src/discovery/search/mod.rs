@@ -136,7 +136,10 @@ impl<'a> Search<'a> {
     fn improve(&mut self) -> Result<()> {
         let (problem, effort) = (self.problem, self.settings.effort);
         let size = problem.size as f64;
-        let (usual, most) = (effort * (70.0 / size).powi(2), effort * (1500.0 / (1.0 + self.best.graph.edge_count() as f64)).clamp(1.0, 10.0));
+        let (usual, most) = (
+            effort * (70.0 / size).powi(2),
+            effort * (1500.0 / (1.0 + self.best.graph.edge_count() as f64)).clamp(1.0, 10.0),
+        );
         let mut idle = 0.0;
         for round in 0..most.ceil() as usize {
             problem.control.begin(format!("searching, round {}", round + 1), 0);

@@ -165,14 +165,20 @@ impl<'a> Mover<'a> {
 
     /// Refits the vertices in turn, and then a few of those whose edges had to give way to keep the graph
     /// ancestral. The edge on the pair `fixed` stays.
-    fn refit_all(&mut self, draft: &mut Draft, mut queue: Vertices, fixed: Option<(Vertex, Vertex)>) -> Result<()> {
+    fn refit_all(
+        &mut self,
+        draft: &mut Draft,
+        mut queue: Vertices,
+        fixed: Option<(Vertex, Vertex)>,
+    ) -> Result<()> {
         let is_fixed = |a, b| fixed == Some((a, b)) || fixed == Some((b, a));
         let mut broken: Vec<(Vertex, Vertex)> = Vec::new();
         let mut next = 0;
         while let Some(&v) = queue.get(next) {
             next += 1;
             let below = Below::new(&draft.graph, &[v]);
-            let clashes = |link: Link| link.near == Mark::Arrow && below.has[link.to] && !is_fixed(link.to, v);
+            let clashes =
+                |link: Link| link.near == Mark::Arrow && below.has[link.to] && !is_fixed(link.to, v);
             for u in draft.graph.linked(v, clashes).collect::<Vertices>() {
                 if draft.graph.spouses(v).contains(&u) {
                     draft.set(Edge::directed(v, u));

@@ -131,7 +131,9 @@ impl Ranking {
     pub fn insert(&mut self, graph: &Graph, cost: f64, problem: &Problem) -> Result<()> {
         let class = signature(graph);
         for (entry, _) in self.entries.iter().filter(|(_, other)| *other == class) {
-            if (entry.cost - cost).abs() < 0.1 * problem.tie() || equivalent(&entry.graph, graph, problem.control)? {
+            if (entry.cost - cost).abs() < 0.1 * problem.tie()
+                || equivalent(&entry.graph, graph, problem.control)?
+            {
                 return Ok(());
             }
         }
