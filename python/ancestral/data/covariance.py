@@ -54,10 +54,10 @@ class Covariance:
             raise DataError(f"a covariance matrix must be square, and this one has shape {values.shape}")
         if (frame := as_frame(matrix)) is not None:
             values = _in_column_order(values, frame.index.tolist(), rows.names)
-        self._names = rows.names if names is None else checked_names(names)
+        self._names: tuple[Label, ...] = rows.names if names is None else checked_names(names)
         if len(self._names) != len(values):
             raise DataError(f"{len(self._names)} names were given for {len(values)} variables")
-        self._matrix = _checked(values, self._names)
+        self._matrix: NDArray[np.float64] = _checked(values, self._names)
         self._matrix.flags.writeable = False
         self._n: float = int(n) if math.isfinite(n) else math.inf
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..labels import Label
@@ -60,9 +61,11 @@ def covariate_labels(covariates: Any, names: Sequence[Label], rows: float) -> li
     """The labels that `covariates` gives; None if it gives values instead."""
     if isinstance(covariates, str) or not isinstance(covariates, Iterable):
         return [covariates]
-    if np.ndim(covariates) > 1:
+    if len(getattr(covariates, "shape", ())) > 1:
         return None
     items = list(covariates)
+    if items and not isinstance(items[0], str) and isinstance(items[0], Iterable):
+        return None
     plain = isinstance(covariates, list | tuple | set | frozenset | range)
     if (plain and len(items) != rows) or (
         len(set(items)) == len(items) < len(names) and set(items) <= set(names)
@@ -73,7 +76,8 @@ def covariate_labels(covariates: Any, names: Sequence[Label], rows: float) -> li
 
 def design(covariates: pd.DataFrame) -> Rows:
     """The covariates as numbers: a categorical one becomes an indicator for each level but its first."""
-    blocks, names = [np.empty((len(covariates), 0))], []
+    blocks: list[NDArray[Any]] = [np.empty((len(covariates), 0))]
+    names = []
     for name, column in sorted(covariates.items(), key=lambda item: str(item[0])):
         if is_categorical(column):
             codes, levels = level_codes(column)

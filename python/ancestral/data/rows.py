@@ -62,7 +62,7 @@ def as_array(data: Any) -> NDArray[Any]:
         afford(8.0 * data.shape[0] * data.shape[-1], "a dense copy of the sparse matrix", "use fewer columns")
         data = data.toarray()
     try:
-        array = np.asanyarray(data)
+        array: NDArray[Any] = np.asanyarray(data)
     except ValueError:
         raise DataError("the rows of the data differ in length; give every row the same columns") from None
     if array.ndim != 2:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from ..data.covariance import Covariance
@@ -55,13 +56,13 @@ def _levels(frame: pd.DataFrame) -> Rows:
         values[:, position], levels = level_codes(column)
         if len(levels) > min(_MISSING, max(len(frame) // 2, 10)):
             raise DataError(
-                f"column {name!r} has {len(levels)} levels in {len(frame)} rows, too many for a categorical test; "
-                "group its values or drop it"
+                f"column {name!r} has {len(levels)} levels in {len(frame)} rows, too many for a categorical "
+                "test; group its values or drop it"
             )
     return Rows(values, checked_names(frame.columns.tolist()))
 
 
-def _pattern(codes: np.ndarray[Any, np.dtype[np.uint8]]) -> bytes:
+def _pattern(codes: NDArray[np.uint8]) -> bytes:
     """The same for columns that differ only in the names of their levels."""
     _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
     return (

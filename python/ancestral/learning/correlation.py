@@ -119,7 +119,7 @@ def _flattened(queries: Iterable[Sequence[Any]]) -> tuple[list[Label], NDArray[n
     for query in queries:
         try:
             x, y, given = query if len(query) == 3 else (*query, ())
-            labels = [x, y, *(given if type(given) in (tuple, list) else as_labels(given))]
+            labels: list[Any] = [x, y, *(given if type(given) in (tuple, list) else as_labels(given))]
             repeated = len(set(labels)) < len(labels)
         except (TypeError, ValueError):
             raise DataError(

@@ -8,7 +8,9 @@ use super::levels::edge_array;
 use crate::data::NativeCorrelations;
 use crate::runtime::Job;
 
-/// Returns the edges, and for each its partial correlation and log odds.
+/// The edges, and for each its partial correlation and log odds.
+type EdgesAndEvidence<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f64>>);
+
 #[pyfunction]
 pub fn recover<'py>(
     correlations: &NativeCorrelations,
@@ -16,7 +18,7 @@ pub fn recover<'py>(
     factors: usize,
     fdr: Option<f64>,
     job: Job<'py>,
-) -> PyResult<(Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f64>>)> {
+) -> PyResult<EdgesAndEvidence<'py>> {
     let py = job.labels.py();
     let found =
         job.run(|control| recovery::recover(&correlations.correlations, &skewness, factors, fdr, control))?;

@@ -138,10 +138,10 @@ mod tests {
             for (v, &(back, size, negative)) in (1..).zip(&links) {
                 let (parent, marginal) = ((v - 1usize).saturating_sub(back), if negative { -size } else { size });
                 network.set(v, Tie { to: parent as u32, probability: 1.0, direct: 0.0, marginal });
-                for w in 0..v {
+                (0..v).for_each(|w| {
                     products[v][w] = marginal * products[parent][w];
                     products[w][v] = products[v][w];
-                }
+                });
             }
             let forest = Forest::new(&network, 0.0);
             for (a, b) in (0..p).flat_map(|a| (0..a).map(move |b| (a, b))) {
