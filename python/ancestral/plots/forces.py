@@ -50,7 +50,7 @@ def _packed(boxes: Points) -> Points:
 def _component(adjacency: Any, span: slice) -> Points:
     if (size := int(span.stop - span.start)) <= 3:
         turn = 2 * np.pi * np.arange(size) / size + 0.5
-        return np.column_stack([np.cos(turn), np.sin(turn)]) / 2
+        return np.column_stack([np.cos(turn) / 2, np.sin(turn) / 2])
     a, b = adjacency[span, span].nonzero()
     links = [{"source": u, "target": v} for u, v in zip(a.tolist(), b.tolist(), strict=True)]
     layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
