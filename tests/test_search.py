@@ -50,6 +50,29 @@ def test_lists_the_classes_that_enumeration_finds(p, seed):
     assert found.bic == pytest.approx(scores[0], abs=1e-5)
 
 
+@pytest.mark.parametrize("seed", [0, 20, 30, 40, 60])
+def test_finds_the_optimum_on_five_variables(seed):
+    """Every skeleton that could win is tried with all marks."""
+    data, marks = small_data(5, seed), np.array([(0, 1), (1, 0), (1, 1), (0, 0)], dtype=np.uint8)
+    found, pairs = an.search(data), [*combinations(range(5), 2)]
+    # Some set separates each pair without an edge, and that independence alone costs this much deviance.
+    least = {}
+    for pair in pairs:
+        sets = [given for size in range(4) for given in combinations({*range(5)} - {*pair}, size)]
+        least[pair] = min(
+            -data.n * math.log1p(-(an.partial_correlation(data, *pair, given).r ** 2)) for given in sets
+        )
+    best = found.fit.deviance + math.log(data.n) * len(found.graph.edges)
+    for joined in (some for count in range(10) for some in combinations(pairs, count)):
+        price = math.log(data.n) * len(joined)
+        if price + max(least[pair] for pair in pairs if pair not in joined) < best:
+            a, b = np.array(joined, dtype=np.int64).reshape(-1, 2).T
+            ends = (marks[list(choice)].T for choice in product(range(4), repeat=len(joined)))
+            graphs = (an.Graph._from_arrays(range(5), a, b, *at, "mag") for at in ends)
+            for mag in filter(an.Graph.is_mag, graphs):
+                assert an.fit(mag, data).deviance + price > best - 1e-5
+
+
 def test_the_best_four_moth_models():
     found = an.search(MOTH, penalty=1)
     scores = [model.deviance + math.log(72) * model.dimension for model in found.models[:4]]
