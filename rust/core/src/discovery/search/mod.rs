@@ -23,7 +23,7 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
 use super::knowledge::Knowledge;
-use crate::graph::Graph;
+use crate::graph::{Edge, Graph};
 use crate::independence::Correlations;
 use crate::likelihood::table;
 use crate::{Control, Result};
@@ -43,6 +43,16 @@ const OVER_ORDERS: Schedule = Schedule::Cooling { heat: 1.0, sweeps: 15 };
 const OVER_MAGS: Schedule = Schedule::Cooling { heat: 0.35, sweeps: 4 };
 /// Rounds in a row that must find nothing better.
 const PATIENCE: f64 = 3.0;
+/// With this many variables one round is usual; with half as many, four.
+const ONE_ROUND: f64 = 70.0;
+/// The rounds times the edges stay under this, and the rounds under `MOST_ROUNDS`.
+const EDGE_ROUNDS: f64 = 1500.0;
+const MOST_ROUNDS: f64 = 10.0;
+/// Chains disagree if they end further apart than the price of an edge, and one more for this many variables.
+const VARIABLES_AN_EDGE: f64 = 30.0;
+/// The most circles that one step is hoped to add: at the end of a chain, and around the best model.
+const HOPED_IN_CHAIN: f64 = 7.0;
+const HOPED_NEAR_BEST: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -72,7 +82,7 @@ pub struct Found {
     pub edge_scores: Vec<f64>,
 }
 
-/// Minimizes −2 log L + `edge_cost` × edges over the MAGs that agree with the knowledge.
+/// Minimizes −2 log L + `edge_cost` × edges − `caution` × circles over the MAGs that agree with the knowledge.
 pub fn search(
     correlations: &Correlations,
     knowledge: &Knowledge,
@@ -127,7 +137,7 @@ impl<'a> Search<'a> {
         let mut exact = Exact::new(problem);
         let best = exact.scored(problem.rules.conform(order.dag(), problem.control)?)?;
         let mut draft = Draft::new(problem);
-        draft.hoped_circles = Some(2.0);
+        draft.hoped_circles = Some(HOPED_NEAR_BEST);
         Ok(Self { problem, settings, candidates, best, finals: Vec::new(), draft, exact })
     }
 
@@ -136,10 +146,8 @@ impl<'a> Search<'a> {
     fn improve(&mut self) -> Result<()> {
         let (problem, effort) = (self.problem, self.settings.effort);
         let size = problem.size as f64;
-        let (usual, most) = (
-            effort * (70.0 / size).powi(2),
-            effort * (1500.0 / (1.0 + self.best.graph.edge_count() as f64)).clamp(1.0, 10.0),
-        );
+        let usual = effort * (ONE_ROUND / size).powi(2);
+        let most = effort * (EDGE_ROUNDS / self.best.graph.edge_count() as f64).clamp(1.0, MOST_ROUNDS);
         let mut idle = 0.0;
         for round in 0..most.ceil() as usize {
             problem.control.begin(format!("searching, round {}", round + 1), 0);
@@ -152,7 +160,7 @@ impl<'a> Search<'a> {
             }
             costs.sort_by(f64::total_cmp);
             idle = if self.best.cost < before - problem.tie() { 0.0 } else { idle + 1.0 };
-            let disagree = costs[1] - self.best.cost > problem.price * (1.0 + size / 30.0);
+            let disagree = costs[1] - self.best.cost > problem.price * (1.0 + size / VARIABLES_AN_EDGE);
             if !disagree && (idle >= PATIENCE * effort || (round + 1) as f64 >= usual.max(effort)) {
                 break;
             }
@@ -168,7 +176,7 @@ impl<'a> Search<'a> {
         let (mut draft, mut mover) = (Draft::new(problem), Mover::new(&self.candidates));
         draft.assume(&problem.rules.conform(order.dag(), problem.control)?, 0.0)?;
         OVER_MAGS.anneal_mag(&mut draft, &mut mover, random)?;
-        draft.hoped_circles = Some(7.0);
+        draft.hoped_circles = Some(HOPED_IN_CHAIN);
         Schedule::Cold.anneal_mag(&mut draft, &mut mover, random)?;
         Ok(draft.graph)
     }
@@ -194,6 +202,7 @@ impl<'a> Search<'a> {
         let problem = self.problem;
         let random = &mut Pcg64Mcg::seed_from_u64(!self.settings.seed);
         let capacity = self.settings.models.max(if problem.is_tiny() { 100 } else { 20 });
+        // The number of classes within a distance of the best grows with the number of variables.
         let window = problem.price * (0.25 + 0.7 * capacity as f64 / problem.size as f64);
         let mut ranking = Ranking::new(self.best.clone(), capacity, window);
         for Scored { graph, cost } in self.finals.iter().filter(|model| model.cost.is_finite()) {
@@ -222,7 +231,7 @@ impl<'a> Search<'a> {
 
 fn edge_scores(problem: &Problem, graph: &Graph) -> Result<Vec<f64>> {
     let (mut scorer, mut without) = (Scorer::quick(problem), graph.clone());
-    let score = |edge: crate::graph::Edge| {
+    let score = |edge: Edge| {
         without.remove_edge(edge.a, edge.b);
         let rise = scorer.difference(graph, &without, &[edge.a, edge.b]);
         without.set_edge(edge);
