@@ -5,12 +5,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from graph_families import random_dag, random_queries
-from harness import peer, report, seconds
-
 import ancestral as an
 from baseline import graphs as plain
 from baseline import orientation
+from graph_families import random_dag, random_queries
+from harness import peer, report, seconds
 
 CIFLY = """
 import json, sys, time, ciflypy

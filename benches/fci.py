@@ -4,10 +4,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import peer, report, seconds
-from simulate import dag_rows
 
 import ancestral as an
+from harness import peer, report, seconds
+from simulate import dag_rows
 
 PEERS = """
 import json, sys, time, andrey, numpy, pandas, tetrad_port

@@ -2,10 +2,10 @@ import json
 from itertools import permutations
 
 import pytest
-from graph_cases import built, marks, random_cases, random_mags, random_sets
 
 import ancestral as an
 from baseline import graphs as plain
+from graph_cases import built, marks, random_cases, random_mags, random_sets
 
 
 def check_against(ours, rng, is_valid):

@@ -6,11 +6,11 @@ from itertools import combinations, permutations
 import numpy as np
 import pandas as pd
 import pytest
-from graph_cases import built, marks, random_cases, random_mags
-from simulate import dag_rows
 
 import ancestral as an
 from baseline import graphs as plain
+from graph_cases import built, marks, random_cases, random_mags
+from simulate import dag_rows
 
 # Only {b, d, f} separates a from e, and f is adjacent to neither.
 FAR_SEPARATOR = an.Graph(

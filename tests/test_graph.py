@@ -3,12 +3,12 @@ import pickle
 
 import numpy as np
 import pytest
-from graph_cases import built, random_cases
 from hypothesis import given
 from hypothesis import strategies as st
 
 import ancestral as an
 from baseline import graphs as plain
+from graph_cases import built, random_cases
 
 
 def test_text_and_triples_give_one_form():

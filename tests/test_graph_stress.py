@@ -7,9 +7,9 @@ from itertools import combinations, islice
 
 import numpy as np
 import pytest
-from graph_families import random_dag, random_queries
 
 import ancestral as an
+from graph_families import random_dag, random_queries
 
 
 def chain(size, symbol="->", **options):

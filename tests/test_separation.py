@@ -1,10 +1,10 @@
 from itertools import combinations, product
 
 import pytest
-from graph_cases import built, random_cases, random_sets, small_ancestral_graphs
 
 import ancestral as an
 from baseline import graphs as plain
+from graph_cases import built, random_cases, random_sets, small_ancestral_graphs
 
 
 def separated(graph, xs, ys, given):

@@ -2,6 +2,11 @@ import json
 from itertools import combinations, islice, permutations
 
 import pytest
+
+import ancestral as an
+from ancestral import _core
+from baseline import graphs as plain
+from baseline import orientation
 from graph_cases import (
     all_graphs,
     built,
@@ -11,11 +16,6 @@ from graph_cases import (
     small_ancestral_graphs,
     small_classes,
 )
-
-import ancestral as an
-from ancestral import _core
-from baseline import graphs as plain
-from baseline import orientation
 
 MOTH = "max o-> min, cloud o-> min, min -> wind, rain o-o cloud, cloud o-> moth, wind <-> moth"
 

@@ -4,10 +4,10 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from graph_cases import EFFORT, built
 
 import ancestral as an
 from baseline import graphs as plain
+from graph_cases import EFFORT, built
 
 SLIDES = an.Covariance(
     [[4, -1, -1, -1], [-1, 2, 0, 0], [-1, 0, 2, 0], [-1, 0, 0, 2]], n=math.inf, names=[1, 2, 3, 4]

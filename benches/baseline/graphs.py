@@ -3,7 +3,7 @@
 A graph is a dict of dicts: ``graph[a][b]`` is the mark at a on its edge to b.
 """
 
-from itertools import chain, combinations, permutations, product
+from itertools import chain, combinations, pairwise, permutations, product
 
 TAIL, ARROW, CIRCLE = "-", ">", "o"
 
@@ -148,7 +148,7 @@ def is_adjustment_set(graph, xs, ys, given, as_dag):
     """The generalized adjustment criterion in a DAG or MAG."""
 
     def is_causal(path):
-        return all(directed(graph, a, b) for a, b in zip(path, path[1:], strict=False))
+        return all(directed(graph, a, b) for a, b in pairwise(path))
 
     def proper(found):
         return [path for path in found if not set(path[1:]) & set(xs)]

@@ -77,7 +77,8 @@ def _rules_8_to_10(pag, _):
 
         return [b for b in pag[a] if any(_uncovered(pag, (a, b), end, possible))]
 
-    for a, c in ((a, c) for a in pag for c in pag[a] if (pag[a][c], pag[c][a]) == (CIRCLE, ARROW)):
+    partly = [(a, c) for a in pag for c in pag[a] if (pag[a][c], pag[c][a]) == (CIRCLE, ARROW)]
+    for a, c in partly:
         parents = [b for b in pag[c] if directed(pag, b, c)]
         forks = ((u, v) for b, d in combinations(parents, 2) for u in seconds(a, b) for v in seconds(a, d))
         if (

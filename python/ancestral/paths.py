@@ -29,7 +29,7 @@ Array: TypeAlias = NDArray[np.float64]
 
 # A variable is determined by others when they leave less than this share of its variance.
 _DETERMINED = 1e-10
-# Large matrices are handled in pieces of about this many multiplications, so that Ctrl-C is seen between them.
+# Large matrices are handled in pieces of about this many multiplications, for Ctrl-C to be seen between.
 _PIECE = 2e9
 # The search for a violation of perfect Markovianity stops beyond this many multiplications.
 _MOST_WORK = 4e9
@@ -89,7 +89,7 @@ def concentration_graph(data: Any, alpha: float = 0.01, *, missing: str | None =
 def path_decomposition(
     data: Any, u: Label, v: Label, *, of: str = "covariance", limit: int = 200_000, missing: str | None = None
 ) -> pd.DataFrame:
-    """The covariance of `u` and `v` as a sum over their paths in the concentration graph (Jones and West 2005).
+    """The covariance of `u` and `v` as a sum over paths in the concentration graph (Jones and West 2005).
 
     A path's weight is (-1)^edges, times the product of the precisions along it, times det(K without the
     path) / det(K). The matrix is taken as it is, so a sample has a complete graph.
@@ -155,16 +155,7 @@ def perfect_markov_violation(
     """
     max_order = checked_count("max_order", max_order)
     matrices = _Matrices.of(data, missing)
-    graph = _pattern(matrices.precision, matrices.names, _exact_zero())
-    parts, left = [], {*graph.nodes}
-    for label in (graph.nodes[i] for i in label_order(graph.nodes)):
-        if label in left:
-            part = [*graph.anterior(label)]
-            left.difference_update(part)
-            vertices = graph._vertices(part[i] for i in label_order(part))
-            # Every Gaussian on a tree is perfectly Markov.
-            if graph._native.subgraph(vertices).edge_count() >= len(part):
-                parts.append(np.array(vertices))
+    parts = [*_parts_with_cycles(_pattern(matrices.precision, matrices.names, _exact_zero()))]
     work = 0.0
     for order in range(max(map(len, parts), default=0) - 2):
         if max_order is not None and order > max_order:
@@ -201,8 +192,8 @@ class _Matrices:
             native = correlations_of(source, names, job)
         if native.rows <= len(names):
             raise DataError(
-                f"{native.rows:.0f} rows give a singular matrix for {len(names)} variables; use recover, or if "
-                "these are covariances, pass Covariance(matrix, n=...)"
+                f"{native.rows:.0f} rows give a singular matrix for {len(names)} variables; use recover, "
+                "or if these are covariances, pass Covariance(matrix, n=...)"
             )
         if constant := [names[i] for i in np.flatnonzero(native.deviations == 0)]:
             raise DataError(f"the matrix has no inverse, as {listing(constant)} never varies; drop it")
@@ -240,7 +231,7 @@ def _pattern(matrix: Array, names: tuple[Label, ...], threshold: float) -> Graph
     """The graph of the entries that exceed `threshold` once the diagonal is scaled to 1."""
     scale = np.sqrt(matrix.diagonal())
     joined = np.triu(abs(matrix) > np.outer(threshold * scale, scale), 1)
-    afford(100 * np.count_nonzero(joined), "the graph of the matrix", "use recover")
+    afford(100 * int(np.count_nonzero(joined)), "the graph of the matrix", "use recover")
     a, b = np.nonzero(joined)
     return Graph._from_arrays(names, a, b, np.zeros_like(a), np.zeros_like(a), "undirected")
 
@@ -259,6 +250,18 @@ def _weights(paths: list[list[int]], whole: Array, inverse: Array) -> Array:
             )
             weights[batch] = np.sign(steps).prod(axis=1) * np.exp(logarithms)
     return weights
+
+
+def _parts_with_cycles(graph: Graph) -> Iterator[NDArray[np.int64]]:
+    """The connected parts, in label order, less the trees: every Gaussian on a tree is perfectly Markov."""
+    left = {*graph.nodes}
+    for label in (graph.nodes[i] for i in label_order(graph.nodes)):
+        if label in left:
+            part = [*graph.anterior(label)]
+            left.difference_update(part)
+            vertices = graph._vertices(part[i] for i in label_order(part))
+            if graph._native.subgraph(vertices).edge_count() >= len(part):
+                yield np.array(vertices)
 
 
 def _cancellation(precision: Array, order: int) -> list[int] | None:

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import GraphError
-from ..graphs.graph import Graph
 from ..labels import Label
 from ..learning.problem import Problem
 from ..learning.result import Result
@@ -31,10 +30,6 @@ class PagResult(Result):
 
     Attributes
     ----------
-    is_legal
-        Whether the graph is a PAG; with knowledge about causes, whether a MAG with all its marks was found.
-    why_illegal
-        None, or a sentence that names the offending edge or path.
     ambiguous
         The unshielded triples ``(a, b, c)`` at which the tests left it open whether b is a collider.
     """
@@ -46,18 +41,43 @@ class PagResult(Result):
         graph, evidence = self._variables.graph(
             "pag", *found["graph"].arrays(), problem.evidence(found["weakest"])
         )
-        self.why_illegal = _fault(graph, informed)
-        self.is_legal = self.why_illegal is None
-        illegal = [] if self.is_legal else [f"This is not a legal PAG: {self.why_illegal}."]
-        super().__init__(graph, evidence, problem.n, [*problem.notes, *notes, *illegal])
+        super().__init__(graph, evidence, problem.n, [*problem.notes, *notes])
+        self._informed = informed
         labels = self._variables.labels
         self.ambiguous = tuple((labels[a], labels[b], labels[c]) for a, b, c in found["ambiguous"])
         self._pairs, self._sizes, self._sets = found["pairs"], found["sizes"], found["sets"]
         self._outcomes = problem.evidence(found["outcomes"])
 
+    @property
+    def is_legal(self) -> bool:
+        """Whether the graph is a PAG; with knowledge of causes, whether a MAG with its marks was found."""
+        return self.why_illegal is None
+
+    @cached_property
+    def why_illegal(self) -> str | None:
+        """None, or a sentence that names the offending edge or path."""
+        try:
+            if self._informed:
+                self.graph._first_member(_EFFORT)
+            else:
+                self.graph.check_pag()
+        except GraphError as error:
+            # The remedy after the semicolon is meant for graphs that people typed.
+            return str(error).rsplit("; ", 1)[0].removeprefix("the graph is not a PAG: ")
+        return None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Whatever was set aside, transformed or cut short, and why the graph is no PAG if it is none."""
+        return self._notes + (f"This is not a legal PAG: {self.why_illegal}.",) * (not self.is_legal)
+
+    @notes.setter
+    def notes(self, notes: tuple[str, ...]) -> None:
+        self._notes = notes
+
     @cached_property
     def _keys(self) -> NDArray[np.int64]:
-        return self._pairs.astype(np.int64) @ np.array([len(self._variables.labels), 1])
+        return np.asarray(self._pairs @ np.array([len(self._variables.labels), 1]), np.int64)
 
     @cached_property
     def _ends(self) -> NDArray[np.int64]:
@@ -100,15 +120,3 @@ class PagResult(Result):
         if self.ambiguous:
             lines.append(f"Triples left undecided: {len(self.ambiguous):,}")
         return lines + ["The graph is a legal PAG."] * self.is_legal
-
-
-def _fault(graph: Graph, informed: bool) -> str | None:
-    try:
-        if informed:
-            graph._first_member(_EFFORT)
-        else:
-            graph.check_pag()
-    except GraphError as error:
-        # The remedy is meant for graphs that people typed.
-        return str(error).rsplit("; ", 1)[0].removeprefix("the graph is not a PAG: ")
-    return None

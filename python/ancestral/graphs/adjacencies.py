@@ -39,5 +39,5 @@ class Adjacencies(Structure):
         return calculus.separability(self._undirected, pair, self._job())
 
     def between(self, u: Label, v: Label) -> frozenset[Label]:
-        """The set T(u, v, G): the vertices with a path to `u` that avoids `v`, and one to `v` that avoids `u`."""
+        """The set T(u, v, G): the vertices that reach each of `u` and `v` without passing the other."""
         return self._labels(calculus.between(self._undirected, *self._pair(u, v)))

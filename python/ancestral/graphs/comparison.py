@@ -127,7 +127,7 @@ def compare(found: Graph, true: Graph) -> Comparison:
 
 
 def _edges(graph: Graph, frame: Graph) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    """A number for each edge's pair of vertices in `frame`, and its marks at the earlier and the later one."""
+    """A number for each edge's pair of vertices in `frame`, and its marks in that pair's order."""
     a, b, at_a, at_b = graph._arrays()
     if graph.nodes != frame.nodes:
         positions = np.array(frame._vertices(graph.nodes), dtype=np.int64)

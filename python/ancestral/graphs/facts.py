@@ -55,7 +55,9 @@ class AncestralFacts:
 
     def _pairs(self, code: int) -> frozenset[tuple[Label, Label]]:
         nodes, chosen = self._pag.nodes, self._codes == code
-        afford(np.count_nonzero(chosen) * _PAIR_BYTES, "the set of pairs", "look pairs up as facts[a, b]")
+        afford(
+            int(np.count_nonzero(chosen)) * _PAIR_BYTES, "the set of pairs", "look pairs up as facts[a, b]"
+        )
         rows = enumerate(np.flatnonzero(row).tolist() for row in chosen)
         return frozenset((nodes[a], nodes[b]) for a, row in rows for b in row if a != b)
 

@@ -30,10 +30,12 @@ _KINDS = {
 _MOST_SHOWN = 40
 
 
-def as_labels(vertices: Vertices) -> list[Any]:
+def as_labels(vertices: object) -> list[Any]:
     """A list of the labels given, where a lone label stands for itself."""
     return (
-        [vertices] if isinstance(vertices, str | bytes) or not isinstance(vertices, Iterable) else [*vertices]
+        [vertices]
+        if isinstance(vertices, (str, int, bytes)) or not isinstance(vertices, Iterable)
+        else [*vertices]
     )
 
 

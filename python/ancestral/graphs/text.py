@@ -26,6 +26,11 @@ def parse_edges(text: str) -> tuple[list[str], list[tuple[str, str, str]]]:
     for token in _TOKEN.findall(text + "\n"):
         if token not in _BREAKS:
             statement.append(token)
+        elif len(statement) == 3 and _is_plain_edge(*statement):
+            a, symbol, b = statement
+            labels += a, b
+            edges.append((a, symbol, b))
+            statement = []
         elif statement:
             ends, symbols = statement[::2], statement[1::2]
             if len(ends) == len(symbols) or not _SYMBOLS.issuperset(symbols):
@@ -42,6 +47,17 @@ def parse_edges(text: str) -> tuple[list[str], list[tuple[str, str, str]]]:
 def format_edges(edges: Iterable[tuple[Label, str, Label]], isolated: Iterable[Label] = ()) -> list[str]:
     """One statement for each edge and each isolated vertex."""
     return [*(f"{_quoted(a)} {symbol} {_quoted(b)}" for a, symbol, b in edges), *map(_quoted, isolated)]
+
+
+def _is_plain_edge(a: str, symbol: str, b: str) -> bool:
+    """The usual statement, which needs no further work."""
+    return (
+        symbol in _SYMBOLS
+        and a not in _SYMBOLS
+        and b not in _SYMBOLS
+        and a[0] not in _QUOTES
+        and b[0] not in _QUOTES
+    )
 
 
 def _is_glued(token: str) -> bool:

@@ -78,6 +78,7 @@ struct Search<'a> {
     above_selection: FixedBitSet,
     /// How many spouses and latent parents each vertex has, counted up to two.
     confounders: Vec<u8>,
+    childless: FixedBitSet,
     lineage: Lineage<'a>,
     walk: Walk<'a>,
     seen: Visited,
@@ -92,6 +93,7 @@ impl<'a> Search<'a> {
             selected: graph.set_of(hidden.selected.iter().copied()),
             above_selection: graph.anterior(hidden.selected.iter().copied()),
             confounders: graph.vertices().map(|v| graph.linked(v, confounds).take(2).count() as u8).collect(),
+            childless: graph.set_of(graph.vertices().filter(|&v| graph.children(v).next().is_none())),
             latent,
             lineage: Lineage::new(graph)?,
             walk: Walk::new(graph),
@@ -102,7 +104,8 @@ impl<'a> Search<'a> {
     /// First follows the paths whose colliders are all ancestors of `y` or of the selection. Any other
     /// inducing path is stopped at a collider, and so ends at a descendant of that collider.
     fn edges_into(&mut self, y: Vertex, edges: &mut Vec<Edge>, control: &Control) -> Result<()> {
-        let Self { graph, latent, selected, above_selection, confounders, lineage, walk, seen } = self;
+        let Self { graph, latent, selected, above_selection, confounders, childless, lineage, walk, seen } =
+            self;
         let tails_only = above_selection[y] || graph.neighbors(y).next().is_some();
         let mut stopped = Vec::new();
         seen.clear();
@@ -114,7 +117,7 @@ impl<'a> Search<'a> {
                     let mark = |tail| if tail { Mark::Tail } else { Mark::Arrow };
                     edges.push(Edge::new(v, mark(anterior), mark(tails_only), y));
                 }
-                if !anterior && confounders[v] > 1 {
+                if !anterior && confounders[v] > 1 && !childless[v] {
                     stopped.push(v);
                 }
             }
