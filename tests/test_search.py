@@ -73,6 +73,11 @@ def test_finds_the_optimum_on_five_variables(seed):
                 assert an.fit(mag, data).deviance + price > best - 1e-5
 
 
+def test_every_seed_finds_a_well_hidden_optimum():
+    data = small_data(5, 209)
+    assert len({an.search(data, seed=seed).graph for seed in range(8)}) == 1
+
+
 def test_the_best_four_moth_models():
     found = an.search(MOTH, penalty=1)
     scores = [model.deviance + math.log(72) * model.dimension for model in found.models[:4]]

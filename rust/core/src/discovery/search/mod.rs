@@ -43,6 +43,8 @@ const OVER_ORDERS: Schedule = Schedule::Cooling { heat: 1.0, sweeps: 15 };
 const OVER_MAGS: Schedule = Schedule::Cooling { heat: 0.35, sweeps: 4 };
 /// Rounds in a row that must find nothing better.
 const PATIENCE: f64 = 3.0;
+/// A tiny problem gets this many times the rounds, since its user expects the very optimum.
+const TINY_EFFORT: f64 = 3.0;
 /// With this many variables one round is usual; with half as many, four.
 const ONE_ROUND: f64 = 70.0;
 /// The rounds times the edges stay under this, and the rounds under `MOST_ROUNDS`.
@@ -144,7 +146,8 @@ impl<'a> Search<'a> {
     /// A small problem gets more rounds, since they cost little. So does one on which the chains
     /// disagree, unless it has many edges.
     fn improve(&mut self) -> Result<()> {
-        let (problem, effort) = (self.problem, self.settings.effort);
+        let problem = self.problem;
+        let effort = self.settings.effort * if problem.is_tiny() { TINY_EFFORT } else { 1.0 };
         let size = problem.size as f64;
         let usual = effort * (ONE_ROUND / size).powi(2);
         let most = effort * (EDGE_ROUNDS / self.best.graph.edge_count() as f64).clamp(1.0, MOST_ROUNDS);
