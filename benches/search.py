@@ -50,6 +50,8 @@ def speed():
 
 
 def mark_f1(found, true):
+    if found is None:
+        return math.nan
     ours, theirs = found.to_matrix("pcalg"), true.to_matrix("pcalg")
     return (
         2
@@ -59,7 +61,9 @@ def mark_f1(found, true):
 
 
 def flop_pag(rows):
-    """The PAG of the class of FLOP's DAG."""
+    """The PAG of the class of FLOP's DAG; None if there are too few rows for FLOP."""
+    if len(rows) <= rows.shape[1]:
+        return None
     matrix = np.array(run_peer(rows, "FLOP", 20)[1])
     edges = [(a, "->", b) for a, b in np.argwhere(matrix == 1).tolist()]
     lines = [(a, "o-o", b) for a, b in np.argwhere(np.triu(matrix == 2)).tolist()]
