@@ -7,11 +7,11 @@ use super::routes::Routes;
 use crate::Vertex;
 use crate::independence::{Correlations, DETERMINED, Residual};
 
-/// An end with more ties than this, and than twice the other end, gives no test of its own.
-const CROWDED: usize = 16;
 /// A z below this from one end is not followed up from the other.
 const HOPELESS: f64 = 1.5;
+/// The most variables that a test is given, and the most where variables outnumber rows.
 const MOST_GIVEN: usize = 64;
+const MOST_GIVEN_IF_WIDE: usize = 24;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Evidence {
@@ -57,8 +57,7 @@ impl Tester<'_> {
             self.conditional(far, marginal, conditioning)
         };
         let first = from(0);
-        let crowded = network.ties(ends[1]).len() > CROWDED.max(2 * network.ties(ends[0]).len());
-        let second = if crowded || first.z.abs() < HOPELESS { first } else { from(1) };
+        let second = if routes.crowded || first.z.abs() < HOPELESS { first } else { from(1) };
         let (weak, strong) = if first.z.abs() < second.z.abs() { (first, second) } else { (second, first) };
         // Where the ends nearly agree, the stronger test lost less to conditioning. Where they do not, the
         // weaker one has blocked a route that the other missed.
@@ -81,7 +80,8 @@ impl Tester<'_> {
     }
 
     pub(super) fn most_given(&self) -> usize {
-        MOST_GIVEN.min(((self.rows - 4.0) / 2.0) as usize)
+        let wide = self.correlations.vertex_count() as f64 > self.correlations.rows();
+        if wide { MOST_GIVEN_IF_WIDE } else { MOST_GIVEN }.min(((self.rows - 4.0) / 2.0) as usize)
     }
 
     /// A ridge on each given variable stands for the doubt that it belongs in the set.

@@ -46,24 +46,3 @@ impl Network {
         }
     }
 }
-
-/// Calls `visit` with the positions in each list of every vertex that both have.
-#[inline]
-pub(super) fn common(left: &[Tie], right: &[Tie], mut visit: impl FnMut(usize, usize)) {
-    let find = |ties: &[Tie], tie: &Tie| ties.binary_search_by_key(&tie.to, |other| other.to).ok();
-    if 8 * left.len() < right.len() {
-        (0..left.len()).for_each(|i| find(right, &left[i]).into_iter().for_each(|j| visit(i, j)));
-    } else if 8 * right.len() < left.len() {
-        (0..right.len()).for_each(|j| find(left, &right[j]).into_iter().for_each(|i| visit(i, j)));
-    } else {
-        let (mut i, mut j) = (0, 0);
-        while i < left.len() && j < right.len() {
-            let (a, b) = (left[i].to, right[j].to);
-            if a == b {
-                visit(i, j);
-            }
-            i += usize::from(a <= b);
-            j += usize::from(b <= a);
-        }
-    }
-}
