@@ -14,11 +14,16 @@ use crate::runtime::{GraphError, Job, exception, inline};
 /// A batch is shared among threads in runs of this many queries.
 const RUN: usize = 256;
 
+/// Keeps the table of addresses within the processor's cache.
+const MOST_SLOTS: usize = 4096;
+
 #[pyclass(frozen, module = "ancestral._core.calculus")]
 pub struct Queries {
     separation: Separation,
     labels: Py<PyTuple>,
     index: Py<PyDict>,
+    /// A shortcut for the very objects in `labels`, which keeps them alive: (address, vertex) by `slot`.
+    by_address: Vec<(usize, Vertex)>,
     /// Makes a list of vertices of anything else that stands for a set, or raises.
     resolve: Py<PyAny>,
     /// Taken and put back under the GIL, so no fork happens while the lock is held.
@@ -45,7 +50,12 @@ impl Queries {
         resolve: Py<PyAny>,
     ) -> PyResult<Self> {
         let separation = inline(&labels, || Separation::new(&native.graph, &selected))?;
-        Ok(Self { separation, labels: labels.unbind(), index, resolve, spare: Mutex::default() })
+        let mut by_address = vec![(0, 0); (4 * labels.len()).next_power_of_two().min(MOST_SLOTS)];
+        for (v, label) in labels.iter_borrowed().enumerate() {
+            let (address, place) = slot(&label, by_address.len());
+            by_address[place] = (address, v);
+        }
+        Ok(Self { separation, labels: labels.unbind(), index, by_address, resolve, spare: Mutex::default() })
     }
 
     #[pyo3(signature = (x, y, given, /))]
@@ -100,6 +110,13 @@ impl Queries {
     }
 }
 
+/// An object's address, and its place in a table whose size is a power of two.
+#[inline]
+fn slot(label: &Bound<'_, PyAny>, size: usize) -> (usize, usize) {
+    let address = label.as_ptr() as usize;
+    (address, (address / 32) & (size - 1))
+}
+
 impl Queries {
     fn answer(&self, scratch: &mut Scratch, vertices: &[Vertex], [x, y, given, end]: Bounds) -> Result<bool> {
         self.separation.separated(scratch, &vertices[x..y], &vertices[y..given], &vertices[given..end])
@@ -122,7 +139,9 @@ impl Queries {
     fn read_plain(&self, set: &Bound<'_, PyAny>, vertices: &mut Vec<Vertex>) -> Option<()> {
         let index = self.index.bind(set.py());
         let mut push = |label: &Bound<'_, PyAny>| {
-            vertices.push(index.get_item(label).ok()??.extract().ok()?);
+            let (address, place) = slot(label, self.by_address.len());
+            let (known, v) = self.by_address[place];
+            vertices.push(if known == address { v } else { index.get_item(label).ok()??.extract().ok()? });
             Some(())
         };
         if set.is_exact_instance_of::<PyString>() || set.is_exact_instance_of::<PyInt>() {
