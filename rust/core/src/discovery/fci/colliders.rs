@@ -28,11 +28,13 @@ pub enum ColliderRule {
     Conservative,
 }
 
+type Middles = SmallVec<[(Vertex, Option<bool>); 2]>;
+
 pub(super) struct Colliders<'a> {
     rule: ColliderRule,
     ballots: Ballots<'a>,
     /// For each pair that is not adjacent, lower vertex first, its common neighbors with their verdicts.
-    verdicts: FxHashMap<Pair, SmallVec<[(Vertex, Option<bool>); 2]>>,
+    verdicts: FxHashMap<Pair, Middles>,
 }
 
 impl<'a> Colliders<'a> {
