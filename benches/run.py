@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-TARGETS = ["recovery", "scale", "calculus", "fitting", "fci", "search"]
+TARGETS = ["recovery", "scale", "calculus", "fit", "fci", "search"]
 SURFACE = ["surface_learning", "surface_calculus", "surface_models", "surface_files"]
 ACCURACY = ["accuracy"]
 GROUPS = {"targets": TARGETS, "surface": SURFACE}

@@ -85,11 +85,8 @@ def _all_variables(names: tuple[Label, ...]) -> Variables:
 
 def _oracle_problem(oracle: Oracle) -> Problem:
     variables = _all_variables(oracle.names)
-    graph = oracle.graph
-    observed, selected = graph._vertices(variables.labels), graph._vertices(graph.selected)
-    return Problem(
-        variables, math.inf, _core.learning.Test.oracle(graph._separable, observed, selected, graph.nodes)
-    )
+    test = _core.learning.Test.oracle(*oracle._numbered(variables.labels), oracle.graph.nodes)
+    return Problem(variables, math.inf, test)
 
 
 def _callable_problem(data: Any, test: Callable[..., Any]) -> Problem:
