@@ -71,7 +71,7 @@ def test_threads_column_order_scale_and_shift_change_nothing(learn, shape):
     expected = learn(frame, threads=1)
     assert learn(frame, threads=5).table().equals(expected.table())
     assert learn(frame.sample(frac=1, axis=1, random_state=0)).graph == expected.graph
-    scales = np.resize([1e9, 1e-9, 1e150, 1e-150, 1], shape[0])
+    scales = np.resize([1e9, 1e-9, 1e301, 1e-290, 1], shape[0])
     assert learn((frame + 1e6) * scales).graph == expected.graph
 
 
@@ -109,6 +109,16 @@ def test_identical_columns_form_a_clique(learn):
 def test_an_exact_sum_gives_no_nan(learn, frame):
     table = learn(frame.assign(total=frame.a + frame.b)).table()
     assert len(table) > 0
+    assert not table.isna().any(axis=None)
+
+
+@pytest.mark.parametrize("learn", [an.skeleton, an.upc, an.recover, an.fci, an.rfci, an.search])
+def test_a_block_of_low_rank_ends(learn):
+    rng = np.random.default_rng(0)
+    angles = np.linspace(0.1, 1.2, 45)
+    plane = rng.standard_normal((5000, 2)) @ np.array([np.cos(angles), np.sin(angles)])
+    table = learn(np.column_stack([plane, dag_rows(10, 5000, 0)[0]])).table()
+    assert len(table) >= 44
     assert not table.isna().any(axis=None)
 
 
@@ -180,6 +190,7 @@ def test_factors_are_the_leading_principal_components(shape):
         (lambda f: f.assign(day=pd.Timestamp("2020")), {}, "'day' holds datetime"),
         (lambda f: f.rename(columns={"a": "b"}), {}, "more than one column is named 'b'"),
         (lambda f: f.rename(columns={"a": 1.5}), {}, "1.5 is neither"),
+        (lambda f: f.cov(), {}, "look like a covariance"),
         (lambda f: f.a.to_numpy(), {}, "2-D"),
         (lambda f: f.to_numpy() * 1j, {}, "complex"),
         (lambda f: "data.csv", {}, "read_data"),

@@ -86,11 +86,24 @@ def real_numbers(array: NDArray[Any]) -> NDArray[np.floating[Any]]:
     return np.asarray(array.filled(np.nan) if isinstance(array, np.ma.MaskedArray) else array)
 
 
+def _is_covariance(values: NDArray[np.floating[Any]]) -> bool:
+    """Square and symmetric, with a first row of correlations that are neither all zero nor perfect."""
+    if values.shape[0] != values.shape[1] or len(values) < 3 or not (values.diagonal() > 0).all():
+        return False
+    deviations = np.sqrt(values.diagonal())
+    proper = 0 < (abs(values[0, 1:]) / deviations[0] / deviations[1:]).max() < 1
+    return bool(proper and np.allclose(values[:8], values[:, :8].T, atol=0))
+
+
 def complete_rows(
     parts: Sequence[Rows], missing: str | None
 ) -> tuple[slice | NDArray[np.bool_], tuple[str, ...]]:
     """An index of the rows to use from `parts`, which stand side by side, and a note on those left out."""
     count = len(parts[0].values)
+    if _is_covariance(parts[0].values):
+        raise DataError(
+            "the data look like a covariance or correlation matrix; pass Covariance(matrix, n=...)"
+        )
     complete = np.ones(count, dtype=bool)
     for part in parts:
         with np.errstate(all="ignore"):

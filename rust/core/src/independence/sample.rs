@@ -46,8 +46,9 @@ impl Frame {
     #[inline(always)]
     pub(super) fn of(values: &[f64]) -> Self {
         let origin = values[0];
-        let offset = sum(values, |x| x - origin) / values.len() as f64;
-        let spread = sum(values, |x| (x - origin).abs()) / values.len() as f64;
+        let share = (values.len() as f64).recip();
+        let offset = sum(values, |x| (x - origin) * share);
+        let spread = sum(values, |x| (x - origin).abs() * share);
         Self {
             origin,
             offset,

@@ -93,7 +93,8 @@ pub trait Test: Sync {
     /// A p-value from this level up counts as independence.
     fn alpha(&self) -> f64;
 
-    /// `None` if there is no test: the rows are too few, or the set determines `x` or `y`.
+    /// `None` if there is no test: the rows are too few, or the set determines `x` or `y`. The same must then
+    /// hold for any superset.
     fn test(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<Option<Outcome>>;
 
     fn independent(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<bool> {

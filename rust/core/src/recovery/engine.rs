@@ -3,10 +3,11 @@
 //! Adjacencies are frozen within an order, so vertices are independent tasks and the result depends on
 //! neither their order nor the number of threads.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::levels::{Level, Levels, Separations};
-use super::plan::{Plan, Procedure};
+use super::plan::{Group, Plan, Procedure};
 use crate::independence::{Adjacency, Outcome, Sweep, Swept, Test, symmetric};
 use crate::{Control, Error, Result, Vertex};
 
@@ -39,7 +40,7 @@ pub fn prune(
     let marginal = Level { tests: (p * p.saturating_sub(1) / 2) as u64, separations: Vec::new() };
     let mut found = Levels { levels: vec![marginal], ..Levels::default() };
     let t_sets = procedure == Procedure::Upc && test.obeys_t_set_rule();
-    let (mut first, mut degrees) = (None, Vec::new());
+    let (mut first, mut degrees, mut spent) = (None, Vec::new(), vec![Vec::new(); p]);
     let everyone: Vec<u32> = (0..p as u32).collect();
     for order in 1.. {
         let plan = Plan::new(procedure, &graph, order, &degrees);
@@ -47,15 +48,14 @@ pub fn prune(
         let later = |x: Vertex| &ends(x)[ends(x).partition_point(|&y| y as Vertex <= x)..];
         let one_sided = procedure == Procedure::Exhaustive || (t_sets && order == 1);
         let covariance_graph = t_sets.then(|| first.as_ref().unwrap_or(&graph));
-        let has_work =
-            |x| !plan.groups(x, if one_sided { later(x) } else { ends(x) }, covariance_graph).is_empty();
+        let pass = Pass { test, plan, order, covariance_graph, spent: &spent, control };
+        let has_work = |x| !pass.groups(x, if one_sided { later(x) } else { ends(x) }).is_empty();
         let work_remains = (0..p).into_par_iter().any(|x| control.check().is_err() || has_work(x));
         control.check()?;
         if !work_remains || order > last {
             found.cut_short = work_remains;
             break;
         }
-        let pass = Pass { test, plan, order, covariance_graph, control };
         control.begin(format!("order {order}"), if order == 1 && !one_sided { 2 * p } else { p });
         // Order 1 removes most edges, so each is tried from its second end only if the first has kept it.
         let mut swept =
@@ -66,6 +66,11 @@ pub fn prune(
         }
         if procedure == Procedure::Exhaustive {
             found.weakest.clear();
+        } else {
+            let untested = |row: &Swept| {
+                row.kept.iter().filter(|(_, outcome)| outcome.is_none()).map(|&(y, _)| y).sorted().collect()
+            };
+            spent = swept.iter().map(untested).collect();
         }
         let next = record(swept, one_sided, &mut found);
         if order == 1 {
@@ -85,15 +90,25 @@ struct Pass<'a> {
     plan: Plan<'a>,
     order: usize,
     covariance_graph: Option<&'a Adjacency>,
+    /// For each vertex, the ends that the last order had no test for. Larger sets have none either.
+    spent: &'a Adjacency,
     control: &'a Control,
 }
 
 impl Pass<'_> {
+    fn groups<'b>(&'b self, x: Vertex, ends: &'b [u32]) -> Vec<Group<'b>> {
+        let open = match self.spent[x].as_slice() {
+            [] => ends.into(),
+            spent => ends.iter().copied().filter(|y| spent.binary_search(y).is_err()).collect(),
+        };
+        self.plan.groups(x, open, self.covariance_graph)
+    }
+
     /// Tests each vertex's edges to `ends` of it. An end that needs no test counts as kept.
     fn run<'b>(&self, vertices: usize, ends: impl Fn(Vertex) -> &'b [u32] + Sync) -> Result<Vec<Swept>> {
         let Self { order, covariance_graph, .. } = *self;
         let one = |x: Vertex| {
-            let (mut all, groups) = (Swept::default(), self.plan.groups(x, ends(x), covariance_graph));
+            let (mut all, groups) = (Swept::default(), self.groups(x, ends(x)));
             for group in &groups {
                 let sweep = Sweep {
                     x,

@@ -107,7 +107,7 @@ impl<'a> Plan<'a> {
     pub(super) fn groups<'b>(
         &'b self,
         x: Vertex,
-        ends: &'b [u32],
+        ends: Cow<'b, [u32]>,
         covariance_graph: Option<&Adjacency>,
     ) -> Vec<Group<'b>> {
         let groups = self.whole_groups(x, ends);
@@ -121,15 +121,15 @@ impl<'a> Plan<'a> {
         }
     }
 
-    fn whole_groups<'b>(&'b self, x: Vertex, ends: &'b [u32]) -> Vec<Group<'b>> {
-        let whole = |candidates: Cow<'b, [u32]>, order: usize| {
-            let enough = candidates.len() > order && !ends.is_empty();
-            Vec::from_iter(enough.then_some(Group { candidates, targets: ends.into() }))
+    fn whole_groups<'b>(&'b self, x: Vertex, ends: Cow<'b, [u32]>) -> Vec<Group<'b>> {
+        let whole = |candidates: Cow<'b, [u32]>, targets: Cow<'b, [u32]>, order: usize| {
+            let enough = candidates.len() > order && !targets.is_empty();
+            Vec::from_iter(enough.then_some(Group { candidates, targets }))
         };
         match *self {
-            Self::Neighbors { graph, order } => whole(graph[x].as_slice().into(), order),
+            Self::Neighbors { graph, order } => whole(graph[x].as_slice().into(), ends, order),
             Self::Everything { vertices, order } => {
-                whole((0..vertices as u32).filter(|&w| w as Vertex != x).collect(), order)
+                whole((0..vertices as u32).filter(|&w| w as Vertex != x).collect(), ends, order)
             }
             Self::Blocks { graph, order, ref blocks, ref sizes, degrees } => {
                 let gives_sets = |v: Vertex, other: Vertex| {
