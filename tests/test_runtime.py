@@ -70,7 +70,8 @@ def test_every_instruction_set_gives_the_same_results():
     code = """
 import pickle, sys, ancestral as an, simulate
 sparse, _ = simulate.dag_rows(600, 70, 0)
-cases = [sparse, simulate.with_factors(sparse, 2, 0), simulate.with_factors(simulate.dag_rows(30, 900, 0)[0], 3, 0)]
+tall, _ = simulate.dag_rows(30, 900, 0)
+cases = [sparse, simulate.with_factors(sparse, 2, 0), simulate.with_factors(tall, 3, 0)]
 tables = [learn(rows).table() for rows in cases for learn in (an.skeleton, an.upc, an.recover)]
 pickle.dump((an._core.data.instruction_set(), tables), sys.stdout.buffer)
 """

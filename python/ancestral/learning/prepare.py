@@ -47,8 +47,8 @@ def prepare(
     categorical = test == "categorical" or (test in (None, "auto") and _all_categorical(data))
     if correlations_for and (callable(test) or isinstance(data, Oracle) or categorical):
         raise DataError(
-            f"{correlations_for} needs numeric data or a Covariance; for categorical data, an Oracle or your own "
-            "test, use upc, skeleton, fci or rfci"
+            f"{correlations_for} needs numeric data or a Covariance; for categorical data, an Oracle or "
+            "your own test, use upc, skeleton, fci or rfci"
         )
     if isinstance(data, Oracle):
         _refuse("an Oracle", test=test, missing=missing, covariates=covariates, factors=factors)

@@ -106,7 +106,7 @@ class Variables:
         return graph, {key: values[order] for key, values in evidence.items()}
 
     def _with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
-        """All edges among columns: both ends, the edge that each repeats (-1 within a group), and its sign."""
+        """The edges among columns: both ends, the edge that each repeats (-1 among copies), its sign."""
         groups = [
             [(position, 1.0), *self.copies.get(v, ())] for v, position in enumerate(self.columns.tolist())
         ]
