@@ -279,3 +279,15 @@ def test_refuses_bad_data():
         with pytest.raises(an.DataError, match=message):
             an.fit(graph, data)
     assert an.fit(graph, rows.assign(b=rows.b.shift(), text="unused"), missing="drop").n == 19
+
+
+@pytest.mark.parametrize("common", [0, 1])
+@pytest.mark.parametrize("p", [15, 25, 40, 70])
+def test_a_large_district_has_the_deviance_of_its_estimates(p, common):
+    """Such a fit tries random starts, which are nearly singular."""
+    rows = np.random.default_rng(common).standard_normal((100, p))
+    rows += common * rows[:, :1]
+    band = an.Graph([(a, "<->", b) for a, b in combinations(range(p), 2) if b - a < 3])
+    fit = an.fit(band, rows)
+    ratio = np.linalg.solve(fit.model.covariance, np.cov(rows.T, bias=True))
+    assert fit.deviance == pytest.approx(100 * (np.trace(ratio) - np.linalg.slogdet(ratio)[1] - p), abs=1e-6)

@@ -3,6 +3,7 @@
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
+use super::dense::each;
 use super::district::{District, Outcome};
 use crate::{Control, Result};
 
@@ -38,13 +39,15 @@ pub fn fit_best_mode(
     let constraints = district.constraints() as f64;
     let rejected = rows * misfit > constraints + 5.0 * (2.0 * constraints).sqrt();
     let starts = (WORK / district.members().len().pow(3)).clamp(usize::from(rejected), MOST_STARTS);
+    let random = |start: usize| Pcg64Mcg::seed_from_u64(start as u64);
+    let roughs = each((0..starts).collect(), |start| {
+        district.clone().fit(Some(&mut random(start)), ROUGH_TOLERANCE, ROUGH_SWEEPS, control)
+    })?;
     let (mut trial, mut several) = (district.clone(), false);
-    for start in 0..starts {
-        let random = || Pcg64Mcg::seed_from_u64(start as u64);
-        let rough = trial.fit(Some(&mut random()), ROUGH_TOLERANCE, ROUGH_SWEEPS, control)?;
+    for (start, rough) in roughs.into_iter().enumerate() {
         several |= rough.converged && best.converged && (rough.objective - best.objective).abs() > SAME;
         if rough.objective < best.objective - SAME {
-            let refined = trial.fit(Some(&mut random()), tolerance, most_sweeps, control)?;
+            let refined = trial.fit(Some(&mut random(start)), tolerance, most_sweeps, control)?;
             if refined.objective < best.objective {
                 best = refined;
                 std::mem::swap(district, &mut trial);

@@ -196,7 +196,8 @@ impl District {
         control: &Control,
     ) -> Result<Outcome> {
         let singular = Outcome { objective: f64::INFINITY, converged: false, sweeps: 0 };
-        let mut converged = noise.is_none() && self.constraints() == 0;
+        let is_random = noise.is_some();
+        let mut converged = !is_random && self.constraints() == 0;
         if !self.start(noise, control)?
             || !self.invert(if converged { 1.0 } else { START_EXPLAINED }, control)?
         {
@@ -218,7 +219,11 @@ impl District {
                 self.newton(most_sweeps.min(8 * sweeps), tolerance, control)?;
                 convergence.relaxation = 1.0;
             }
-            if (is_slow || sweeps.is_multiple_of(REFRESH)) && !self.invert(1.0, control)? {
+            // A start can be so nearly singular that the first updates keep no digit of log det Ω. The later
+            // ones don't mend that, so the objective is always read from a fresh inverse.
+            let is_last = converged || sweeps == most_sweeps;
+            let is_due = sweeps.is_multiple_of(REFRESH) || is_random && sweeps.is_power_of_two();
+            if (is_slow || is_last || is_due) && !self.invert(1.0, control)? {
                 return Ok(singular);
             }
         }
