@@ -190,6 +190,37 @@ def test_wrong_tiers_are_obeyed_in_a_large_graph():
     assert max(mag.ancestors(range(20))) < 40
 
 
+@pytest.mark.parametrize("p", [30, 100, 300])
+def test_knowledge_adds_little_work_even_when_wrong(p, monkeypatch):
+    rows, _ = hidden_dag(p, p // 10, 3, 1000, 1)
+    native, work = an._core.search.search, []
+
+    def counted(*arguments):
+        found = native(*arguments)
+        work.append(found.work)
+        return found
+
+    monkeypatch.setattr(an._core.search, "search", counted)
+    arrows = [(a, b) for a, edge, b in an.search(rows).fit.graph.edges if edge == "->"][::4]
+    statements = [{"tiers": [part.tolist() for part in np.array_split(range(p), t)]} for t in (2, 5, p)]
+    for pairs in arrows, [(b, a) for a, b in arrows]:
+        statements += [{"causes": pairs}, {"not_causes": pairs}]
+    for statement in [*statements, {"not_adjacent": arrows}]:
+        for model in an.search(rows, an.Knowledge(**statement)).models:
+            mag = model.mag
+            assert mag.is_mag()
+            assert all(a in mag.ancestors(b) for a, b in statement.get("causes", ()))
+            assert not any(a in mag.ancestors(b) for a, b in statement.get("not_causes", ()))
+    assert 0 < max(work[1:]) < 3 * work[0]
+
+
+def test_a_spent_budget_is_independent_of_threads_and_order():
+    rows = pd.DataFrame(hidden_dag(60, 6, 3, 1000, 1)[0]).add_prefix("x")
+    known = an.Knowledge(tiers=[[name] for name in rows])
+    found = an.search(rows, known, threads=1)
+    assert an.search(rows.iloc[:, ::-1], known, threads=3).graph == found.graph
+
+
 def test_threads_order_and_units_change_nothing():
     rows = pd.DataFrame(hidden_dag(50, 8, 4, 300, 2)[0]).add_prefix("x")
     found = an.search(rows, threads=1)

@@ -18,6 +18,7 @@ struct Found {
     distances: Vec<f64>,
     reach: f64,
     edge_scores: Vec<f64>,
+    work: f64,
 }
 
 #[pyfunction]
@@ -31,9 +32,9 @@ fn search(
     let settings = Settings { rows, edge_cost, caution, effort, models, seed };
     let found =
         job.run(|control| core::search(&correlations.correlations, &knowledge.knowledge, settings, control))?;
-    let core::Found { mags, objectives, distances, reach, edge_scores } = found;
+    let core::Found { mags, objectives, distances, reach, edge_scores, work } = found;
     let mags = mags.into_iter().map(|mag| Py::new(job.labels.py(), NativeGraph::from(mag)));
-    Ok(Found { mags: mags.collect::<PyResult<_>>()?, objectives, distances, reach, edge_scores })
+    Ok(Found { mags: mags.collect::<PyResult<_>>()?, objectives, distances, reach, edge_scores, work })
 }
 
 /// The PAG of a MAG that agrees with the knowledge, with the marks that the knowledge adds.

@@ -58,8 +58,14 @@ impl Schedule {
         let problem = draft.problem;
         let (mut turns, mut moves) = ((0..problem.size).collect_vec(), Vec::new());
         self.follow(problem, draft.cost, |temperature| {
+            if matches!(self, Self::Cold) && draft.work() > problem.budget.chain {
+                return Ok(draft.cost);
+            }
             turns.shuffle(random);
             for &v in &turns {
+                if !draft.grant(1) {
+                    continue;
+                }
                 mover.compound_moves(draft, v, &mut moves);
                 mover.single_moves(draft, v, 0.0, &mut moves);
                 moves.shuffle(random);

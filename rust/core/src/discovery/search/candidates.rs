@@ -69,6 +69,11 @@ impl Candidates {
         Ok(Self::symmetric(problem, lists.collect::<Result<_>>()?))
     }
 
+    /// Without the pairs that the problem's knowledge keeps apart.
+    pub fn allowed(self, problem: &Problem) -> Self {
+        Self::symmetric(problem, self.lists)
+    }
+
     fn symmetric(problem: &Problem, named: Vec<Vec<Vertex>>) -> Self {
         let mut lists = vec![Vec::new(); problem.size];
         for (v, others) in named.into_iter().enumerate() {

@@ -2,16 +2,23 @@
 
 use smallvec::SmallVec;
 
+use super::budget::{Pace, STEP};
 use super::circles::Circles;
 use super::legality::{is_ancestral_at, missing_edges};
 use super::problem::Problem;
-use super::score::{Scorer, Vertices};
+use super::score::{REACH, Scorer, Vertices};
 use crate::graph::{Edge, Graph, Link};
 use crate::likelihood::Regressions;
 use crate::{Result, Vertex};
 
 /// Bidirected edges that meet may gain this share more together than apart.
 const INTERACTION: f64 = 0.3;
+/// Over budget: the scorer's reach, the size past which a district doesn't grow, the margin of an estimate
+/// in edges, and the most circles hoped for.
+const THRIFTY_REACH: usize = 6;
+const THRIFTY_DISTRICT: usize = 12;
+const THRIFTY_MARGIN: f64 = 0.2;
+const THRIFTY_CIRCLES: f64 = 1.0;
 
 /// A vertex's least-squares regression on its parents, which in a MAG estimates its error consistently.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +38,10 @@ pub struct Draft<'a> {
     circles: Circles<'a>,
     /// How many circles a step is hoped to add. With `None`, changes in cost leave out the bonus for circles.
     pub hoped_circles: Option<f64>,
+    /// The steps judged and the visits granted so far, and whether they took more work than was granted.
+    steps: usize,
+    visits: usize,
+    thrifty: bool,
     /// Those of `graph`, except at the `stale` vertices.
     equations: Vec<Equation>,
     stale: Vertices,
@@ -50,6 +61,9 @@ impl<'a> Draft<'a> {
             cost: 0.0,
             circles: Circles::new(problem),
             hoped_circles: None,
+            steps: 0,
+            visits: 0,
+            thrifty: false,
             scorer: Scorer::quick(problem),
             equations: vec![Equation { variance: 1.0, ..Equation::default() }; problem.size],
             stale: Vertices::new(),
@@ -58,6 +72,20 @@ impl<'a> Draft<'a> {
             regressions: Regressions::default(),
             coefficients: Vec::new(),
         }
+    }
+
+    /// The work done so far; see `budget`.
+    pub fn work(&self) -> f64 {
+        self.scorer.work + STEP * self.steps as f64
+    }
+
+    /// Grants the work of some more visits, and sets how closely steps are judged. False if none is left.
+    pub fn grant(&mut self, visits: usize) -> bool {
+        self.visits += visits;
+        let pace = self.problem.budget.pace(self.visits, self.work());
+        self.thrifty = pace != Pace::Full;
+        self.scorer.reach = if self.thrifty { THRIFTY_REACH } else { REACH };
+        pace != Pace::Halted
     }
 
     /// Becomes another MAG, whose cost is known.
@@ -173,7 +201,8 @@ impl<'a> Draft<'a> {
         };
         let (after, gained) = self.rough_cost(&self.graph, changed, |v| &self.equations[v]);
         let (before, lost) = self.rough_cost(&self.kept, changed, old);
-        after - before - self.problem.price - INTERACTION * (gained + lost)
+        let margin = self.problem.price + INTERACTION * (gained + lost);
+        after - before - if self.thrifty { THRIFTY_MARGIN * self.problem.price } else { margin }
     }
 
     /// Also returns what is gained by the bidirected edges that meet another.
@@ -198,6 +227,7 @@ impl<'a> Draft<'a> {
     /// The change in cost, if the edits leave a MAG and raise the cost by less than `most`. Edges that
     /// maximality calls for are added. If `screened`, edits whose estimate is far worse aren't fitted.
     pub fn judge(&mut self, most: f64, screened: bool) -> Result<Option<f64>> {
+        self.steps += 1;
         let changed = self.changed();
         if changed.is_empty() {
             return Ok(None);
@@ -210,12 +240,12 @@ impl<'a> Draft<'a> {
         let (graph, rules) = (&self.graph, &self.problem.rules);
         let mut new = self.edited.iter().filter(|&&(a, b)| graph.link(a, b) != self.kept.link(a, b));
         if !new.all(|&(a, b)| is_ancestral_at(graph, a, b) && rules.allow(graph, a, b))
-            || !rules.has_causes(graph)
+            || self.thrifty && self.grows_large_district()
         {
             return Ok(None);
         }
         let change = self.scorer.difference(&self.kept, &self.graph, &changed)?;
-        if change >= most + hope || change.is_nan() {
+        if change >= most + hope || change.is_nan() || !rules.keep_causes(&self.kept, graph, &self.edited) {
             return Ok(None);
         }
         let Some(missing) = missing_edges(graph, &changed, self.problem.rows as usize - 2) else {
@@ -234,6 +264,15 @@ impl<'a> Draft<'a> {
         Ok(Some(change - bonus).filter(|&change| change < most))
     }
 
+    /// Whether a new bidirected edge leaves a large district larger.
+    fn grows_large_district(&self) -> bool {
+        let joins = |graph: &Graph, a, b| graph.link(a, b).is_some_and(Link::is_spouse);
+        self.edited.iter().filter(|&&(a, b)| joins(&self.graph, a, b)).any(|&(a, b)| {
+            let district = |graph: &Graph| graph.reach([a], Link::is_spouse);
+            district(&self.graph).count_ones(..) > THRIFTY_DISTRICT && !district(&self.kept)[b]
+        })
+    }
+
     /// A new edge adds circles to speak of only if it shields a triple.
     fn may_open_marks(&self) -> bool {
         let is_near =
@@ -243,7 +282,8 @@ impl<'a> Draft<'a> {
 
     /// How much the bonus for circles may grow in one step.
     pub fn hope(&self) -> f64 {
-        self.hoped_circles.unwrap_or(0.0) * self.problem.caution
+        self.hoped_circles.map_or(0.0, |hoped| if self.thrifty { hoped.min(THRIFTY_CIRCLES) } else { hoped })
+            * self.problem.caution
     }
 
     pub fn keeps_skeleton(&self) -> bool {

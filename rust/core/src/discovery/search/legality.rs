@@ -1,5 +1,7 @@
 //! Whether a MAG is still one after a few edges have changed, found without looking at the whole graph.
 
+use std::cell::LazyCell;
+
 use rustc_hash::FxHashMap;
 
 use crate::Vertex;
@@ -68,7 +70,7 @@ impl Below {
     }
 }
 
-/// The pairs that an inducing path joins and no edge does, in the districts below `changed`; `None` if one
+/// The pairs that an inducing path joins and no edge does, in the districts that `changed` affects; `None` if one
 /// of those districts is too large, or with its parents has over `most_variables`. The graph must be ancestral.
 ///
 /// Such a path is bidirected throughout, and each inner vertex is an ancestor of one of its ends.
@@ -78,18 +80,25 @@ pub fn missing_edges(
     most_variables: usize,
 ) -> Option<Vec<(Vertex, Vertex)>> {
     let Below { has: mut waiting, members: below } = Below::new(graph, changed);
-    let mut missing = Vec::new();
+    let (mut missing, above) = (Vec::new(), LazyCell::new(|| graph.ancestors(changed.iter().copied())));
     for root in below {
         if !waiting[root] || graph.spouses(root).next().is_none() {
             continue;
         }
         let members: Vec<Vertex> = graph.reach([root], Link::is_spouse).ones().collect();
         members.iter().for_each(|&v| waiting[v] = false);
+        // A new directed path between two members runs through a changed vertex.
+        if !members.iter().any(|v| changed.contains(v)) && !members.iter().any(|&v| above[v]) {
+            continue;
+        }
         let variables = graph.set_of(members.iter().flat_map(|&v| graph.parents(v).chain([v])));
         if members.len() > LARGEST_DISTRICT || variables.count_ones(..) > most_variables {
             return None;
         }
-        if members.len() >= 4 {
+        // Such a path has at least two inner vertices in a row.
+        let may_be_inner =
+            |v: Vertex| graph.spouses(v).nth(1).is_some() && graph.children(v).next().is_some();
+        if members.iter().any(|&v| may_be_inner(v) && graph.spouses(v).any(may_be_inner)) {
             missing.extend(induced_pairs(graph, &members));
         }
     }

@@ -5,6 +5,7 @@
 //! and the chain, so the number of threads changes nothing.
 
 mod annealing;
+mod budget;
 mod candidates;
 mod circles;
 mod draft;
@@ -28,6 +29,7 @@ use crate::independence::Correlations;
 use crate::likelihood::table;
 use crate::{Control, Result};
 use annealing::{Schedule, cross};
+use budget::Budget;
 use candidates::Candidates;
 use draft::Draft;
 pub use legality::LARGEST_DISTRICT;
@@ -82,6 +84,8 @@ pub struct Found {
     pub reach: f64,
     /// For each edge of the first, how much the penalized BIC rises without it.
     pub edge_scores: Vec<f64>,
+    /// A count of the steps judged and the fits made, weighted by their size.
+    pub work: f64,
 }
 
 /// Minimizes −2 log L + `edge_cost` × edges − `caution` × circles over the MAGs that agree with the knowledge.
@@ -99,22 +103,38 @@ pub fn search(
             objectives: zero.clone(),
             distances: zero,
             reach: f64::INFINITY,
-            edge_scores: vec![],
+            ..Found::default()
         });
     }
     let table = table(correlations, &(0..size).collect_vec(), control)?;
-    let problem = &Problem {
+    let nothing = Knowledge::default();
+    let free = Problem {
         size,
         table: table.as_slice().expect("the table is contiguous"),
         rows: settings.rows,
         price: settings.edge_cost / settings.rows,
         caution: settings.caution / settings.rows,
-        rules: Rules::new(knowledge, size, control)?,
+        rules: Rules::new(&nothing, size, control)?,
+        budget: Budget::UNLIMITED,
         control,
     };
-    let mut search = Search::start(problem, settings)?;
+    let candidates = Candidates::screen(&free)?;
+    let budget = if knowledge.is_empty() || free.is_tiny() {
+        Budget::UNLIMITED
+    } else {
+        Budget::like(&first_dag(&free, &candidates, settings.seed)?, settings.effort)
+    };
+    let problem = &Problem { rules: Rules::new(knowledge, size, control)?, budget, ..free };
+    let mut search = Search::start(problem, candidates.allowed(problem), settings)?;
     search.improve()?;
     search.rank()
+}
+
+fn first_dag(problem: &Problem, candidates: &Candidates, seed: u64) -> Result<Graph> {
+    let random = &mut Pcg64Mcg::seed_from_u64(seed);
+    let mut order = Order::new(problem, candidates, spanning_order(problem, candidates, random));
+    Schedule::Cold.anneal_order(&mut order, random)?;
+    problem.rules.conform(order.dag(), problem.control)
 }
 
 struct Search<'a> {
@@ -127,20 +147,17 @@ struct Search<'a> {
     finals: Vec<Scored>,
     draft: Draft<'a>,
     exact: Exact<'a>,
+    /// What the chains have taken; see `budget`.
+    work: f64,
 }
 
 impl<'a> Search<'a> {
-    /// Screens the pairs and finds a first DAG.
-    fn start(problem: &'a Problem<'a>, settings: Settings) -> Result<Self> {
-        let random = &mut Pcg64Mcg::seed_from_u64(settings.seed);
-        let candidates = Candidates::screen(problem)?;
-        let mut order = Order::new(problem, &candidates, spanning_order(problem, &candidates, random));
-        Schedule::Cold.anneal_order(&mut order, random)?;
+    fn start(problem: &'a Problem<'a>, candidates: Candidates, settings: Settings) -> Result<Self> {
         let mut exact = Exact::new(problem);
-        let best = exact.scored(problem.rules.conform(order.dag(), problem.control)?)?;
+        let best = exact.scored(first_dag(problem, &candidates, settings.seed)?)?;
         let mut draft = Draft::new(problem);
         draft.hoped_circles = Some(HOPED_NEAR_BEST);
-        Ok(Self { problem, settings, candidates, best, finals: Vec::new(), draft, exact })
+        Ok(Self { problem, settings, candidates, best, finals: Vec::new(), draft, exact, work: 0.0 })
     }
 
     /// A small problem gets more rounds, since they cost little. So does one on which the chains
@@ -151,6 +168,7 @@ impl<'a> Search<'a> {
         let size = problem.size as f64;
         let usual = effort * (ONE_ROUND / size).powi(2);
         let most = effort * (EDGE_ROUNDS / self.best.graph.edge_count() as f64).clamp(1.0, MOST_ROUNDS);
+        let allowed = (usual / effort).clamp(1.0, PATIENCE + 1.0) * CHAINS as f64 * problem.budget.chain;
         let mut idle = 0.0;
         for round in 0..most.ceil() as usize {
             problem.control.begin(format!("searching, round {}", round + 1), 0);
@@ -158,20 +176,24 @@ impl<'a> Search<'a> {
             let graphs = (0..CHAINS).into_par_iter().map(|chain| self.chain(round, chain));
             let before = self.best.cost;
             let mut costs = vec![before];
-            for graph in graphs.collect::<Result<Vec<_>>>()? {
+            for (graph, work) in graphs.collect::<Result<Vec<_>>>()? {
+                self.work += work;
                 costs.push(self.absorb(graph)?);
             }
             costs.sort_by(f64::total_cmp);
             idle = if self.best.cost < before - problem.tie() { 0.0 } else { idle + 1.0 };
             let disagree = costs[1] - self.best.cost > problem.price * (1.0 + size / VARIABLES_AN_EDGE);
-            if !disagree && (idle >= PATIENCE * effort || (round + 1) as f64 >= usual.max(effort)) {
+            let rounds = (round + 1) as f64;
+            let is_spent = self.work * (rounds + 0.5) / rounds > allowed;
+            if is_spent || !disagree && (idle >= PATIENCE * effort || rounds >= usual.max(effort)) {
                 break;
             }
         }
         Ok(())
     }
 
-    fn chain(&self, round: usize, chain: usize) -> Result<Graph> {
+    /// The MAG that a chain ends with, and the work it took.
+    fn chain(&self, round: usize, chain: usize) -> Result<(Graph, f64)> {
         let problem = self.problem;
         let random = &mut Pcg64Mcg::seed_from_u64(self.settings.seed ^ token(0, round, chain));
         let mut order = Order::new(problem, &self.candidates, self.best.graph.topological_order()?);
@@ -181,7 +203,8 @@ impl<'a> Search<'a> {
         OVER_MAGS.anneal_mag(&mut draft, &mut mover, random)?;
         draft.hoped_circles = Some(HOPED_IN_CHAIN);
         Schedule::Cold.anneal_mag(&mut draft, &mut mover, random)?;
-        Ok(draft.graph)
+        let work = draft.work();
+        Ok((draft.graph, work))
     }
 
     /// Crosses a chain's result with the best, starting from the better of the two. Returns its own cost.
@@ -215,8 +238,8 @@ impl<'a> Search<'a> {
         let returns = self.settings.effort * (1000.0 / problem.size as f64).clamp(10.0, 200.0);
         problem.control.begin("ranking the best models", 0);
         ranking.explore(&mut self.draft, &mut mover, returns as usize, random)?;
-        let window = ranking.cutoff() - ranking.best().cost;
-        let models = ranking.finish(&self.best, &mut self.exact)?;
+        let work = capacity as f64 * problem.budget.model;
+        let (models, window) = ranking.finish(&self.best, &mut self.exact, work)?;
         let (least, first_left) = (models[0].cost, models.get(self.settings.models));
         let reach = first_left.map_or(window, |model| window.min(model.cost - least)) * problem.rows;
         let mut found =
@@ -228,6 +251,7 @@ impl<'a> Search<'a> {
             found.distances.push((cost - least) * problem.rows);
             found.mags.push(graph);
         }
+        found.work = self.work + self.draft.work() + self.exact.scorer.work;
         Ok(found)
     }
 }

@@ -1,5 +1,6 @@
 //! What every stage of the search reads.
 
+use super::budget::Budget;
 use super::rules::Rules;
 use crate::{Control, Vertex};
 
@@ -13,6 +14,7 @@ pub struct Problem<'a> {
     /// What each circle in the PAG takes off the cost.
     pub caution: f64,
     pub rules: Rules<'a>,
+    pub budget: Budget,
     pub control: &'a Control,
 }
 

@@ -16,6 +16,8 @@ use crate::{Result, Vertex};
 
 /// How many vertices are visited on each return to a listed model.
 const VISITS: usize = 5;
+/// This many classes are scored exactly, whatever that takes.
+const FEWEST: usize = 3;
 
 /// Scores whole graphs without approximation.
 pub struct Exact<'a> {
@@ -89,6 +91,10 @@ impl Ranking {
         let mut moves = Vec::new();
         for &v in places {
             problem.control.check()?;
+            // Listing fits the steps that lose a little too, which doubles the work.
+            if !draft.grant(2) {
+                continue;
+            }
             mover.compound_moves(draft, v, &mut moves);
             mover.single_moves(draft, v, self.cutoff() - cost, &mut moves);
             mover.marks_and_selection(draft, v, &mut moves);
@@ -144,17 +150,25 @@ impl Ranking {
     }
 
     /// The classes with their exact costs, best first. `known` has its exact cost, and takes part.
-    pub fn finish(mut self, known: &Scored, exact: &mut Exact) -> Result<Vec<Scored>> {
+    /// The list ends early if scoring it takes over `work`, so the distance that it covers is returned too.
+    pub fn finish(mut self, known: &Scored, exact: &mut Exact, work: f64) -> Result<(Vec<Scored>, f64)> {
+        let (least, mut cutoff) = (self.best().cost, self.cutoff());
         self.capacity += 1;
         self.insert(&known.graph, known.cost, exact.scorer.problem)?;
-        let mut models: Vec<Scored> =
-            self.entries.into_iter().map(|(entry, _)| exact.scored(entry.graph)).try_collect()?;
+        let (limit, mut models) = (exact.scorer.work + work, Vec::new());
+        for (entry, _) in self.entries {
+            if models.len() >= FEWEST && exact.scorer.work > limit {
+                cutoff = cutoff.min(entry.cost);
+                break;
+            }
+            models.push(exact.scored(entry.graph)?);
+        }
         models.retain(|model| model.cost.is_finite());
-        if models.is_empty() {
+        if models.iter().all(|model| model.cost > known.cost + exact.scorer.problem.tie()) {
             models.push(known.clone());
         }
         models.sort_by(|a, b| a.cost.total_cmp(&b.cost));
-        Ok(models)
+        Ok((models, (cutoff - least).max(0.0)))
     }
 }
 

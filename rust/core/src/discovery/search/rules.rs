@@ -50,9 +50,15 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// Whether every known cause is an ancestor of its effect.
-    pub fn has_causes(&self, graph: &Graph) -> bool {
-        self.knowledge.causes().iter().all(|&(a, b)| is_ancestor(graph, a, b))
+    /// Whether every known cause is still an ancestor of its effect, after edits to these pairs.
+    pub fn keep_causes(&self, before: &Graph, after: &Graph, edited: &[(Vertex, Vertex)]) -> bool {
+        let causes = self.knowledge.causes();
+        let is_lost = |&(a, b): &(Vertex, Vertex)| has_arrow(before, a, b) && !has_arrow(after, a, b);
+        causes.is_empty()
+            || edited.iter().flat_map(|&(a, b)| [(a, b), (b, a)]).filter(is_lost).all(|(parent, child)| {
+                let (above, below) = (before.ancestors([parent]), before.descendants([child]));
+                causes.iter().all(|&(a, b)| !(above[a] && below[b]) || is_ancestor(after, a, b))
+            })
     }
 
     /// A DAG that agrees with the knowledge and has as many edges of `dag` as fit in.
@@ -113,6 +119,10 @@ impl<'a> Rules<'a> {
     }
 }
 
+fn has_arrow(graph: &Graph, a: Vertex, b: Vertex) -> bool {
+    graph.link(a, b).is_some_and(|link| link.is_child())
+}
+
 fn is_ancestor(graph: &Graph, a: Vertex, b: Vertex) -> bool {
-    graph.link(a, b).is_some_and(|link| link.is_child()) || graph.descendants([a]).contains(b)
+    has_arrow(graph, a, b) || graph.descendants([a]).contains(b)
 }

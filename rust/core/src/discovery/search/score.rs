@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::budget;
 use super::problem::Problem;
 use crate::graph::{Graph, Link};
 use crate::likelihood::{District, undirected_objective};
@@ -10,6 +11,8 @@ use crate::{Result, Vertex};
 
 pub type Vertices = SmallVec<[Vertex; 16]>;
 
+/// The usual reach of a quick scorer.
+pub const REACH: usize = 24;
 /// The cache is emptied when it has this many fits.
 const MOST_CACHED: usize = 1 << 21;
 
@@ -32,7 +35,9 @@ pub struct Scorer<'a> {
     pub problem: &'a Problem<'a>,
     /// A larger district is judged by the errors of this many vertices around the change. They have a
     /// likelihood of their own, since the margin of a bidirected graph is its induced subgraph.
-    reach: usize,
+    pub reach: usize,
+    /// What the fits so far have taken; see `budget`.
+    pub work: f64,
     tolerance: f64,
     most_sweeps: usize,
     district: District,
@@ -43,7 +48,15 @@ impl<'a> Scorer<'a> {
     /// Good to a small part of `Problem::tie` in districts of moderate size.
     pub fn quick(problem: &'a Problem<'a>) -> Self {
         let (district, cache) = Default::default();
-        Self { problem, reach: 24, tolerance: 0.2 * problem.tie(), most_sweeps: 40, district, cache }
+        Self {
+            problem,
+            reach: REACH,
+            work: 0.0,
+            tolerance: 0.2 * problem.tie(),
+            most_sweeps: 40,
+            district,
+            cache,
+        }
     }
 
     pub fn exact(problem: &'a Problem<'a>) -> Self {
@@ -117,7 +130,11 @@ impl<'a> Scorer<'a> {
             match self.district.saturated_objective(control)? {
                 Err(_) => f64::INFINITY,
                 Ok(least_squares) if members.len() == 1 => least_squares,
-                Ok(_) => self.district.fit(None, self.tolerance, self.most_sweeps, control)?.objective,
+                Ok(_) => {
+                    let outcome = self.district.fit(None, self.tolerance, self.most_sweeps, control)?;
+                    self.work += budget::fitting(members.len(), outcome.sweeps);
+                    outcome.objective
+                }
             }
         };
         if self.cache.len() >= MOST_CACHED {
