@@ -3,23 +3,15 @@
 import numpy as np
 
 import ancestral as an
-
-
-def random_pairs(vertices, count, rng):
-    """Distinct pairs a < b."""
-    pairs = set()
-    while len(pairs) < min(count, vertices * (vertices - 1) // 2):
-        a, b = sorted(rng.integers(vertices, size=2).tolist())
-        pairs |= {(a, b)} if a != b else set()
-    return sorted(pairs)
+from simulate import random_pairs
 
 
 def random_mag(p, seed, degree=3.0, bidirected=0.25, undirected=0.25):
     """A MAG on 0 … p - 1. The first vertices have undirected edges, and some later edges are bidirected."""
     rng = np.random.default_rng([seed, p])
     first = round(p * undirected)
-    edges = [(a, "--", b) for a, b in random_pairs(first, round(first * degree / 2), rng)]
-    pairs = [(a, b) for a, b in random_pairs(p, round(p * degree / 2), rng) if b >= first]
+    edges = [(a, "--", b) for a, b in sorted(random_pairs(first, round(first * degree / 2), rng))]
+    pairs = [(a, b) for a, b in sorted(random_pairs(p, round(p * degree / 2), rng)) if b >= first]
     confounded = [(a, b) for a, b in pairs if a >= first and rng.random() < bidirected]
     edges += [(a, "->", b) for a, b in sorted({*pairs} - {*confounded})]
     directed = an.Graph(edges, range(p))
@@ -41,7 +33,8 @@ def hidden_dag(observed, hidden, degree, n, seed, confounders=0, weights=(0.3, 0
     rng = np.random.default_rng([seed, observed, hidden, confounders, 5])
     total = observed + hidden
     order = rng.permutation(total).tolist()
-    edges = [(order[a], "->", order[b]) for a, b in random_pairs(total, round(total * degree / 2), rng)]
+    pairs = sorted(random_pairs(total, round(total * degree / 2), rng))
+    edges = [(order[a], "->", order[b]) for a, b in pairs]
     for source in range(total, total + confounders):
         edges += [
             (source, "->", v)

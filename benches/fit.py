@@ -38,7 +38,7 @@ def main():
             np.savetxt(f"{folder}/S", data.matrix * 0.999)
             theirs, deviance = peer(GGM, folder, language="R")
         assert abs(deviance / fresh_deviance(graph, data) - 1) < 1e-6
-        report(f"fit, p = {p}", ours, "ggm", theirs, target)
+        report(f"`fit`, p = {p}", ours, "ggm", theirs, target)
     for p in 10, 60:
         graph, rows = case(p)
         data = covariance_of(rows)
@@ -46,13 +46,13 @@ def main():
         theirs = seconds(
             lambda graph=graph, data=data: baseline.deviance(graph.edges, data.matrix.tolist(), 1000)
         )
-        report(f"fit, p = {p}", ours, "pure Python", theirs)
+        report(f"`fit`, p = {p}", ours, "pure Python", theirs)
     times = []
     for p in 1000, 10_000:
         graph = random_mag(p, 1, degree=2, bidirected=0.2, undirected=0)
         rows = an.Model.random(graph).sample(500).to_numpy()
         times.append(seconds(lambda graph=graph, rows=rows: an.fit(graph, rows).bic))
-    report("fit from 500 rows, p = 10,000", times[1], "ten times p = 1,000", 10 * times[0])
+    report("`fit` from 500 rows, p = 10,000", times[1], "ten times p = 1,000", 10 * times[0])
 
 
 if __name__ == "__main__":

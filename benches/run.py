@@ -7,7 +7,7 @@ from pathlib import Path
 FOLDER = Path(__file__).parent
 TARGETS = ["recovery", "scale", "calculus", "fit", "fci", "search"]
 SURFACE = ["surface_learning", "surface_calculus", "surface_models", "surface_files"]
-ACCURACY = ["accuracy"]
+ACCURACY = ["accuracy", "search_accuracy"]
 GROUPS = {"targets": TARGETS, "surface": SURFACE}
 
 

@@ -10,10 +10,11 @@ Array = NDArray[np.float64]
 
 
 def random_pairs(p: int, count: int, rng: np.random.Generator) -> Pairs:
+    """Distinct pairs a < b."""
     pairs: Pairs = set()
     while len(pairs) < min(count, p * (p - 1) // 2):
-        drawn = np.sort(rng.integers(p, size=(count - len(pairs), 2))).tolist()
-        pairs.update((a, b) for a, b in drawn if a != b)
+        a, b = sorted(rng.integers(p, size=2).tolist())
+        pairs |= {(a, b)} if a != b else set()
     return pairs
 
 

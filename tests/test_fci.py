@@ -10,7 +10,7 @@ import pytest
 import ancestral as an
 from baseline import graphs as plain
 from graph_cases import built, marks, random_cases, random_mags
-from simulate import dag_rows
+from simulate import dag_rows, pairs_of
 
 # Only {b, d, f} separates a from e, and f is adjacent to neither.
 FAR_SEPARATOR = an.Graph(
@@ -238,6 +238,12 @@ def test_true_knowledge_gives_true_marks():
         assert adjacencies(found.graph) == adjacencies(truth) and found.is_legal
         for a, row in marks(found.graph).items():
             assert all(mark in (mag[a][b], pag[a][b]) for b, mark in row.items())
+
+
+def test_wrong_tiers_leave_no_more_edges_for_the_later_stages():
+    rows, _ = dag_rows(60, 500, 0)
+    tiers = an.Knowledge(tiers=[[v] for v in range(60)])
+    assert pairs_of(an.fci(rows, knowledge=tiers).graph) <= pairs_of(an.skeleton(rows).graph)
 
 
 def test_knowledge_saves_tests():

@@ -76,7 +76,7 @@ pub fn discover(
     control: &Control,
 ) -> Result<Discovery> {
     let test = &Informed { test, knowledge };
-    let mut skeleton = Skeleton::learn(test, options.max_order, control)?;
+    let mut skeleton = Skeleton::learn(test, options, control)?;
     let mut colliders = Colliders::new(&skeleton, options);
     let mut bounded = 0;
     if let Method::Fci { max_candidates } = options.method {

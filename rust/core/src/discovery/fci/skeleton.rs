@@ -5,6 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::informed::Informed;
+use super::{Options, Source};
 use crate::discovery::knowledge::Pair;
 use crate::graph::{Edge, Graph, Mark};
 use crate::independence::{Outcome, Sweep, Test};
@@ -43,7 +44,10 @@ pub(super) struct Skeleton<'a> {
 
 impl<'a> Skeleton<'a> {
     /// The PC-stable adjacency search, without the pairs that are known not to be adjacent.
-    pub fn learn(test: &'a Informed, max_order: Option<usize>, control: &Control) -> Result<Self> {
+    ///
+    /// Fisher's z tries all neighbors whatever is known about causes. Its sweeps cost less than splitting
+    /// them would, and on a sample fewer sets leave more chance edges for the later stages.
+    pub fn learn(test: &'a Informed, options: Options, control: &Control) -> Result<Self> {
         let (mut start, mut others) = (test.marginal(control)?, FxHashMap::default());
         if test.knowledge.not_adjacent().next().is_some() {
             for (a, row) in start.iter_mut().enumerate() {
@@ -51,7 +55,9 @@ impl<'a> Skeleton<'a> {
                 others.extend(parted.map(|b| b as Vertex).filter(|&b| a < b).map(|b| ((a, b), None)));
             }
         }
-        let levels = prune(test, start, Procedure::Pc, max_order, control)?;
+        let Options { max_order, source, .. } = options;
+        let sweeper = if matches!(source, Source::Sample(Some(_))) { test.test } else { test };
+        let levels = prune(sweeper, start, Procedure::Pc, max_order, control)?;
         let edge = |(a, b): (u32, u32)| Edge::new(a as Vertex, Mark::Circle, Mark::Circle, b as Vertex);
         let graph =
             Graph::from_edges(test.vertex_count(), levels.edges_after(usize::MAX).into_iter().map(edge))?;

@@ -18,7 +18,7 @@ const SAMPLED: usize = 240;
 /// Shrinkage, as numbers of edges: of a class toward the product, of a factor toward 1, and of the density.
 const CLASS_WEIGHT: f64 = 5.0;
 const FACTOR_WEIGHT: f64 = 2.0;
-const DENSITY_WEIGHT: f64 = 0.3;
+const DENSITY_WEIGHT: f64 = 0.4;
 const HIGHEST_RATE: f64 = 0.9;
 
 /// The classes of the ends' degrees and of their closeness.
@@ -71,6 +71,8 @@ pub(super) struct Prior {
     /// For each class, its expected edges and its pairs, with those that shrinkage adds.
     edges: Vec<f64>,
     pairs: Vec<f64>,
+    /// The expected edges of all classes, with those that the density's shrinkage adds.
+    total: f64,
     /// The odds by one end's degree and the closeness, whatever the other end's degree.
     one_sided: [[f64; CLOSENESSES]; DEGREES],
 }
@@ -83,13 +85,15 @@ fn odds(rate: f64) -> f64 {
 impl Prior {
     pub(super) fn uniform(rate: f64) -> Self {
         let one_sided = [[odds(rate); CLOSENESSES]; DEGREES];
-        Self { edges: vec![rate; CLASSES], pairs: vec![1.0; CLASSES], one_sided }
+        Self { edges: vec![rate; CLASSES], pairs: vec![1.0; CLASSES], total: f64::INFINITY, one_sided }
     }
 
     /// The odds for a pair that itself added `counted` to its class's edges.
     pub(super) fn odds(&self, context: Context, counted: f64) -> f64 {
+        // Where there are next to no edges, a pair must not be the ground of its own prior.
+        let others = 1.0 - counted / self.total;
         let (edges, pairs) = (self.edges[context.class()], self.pairs[context.class()]);
-        odds((edges - counted).max(edges / 4.0) / pairs)
+        odds((edges - counted).max(edges / 4.0) / pairs * others)
     }
 
     /// The odds if the degree of `end` (0 or 1) were unknown.
@@ -113,7 +117,8 @@ impl Prior {
             }
         }
         pairs.iter_mut().zip(&edges).for_each(|(pairs, &edges)| *pairs = pairs.max(edges));
-        let rates = product_rates(&edges, &pairs);
+        let total = edges.iter().sum::<f64>() + DENSITY_WEIGHT;
+        let rates = product_rates(&edges, &pairs, total);
         let one_sided = |a: usize, closeness: usize| {
             let weighted = (0..DEGREES).map(|b| {
                 let class = class_of(a, b, closeness);
@@ -129,7 +134,7 @@ impl Prior {
             *edges += CLASS_WEIGHT;
             *pairs += CLASS_WEIGHT / rate;
         }
-        Self { edges, pairs, one_sided }
+        Self { edges, pairs, total, one_sided }
     }
 }
 
@@ -189,10 +194,9 @@ fn walk(network: &Network, start: Vertex, routes: &mut [(f32, f32)], reached: &m
 
 /// Fits each class's rate as a density times a factor for each degree and one for the closeness, by
 /// proportional fitting. Each factor is shrunk toward 1.
-fn product_rates(edges: &[f64], pairs: &[f64]) -> Vec<f64> {
+fn product_rates(edges: &[f64], pairs: &[f64], total: f64) -> Vec<f64> {
     let occupied: Vec<usize> = (0..CLASSES).filter(|&class| pairs[class] > 0.0).collect();
-    let total = edges.iter().sum::<f64>();
-    let mut density = (total + DENSITY_WEIGHT) / (pairs.iter().sum::<f64>() + 1.0);
+    let mut density = total / (pairs.iter().sum::<f64>() + 1.0);
     let mut factors = [1.0; DEGREES + CLOSENESSES];
     let terms = |class: usize| {
         let [a, b, closeness] = traits(class);
@@ -212,7 +216,7 @@ fn product_rates(edges: &[f64], pairs: &[f64]) -> Vec<f64> {
             *factor = (*factor * (seen + FACTOR_WEIGHT) / (expected + FACTOR_WEIGHT)).sqrt();
         }
         let exposure: f64 = occupied.iter().map(|&class| product(&factors, class) * pairs[class]).sum();
-        density = (total + DENSITY_WEIGHT) / (exposure + 1.0);
+        density = total / (exposure + 1.0);
     }
     (0..CLASSES).map(|class| (density * product(&factors, class)).min(HIGHEST_RATE)).collect()
 }
