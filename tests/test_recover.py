@@ -102,7 +102,7 @@ def test_the_false_discovery_rate_holds(rate, p, n):
     assert rate / 4 < np.mean([len(edges - truth) / len(edges) for edges, truth in found]) <= rate
 
 
-@pytest.mark.parametrize("n", [100, 600])
+@pytest.mark.parametrize("n", [70, 600])
 @pytest.mark.parametrize("strength", [0.5, 4])
 def test_hidden_factors_are_removed(n, strength):
     rows, truth = network_rows("tree", 400, n, 0)
@@ -111,6 +111,13 @@ def test_hidden_factors_are_removed(n, strength):
     found = an.recover(mixed)
     assert found.notes[0].startswith("3 common factors were removed")
     assert f1(pairs_of(found.graph), truth) > score(rows, truth) - 0.05 > score(mixed, truth, factors=0)
+
+
+def test_weak_factors_behind_a_strong_one_are_removed():
+    rows, truth = network_rows("tree", 400, 300, 0)
+    rng = np.random.default_rng(0)
+    mixed = rows + rng.standard_normal((300, 3)) @ rng.uniform(0.3, 1.5, (3, 400))
+    assert score(mixed, truth) > score(rows, truth) - 0.05
 
 
 def test_few_variables_have_no_factors():

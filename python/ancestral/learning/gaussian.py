@@ -22,6 +22,7 @@ from .options import checked_count
 from .problem import Problem, distinct_variables, set_aside
 
 _FEWEST_ROWS = 4
+_FACTOR_ROUNDS = 3
 
 
 def gaussian_problem(
@@ -160,10 +161,14 @@ def _without_factors(
         raise DataError(
             f"factors={count} leaves nothing to learn from {len(before)} variables; ask for fewer"
         )
-    weights = correlations.factors(count, job)
-    if (removed := weights.shape[1]) == 0:
+    removed = 0
+    # A weak factor may stand out only once the strong ones are gone.
+    for _ in range(_FACTOR_ROUNDS if count is None else 1):
+        if (weights := correlations.factors(count, job)).shape[1] == 0:
+            break
+        correlations, removed = correlations.without(weights, job), removed + weights.shape[1]
+    if removed == 0:
         return correlations, 0, []
-    correlations = correlations.without(weights, job)
     share = 1 - np.mean((correlations.deviations / before) ** 2)
     what = "1 common factor was" if removed == 1 else f"{removed} common factors were"
     return correlations, removed, [f"{what} removed, with {share:.0%} of the variance; factors=0 keeps all."]

@@ -14,15 +14,13 @@ use crate::{Control, Result, Vertex};
 const FEWEST_VARIABLES: usize = 50;
 const MOST_FACTORS: usize = 20;
 /// A factor's eigenvalue is at least this many times the largest that noise gives.
-const SPIKE: f64 = 2.0;
-/// The weakest factor's eigenvalue is at least this many times the next.
-const GAP: f64 = 2.0;
+const SPIKE: f64 = 1.5;
 /// A factor's loadings are spread over at least this share of the variables, by their participation ratio.
 const SPREAD: f64 = 0.05;
 /// How many variables are probed, from how many of their strongest correlates how many are chosen.
 const PROBES: usize = 96;
 const POOL: usize = 24;
-const CHOSEN: usize = 3;
+const CHOSEN: usize = 7;
 
 struct Components {
     values: Array1<f64>,
@@ -48,9 +46,11 @@ impl Correlations {
         if p < FEWEST_VARIABLES || most == 0 {
             return Ok(none);
         }
+        // The weakest factor's eigenvalue is this many times the next. Small graphs have gaps of their own.
+        let gap = 1.25 + 70.0 / p as f64;
         let count = |values: &Array1<f64>| {
             let stands_out =
-                |&k: &usize| self.above_noise(values.view(), k) && values[k - 1] > GAP * values[k];
+                |&k: &usize| self.above_noise(values.view(), k) && values[k - 1] > gap * values[k];
             (1..values.len().min(most + 1)).rev().find(stands_out).unwrap_or(0)
         };
         let mut found = self.components(8, count, control)?;
@@ -65,9 +65,13 @@ impl Correlations {
         let (vectors, roots) =
             (found.vectors.select(Axis(1), &wide), found.values.select(Axis(0), &wide).mapv(f64::sqrt));
         let (weights, loadings) = (&vectors / &roots, &vectors * &roots);
-        let shares = self.unexplained(weights.view(), loadings.view(), control)?;
-        let chance = (self.rows - (wide.len() + CHOSEN + 2) as f64).recip();
-        let hidden: Vec<usize> = (0..wide.len()).filter(|&k| shares[k] > 0.003 + 1.35 * chance).collect();
+        let left = self.unexplained(weights.view(), loadings.view(), control)?;
+
+        // With few rows a graph's weak edges go unseen, and leave some correlation too.
+        let telling = 0.035 + 0.95 / self.rows.sqrt();
+        // Components of like size are mixtures of the same causes, so the evidence for all counts for each.
+        let least = if left.mean() > Some(telling) { telling / 2.0 } else { telling };
+        let hidden: Vec<usize> = (0..wide.len()).filter(|&k| left[k] > least).collect();
         Ok(weights.select(Axis(1), &hidden))
     }
 
@@ -105,8 +109,8 @@ impl Correlations {
         unreachable!("the last step returns")
     }
 
-    /// The probes' mean squared partial correlation with each component. A probe is given
-    /// the variables that best stand in for the components, and its own best predictors.
+    /// The probes' partial correlations with each component, averaged with their loadings as weights. A
+    /// probe is given the variables that best stand in for the components, and its own best predictors.
     fn unexplained(
         &self,
         weights: ArrayView2<f64>,
@@ -134,8 +138,9 @@ impl Correlations {
             )
         };
         let partials: Vec<Array1<f64>> = probes.par_iter().enumerate().map(probe).collect();
-        Ok(partials.iter().fold(Array1::zeros(k), |total, partial| total + partial * partial)
-            / probes.len() as f64)
+        let partials = Array2::from_shape_fn((probes.len(), k), |(i, j)| partials[i][j]);
+        let loadings = loadings.select(Axis(0), &probes);
+        Ok((&partials * &loadings).sum_axis(Axis(0)) / loadings.abs().sum_axis(Axis(0)))
     }
 
     /// For `vertices[0]`, given the next k vertices and the best few of the rest. Its own term is left out
@@ -160,7 +165,11 @@ impl Correlations {
             let gain = |&i: &usize| joint[[0, i]].powi(2) / joint[[i, i]].max(DETERMINED);
             let best =
                 if step <= k { Some(step) } else { (k + 1..m).max_by(|a, b| gain(a).total_cmp(&gain(b))) };
-            if let Some(pivot) = best.filter(|&i| joint[[i, i]] > DETERMINED) {
+            // The best of many predictors fits some of the component by chance, so it must be significant.
+            let significant =
+                |i: usize| self.rows * gain(&i) > 2.0 * (self.vertex_count() as f64).ln() * joint[[0, 0]];
+            if let Some(pivot) = best.filter(|&i| joint[[i, i]] > DETERMINED && (step <= k || significant(i)))
+            {
                 let column = joint.slice(s![.., pivot..=pivot]).to_owned();
                 joint -= &(&column * &column.t() / column[[pivot, 0]]);
             }
