@@ -144,6 +144,18 @@ def test_edge_exclusion_deviances_are_those_of_fits():
         assert (row.deviance, row.p_value) == pytest.approx((result.deviance, result.p_value))
 
 
+@pytest.mark.parametrize("p", [1, 2, 257, 1100])
+def test_edge_exclusion_deviances_in_pieces_are_those_of_one_inverse(p):
+    rows = np.random.default_rng(p).standard_normal((p + 50, p))
+    rows[:, 1:] += rows[:, :-1]
+    table, inverse = an.edge_exclusion_deviances(rows), np.linalg.inv(rows.T @ (rows - rows.mean(0)))
+    a, b = table.source.to_numpy(int), table.target.to_numpy(int)
+    assert (a < b).all()
+    assert len(np.unique(a * p + b)) == len(table) == p * (p - 1) // 2
+    assert np.allclose(table.partial_correlation, -inverse[a, b] / np.sqrt(inverse[a, a] * inverse[b, b]))
+    assert table.deviance.is_monotonic_decreasing
+
+
 @pytest.mark.parametrize("method", [an.forward_selection, an.edge_exclusion_deviances])
 def test_the_saturated_model_needs_rows(method):
     with pytest.raises(an.DataError, match="more than 4 rows"):

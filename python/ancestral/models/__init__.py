@@ -2,10 +2,11 @@
 
 from .chains import fit_chain_graph
 from .effects import effect
+from .exclusion import edge_exclusion_deviances
 from .fitting import fit
 from .model import Model
 from .nesting import likelihood_ratio_test
-from .selection import edge_exclusion_deviances, forward_selection
+from .selection import forward_selection
 
 __all__ = [
     "Model",

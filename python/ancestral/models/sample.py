@@ -55,14 +55,16 @@ class Sample:
         *,
         missing: str | None = None,
         threads: int | None = None,
+        all_pairs: bool = False,
     ) -> Sample:
-        """The variables `names` of any numeric data; by default all."""
+        """The variables `names` of any numeric data; by default all. Say if `all_pairs` will be read."""
         source = as_numeric(data, missing=missing, columns=names)
         names = tuple(source.names if names is None else names)
         if not names:
             raise DataError("there are no variables to fit; give at least one")
         with Job(names, threads) as job:
-            correlations = correlations_of(source, names, job, on_demand=len(names) > _MOST_TABULATED)
+            on_demand = len(names) > _MOST_TABULATED and not all_pairs
+            correlations = correlations_of(source, names, job, on_demand=on_demand)
         return cls(names, correlations, np.arange(len(names)), getattr(source, "notes", ()), threads)
 
     def correlations(self, vertices: ArrayLike) -> Floats:

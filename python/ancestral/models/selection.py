@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,7 +76,7 @@ def forward_selection(
     <Selection of 6 edges, p = 0.0699>
     """
     check_probability("alpha", alpha)
-    sample = Sample.of(data, missing=missing, threads=threads)
+    sample = Sample.of(data, missing=missing, threads=threads, all_pairs=True)
     sample.require_saturated("forward selection")
     afford_square(len(sample.names), "forward selection", copies=8)
     correlations = sample.correlations(np.arange(len(sample.names)))
@@ -98,12 +99,16 @@ def _best_addition(current: Fit, correlations: Floats) -> tuple[tuple[int, int],
     old_a, old_b = layout.source[: layout.edges], layout.target[: layout.edges]
     absent = np.triu(np.ones(correlations.shape, dtype=bool), 1)
     absent[old_a, old_b] = False
-    a, b, bounds = _contenders(Model._of(layout, current._standardized), correlations, *absent.nonzero())
+    gains = _Gains(Model._of(layout, current._standardized), correlations)
+    a, b, bounds = gains.contenders(*absent.nonzero())
     rank, tails = np.argsort(label_order(sample.names)), np.zeros(layout.edges + 1)
     best: tuple[tuple[int, int], Fit] | None = None
     for i in np.lexsort([*np.sort([rank[a], rank[b]], axis=0), bounds.round(12)])[::-1]:
-        if best and bounds[i] < current._objective - best[1]._objective + _TIE:
+        to_beat = current._objective - best[1]._objective + _TIE if best else -np.inf
+        if bounds[i] < to_beat:
             break
+        if best and gains.newton_loss(a[i], b[i]) < to_beat:
+            continue
         ends = np.append(old_a, a[i]), np.append(old_b, b[i])
         trial = Fit(Graph._from_arrays(sample.names, *ends, tails, tails, "undirected"), sample)
         if not best or trial._objective < best[1]._objective - _TIE:
@@ -112,61 +117,82 @@ def _best_addition(current: Fit, correlations: Floats) -> tuple[tuple[int, int],
     return best
 
 
-def _contenders(model: Model, correlations: Floats, a: Positions, b: Positions) -> tuple[Any, Any, Floats]:
-    """The pairs whose edge may lower the deviance most, and a bound on each one's gain for one row.
+class _Gains:
+    """Bounds on how much one more edge lowers a model's deviance, for one row.
 
     The gain is at least that of fitting the pair's margin. By duality it is at most the loss in log
     determinant of any change to the implied matrix that matches the sample on the old edges and the new.
     One such change is to that entry alone. Another is the Newton step, whose loss is bounded because the log
-    determinant is self-concordant.
+    determinant is self-concordant, and can be computed for far less than a fit.
     """
-    layout, implied = model._layout, model._implied
-    precision, fitted, observed = model._values[layout.edges :], implied[a, b], correlations[a, b]
-    misfit = observed - fitted
-    least = np.log((1 - fitted**2) / (1 - observed**2)) - 2 * fitted * misfit / (1 - fitted**2)
-    with np.errstate(divide="ignore"):
-        most = -np.log1p(-np.minimum(misfit**2 * precision[a] * precision[b], 1))
-        most = np.where(fitted == 0, least, most)
-        a, b, fitted, misfit, most = (v[most >= least.max() - _TIE] for v in (a, b, fitted, misfit, most))
-        whitening = np.linalg.inv(np.linalg.cholesky(moments(implied, layout.source, layout.target)))
-        for start in range(0, len(a), 512):
-            some = slice(start, start + 512)
-            shared = moments(implied, layout.source, layout.target, (a[some], b[some]))
-            variance = 1 + fitted[some] ** 2 - ((shared @ whitening.T) ** 2).sum(axis=1)
-            step = np.minimum(abs(misfit[some]) * np.sqrt(2 / np.maximum(variance, 1e-300)), 1)
-            most[some] = np.minimum(most[some], -step - np.log1p(-step))
-    return a, b, most
+
+    def __init__(self, model: Model, correlations: Floats) -> None:
+        self._model, self._correlations = model, correlations
+
+    def contenders(self, a: Positions, b: Positions) -> tuple[Any, Any, Floats]:
+        """The pairs whose edge may gain most, and a bound on each one's gain."""
+        model = self._model
+        precision, fitted = model._values[model._layout.edges :], model._implied[a, b]
+        observed = self._correlations[a, b]
+        misfit = observed - fitted
+        least = np.log((1 - fitted**2) / (1 - observed**2)) - 2 * fitted * misfit / (1 - fitted**2)
+        with np.errstate(divide="ignore"):
+            most = -np.log1p(-np.minimum(misfit**2 * precision[a] * precision[b], 1))
+            most = np.where(fitted == 0, least, most)
+            a, b, misfit, most = (v[most >= least.max() - _TIE] for v in (a, b, misfit, most))
+            for start in range(0, len(a), 512) if len(a) > 1 else ():
+                some = slice(start, start + 512)
+                step = np.minimum(abs(misfit[some]) * np.sqrt(2 / self._project(a[some], b[some])[1]), 1)
+                most[some] = np.minimum(most[some], -step - np.log1p(-step))
+        return a, b, most
+
+    def newton_loss(self, a: int, b: int) -> float:
+        """The closest bound. The step takes Σ to Σ (K + Θ) Σ, with Θ on the graph and this edge."""
+        from scipy.linalg import solve_triangular
+
+        model, layout = self._model, self._model._layout
+        whitened, variance = self._project(np.array([a]), np.array([b]))
+        slopes = solve_triangular(self._factor, whitened[:, 0], trans="T", lower=True, check_finite=False)
+        step = (self._correlations[a, b] - model._implied[a, b]) / variance[0]
+        changed = self._concentration[0].copy()
+        ends = np.append(layout.source, a), np.append(layout.target, b)
+        for entries in ends, ends[::-1]:
+            changed[entries] += step * np.append(-slopes, 1)
+        return self._concentration[1] - _log_determinant(changed)
+
+    def _project(self, a: Positions, b: Positions) -> tuple[Floats, Floats]:
+        """Each pair's product on the model's own whitened products, and the variance that those leave."""
+        from scipy.linalg import solve_triangular
+
+        layout, implied = self._model._layout, self._model._implied
+        shared = moments(implied, layout.source, layout.target, (a, b))
+        whitened = solve_triangular(self._factor, shared.T, lower=True, check_finite=False)
+        return whitened, np.maximum(1 + implied[a, b] ** 2 - (whitened**2).sum(axis=0), 1e-300)
+
+    @cached_property
+    def _factor(self) -> Any:
+        layout = self._model._layout
+        return _cholesky(moments(self._model._implied, layout.source, layout.target))
+
+    @cached_property
+    def _concentration(self) -> tuple[Floats, float]:
+        """K and its log determinant."""
+        layout, values = self._model._layout, self._model._values
+        matrix = np.zeros(self._correlations.shape)
+        matrix[layout.source, layout.target] = matrix[layout.target, layout.source] = values
+        return matrix, _log_determinant(matrix)
 
 
-def edge_exclusion_deviances(data: Any, *, missing: str | None = None) -> pd.DataFrame:
-    """For each pair, the deviance of the complete undirected graph without that edge.
+def _cholesky(matrix: Floats) -> Any:
+    """SciPy's, like the solves: its threads and NumPy's would wait on each other."""
+    from scipy.linalg import cholesky
 
-    It is -n ln(1 - r²), where r is the pair's partial correlation given all other variables, and has one
-    degree of freedom.
+    return cholesky(matrix.T, lower=True, check_finite=False)
 
-    Returns
-    -------
-    A frame with the columns `source`, `target`, `partial_correlation`, `deviance` and `p_value`, with the
-    largest deviance first.
 
-    Examples
-    --------
-    >>> from ancestral.datasets import moth
-    >>> edge_exclusion_deviances(moth()).loc[0, ["source", "target"]].tolist()
-    ['min', 'max']
-    """
-    import pandas as pd
-    from scipy.special import erfc
-
-    sample = Sample.of(data, missing=missing)
-    sample.require_saturated("an exclusion deviance")
-    size, labels = len(sample.names), np.array(sample.names, dtype=object)
-    afford_square(size, "the table of exclusion deviances", copies=8)
-    precision = np.linalg.inv(sample.correlations(np.arange(size)))
-    a, b = np.triu_indices(size, 1)
-    r = -precision[a, b] / np.sqrt(precision[a, a] * precision[b, b])
-    order = np.argsort(-abs(r), kind="stable")
-    a, b, r = a[order], b[order], r[order]
-    deviance = np.where(abs(r) > 1e-10, sample.n, 0) * -np.log1p(-(r**2))
-    columns = {"source": labels[a], "target": labels[b], "partial_correlation": r, "deviance": deviance}
-    return pd.DataFrame(columns | {"p_value": erfc(np.sqrt(deviance / 2))})
+def _log_determinant(matrix: Floats) -> float:
+    """Minus infinity if the matrix is not positive definite."""
+    try:
+        return 2 * float(np.log(_cholesky(matrix).diagonal()).sum())
+    except np.linalg.LinAlgError:
+        return -np.inf

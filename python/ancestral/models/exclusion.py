@@ -1,0 +1,102 @@
+"""What each edge of the complete undirected graph is worth.
+
+NumPy cannot be interrupted within a call, so the work is done in pieces.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .matrices import afford_square
+from .sample import Floats, Positions, Sample
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The rows of a matrix, and the pairs, that are handled at a time.
+_PANEL = 256
+_PAIRS = 1 << 19
+
+
+def edge_exclusion_deviances(data: Any, *, missing: str | None = None) -> pd.DataFrame:
+    """For each pair, the deviance of the complete undirected graph without that edge.
+
+    It is -n ln(1 - r²), where r is the pair's partial correlation given all other variables, and has one
+    degree of freedom.
+
+    Returns
+    -------
+    A frame with the columns `source`, `target`, `partial_correlation`, `deviance` and `p_value`, with the
+    largest deviance first.
+
+    Examples
+    --------
+    >>> from ancestral.datasets import moth
+    >>> edge_exclusion_deviances(moth()).loc[0, ["source", "target"]].tolist()
+    ['min', 'max']
+    """
+    import pandas as pd
+    from scipy.special import erfc
+
+    sample = Sample.of(data, missing=missing, all_pairs=True)
+    sample.require_saturated("an exclusion deviance")
+    size, labels = len(sample.names), np.array(sample.names, dtype=object)
+    afford_square(size, "the table of exclusion deviances", copies=8)
+    matrix = sample.correlations(np.arange(size))
+    _invert(matrix)
+    scale, count = matrix.diagonal() ** -0.5, size * (size - 1) // 2
+    starts = np.concatenate([[0], np.cumsum(np.arange(size - 1, 0, -1))])
+    partial = np.empty(count)
+    for v in range(size - 1):
+        partial[starts[v] : starts[v + 1]] = -matrix[v, v + 1 :] * scale[v] * scale[v + 1 :]
+    del matrix
+    (source, target), figures = np.empty((2, count), dtype=np.int32), np.empty((3, count))
+    done = 0
+    for pairs in _strongest_first(partial):
+        some, done = slice(done, done + len(pairs)), done + len(pairs)
+        a, r = np.searchsorted(starts, pairs, "right") - 1, partial[pairs]
+        source[some], target[some] = a, a + 1 + pairs - starts[a]
+        deviance = np.where(abs(r) > 1e-10, sample.n, 0) * -np.log1p(-(r**2))
+        figures[:, some] = r, deviance, erfc(np.sqrt(deviance / 2))
+    names = pd.Series(labels).array
+    columns = {"source": names.take(source), "target": names.take(target)}
+    columns |= dict(zip(["partial_correlation", "deviance", "p_value"], figures, strict=True))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _invert(matrix: Floats) -> None:
+    """Overwrites the upper triangle of a positive definite matrix with that of its inverse.
+
+    That is WᵀW, where W is the inverse of the Cholesky factor and is built in the lower triangle.
+    """
+    panels = [slice(start, start + _PANEL) for start in range(0, len(matrix), _PANEL)]
+    for index, new in enumerate(panels):
+        factor = np.empty_like(matrix[new, : new.start])
+        for old in panels[:index]:
+            factor[:, old] = matrix[new, : old.stop] @ matrix[old, : old.stop].T
+        corner = np.tril(np.linalg.inv(np.linalg.cholesky(matrix[new, new] - factor @ factor.T)))
+        factor = -corner @ factor
+        for old in panels[:index]:
+            matrix[new, old] = factor[:, old.start :] @ matrix[old.start : new.start, old]
+        matrix[new, new] = corner
+    for index, rows in enumerate(panels):
+        for columns in panels[index:][::-1]:
+            matrix[rows, columns] = matrix[columns.start :, rows].T @ matrix[columns.start :, columns]
+
+
+def _strongest_first(values: Floats) -> Iterator[Positions]:
+    """The positions in falling order of size, ties in their own order, in runs of about `_PAIRS`."""
+    cuts = np.sort(-abs(values[::1024]))[_PAIRS // 1024 :: _PAIRS // 1024]
+    runs: list[list[Positions]] = [[np.arange(0)] for _ in range(len(cuts) + 1)]
+    for start in range(0, len(values), _PAIRS):
+        run = np.searchsorted(cuts, -abs(values[start : start + _PAIRS])).astype(np.uint16)
+        parts = np.split(start + np.argsort(run, kind="stable"), np.bincount(run).cumsum()[:-1])
+        for held, part in zip(runs, parts, strict=False):
+            held.append(part)
+    for held in runs:
+        positions = np.concatenate(held)
+        held.clear()
+        yield positions[np.argsort(-abs(values[positions]), kind="stable")]
