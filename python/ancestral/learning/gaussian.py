@@ -39,7 +39,8 @@ def gaussian_problem(
     rows, extra, notes = _rows(data, missing, covariates)
     columns = margins(rows, test, job)
     order = np.array(label_order(rows.names), dtype=np.int64)
-    order = order[~np.isin(order, columns.nearly_constant)]
+    if len(columns.nearly_constant):
+        order = order[~np.isin(order, columns.nearly_constant)]
     notes += [*columns.notes, *set_aside(rows.names, {"Nearly constant columns": columns.nearly_constant})]
     arrays = [*columns.arrays, extra.values]
     fixed = sum(array.shape[1] for array in columns.arrays) + np.arange(len(extra.names))

@@ -30,7 +30,12 @@ impl Correlations {
             };
             match &sketches {
                 Some(sketches) => sketches.near(a).for_each(claim),
-                None => (a + 1..p).for_each(claim),
+                None => {
+                    let close = |r: &f64| r.abs() > DUPLICATE;
+                    if self.row(a)[a + 1..].iter().fold(false, |any, r| any | close(r)) {
+                        (a + 1..p).for_each(claim);
+                    }
+                }
             }
         }
         Ok(originals)

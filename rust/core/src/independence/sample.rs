@@ -85,7 +85,7 @@ pub(super) fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
 /// Rows read at a time when the data are not copied.
 pub(super) const BLOCK: usize = 256;
 /// Rows of the matrix that one task fills.
-const STRIP: usize = 64;
+const STRIP: usize = 48;
 /// Up to this many variables the whole matrix fits in cache, so it is stored whatever the number of rows.
 const SMALL: usize = 320;
 

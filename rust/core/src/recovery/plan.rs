@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use crate::Vertex;
 use crate::graph::Blocks;
@@ -31,7 +32,8 @@ pub(super) struct Group<'a> {
 
 impl Group<'_> {
     /// A set that the T-set rule admits lies in its target's component of G_0 restricted to the candidates.
-    fn components(&self, graph: &Adjacency) -> Vec<Group<'static>> {
+    /// These are the components with room for a set of `order`.
+    fn components(&self, graph: &Adjacency, order: usize) -> Vec<Group<'static>> {
         let mut unreached = FixedBitSet::with_capacity(graph.len());
         unreached.extend(self.candidates.iter().map(|&w| w as Vertex));
         let (mut groups, mut left) = (Vec::new(), self.candidates.len());
@@ -51,6 +53,9 @@ impl Group<'_> {
                 next += 1;
             }
             left -= component.len();
+            if component.len() <= order {
+                continue;
+            }
             component.sort_unstable();
             let targets =
                 component.iter().copied().filter(|w| self.targets.binary_search(w).is_ok()).collect();
@@ -96,7 +101,7 @@ impl<'a> Plan<'a> {
                     let sorted = row.iter().map(|&w| blocks.of(v, w as Vertex)).sorted_unstable();
                     sorted.dedup_with_count().map(|(count, block)| (block, count)).collect()
                 };
-                let sizes = graph.iter().enumerate().map(tally).collect();
+                let sizes = graph.par_iter().with_min_len(64).enumerate().map(tally).collect();
                 Self::Blocks { graph, order, blocks, sizes, degrees }
             }
         }
@@ -110,21 +115,18 @@ impl<'a> Plan<'a> {
         ends: Cow<'b, [u32]>,
         covariance_graph: Option<&Adjacency>,
     ) -> Vec<Group<'b>> {
-        let groups = self.whole_groups(x, ends);
+        let groups = if ends.is_empty() { Vec::new() } else { self.whole_groups(x, ends) };
         match (self, covariance_graph) {
-            (&Self::Blocks { order: order @ 2.., .. }, Some(graph)) => groups
-                .iter()
-                .flat_map(|group| group.components(graph))
-                .filter(|group| group.candidates.len() > order)
-                .collect(),
+            (&Self::Blocks { order: order @ 2.., .. }, Some(graph)) => {
+                groups.iter().flat_map(|group| group.components(graph, order)).collect()
+            }
             _ => groups,
         }
     }
 
     fn whole_groups<'b>(&'b self, x: Vertex, ends: Cow<'b, [u32]>) -> Vec<Group<'b>> {
         let whole = |candidates: Cow<'b, [u32]>, targets: Cow<'b, [u32]>, order: usize| {
-            let enough = candidates.len() > order && !targets.is_empty();
-            Vec::from_iter(enough.then_some(Group { candidates, targets }))
+            Vec::from_iter((candidates.len() > order).then_some(Group { candidates, targets }))
         };
         match *self {
             Self::Neighbors { graph, order } => whole(graph[x].as_slice().into(), ends, order),
@@ -147,11 +149,15 @@ impl<'a> Plan<'a> {
                     gives_sets(x, y) && !settles(x, y, block(w)) && !settles(y, x, block(w))
                 };
                 let mut targets: Vec<u32> = ends.iter().filter(open).copied().collect();
-                let mut candidates = if targets.is_empty() { Vec::new() } else { graph[x].clone() };
-                if sizes[x].len() > 1 {
-                    targets.sort_by_key(block);
-                    candidates.sort_by_key(block);
+                if targets.is_empty() {
+                    return Vec::new();
                 }
+                if sizes[x].len() == 1 {
+                    return vec![Group { candidates: graph[x].as_slice().into(), targets: targets.into() }];
+                }
+                let mut candidates = graph[x].clone();
+                targets.sort_by_key(block);
+                candidates.sort_by_key(block);
                 let group = |targets: &[u32]| {
                     let first = candidates.partition_point(|w| block(w) < block(&targets[0]));
                     let end = candidates.partition_point(|w| block(w) <= block(&targets[0]));

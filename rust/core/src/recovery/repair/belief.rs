@@ -11,6 +11,7 @@ use crate::{Control, Result, Vertex};
 
 /// A less probable pair stops being a candidate, until a screen brings it back.
 const NEGLIGIBLE: f64 = 1e-3;
+const IMPROBABLE: f64 = 0.02;
 /// A pair is tested again once the other ties of its ends have changed by this much, or by this share of
 /// their number; a whole edge is always enough.
 const STIRRED: f32 = 0.25;
@@ -41,6 +42,10 @@ impl Pair {
 
     pub(super) fn ends(&self) -> [Vertex; 2] {
         [self.a as Vertex, self.b as Vertex]
+    }
+
+    fn best_chance(&self) -> f64 {
+        self.probability.max(self.shares[0]).max(self.shares[1])
     }
 
     fn tie(&self) -> Tie {
@@ -100,15 +105,17 @@ impl Belief {
     }
 
     /// Updates the pairs in order. Threads work a batch ahead, and an update is made again if the ends
-    /// have changed by the time its turn comes.
-    pub(super) fn sweep(&mut self, tester: &Tester, control: &Control) -> Result<()> {
-        control.begin("repair", self.pairs.len());
+    /// have changed by the time its turn comes. Only a `thorough` sweep visits the improbable pairs.
+    pub(super) fn sweep(&mut self, tester: &Tester, thorough: bool, control: &Control) -> Result<()> {
         let (mut pairs, forest) =
             (std::mem::take(&mut self.pairs), Forest::new(&self.network, tester.rows.sqrt().recip()));
         let mut scratch = Scratch::default();
-        for batch in pairs.chunks_mut(self.degrees.len().min(BATCH)) {
-            let update = |scratch: &mut Scratch, pair: &Pair| {
-                control.check().map(|()| self.updated(*pair, tester, &forest, scratch))
+        let mut visited: Vec<&mut Pair> =
+            pairs.iter_mut().filter(|pair| thorough || pair.best_chance() > IMPROBABLE).collect();
+        control.begin("repair", visited.len());
+        for batch in visited.chunks_mut(self.degrees.len().min(BATCH)) {
+            let update = |scratch: &mut Scratch, pair: &&mut Pair| {
+                control.check().map(|()| self.updated(**pair, tester, &forest, scratch))
             };
             let ahead: Vec<Pair> = batch
                 .par_iter()
@@ -118,9 +125,9 @@ impl Belief {
             for (old, mut new) in batch.iter_mut().zip(ahead) {
                 if self.is_stale(&new) {
                     control.check()?;
-                    new = self.updated(Pair { stirred: None, ..*old }, tester, &forest, &mut scratch);
+                    new = self.updated(Pair { stirred: None, ..**old }, tester, &forest, &mut scratch);
                 }
-                *old = self.adopt(old, new);
+                **old = self.adopt(old, new);
             }
             control.advance(batch.len())?;
         }
@@ -182,8 +189,7 @@ impl Belief {
             .iter()
             .map(|pair| (pair.a as Vertex, pair.b as Vertex, pair.context, pair.probability));
         self.prior = Prior::estimate(&self.network, &self.degrees, tested);
-        let negligible =
-            |pair: &mut Pair| pair.probability.max(pair.shares[0]).max(pair.shares[1]) < NEGLIGIBLE;
+        let negligible = |pair: &mut Pair| pair.best_chance() < NEGLIGIBLE;
         for pair in self.pairs.extract_if(.., negligible) {
             (0..2).for_each(|end| self.degrees[pair.ends()[end]] -= pair.shares[end]);
         }

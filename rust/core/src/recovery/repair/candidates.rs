@@ -21,11 +21,13 @@ const HUB: usize = 4;
 const MOST_HUBS: usize = 64;
 /// A pair must be as strong as the best this many of a variable's would be by chance.
 const BY_CHANCE: f64 = 12.0;
+/// Late screens look only for what new edges have brought out; the weak pairs have been seen.
+const LATE_BY_CHANCE: f64 = 2.0;
 
 /// The first candidates. uPC runs to order 1 with the significant ones as G_0, and its edges start as certain.
 pub(super) fn first(tester: &Tester, control: &Control) -> Result<Vec<Pair>> {
     let (correlations, p) = (tester.correlations, tester.correlations.vertex_count());
-    let mut pairs = strongest(tester, correlations, MARGINAL, &[], "order 0", control)?;
+    let mut pairs = strongest(tester, correlations, MARGINAL, BY_CHANCE, &[], "order 0", control)?;
     let alpha = (0.5 / p as f64).min(0.01);
     let critical = critical_correlation(alpha, tester.rows, 0);
     let graph = symmetric(&later_ends(p, pairs.iter().filter(|pair| pair.marginal.abs() > critical)));
@@ -65,7 +67,7 @@ pub(super) fn at_hubs(tester: &Tester, known: &[Pair], control: &Control) -> Res
 }
 
 /// New pairs. Two variables' residuals, given their neighbors, are correlated only if an edge is missing.
-pub(super) fn residual(tester: &Tester, known: &[Pair], control: &Control) -> Result<Vec<Pair>> {
+pub(super) fn residual(tester: &Tester, known: &[Pair], late: bool, control: &Control) -> Result<Vec<Pair>> {
     let correlations = tester.correlations;
     let neighbors =
         neighbors(correlations.vertex_count(), known.iter().filter(|pair| pair.probability > 0.5));
@@ -84,13 +86,22 @@ pub(super) fn residual(tester: &Tester, known: &[Pair], control: &Control) -> Re
         Ok(given.into_iter().zip(weights.iter().flatten().copied()).chain([(v, 1.0)]).collect())
     };
     let sums: Vec<_> = (0..neighbors.len()).into_par_iter().map(regression).collect::<Result<_>>()?;
-    strongest(tester, &correlations.of_sums(&sums, control)?, RESIDUAL, known, "residuals", control)
+    strongest(
+        tester,
+        &correlations.of_sums(&sums, control)?,
+        RESIDUAL,
+        if late { LATE_BY_CHANCE } else { BY_CHANCE },
+        known,
+        "residuals",
+        control,
+    )
 }
 
 fn strongest(
     tester: &Tester,
     screened: &Correlations,
     count: usize,
+    by_chance: f64,
     known: &[Pair],
     stage: &str,
     control: &Control,
@@ -98,7 +109,7 @@ fn strongest(
     let p = screened.vertex_count();
     let known = later_ends(p, known.iter());
     let new = |a: Vertex, b: Vertex| known[a].binary_search(&(b as u32)).is_err();
-    let floor = critical_correlation((BY_CHANCE / p as f64).min(0.2), tester.rows, 0);
+    let floor = critical_correlation((by_chance / p as f64).min(0.2), tester.rows, 0);
     let pair = |(a, b): (u32, u32)| {
         let [marginal, strength] =
             [tester.correlations, screened].map(|source| source.get(a as Vertex, b as Vertex));

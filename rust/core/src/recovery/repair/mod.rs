@@ -64,14 +64,19 @@ pub fn recover(
         let before = belief.certain_edges();
         if screens > 0 {
             belief.add_rivals(candidates::at_hubs(&tester, &belief.pairs, control)?);
-            belief.pairs.extend(candidates::residual(&tester, &belief.pairs, control)?);
+            belief.pairs.extend(candidates::residual(
+                &tester,
+                &belief.pairs,
+                screens > FEWEST_SCREENS,
+                control,
+            )?);
         }
         for sweep in 0..SWEEPS + usize::from(screens == 0) {
             // A new pair's turn follows its screened strength at first, and then its test.
             if sweep < 2 {
                 belief.put_strongest_first();
             }
-            belief.sweep(&tester, control)?;
+            belief.sweep(&tester, sweep == 0 || screens == 0, control)?;
             belief.estimate_prior();
         }
         if screens >= FEWEST_SCREENS && belief.certain_edges() as f64 <= (1.0 + SETTLED) * before as f64 {
