@@ -135,7 +135,8 @@ fn accumulate(columns: &[Column], n: usize, control: &Control) -> Result<Correla
         column.read(0, head);
         Frame::of(head)
     };
-    let frames: Vec<Frame> = columns.par_iter().map_init(|| vec![0.0; n.min(BLOCK)], frame).collect();
+    let frames: Vec<Frame> =
+        columns.par_iter().with_min_len(BLOCK).map_init(|| vec![0.0; n.min(BLOCK)], frame).collect();
     let blocks = n.div_ceil(BLOCK);
     let segments = ((1 << 22) / (p * p + 1)).min(blocks / 8).clamp(1, 32);
     control.begin("correlations", blocks);
@@ -174,7 +175,7 @@ fn accumulate(columns: &[Column], n: usize, control: &Control) -> Result<Correla
     let deviations: Vec<f64> = (0..p).map(|v| frames[v].deviation(squares[v], n)).collect();
     let scales: Vec<f64> =
         (0..p).map(|v| if deviations[v] > 0.0 { squares[v].sqrt().recip() } else { 0.0 }).collect();
-    products.par_chunks_mut(p.max(1)).enumerate().for_each(|(a, row)| {
+    products.par_chunks_mut(p.max(1)).with_min_len(BLOCK).enumerate().for_each(|(a, row)| {
         let mean = sums[a] / n as f64;
         for ((entry, sum), scale) in row[..=a].iter_mut().zip(&sums).zip(&scales) {
             *entry = (*entry - mean * sum) * scales[a] * scale;

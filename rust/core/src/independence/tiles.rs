@@ -104,6 +104,9 @@ impl<'a> Tiles<'a> {
             }
             Ok((first, state))
         };
+        if p <= TILE {
+            return Ok(vec![band(&mut (vec![0.0; p * TILE], Vec::new()), 0)?.1]);
+        }
         // Bands shrink toward the end, so handing them out in order keeps all threads busy.
         let scratch = || (vec![0.0; TILE * TILE], Vec::new());
         let mut bands: Vec<_> =

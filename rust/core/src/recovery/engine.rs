@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::levels::{Level, Levels, Separations};
-use super::plan::{Group, Plan, Procedure};
+use super::plan::{CHEAP, Group, Plan, Procedure};
 use crate::independence::{Adjacency, Outcome, Sweep, Swept, Test, symmetric};
 use crate::{Control, Error, Result, Vertex};
 
@@ -50,7 +50,8 @@ pub fn prune(
         let covariance_graph = t_sets.then(|| first.as_ref().unwrap_or(&graph));
         let pass = Pass { test, plan, order, covariance_graph, spent: &spent, control };
         let has_work = |x| !pass.groups(x, if one_sided { later(x) } else { ends(x) }).is_empty();
-        let work_remains = (0..p).into_par_iter().any(|x| control.check().is_err() || has_work(x));
+        let work_remains =
+            (0..p).into_par_iter().with_min_len(CHEAP).any(|x| control.check().is_err() || has_work(x));
         control.check()?;
         if !work_remains || order > last {
             found.cut_short = work_remains;
@@ -128,7 +129,7 @@ impl Pass<'_> {
             }
             self.control.advance(1).map(|()| all)
         };
-        (0..vertices).into_par_iter().with_max_len(16).map(one).collect()
+        (0..vertices).into_par_iter().with_max_len(if order <= 2 { 64 } else { 16 }).map(one).collect()
     }
 }
 

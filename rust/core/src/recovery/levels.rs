@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::plan::CHEAP;
 use crate::independence::{Adjacency, Outcome, Test};
 use crate::{Control, Result, Vertex};
 
@@ -58,7 +59,7 @@ impl Levels {
             let marginal = if nested { test.test(a as Vertex, b as Vertex, &[])? } else { None };
             Ok(Outcome::weaker(marginal, self.weakest.get(&(a, b)).copied()))
         };
-        edges(&self.adjacency).collect::<Vec<_>>().into_par_iter().map(weakest).collect()
+        edges(&self.adjacency).collect::<Vec<_>>().into_par_iter().with_min_len(CHEAP).map(weakest).collect()
     }
 
     /// The edges `(a, b)`, with `a < b`, of the graph after `order`.

@@ -24,6 +24,9 @@ pub enum Procedure {
 /// other end. The other end's neighbors are enough to settle the edge, and a hub's subsets are too many.
 const CROWDED: usize = 32;
 
+/// Fewer vertices or edges than this are not worth waking a thread for, where each takes little work.
+pub(super) const CHEAP: usize = 512;
+
 /// Targets that are tested given subsets of the same candidates.
 pub(super) struct Group<'a> {
     pub candidates: Cow<'a, [u32]>,
@@ -101,7 +104,7 @@ impl<'a> Plan<'a> {
                     let sorted = row.iter().map(|&w| blocks.of(v, w as Vertex)).sorted_unstable();
                     sorted.dedup_with_count().map(|(count, block)| (block, count)).collect()
                 };
-                let sizes = graph.par_iter().with_min_len(64).enumerate().map(tally).collect();
+                let sizes = graph.par_iter().with_min_len(CHEAP).enumerate().map(tally).collect();
                 Self::Blocks { graph, order, blocks, sizes, degrees }
             }
         }

@@ -22,7 +22,7 @@ const MOST_HUBS: usize = 64;
 /// A pair must be as strong as the best this many of a variable's would be by chance.
 const BY_CHANCE: f64 = 12.0;
 /// Late screens look only for what new edges have brought out; the weak pairs have been seen.
-const LATE_BY_CHANCE: f64 = 2.0;
+const LATE_BY_CHANCE: f64 = 4.0;
 
 /// The first candidates. uPC runs to order 1 with the significant ones as G_0, and its edges start as certain.
 pub(super) fn first(tester: &Tester, control: &Control) -> Result<Vec<Pair>> {

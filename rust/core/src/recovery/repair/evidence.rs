@@ -8,7 +8,7 @@ use crate::Vertex;
 use crate::independence::{Correlations, DETERMINED, Residual};
 
 /// A z below this from one end is not followed up from the other.
-const HOPELESS: f64 = 1.5;
+const HOPELESS: f64 = 1.7;
 /// The most variables that a test is given, and the most where variables outnumber rows.
 const MOST_GIVEN: usize = 64;
 const MOST_GIVEN_IF_WIDE: usize = 24;

@@ -26,7 +26,7 @@ const FEWEST_SCREENS: usize = 2;
 const MOST_SCREENS: usize = 6;
 const SWEEPS: usize = 3;
 /// Screening ends once it adds less than this share to the edges.
-const SETTLED: f64 = 0.02;
+const SETTLED: f64 = 0.04;
 /// By default no less probable edge is kept, however little else is found.
 const LEAST_PROBABLE: f64 = 1.0 / 3.0;
 
@@ -76,7 +76,7 @@ pub fn recover(
             if sweep < 2 {
                 belief.put_strongest_first();
             }
-            belief.sweep(&tester, sweep == 0 || screens == 0, control)?;
+            belief.sweep(&tester, sweep == 0 || (screens == 0 && sweep < SWEEPS), control)?;
             belief.estimate_prior();
         }
         if screens >= FEWEST_SCREENS && belief.certain_edges() as f64 <= (1.0 + SETTLED) * before as f64 {
