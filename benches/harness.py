@@ -36,7 +36,7 @@ def peer(code: str, *arguments: object, language: str = "python") -> object:
 def report(work: str, ours: float, against: str, theirs: float, target: float | None = None) -> None:
     """Print one Markdown row. `target` is the least speed-up, `theirs / ours`, that is wanted."""
     speedup = theirs / ours
-    verdict = "" if target is None else f"{target:.3g}x, {'met' if speedup >= target else 'MISSED'}"
+    verdict = "" if target is None else f"{target:,.4g}x, {'met' if speedup >= target else 'MISSED'}"
     print(f"| {work} | {ours:.3g} s | {against} | {theirs:.3g} s | {speedup:,.2f}x | {verdict} |", flush=True)
 
 
