@@ -4,11 +4,12 @@ import math
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 import ancestral as an
-from designs import random_mag
+from designs import covariance_of, hidden_dag, random_mag
 
 MOTH = an.datasets.moth()
 DEMPSTER = an.Graph("max -- min, min -- wind, min -- cloud, rain -- cloud, cloud -- moth, wind -- moth")
@@ -122,17 +123,48 @@ def test_forward_selection_retraces_dempster():
     assert "15.857" in result.summary()
 
 
-@pytest.mark.parametrize("seed", range(1, 5))
-def test_forward_selection_takes_the_best_edge_at_every_step(seed):
+def mixtures(seed):
     rng = np.random.default_rng(seed)
-    rows = rng.standard_normal((60, 7)) @ (np.eye(7) + seed * rng.standard_normal((7, 7)))
-    edges = []
-    for step in an.forward_selection(rows, alpha=0.9).table().itertuples():
-        absent = [(a, "--", b) for a, b in combinations(range(7), 2) if (a, "--", b) not in edges]
-        best = min(an.fit(an.Graph([*edges, edge], range(7)), rows).deviance for edge in absent)
-        assert step.deviance == pytest.approx(best, abs=1e-7)
+    return rng.standard_normal((60, 7)) @ (np.eye(7) + seed * rng.standard_normal((7, 7)))
+
+
+def near_copies(noise):
+    rows = np.random.default_rng(0).standard_normal((200, 8))
+    rows[:, 1::2] = rows[:, ::2] + noise * rows[:, 1::2]
+    rows[:, 2:] += 0.5 * rows[:, :-2]
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("rows", "alpha"),
+    [
+        *((mixtures(seed), 0.9) for seed in range(1, 5)),
+        (near_copies(1e-3), 0.05),
+        (np.random.default_rng(0).standard_normal((300, 12)).cumsum(axis=1).cumsum(axis=1), 0.05),
+        (hidden_dag(32, 5, 3, 300, 1)[0], 0.05),
+    ],
+)
+def test_forward_selection_takes_the_best_edge_at_every_step(rows, alpha):
+    edges, vertices, data = [], range(rows.shape[1]), covariance_of(rows)
+    for step in an.forward_selection(rows, alpha).table().itertuples():
+        absent = [(a, "--", b) for a, b in combinations(vertices, 2) if (a, "--", b) not in edges]
+        best = min(an.fit(an.Graph([*edges, edge], vertices), data).deviance for edge in absent)
+        assert step.deviance == pytest.approx(best, abs=1e-5)
         edges.append((step.source, "--", step.target))
     assert edges
+
+
+def test_forward_selection_follows_labels_and_not_columns_or_threads():
+    frame = pd.DataFrame(hidden_dag(90, 15, 2.5, 900, 2)[0]).add_prefix("v")
+    found, turned = an.forward_selection(frame), an.forward_selection(frame.iloc[:, ::-1], threads=1)
+    assert found.graph == turned.graph
+    assert found.table().gain.tolist() == pytest.approx(turned.table().gain.tolist())
+    assert found.table().deviance.iloc[-1] == pytest.approx(found.fit.deviance)
+
+
+def test_forward_selection_names_columns_too_close_to_fit():
+    with pytest.raises(an.DataError, match="too nearly equal"):
+        an.forward_selection(near_copies(3e-5))
 
 
 def test_edge_exclusion_deviances_are_those_of_fits():

@@ -1,6 +1,7 @@
 """The inputs that every learner takes, and the promises about awkward ones."""
 
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -232,3 +233,8 @@ def test_semidefiniteness_is_checked_across_panels():
     matrix[3, 690] = matrix[690, 3] = matrix[3, 690] + 0.2
     with pytest.raises(an.DataError, match="690"):
         an.Covariance(matrix, n=30)
+
+
+def test_a_covariance_stays_read_only_through_a_pickle():
+    again = pickle.loads(pickle.dumps(an.datasets.moth(), protocol=4))
+    assert (again.n, again.names) == (72, an.datasets.moth().names) and not again.matrix.flags.writeable

@@ -12,6 +12,7 @@ from scipy import optimize, stats
 import ancestral as an
 from baseline import models as baseline
 from designs import covariance_of, random_mag
+from simulate import random_pairs
 
 ANSWERS = json.loads((Path(__file__).parent / "answers" / "fits.json").read_text())
 
@@ -291,3 +292,17 @@ def test_a_large_district_has_the_deviance_of_its_estimates(p, common):
     fit = an.fit(band, rows)
     ratio = np.linalg.solve(fit.model.covariance, np.cov(rows.T, bias=True))
     assert fit.deviance == pytest.approx(100 * (np.trace(ratio) - np.linalg.slogdet(ratio)[1] - p), abs=1e-6)
+
+
+@pytest.mark.parametrize("noise", [1e-1, 1e-2, 1e-3])
+@pytest.mark.parametrize("p", [24, 150])
+def test_cycles_through_near_copies_converge(p, noise):
+    rng = np.random.default_rng(p)
+    rows = rng.standard_normal((3 * p, p))
+    rows[:, 1::2] = rows[:, ::2] + noise * rows[:, 1::2]
+    pairs = {(v, v + 1) for v in range(0, p, 2)} | random_pairs(p, p, rng)
+    fit = an.fit(an.Graph([(a, "--", b) for a, b in pairs], range(p)), rows)
+    implied, observed = fit.model.covariance.to_numpy(), np.cov(rows.T, bias=True)
+    assert fit.converged and fit.iterations < 1000
+    for a, b in pairs:
+        assert np.allclose(implied[np.ix_([a, b], [a, b])], observed[np.ix_([a, b], [a, b])], atol=1e-6)

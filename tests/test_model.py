@@ -75,3 +75,22 @@ def test_random_draws_follow_the_labels(model):
 def test_refuses_parameters_that_the_graph_lacks(edges, matrices, message):
     with pytest.raises(an.DataError, match=message):
         an.Model(an.Graph(edges), **matrices)
+
+
+def test_a_covariance_made_in_panels_is_the_inverse_of_the_precision():
+    model = an.Model.random(random_mag(600, 1, degree=2), 1)
+    matrix = model.covariance.to_numpy()
+    assert (matrix == matrix.T).all()
+    assert np.allclose(model.precision() @ matrix, np.eye(600))
+    assert np.allclose(an.Model.from_covariance(model.graph, matrix).covariance, matrix)
+
+
+def test_standard_errors_of_a_wide_dag_are_those_of_its_implied_covariance():
+    dag = random_mag(900, 2, bidirected=0, undirected=0)
+    fit = an.fit(dag, an.Model.random(dag).sample(50))
+    implied, variances = fit.model.covariance.to_numpy(), np.diag(fit.model.error_covariance)
+    for child, rows in fit.parameters.query("kind == 'coefficient'").groupby("target"):
+        inverse = np.linalg.inv(implied[np.ix_(*[rows.source.tolist()] * 2)])
+        assert rows.standard_error.tolist() == pytest.approx(
+            np.sqrt(variances[child] * inverse.diagonal() / 50)
+        )

@@ -2,12 +2,14 @@
 
 import math
 import warnings
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import ancestral as an
+from designs import random_mag
 from simulate import (
     FAMILIES,
     NOISE,
@@ -160,3 +162,25 @@ def test_several_near_copies_leave_the_edges_on_one_of_them(n):
     expected = an.recover(np.column_stack([rest, rows[:, v]])).graph.adjacent(39)
     graph = an.recover(np.column_stack([rest, copies])).graph
     assert expected <= frozenset().union(*(graph.adjacent(copy) for copy in range(39, 44)))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_oracle_gives_the_pairs_that_are_connected_given_all_others(seed):
+    mag = random_mag(10, seed, degree=2)
+    graph = an.Graph(mag.edges, mag.nodes, latent=[4], selected=[9] * (seed % 2))
+    for oracle in an.Oracle(graph), an.Oracle(graph.to_pag()):
+        pairs, everyone = combinations(oracle.names, 2), {*oracle.names}
+        edges = [(a, "--", b) for a, b in pairs if not graph.m_separated(a, b, everyone - {a, b})]
+        found = an.recover(oracle)
+        assert (
+            found.graph == an.concentration_graph(oracle) == an.Graph(edges, oracle.names, kind="undirected")
+        )
+        assert len(found.table()) == len(edges) and found.estimated_fdr == 0
+
+
+@pytest.mark.parametrize("learn", [an.recover, an.concentration_graph])
+def test_a_singular_exact_matrix_names_its_dependent_variables(learn):
+    mixing = np.eye(150)[:, :149]
+    mixing[149, [3, 100]] = 1
+    with pytest.raises(an.DataError, match="3, 100, 149 are linearly dependent"):
+        learn(an.Covariance(mixing @ mixing.T, n=math.inf))

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 import ancestral as an
-from ancestral import runtime
+from ancestral import cgroups, runtime
 from simulate import dag_rows, with_factors
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -106,3 +106,38 @@ def test_work_beyond_memory_is_refused_with_its_size(monkeypatch):
     rows = with_factors(dag_rows(12_000, 40, 0)[0], 1, 0, 9)
     with pytest.raises(an.DataError, match=r"needs 1\.\d GB of memory and 0\.1 GB are free"):
         an.skeleton(rows)
+
+
+@pytest.mark.parametrize(
+    ("group", "folder", "limit", "used"),
+    [
+        ("0::/job/step", "", "memory.max", "anon"),
+        ("4:memory:/job/step", "memory", "memory.limit_in_bytes", "total_rss"),
+    ],
+)
+def test_a_control_group_above_the_process_limits_its_memory(tmp_path, group, folder, limit, used):
+    (tmp_path / "groups").write_text(f"2:cpu:/job\n{group}\n")
+    job = tmp_path / folder / "job"
+    (job / "step").mkdir(parents=True)
+    (job / "step" / limit).write_text("max\n")
+    (job / limit).write_text("1000\n")
+    (job / "memory.stat").write_text(f"file 600\n{used} 300\n")
+    assert [*cgroups.room(str(tmp_path / "groups"), str(tmp_path))] == [700]
+    assert [*cgroups.room(str(tmp_path / "absent"), str(tmp_path))] == []
+
+
+def test_a_clique_of_duplicates_beyond_memory_is_refused():
+    with pytest.warns(an.DataWarning), pytest.raises(an.DataError, match="edges among duplicate columns"):
+        an.recover(np.repeat(np.arange(20.0)[:, None], 200_000, axis=1))
+
+
+@posix
+def test_ctrl_c_leaves_a_library_call_that_cannot_be_stopped():
+    release = threading.Event()
+    threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        runtime.interruptible(release.wait, long=True)
+    release.set()
+    assert runtime.interruptible(lambda: 3, long=True) == 3
+    with pytest.raises(ZeroDivisionError):
+        runtime.interruptible(lambda: 1 / 0, long=True)

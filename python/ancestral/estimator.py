@@ -11,13 +11,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ._core import numeric
 from .data.covariance import Covariance
 from .data.frames import as_frame
 from .data.rows import as_rows, unchecked_rows
 from .errors import DataError, listing
 from .learning.recovery import recover
 from .models import fit
-from .runtime import afford
+from .models.matrices import Root
+from .runtime import Job, afford, interruptible
 
 
 class NetworkEstimator:
@@ -76,11 +78,13 @@ class NetworkEstimator:
         )
         # Factors are part of the covariance that is to be estimated, so none is removed.
         result = recover(X, fdr=self.fdr, test=self.test, factors=0, threads=self.threads)
-        matrix = np.atleast_2d(np.cov(rows.values, rowvar=False))
+        matrix = interruptible(
+            lambda: np.atleast_2d(np.cov(rows.values, rowvar=False)), long=n * p * p > 1e10
+        )
         variances = matrix.diagonal().copy()
         matrix *= 1 - shrinkage
         np.fill_diagonal(matrix, variances)
-        model = fit(result.graph, Covariance(matrix, n=n, names=rows.names), threads=self.threads).model
+        model = fit(result.graph, Covariance._unchecked(matrix, n, rows.names), threads=self.threads).model
         for stale in "covariance_", "precision_", "feature_names_in_":
             vars(self).pop(stale, None)
         self.result_, self.graph_, self.n_features_in_ = result, result.graph, p
@@ -98,8 +102,8 @@ class NetworkEstimator:
     @cached_property
     def covariance_(self) -> NDArray[np.float64]:
         """The inverse of `precision_`."""
-        inverse = np.linalg.inv(self.precision_)
-        return np.asarray((inverse + inverse.T) / 2)
+        with Job(self.graph_.nodes, self.threads) as job:
+            return numeric.inverse(self.precision_, 0, job)
 
     def get_precision(self) -> NDArray[np.float64]:
         """`precision_`."""
@@ -121,10 +125,8 @@ class NetworkEstimator:
     def score(self, X_test: Any, y: object = None) -> float:
         """The mean Gaussian log-likelihood of new rows. `y` is not used."""
         distance = self.mahalanobis(X_test).mean()
-        return (
-            float(np.linalg.slogdet(self.precision_)[1] - distance - len(self.location_) * math.log(math.tau))
-            / 2
-        )
+        log_determinant = Root(self.sparse_precision_.tocsc(), "the precision").log_determinant
+        return float(log_determinant - distance - len(self.location_) * math.log(math.tau)) / 2
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""

@@ -5,15 +5,17 @@ from __future__ import annotations
 import functools
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from .cgroups import room
 from .errors import DataError
 from .labels import Label
 
 _QUIET_SECONDS = 0.5
 _MOST_THREADS = 1024
+_T = TypeVar("_T")
 
 
 def free_memory() -> int:
@@ -30,8 +32,9 @@ def _free_memory(_second: int) -> int:
         process = psutil.Process()
         cap, _ = process.rlimit(psutil.RLIMIT_AS)
         if cap != psutil.RLIM_INFINITY:
-            free = min(free, max(cap - process.memory_info().vms, 0))
-    return free
+            free = min(free, cap - process.memory_info().vms)
+        free = min([free, *room()])
+    return max(free, 0)
 
 
 def afford(size: float, what: str, remedy: str) -> None:
@@ -40,6 +43,30 @@ def afford(size: float, what: str, remedy: str) -> None:
         raise DataError(
             f"{what} needs {size / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB are free; {remedy}"
         )
+
+
+def interruptible(work: Callable[[], _T], *, long: bool) -> _T:
+    """Run a call into NumPy or SciPy that cannot be cut into pieces.
+
+    A `long` one runs on its own thread. Ctrl-C then returns at once, and the call ends in the background.
+    """
+    if not long:
+        return work()
+    from concurrent.futures import Future, wait
+    from threading import Thread
+
+    future: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    while not wait([future], timeout=0.05).done:
+        pass
+    return future.result()
 
 
 class Job:

@@ -7,6 +7,13 @@ from ..runtime import Job
 from .calculus import NativeGraph
 from .data import Correlations
 
+MOST_SWEEPS: int
+
+@final
+class Selection:
+    def __new__(cls, correlations: Correlations, columns: NDArray[np.int64], job: Job) -> Selection: ...
+    def step(self, job: Job) -> tuple[int, int, float] | None: ...
+
 @final
 class Estimates:
     @property
@@ -27,4 +34,13 @@ def fit(
 ) -> Estimates: ...
 def saturated_objective(correlations: Correlations, columns: NDArray[np.int64], job: Job) -> float | None: ...
 def decompose(graph: NativeGraph, job: Job) -> list[tuple[list[int], int, bool]]: ...
-def inverse_diagonal(matrix: NDArray[np.float64], job: Job) -> list[float] | None: ...
+def propagate(
+    rows: NDArray[np.float64],
+    targets: NDArray[np.int64],
+    sources: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    job: Job,
+) -> None: ...
+def information(
+    inverse: NDArray[np.float64], a: NDArray[np.int64], b: NDArray[np.int64], job: Job
+) -> NDArray[np.float64]: ...

@@ -81,8 +81,7 @@ def load_data(name: str, options: dict[str, Any]) -> Any:
         if given := [key for key, value in layout.items() if value not in (None, False)]:
             raise DataError(f"{given[0]}= is for rows of observations, not for a covariance table")
         matrix = read_covariance(path, n, **shared)
-        textual = all(isinstance(label, str) for label in matrix.names)
-        return matrix if textual else Covariance(matrix.matrix, n=matrix.n, names=map(str, matrix.names))
+        return Covariance._unchecked(matrix.matrix, matrix.n, map(str, matrix.names))
     from ..files.tables import read_data
 
     layout["separator"] = "\t" if layout["separator"] == "\\t" else layout["separator"]

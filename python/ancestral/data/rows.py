@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError
+from ..graphs.oracle import Oracle
 from ..labels import Label
 from ..runtime import afford
 from .frames import as_frame, numeric_values
@@ -58,6 +59,8 @@ def as_array(data: Any) -> NDArray[Any]:
     """`data` as a 2-D array of any type."""
     if isinstance(data, str | PathLike):
         raise DataError(f"data must be an array or a frame; to read a file, pass read_data({str(data)!r})")
+    if isinstance(data, Oracle):
+        raise DataError("an Oracle has no numbers; ask its graph's m_separated, or pass rows or a Covariance")
     if hasattr(data, "toarray"):
         afford(8.0 * data.shape[0] * data.shape[-1], "a dense copy of the sparse matrix", "use fewer columns")
         data = data.toarray()

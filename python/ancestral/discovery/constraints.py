@@ -11,8 +11,8 @@ from .. import _core
 from ..errors import DataError, listing
 from ..graphs.oracle import Oracle
 from ..labels import Label
-from ..learning.options import check_probability, checked_count
 from ..learning.prepare import prepare
+from ..options import check_probability, checked_count
 from ..runtime import Job
 from .knowledge import Knowledge, native_knowledge
 from .pag_result import PagResult

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _core
 from ..graphs.graph import Graph
+from ..graphs.marks import CIRCLE
 from ..graphs.text import format_edges
 from ..labels import Label
 from ..learning.variables import Variables
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
     from typing import TypeAlias
 
     Pair: TypeAlias = tuple[Label, Label]
-
-_CIRCLE = 2
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ class SharedFeatures:
         _, first, pair, counts = np.unique(a * len(nodes) + b, True, True, True)
         everywhere = counts == len(models)
         marks = [
-            np.where(np.bincount(pair, at != at[first][pair], len(first)) > 0, _CIRCLE, at[first])[everywhere]
+            np.where(np.bincount(pair, at != at[first][pair], len(first)) > 0, CIRCLE, at[first])[everywhere]
             for at in (at_a, at_b)
         ]
         kept, others = first[everywhere], first[~everywhere]

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
-from ..errors import DataError
+from ..errors import DataError, warned
 from ..graphs.graph import Graph
 from ..graphs.text import format_edges
-from ..learning.options import checked_count
 from ..learning.prepare import prepare
-from ..learning.problem import Problem, warned
+from ..learning.problem import Problem
 from ..learning.result import Result
 from ..models.fitting import Fit
 from ..models.sample import Sample
+from ..options import checked_count
 from ..runtime import Job
 from .knowledge import Knowledge, native_knowledge
 from .ranking import Context, RankedModel, SharedFeatures

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from ..errors import GraphError, listing
 from ..graphs.graph import Graph
+from ..graphs.marks import ARROW, MARKS, SYMBOLS, TAIL
 from ..labels import Label
 from ..runtime import afford
-from .parts import ARROW, MARKS, SYMBOLS, TAIL, cautious_kind, refuse_roles
+from .parts import cautious_kind, refuse_roles
 
 if TYPE_CHECKING:
     import pandas as pd

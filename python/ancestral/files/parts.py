@@ -12,21 +12,6 @@ from ..labels import Label
 # Further columns of an edge table, each with a value for every edge.
 Evidence: TypeAlias = Mapping[str, Sequence[object]]
 
-# Each edge's symbol, with its marks at the source and the target.
-TAIL, ARROW, CIRCLE = range(3)
-MARKS = {
-    "->": (TAIL, ARROW),
-    "<->": (ARROW, ARROW),
-    "--": (TAIL, TAIL),
-    "o->": (CIRCLE, ARROW),
-    "o-o": (CIRCLE, CIRCLE),
-    "--o": (TAIL, CIRCLE),
-}
-SYMBOLS = {marks: symbol for symbol, marks in MARKS.items()} | {
-    (ARROW, TAIL): "<-",
-    (ARROW, CIRCLE): "<-o",
-    (CIRCLE, TAIL): "o--",
-}
 ROLES = ("latent", "selected")
 
 

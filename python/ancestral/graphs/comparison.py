@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 
 from ..errors import GraphError, listing
 from .graph import Graph
+from .marks import ARROW, TAIL
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_TAIL, _ARROW = 0, 1
 
 
 @dataclass(frozen=True)
@@ -123,7 +122,7 @@ def compare(found: Graph, true: Graph) -> Comparison:
 
     same = int(agree.all(axis=0).sum()) if marked else len(here)
     distance = len(pairs) + len(true_pairs) - len(here) - same
-    return Comparison(Score(len(pairs), len(true_pairs), len(here)), score(_ARROW), score(_TAIL), distance)
+    return Comparison(Score(len(pairs), len(true_pairs), len(here)), score(ARROW), score(TAIL), distance)
 
 
 def _edges(graph: Graph, frame: Graph) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, combinations
 
 from .._core import calculus
 from ..errors import GraphError
 from ..labels import Label
+from ..runtime import afford
 from .graph import Graph
 
 
@@ -35,3 +37,13 @@ class Oracle:
     def _numbered(self, labels: Sequence[Label]) -> tuple[calculus.NativeGraph, list[int], list[int]]:
         """The graph to query, the vertex of each label in it, and the selected vertices."""
         return self.graph._separable, self.graph._vertices(labels), self.graph._vertices(self.graph.selected)
+
+    def _concentration_graph(self) -> Graph:
+        """Given all others, two vertices are dependent if a path of colliders joins them in the MAG."""
+        mag = self.graph._projection(self.graph._uncircled, None, None)
+        families = [{*members, *mag.parents(members)} for members in mag.districts()]
+        pairs = sum(len(family) ** 2 for family in families) / 2
+        afford(100 * pairs, "the concentration graph", "use a graph with fewer parents and spouses")
+        married = ((a, "--", b) for family in families for a, b in combinations(family, 2))
+        lines = (edge for edge in mag.edges if edge[1] == "--")
+        return Graph(chain(married, lines), mag.nodes, kind="undirected")

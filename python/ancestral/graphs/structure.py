@@ -1,4 +1,4 @@
-"""What a graph is: labels, edges and a kind; and the relations among its vertices."""
+"""What a graph is: labels, edges and a kind."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from .._core import calculus
 from ..errors import GraphError, listing
 from ..labels import Label, label_order, plain_labels
 from ..runtime import Job
+from .marks import MARKS
 from .text import format_edges, parse_edges
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ _KINDS = {
     "dag": {"->"},
     "undirected": {"--"},
     "mag": {"->", "<->", "--"},
-    "pag": {"->", "<->", "--", "o->", "o-o", "--o"},
+    "pag": {*MARKS},
     "skeleton": {"--"},
 }
 _MOST_SHOWN = 40
@@ -146,14 +147,18 @@ class Structure:
         latent: Vertices = (),
         selected: Vertices = (),
     ) -> Self:
-        """Edge i joins the positions a[i] and b[i]. Its marks are 0 (tail), 1 (arrowhead) or 2 (circle)."""
+        """Edge i joins the positions a[i] and b[i]. Its marks are the codes of `marks`."""
         import numpy as np
 
         nodes = tuple(nodes)
         ends = np.asarray(a, np.int64), np.asarray(b, np.int64)
         marks = np.asarray(at_a, np.uint8), np.asarray(at_b, np.uint8)
         return cls._from_native(
-            nodes, calculus.NativeGraph.from_arrays(nodes, *ends, *marks), kind, latent, selected
+            nodes,
+            calculus.NativeGraph.from_arrays(*ends, *marks, Job(nodes, progress=False)),
+            kind,
+            latent,
+            selected,
         )
 
     def _arrays(self) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.uint8], NDArray[np.uint8]]:

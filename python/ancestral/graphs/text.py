@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from ..errors import GraphError
 from ..labels import Label
+from .marks import SYMBOLS
 
-_SYMBOLS = frozenset({"->", "<->", "--", "o->", "o-o", "--o", "<-", "<-o", "o--"})
+_SYMBOLS = frozenset(SYMBOLS.values())
 _BREAKS = frozenset(",;\n")
 _QUOTES = "\"'"
 _TOKEN = re.compile(r"""[,;\n]|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^\s,;"'][^\s,;]*|["']""", re.DOTALL)

@@ -16,9 +16,9 @@ from ..data.names import positions
 from ..data.rows import Rows, complete_rows, unchecked_rows
 from ..errors import DataError, listing
 from ..labels import Label, label_order
+from ..options import checked_count
 from ..runtime import Job
 from .margins import margins
-from .options import checked_count
 from .problem import Problem, distinct_variables, set_aside
 
 _FEWEST_ROWS = 4

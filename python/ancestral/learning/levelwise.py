@@ -8,8 +8,8 @@ from typing import Any, overload
 from .._core import learning
 from ..graphs.graph import Graph
 from ..labels import Label
+from ..options import check_probability, checked_count
 from ..runtime import Job
-from .options import check_probability, checked_count
 from .prepare import prepare
 from .result import Result
 from .variables import Variables

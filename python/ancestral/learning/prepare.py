@@ -51,14 +51,14 @@ def prepare(
             "your own test, use upc, skeleton, fci or rfci"
         )
     if isinstance(data, Oracle):
-        _refuse("an Oracle", test=test, missing=missing, covariates=covariates, factors=factors)
+        refuse_options("an Oracle", test=test, missing=missing, covariates=covariates, factors=factors)
         problem = _oracle_problem(data)
     elif callable(test):
-        _refuse("your own test", missing=missing, covariates=covariates, factors=factors)
+        refuse_options("your own test", missing=missing, covariates=covariates, factors=factors)
         problem = _callable_problem(data, test)
         job.threads = job.threads or 1
     elif categorical:
-        _refuse("categorical data", factors=factors)
+        refuse_options("categorical data", factors=factors)
         problem = categorical_problem(data, missing, covariates)
     else:
         problem = gaussian_problem(data, job, test, missing, covariates, factors)
@@ -73,7 +73,8 @@ def _all_categorical(data: Any) -> bool:
     return frame.shape[1] > 0 and all(is_categorical(column) for _, column in frame.items())
 
 
-def _refuse(source: str, **options: object) -> None:
+def refuse_options(source: str, **options: object) -> None:
+    """Stop at any of these options that was given."""
     for name, value in options.items():
         if value is not None and not (name == "factors" and value == 0):
             raise DataError(f"{name}= does not apply to {source}; leave it out")

@@ -2,22 +2,16 @@
 
 from __future__ import annotations
 
-import inspect
-import warnings
 from collections.abc import Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..errors import DataWarning, listing
+from ..errors import listing, warned
 from ..labels import Label
 from .variables import Evidence, Variables
-
-# While this holds a list, warnings go there instead, so that many resamples can warn once.
-held_warnings: ContextVar[list[str] | None] = ContextVar("held_warnings", default=None)
 
 
 @dataclass(frozen=True)
@@ -89,15 +83,3 @@ def set_aside(names: Sequence[Label], groups: Mapping[str, NDArray[np.int64]]) -
         for kind, columns in groups.items()
         if len(columns)
     ]
-
-
-def warned(note: str) -> str:
-    """Issue `note` as a warning from the user's own line, and return it."""
-    if (held := held_warnings.get()) is not None:
-        held.append(note)
-        return note
-    level, frame = 1, inspect.currentframe()
-    while frame is not None and frame.f_globals.get("__name__", "").startswith("ancestral."):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(note, DataWarning, stacklevel=level)
-    return note

@@ -9,15 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core import data as native
-from .._core import learning
+from .._core import learning, numeric
 from ..data.covariance import Covariance
-from ..errors import DataError
-from ..runtime import Job, afford
-from .options import check_probability
-from .prepare import prepare
+from ..data.patterns import pairs_beyond
+from ..graphs.oracle import Oracle
+from ..options import check_probability
+from ..runtime import Job
+from .prepare import prepare, refuse_options
 from .result import Result
-
-_EXACT_ZERO = 1e-10
 
 
 class Recovery(Result):
@@ -33,7 +32,7 @@ class Recovery(Result):
         How many common factors were removed.
     """
 
-    factors: int
+    factors: int = 0
 
     @property
     def estimated_fdr(self) -> float:
@@ -66,7 +65,7 @@ def recover(
     Parameters
     ----------
     data
-        An array or frame with a row for each observation, or a `Covariance`.
+        An array or frame with a row for each observation, a `Covariance` or an `Oracle`.
     fdr
         The share of false edges to allow. By default false and missed edges are balanced.
     test
@@ -91,34 +90,38 @@ def recover(
     """
     if fdr is not None:
         check_probability("fdr", fdr)
-    if isinstance(data, Covariance) and math.isinf(data.n) and isinstance(factors, str) and factors == "auto":
+    is_automatic = isinstance(factors, str) and factors == "auto"
+    if isinstance(data, Oracle):
+        unused = {"test": None if test == "auto" else test, "factors": None if is_automatic else factors}
+        refuse_options("an Oracle", missing=missing, covariates=covariates, **unused)
+        return _from_oracle(data)
+    if isinstance(data, Covariance) and math.isinf(data.n) and is_automatic:
         factors = 0
     with Job((), threads, progress) as job:
         options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
         problem = prepare(data, job, correlations_for="recover", **options)
         assert problem.correlations is not None
         if math.isinf(problem.n):
-            edges, found = _from_exact(problem.correlations)
+            a, b, partial, score = _from_exact(problem.correlations, job)
         else:
             skewness = [] if problem.skewness is None else problem.skewness.tolist()
             edges, found = learning.recover(problem.correlations, skewness, problem.factors, fdr, job)
-    partial, score = found.T
+            (a, b), (partial, score) = edges.T, found.T
     evidence = {"partial_correlation": partial, "score": score, "probability": 1 / (1 + np.exp(-score))}
-    graph, ordered = problem.variables.graph("undirected", edges[:, 0], edges[:, 1], evidence=evidence)
+    graph, ordered = problem.variables.graph("undirected", a, b, evidence=evidence)
     result = Recovery(graph, ordered, problem.n, problem.notes)
     result.factors = problem.factors
     return result
 
 
-def _from_exact(correlations: native.Correlations) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def _from_exact(correlations: native.Correlations, job: Job) -> tuple[NDArray[Any], ...]:
     """An exact matrix needs no estimate: the edges are the entries of its inverse that are not zero."""
-    p = len(correlations.deviations)
-    afford(32.0 * p * p, f"inverting the exact matrix of {p} variables", "give it a finite n")
-    values, vectors = np.linalg.eigh(correlations.block(np.arange(p, dtype=np.int64)))
-    if p and values[0] < _EXACT_ZERO:
-        raise DataError("the exact matrix is singular, so it has no concentration graph; give it a finite n")
-    precision = vectors / values @ vectors.T
-    scales = precision.diagonal() ** -0.5
-    partial = -precision * scales * scales[:, None]
-    edges = np.argwhere(np.triu(abs(partial) > _EXACT_ZERO, 1))
-    return edges, np.column_stack([partial[edges[:, 0], edges[:, 1]], np.full(len(edges), np.inf)])
+    matrix = correlations.table(np.arange(len(correlations.deviations)), job)
+    a, b, entries = pairs_beyond(numeric.inverse(matrix, numeric.DETERMINED, job), numeric.EXACT_ZERO)
+    return a, b, -entries, np.full(len(a), np.inf)
+
+
+def _from_oracle(oracle: Oracle) -> Recovery:
+    graph = oracle._concentration_graph()
+    certain = np.ones(graph._native.edge_count())
+    return Recovery(graph, {"score": np.inf * certain, "probability": certain}, math.inf, ())

@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import DataError, GraphError
+from ..errors import DataError, GraphError, held_warnings
 from ..graphs.graph import Graph
 from ..labels import Label, label_order
-from .problem import held_warnings
 from .subsamples import CovarianceSubsamples, RowSubsamples
 
 _POLL_SECONDS = 0.2

@@ -12,12 +12,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import DataError, GraphError
+from ..errors import DataError, GraphError, warned
 from ..graphs.graph import Graph
 from ..labels import Label, label_order
+from ..options import check_probability, checked_count
 from ..runtime import Job
-from .options import check_probability, checked_count
-from .problem import warned
 from .resampling import Outcome, Work, run_resamples
 from .result import Result
 from .subsamples import subsamples_of

@@ -15,6 +15,7 @@ from ..data.rows import as_array
 from ..errors import DataError
 from ..graphs.oracle import Oracle
 from ..labels import label_order
+from ..runtime import afford, interruptible
 
 
 class RowSubsamples:
@@ -45,8 +46,14 @@ class CovarianceSubsamples:
 
     def __init__(self, covariance: Covariance, options: dict[str, Any]) -> None:
         self.n, self._names, self._options = int(covariance.n), covariance.names, options
+        afford(48.0 * covariance.matrix.size, "resampling the matrix", "pass the rows instead")
+        self._is_large = len(self._names) > 1000
+        self._root = interruptible(lambda: self._root_of(covariance.matrix), long=self._is_large)
+
+    def _root_of(self, given: NDArray[np.float64]) -> NDArray[np.float64]:
+        """At most n - 1 rows whose products are the scatter matrix."""
         order = np.array(label_order(self._names), dtype=np.int64)
-        matrix = covariance.matrix[np.ix_(order, order)]
+        matrix = given[np.ix_(order, order)]
         scales = np.sqrt(matrix.diagonal())
         divisors = np.where(scales > 0, scales, 1)
         values, vectors = np.linalg.eigh(matrix / divisors / divisors[:, None])
@@ -54,16 +61,20 @@ class CovarianceSubsamples:
         # The root is defined only up to signs, which rounding could turn.
         signs = np.where(vectors[abs(vectors).round(9).argmax(axis=0), np.arange(len(values))] < 0, -1, 1)
         root = (vectors * signs * np.sqrt(values.clip(0)))[:, kept].T * scales
-        self._root = root[:, np.argsort(order)] * math.sqrt(self.n - 1)
+        return np.asarray(root[:, np.argsort(order)] * math.sqrt(self.n - 1))
 
     def draw(self, size: int, random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
         """The data and the options for one call of the method."""
+        matrix = interruptible(lambda: self._scatter(size, random) / (size - 1), long=self._is_large)
+        return Covariance._unchecked(matrix, size, self._names), self._options
+
+    def _scatter(self, size: int, random: np.random.Generator) -> NDArray[np.float64]:
         part, rest = (
             _wishart_root(freedom, len(self._root), random) for freedom in (size - 1, self.n - size)
         )
         rotation, triangle = np.linalg.qr(np.vstack([part, rest]))
         rows = (rotation * np.sign(triangle.diagonal()))[: len(part)] @ self._root
-        return Covariance(rows.T @ rows / (size - 1), n=size, names=self._names), self._options
+        return np.asarray(rows.T @ rows)
 
 
 def _wishart_root(freedom: int, p: int, random: np.random.Generator) -> NDArray[np.float64]:

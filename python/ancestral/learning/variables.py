@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -13,13 +13,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import GraphError
 from ..graphs.graph import Graph
+from ..graphs.marks import CIRCLE, TAIL
 from ..labels import Label
+from ..runtime import afford, interruptible
 
 Evidence: TypeAlias = Mapping[str, NDArray[Any]]
 
-_TAIL, _CIRCLE = 0, 2
 # The evidence for the edge between two copies of one variable.
 _CERTAIN = {"partial_correlation": 1.0, "p_value": 0.0, "probability": 1.0, "score": np.inf}
+_EDGE_BYTES = 200
 
 
 @dataclass(frozen=True)
@@ -78,27 +80,35 @@ class Variables:
         kind: str,
         a: ArrayLike,
         b: ArrayLike,
-        at_a: ArrayLike = _TAIL,
-        at_b: ArrayLike = _TAIL,
+        at_a: ArrayLike = TAIL,
+        at_b: ArrayLike = TAIL,
         evidence: Evidence | None = None,
     ) -> tuple[Graph, Evidence]:
         """The core's edges as a graph on all columns, and their evidence in the order of its edges.
 
         Each copy of a variable gets that variable's edges, and the copies are joined to one another.
         """
-        first, second, at_a, at_b = np.broadcast_arrays(
-            np.asarray(a, np.int64), np.asarray(b, np.int64), at_a, at_b
-        )
-        evidence = dict(evidence or {})
+        edges = np.broadcast_arrays(np.asarray(a, np.int64), np.asarray(b, np.int64), at_a, at_b)
+        count = self._edges_with_copies(*edges[:2]) if self.copies else 0
+        afford(_EDGE_BYTES * count, f"a graph of {count:,} edges among duplicate columns", "keep one of each")
+        return interruptible(lambda: self._graph(kind, edges, dict(evidence or {})), long=count > 1_000_000)
+
+    def _edges_with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> int:
+        sizes = np.ones(len(self.columns), np.int64)
+        sizes[[*self.copies]] += [*map(len, self.copies.values())]
+        return int(sizes[a] @ sizes[b] + sizes @ (sizes - 1) // 2)
+
+    def _graph(self, kind: str, edges: Sequence[NDArray[Any]], evidence: Evidence) -> tuple[Graph, Evidence]:
+        first, second, at_a, at_b = edges
         if not self.copies:
             first, second = self.columns[first], self.columns[second]
         else:
             first, second, source, signs = self._with_copies(first, second)
-            mark = _CIRCLE if kind == "pag" else _TAIL
+            mark = CIRCLE if kind == "pag" else TAIL
             at_a, at_b = np.append(at_a, mark)[source], np.append(at_b, mark)[source]
             evidence = {key: np.append(values, _CERTAIN[key])[source] for key, values in evidence.items()}
             if "partial_correlation" in evidence:
-                evidence["partial_correlation"] *= signs
+                evidence = {**evidence, "partial_correlation": evidence["partial_correlation"] * signs}
         graph = Graph._from_arrays(self.names, first, second, at_a, at_b, kind)
         order = np.argsort(
             np.minimum(first, second) * len(self.names) + np.maximum(first, second), kind="stable"

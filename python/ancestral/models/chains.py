@@ -69,12 +69,13 @@ class ChainFit(Goodness):
         """As `Fit.table`. Every edge's parameter is a concentration, given the parents of its component."""
         import pandas as pd
 
-        tables = []
+        parts = []
         for parents, members, joint in self._parts:
-            table, layout = joint.table(level), joint._layout
-            table.loc[(layout.source < len(parents)), "edge"] = "->"
-            tables.append(table[layout.target >= len(joint.graph.nodes) - len(members)])
-        return pd.concat(tables, ignore_index=True)
+            columns, layout = joint._columns(level), joint._layout
+            columns["edge"][layout.source < len(parents)] = "->"
+            own = layout.target >= len(joint.graph.nodes) - len(members)
+            parts.append({name: column[own] for name, column in columns.items()})
+        return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
     def summary(self, level: float = 0.95) -> str:
         """The test of the model and a table of its estimates, as text."""
@@ -91,8 +92,7 @@ def _moral_family(graph: Graph, labels: tuple[Label, ...], parents: int) -> Grap
 
 def _components(graph: Graph) -> list[frozenset[Label]]:
     """The connected components under undirected edges."""
-    lines = [(a, "<->", b) for a, symbol, b in graph.edges if symbol == "--"]
-    return Graph(lines, graph.nodes).districts()
+    return [*map(graph._labels, graph._native.undirected_components())]
 
 
 def _ordered_components(graph: Graph) -> list[frozenset[Label]]:

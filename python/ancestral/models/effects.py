@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from .._core import numeric
 from ..errors import DataError, GraphError, listing
 from ..graphs.graph import Graph
 from ..labels import Label
-from ..learning.options import check_probability
+from ..options import check_probability
 from .layout import checked_graph
 from .sample import Sample
 
@@ -79,7 +80,7 @@ def effect(
     covariates = graph.adjustment_set(x, y)
     labels = [*(v for v in graph.nodes if v in (covariates or ())), x, y]
     sample = Sample.of(data, labels, missing=missing)
-    if not _may_cause(graph, x, y):
+    if y not in graph._related(x, "possible child", closed=True):
         return Effect(x, y, True, "the graph has no causal path", None, 0.0, 0.0, (0.0, 0.0), 1.0, level)
     if covariates is None:
         reason = "no set of observed covariates blocks every path that may be confounded"
@@ -97,17 +98,9 @@ def effect(
     unit = float(sample.deviations[-1] / sample.deviations[-2]) / of_x
     estimate, error = shared * unit, of_y * unit / math.sqrt(df)
     margin = float(stdtrit(df, (1 + level) / 2)) * error
-    p_value = 2 * float(stdtr(df, -abs(estimate) / error)) if error else float(abs(shared) < 1e-10)
+    p_value = (
+        2 * float(stdtr(df, -abs(estimate) / error)) if error else float(abs(shared) < numeric.EXACT_ZERO)
+    )
     reason = f"adjusted for {listing(labels[:-2])}" if covariates else "with no adjustment needed"
     interval = (estimate - margin, estimate + margin)
     return Effect(x, y, True, reason, covariates, estimate, error, interval, p_value, level)
-
-
-def _may_cause(graph: Graph, x: Label, y: Label) -> bool:
-    """Whether some path from `x` to `y` has no arrowhead pointing back."""
-    a, b, at_a, at_b = graph._arrays()
-    from scipy.sparse import csgraph, csr_array
-
-    onward = np.concatenate([a[at_a != 1], b[at_b != 1]]), np.concatenate([b[at_a != 1], a[at_b != 1]])
-    steps = csr_array((np.ones(len(onward[0])), onward), shape=(len(graph.nodes),) * 2)
-    return graph._vertex(y) in csgraph.breadth_first_order(steps, graph._vertex(x), return_predecessors=False)

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._core import numeric
+from ..runtime import Job, interruptible
 from .matrices import afford_square
 from .sample import Floats, Positions, Sample
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# The rows of a matrix, and the pairs, that are handled at a time.
-_PANEL = 256
+# The pairs that are handled at a time.
 _PAIRS = 1 << 19
 
 
@@ -45,8 +46,8 @@ def edge_exclusion_deviances(data: Any, *, missing: str | None = None) -> pd.Dat
     sample.require_saturated("an exclusion deviance")
     size, labels = len(sample.names), np.array(sample.names, dtype=object)
     afford_square(size, "the table of exclusion deviances", copies=8)
-    matrix = sample.correlations(np.arange(size))
-    _invert(matrix)
+    with Job(sample.names) as job:
+        matrix = numeric.inverse(sample.correlations(np.arange(size)), 0, job)
     scale, count = matrix.diagonal() ** -0.5, size * (size - 1) // 2
     starts = np.concatenate([[0], np.cumsum(np.arange(size - 1, 0, -1))])
     partial = np.empty(count)
@@ -59,32 +60,14 @@ def edge_exclusion_deviances(data: Any, *, missing: str | None = None) -> pd.Dat
         some, done = slice(done, done + len(pairs)), done + len(pairs)
         a, r = np.searchsorted(starts, pairs, "right") - 1, partial[pairs]
         source[some], target[some] = a, a + 1 + pairs - starts[a]
-        deviance = np.where(abs(r) > 1e-10, sample.n, 0) * -np.log1p(-(r**2))
+        deviance = np.where(abs(r) > numeric.EXACT_ZERO, sample.n, 0) * -np.log1p(-(r**2))
         figures[:, some] = r, deviance, erfc(np.sqrt(deviance / 2))
     names = pd.Series(labels).array
-    columns = {"source": names.take(source), "target": names.take(target)}
+    columns = interruptible(
+        lambda: {"source": names.take(source), "target": names.take(target)}, long=count > 10 * _PAIRS
+    )
     columns |= dict(zip(["partial_correlation", "deviance", "p_value"], figures, strict=True))
     return pd.DataFrame(columns, copy=False)
-
-
-def _invert(matrix: Floats) -> None:
-    """Overwrites the upper triangle of a positive definite matrix with that of its inverse.
-
-    That is WᵀW, where W is the inverse of the Cholesky factor and is built in the lower triangle.
-    """
-    panels = [slice(start, start + _PANEL) for start in range(0, len(matrix), _PANEL)]
-    for index, new in enumerate(panels):
-        factor = np.empty_like(matrix[new, : new.start])
-        for old in panels[:index]:
-            factor[:, old] = matrix[new, : old.stop] @ matrix[old, : old.stop].T
-        corner = np.tril(np.linalg.inv(np.linalg.cholesky(matrix[new, new] - factor @ factor.T)))
-        factor = -corner @ factor
-        for old in panels[:index]:
-            matrix[new, old] = factor[:, old.start :] @ matrix[old.start : new.start, old]
-        matrix[new, new] = corner
-    for index, rows in enumerate(panels):
-        for columns in panels[index:][::-1]:
-            matrix[rows, columns] = matrix[columns.start :, rows].T @ matrix[columns.start :, columns]
 
 
 def _strongest_first(values: Floats) -> Iterator[Positions]:

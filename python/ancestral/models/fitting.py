@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..errors import DataError, listing
+from ..errors import DataError, listing, warned
 from ..graphs.graph import Graph
-from ..learning.options import check_probability
-from ..learning.problem import warned
+from ..options import check_probability
 from ..runtime import Job
 from .goodness import Goodness
 from .information import variances
@@ -74,7 +73,7 @@ class Fit(Goodness):
     @cached_property
     def _standard_errors(self) -> Floats:
         with Job(self.graph.nodes, self._sample.threads) as job:
-            found = variances(Model._of(self._layout, self._standardized), job)
+            found = variances(self._layout, self._standardized, job)
         return np.sqrt(found / self.n) * self._layout.units(self._sample.deviations)
 
     @property
@@ -90,6 +89,10 @@ class Fit(Goodness):
         is formed on the log scale and it has no test.
         """
         import pandas as pd
+
+        return pd.DataFrame(self._columns(level))
+
+    def _columns(self, level: float) -> dict[str, Any]:
         from scipy.special import ndtr, ndtri
 
         check_probability("level", level)
@@ -103,22 +106,18 @@ class Fit(Goodness):
                 for margin in (-quantile * errors, quantile * errors)
             )
         kinds = [layout.coefficient, layout.concentration, on_vertex]
-        return pd.DataFrame(
-            {
-                "source": labels[layout.source],
-                "edge": np.select(kinds[:2], ["->", "--"], "<->"),
-                "target": labels[layout.target],
-                "kind": np.select(
-                    kinds, ["coefficient", "concentration", "error variance"], "error covariance"
-                ),
-                "estimate": estimates,
-                "standard_error": errors,
-                "z": z,
-                "p_value": 2 * ndtr(-abs(z)),
-                "lower": lower,
-                "upper": upper,
-            }
-        )
+        return {
+            "source": labels[layout.source],
+            "edge": np.select(kinds[:2], ["->", "--"], "<->"),
+            "target": labels[layout.target],
+            "kind": np.select(kinds, ["coefficient", "concentration", "error variance"], "error covariance"),
+            "estimate": estimates,
+            "standard_error": errors,
+            "z": z,
+            "p_value": 2 * ndtr(-abs(z)),
+            "lower": lower,
+            "upper": upper,
+        }
 
     def summary(self, level: float = 0.95) -> str:
         """The test of the model and a table of its estimates, as text.

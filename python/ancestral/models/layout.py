@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from ..errors import GraphError
 from ..graphs.graph import Graph
+from ..graphs.marks import TAIL
+from .matrices import afford_square
 from .sample import Floats, Positions
 
 
@@ -32,7 +35,7 @@ def as_mag(graph: Any) -> Graph:
     return mag
 
 
-def groups(keys: Positions, count: int) -> list[Positions]:
+def _groups(keys: Positions, count: int) -> list[Positions]:
     """For each number below `count`, the positions at which `keys` has it."""
     order = np.argsort(keys, kind="stable")
     ends = np.bincount(keys, minlength=count).cumsum().tolist()
@@ -52,7 +55,7 @@ class Layout:
         vertices, backward = np.arange(self.size), at_a > at_b
         self.source: Positions = np.concatenate([np.where(backward, b, a), vertices])
         self.target: Positions = np.concatenate([np.where(backward, a, b), vertices])
-        undirected = (at_a | at_b) == 0
+        undirected = (at_a == TAIL) & (at_b == TAIL)
         self.undirected = np.zeros(self.size, dtype=bool)
         """Whether each vertex has an undirected edge."""
         self.undirected[a[undirected]] = self.undirected[b[undirected]] = True
@@ -67,12 +70,28 @@ class Layout:
             self.concentration, 1 / target, target
         )
 
-    def equations(self) -> list[tuple[int, Positions]]:
-        """Each vertex that has parents, after its ancestors, with the positions of its coefficients."""
+    def equations(self) -> Positions:
+        """The positions of the coefficients, each vertex's together and after those of its ancestors."""
         directed = np.flatnonzero(self.coefficient)
-        terms = groups(self.target[directed], self.size)
-        order = self.graph._native.topological_order(self.graph.nodes)
-        return [(v, directed[terms[v]]) for v in order if len(terms[v])]
+        rank = np.argsort(self.graph._native.topological_order(self.graph.nodes))
+        return directed[np.argsort(rank[self.target[directed]], kind="stable")]
+
+    def districts(self, mask: Any) -> list[tuple[Positions, Positions]]:
+        """The members of each district, and the positions of those of its parameters that `mask` has."""
+        districts, terms = self.graph._native.districts(), np.flatnonzero(mask)
+        home = np.empty(self.size, dtype=np.int64)
+        home[[*chain(*districts)]] = np.repeat(np.arange(len(districts)), [*map(len, districts)] or 0)
+        own = _groups(home[self.target[terms]], len(districts))
+        return [(np.array(members), terms[some]) for members, some in zip(districts, own, strict=True)]
+
+    def dense(self, values: Floats, terms: Any, vertices: Positions) -> Floats:
+        """As `sparse`, for parameters among the sorted `vertices`, which are its rows and columns."""
+        afford_square(len(vertices), "a matrix")
+        matrix = np.zeros((len(vertices), len(vertices)))
+        a, b = vertices.searchsorted(self.source[terms]), vertices.searchsorted(self.target[terms])
+        matrix[a, b] = np.where(self.coefficient[terms], 0, values[terms])
+        matrix[b, a] = values[terms]
+        return matrix
 
     def sparse(self, values: Floats, mask: Any) -> Any:
         """A p x p SciPy array with the chosen parameters at [target, source], and mirrored if symmetric."""

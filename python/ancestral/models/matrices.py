@@ -10,7 +10,7 @@ import numpy as np
 from ..data.frames import as_frame
 from ..errors import DataError, listing
 from ..labels import Label
-from ..runtime import afford
+from ..runtime import afford, interruptible
 from .sample import Floats
 
 if TYPE_CHECKING:
@@ -54,12 +54,19 @@ class Root:
 
         refusal = DataError(f"{what} is not positive definite; make its off-diagonal entries smaller")
         try:
-            self._factor = splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+            self._factor = interruptible(
+                lambda: splu(matrix, "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True}),
+                long=matrix.shape[0] > 1500,
+            )
         except RuntimeError:
             raise refusal from None
         self._pivots = self._factor.U.diagonal()
         if (self._pivots <= 0).any() or (self._factor.perm_r != self._factor.perm_c).any():
             raise refusal
+
+    @property
+    def log_determinant(self) -> float:
+        return float(np.log(self._pivots).sum())
 
     def times(self, columns: Floats) -> Floats:
         """R times `columns`."""
@@ -68,6 +75,7 @@ class Root:
 
     def solve(self, columns: Floats) -> Floats:
         """The matrix's inverse times `columns`, a few at a time so that Ctrl-C is seen. Overwrites them."""
-        for start in range(0, columns.shape[1], 64):
-            columns[:, start : start + 64] = self._factor.solve(columns[:, start : start + 64])
+        step = 1 + 100_000_000 // (1 + self._factor.nnz)
+        for start in range(0, columns.shape[1], step):
+            columns[:, start : start + step] = self._factor.solve(columns[:, start : start + step])
         return columns

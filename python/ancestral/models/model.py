@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from .._core import numeric
 from ..data.covariance import Covariance
 from ..data.frames import as_frame
 from ..errors import DataError
 from ..graphs.graph import Graph
 from ..labels import label_order
-from ..runtime import afford
+from ..runtime import Job, afford, interruptible
+from .implied import Implied
 from .layout import Layout, as_mag
 from .matrices import Root, afford_square, by_label, labelled
 from .sample import Floats, Sample
@@ -70,7 +71,7 @@ class Model:
         given = by_label(matrix, labels, what)
         rows, columns = (np.searchsorted(vertices, ends[mask]) for ends in (layout.target, layout.source))
         self._values[mask] = given[rows, columns]
-        kept = self._dense(mask, vertices)
+        kept = layout.dense(self._values, mask, vertices)
         if len(stray := np.argwhere(~np.isclose(given, kept, rtol=1e-9, atol=0))):
             row, column = stray[0]
             raise DataError(
@@ -106,7 +107,7 @@ class Model:
         layout = Layout(as_mag(graph))
         nodes = layout.graph.nodes
         if isinstance(matrix, Covariance):
-            exact = Covariance(matrix.matrix, n=math.inf, names=matrix.names)
+            exact = Covariance._unchecked(matrix.matrix, math.inf, matrix.names)
         else:
             has_labels = as_frame(matrix) is not None or {*nodes} == {*range(len(nodes))}
             exact = Covariance(matrix, n=math.inf, names=None if has_labels else nodes)
@@ -164,7 +165,9 @@ class Model:
     @property
     def covariance(self) -> pd.DataFrame:
         """The implied covariance of all the vertices."""
-        return labelled(self._implied.copy(), self.graph.nodes)
+        return labelled(
+            Implied(self._layout, self._values).among(np.arange(self._layout.size)), self.graph.nodes
+        )
 
     def precision(self) -> Any:
         """The inverse of `covariance` as a SciPy sparse array, in the order of the graph's nodes.
@@ -179,22 +182,29 @@ class Model:
         from scipy import sparse
 
         layout = self._layout
-        errors, inverse = layout.sparse(self._values, layout.covariance), []
-        for members in self.graph._native.districts():
-            if len(members) > 1:
-                block = np.linalg.inv(errors[members][:, members].toarray())
-                inverse.append(
-                    (block.ravel(), np.repeat(members, len(members)), np.tile(members, len(members)))
-                )
-        lone = np.flatnonzero(np.diff(errors.indptr) == 1)
-        inverse.append((1 / errors.diagonal()[lone], lone, lone))
-        entries, rows, columns = map(np.concatenate, zip(*inverse, strict=True))
-        middle = layout.sparse(self._values, layout.concentration)
-        middle += sparse.csc_array((entries, (rows, columns)), shape=middle.shape)
-        to_errors = sparse.csc_array(sparse.identity(layout.size)) - layout.sparse(
-            self._values, layout.coefficient
-        )
-        return sparse.csr_array(to_errors.T @ middle @ to_errors)
+        shared = layout.covariance & (layout.source != layout.target)
+        confounded = np.isin(layout.target, np.append(layout.source[shared], layout.target[shared]))
+        lone = layout.covariance & ~confounded
+        blocks = [(1 / self._values[lone], layout.source[lone], layout.source[lone])]
+        with Job(()) as job:
+            for members, terms in layout.districts(layout.covariance) if shared.any() else ():
+                if len(members) > 1:
+                    afford_square(len(members), "the precision of a district", copies=12)
+                    inverse = numeric.inverse(layout.dense(self._values, terms, members), 0, job)
+                    blocks.append(
+                        (inverse.ravel(), members.repeat(len(members)), np.tile(members, len(members)))
+                    )
+
+        def product() -> Any:
+            entries, rows, columns = map(np.concatenate, zip(*blocks, strict=True))
+            middle = layout.sparse(self._values, layout.concentration)
+            middle += sparse.csc_array((entries, (rows, columns)), shape=middle.shape)
+            to_errors = sparse.csc_array(sparse.identity(layout.size)) - layout.sparse(
+                self._values, layout.coefficient
+            )
+            return sparse.csr_array(to_errors.T @ middle @ to_errors)
+
+        return interruptible(product, long=sum(len(block[0]) for block in blocks) > 1_000_000)
 
     def sample(self, n: int, seed: int | None = 0) -> pd.DataFrame:
         """`n` independent rows, with a column for each vertex."""
@@ -213,15 +223,13 @@ class Model:
             if (undirected := self._layout.undirected[order]).any():
                 drawn[undirected] = root.solve(drawn.copy())[undirected]
             errors[order, start : start + step] = drawn
-        return pd.DataFrame(self._propagate(errors).T, columns=list(self.graph.nodes), copy=False)
-
-    def _dense(self, mask: Any, vertices: Any) -> Floats:
-        afford_square(len(vertices), "a matrix")
-        matrix: Floats = self._layout.sparse(self._values, mask)[vertices][:, vertices].toarray()
-        return matrix
+        rows = Implied(self._layout, self._values).propagate(errors).T
+        return pd.DataFrame(rows, columns=list(self.graph.nodes), copy=False)
 
     def _frame(self, mask: Any, vertices: Any) -> pd.DataFrame:
-        return labelled(self._dense(mask, vertices), [self.graph.nodes[v] for v in vertices])
+        return labelled(
+            self._layout.dense(self._values, mask, vertices), [self.graph.nodes[v] for v in vertices]
+        )
 
     def _root(
         self, what: str = "the error covariance or the concentration", order: Any = slice(None)
@@ -229,41 +237,22 @@ class Model:
         """The factor of the error covariance and the concentration, as two blocks of one matrix."""
         return Root(self._layout.sparse(self._values, ~self._layout.coefficient)[order][:, order], what)
 
-    def _propagate(self, errors: Floats) -> Floats:
-        """(I - B)⁻¹ times `errors`, in place."""
-        for v, terms in self._equations:
-            errors[v] += self._values[terms] @ errors[self._layout.source[terms]]
-        return errors
-
-    @cached_property
-    def _equations(self) -> list[tuple[int, Any]]:
-        return self._layout.equations()
-
-    @cached_property
-    def _implied(self) -> Floats:
-        layout = self._layout
-        afford_square(layout.size, "the implied covariance", copies=3)
-        matrix: Floats = layout.sparse(self._values, layout.covariance).toarray(order="C")
-        if len(vertices := np.flatnonzero(layout.undirected)):
-            root = Root(
-                layout.sparse(self._values, layout.concentration)[vertices][:, vertices], "the concentration"
-            )
-            matrix[np.ix_(vertices, vertices)] = root.solve(np.eye(len(vertices), order="F"))
-        matrix = self._propagate(np.ascontiguousarray(self._propagate(matrix).T))
-        return (matrix + matrix.T) / 2
-
     def __repr__(self) -> str:
         return f"<Model with {len(self._values):,} parameters of {self.graph!r}>"
 
 
 def _regressions(layout: Layout, matrix: Floats) -> Floats:
-    values = np.zeros(len(layout.source))
-    for v, terms in layout.equations():
-        parents = layout.source[terms]
-        values[terms] = np.linalg.solve(matrix[np.ix_(parents, parents)], matrix[parents, v])
-    coefficients = layout.sparse(values, layout.coefficient)
-    with_errors = matrix - coefficients @ matrix
-    moments = with_errors - (coefficients @ with_errors.T).T
-    block = np.ix_(layout.undirected, layout.undirected)
-    moments[block] = np.linalg.inv(matrix[block])
-    return np.where(layout.coefficient, values, moments[layout.source, layout.target])
+    values, equations = np.zeros(len(layout.source)), layout.equations()
+    for terms in np.split(equations, np.flatnonzero(np.diff(layout.target[equations])) + 1):
+        parents, child = layout.source[terms], layout.target[terms]
+        values[terms] = np.linalg.solve(matrix[parents[:, None], parents], matrix[parents, child])
+    coefficients = layout.sparse(values, layout.coefficient).tocsr()
+    for terms in np.array_split(np.flatnonzero(layout.covariance), 1 + len(values) * layout.size // 2**21):
+        a, b = layout.source[terms], layout.target[terms]
+        with_errors = matrix[a] - coefficients[a] @ matrix
+        values[terms] = with_errors[np.arange(len(a)), b] - coefficients[b].multiply(with_errors).sum(axis=1)
+    vertices = np.flatnonzero(layout.undirected)
+    a, b = (vertices.searchsorted(ends[layout.concentration]) for ends in (layout.source, layout.target))
+    with Job(()) as job:
+        values[layout.concentration] = numeric.inverse(matrix[vertices[:, None], vertices], 0, job)[a, b]
+    return values

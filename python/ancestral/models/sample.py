@@ -14,12 +14,12 @@ from .. import _core
 from ..data.correlations import as_numeric, correlations_of
 from ..errors import DataError, listing
 from ..labels import Label, label_order
-from ..runtime import Job, afford
+from ..runtime import Job
 
 Floats: TypeAlias = NDArray[np.float64]
 Positions: TypeAlias = NDArray[np.int64]
+MOST_SWEEPS = _core.likelihood.MOST_SWEEPS
 
-MOST_SWEEPS = 100_000
 # With more columns than this, correlations are computed from the rows as the graph asks for them.
 _MOST_TABULATED = 100
 # Two samples are compared on each variable's correlations with this many others.
@@ -70,8 +70,8 @@ class Sample:
     def correlations(self, vertices: ArrayLike) -> Floats:
         """The correlation matrix of some variables, by position."""
         columns = self._columns[np.asarray(vertices, dtype=np.int64)]
-        afford(16.0 * len(columns) ** 2, f"the correlations of {len(columns)} variables", "use fewer")
-        return self._correlations.block(columns)
+        with Job(self.names, self.threads) as job:
+            return self._correlations.table(columns, job)
 
     def subset(self, vertices: Sequence[int]) -> Sample:
         names = tuple(self.names[v] for v in vertices)

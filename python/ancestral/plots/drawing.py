@@ -12,7 +12,7 @@ from matplotlib.patches import FancyBboxPatch
 from matplotlib.patheffects import withStroke
 from matplotlib.textpath import text_to_path
 
-from ..files.parts import ARROW, CIRCLE
+from ..graphs.marks import ARROW, CIRCLE
 from ..labels import Label
 from .layers import HEIGHT, STUB, Points, layered
 from .scene import INK, Scene, Stroke

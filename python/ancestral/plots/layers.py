@@ -15,8 +15,8 @@ from fast_sugiyama import from_edges
 from numpy.typing import NDArray
 from scipy.optimize import isotonic_regression
 
-from ..files.parts import ARROW, CIRCLE, TAIL
 from ..graphs.graph import Graph
+from ..graphs.marks import ARROW, CIRCLE, TAIL
 
 Points: TypeAlias = NDArray[np.float64]
 

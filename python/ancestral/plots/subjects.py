@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
 from ..errors import GraphError, listing
 from ..extras import absent
-from ..files.parts import MARKS
 from ..graphs.graph import Graph
+from ..graphs.marks import MARKS
 from ..labels import Label
 from .picture import Options, show
 from .scene import COOL, FAINT, INK, WARM, Scene, Stroke

@@ -7,7 +7,8 @@ use numpy::{
 };
 use pyo3::prelude::*;
 
-use crate::runtime::{Job, inline};
+use crate::numeric::SMALL;
+use crate::runtime::Job;
 
 #[derive(FromPyObject)]
 pub enum Values<'py> {
@@ -73,7 +74,9 @@ impl NativeCorrelations {
     ) -> PyResult<Self> {
         let (matrix, chosen) = (matrix.as_array(), indices(&chosen));
         Ok(Self {
-            correlations: inline(&job.labels, || Correlations::from_covariance(matrix, &chosen, rows))?,
+            correlations: job.run_unless(chosen.len() <= 2 * SMALL, |control| {
+                Correlations::from_covariance(matrix, &chosen, rows, control)
+            })?,
         })
     }
 
@@ -87,11 +90,15 @@ impl NativeCorrelations {
         self.correlations.deviations().to_pyarray(py)
     }
 
-    fn block<'py>(&self, vertices: PyReadonlyArray1<'py, i64>) -> Bound<'py, PyArray2<f64>> {
-        let (py, vertices) = (vertices.py(), indices(&vertices));
-        let entries: Vec<f64> = py.detach(|| self.correlations.block(&vertices).data.into());
-        let shape = (vertices.len(), vertices.len());
-        ndarray::Array2::from_shape_vec(shape, entries).expect("square").into_pyarray(py)
+    fn table<'py>(
+        &self,
+        vertices: PyReadonlyArray1<i64>,
+        job: Job<'py>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let vertices = indices(&vertices);
+        let table =
+            job.run_unless(vertices.len() <= SMALL, |control| self.correlations.table(&vertices, control))?;
+        Ok(table.into_pyarray(job.labels.py()))
     }
 
     fn pairs<'py>(
@@ -130,6 +137,17 @@ impl NativeCorrelations {
 }
 
 #[pyfunction]
+fn checked_covariance<'py>(
+    matrix: PyReadonlyArray2<f64>,
+    job: Job<'py>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let matrix = matrix.as_array();
+    let checked =
+        job.run_unless(matrix.nrows() <= SMALL, |control| independence::checked_covariance(matrix, control))?;
+    Ok(checked.into_pyarray(job.labels.py()))
+}
+
+#[pyfunction]
 fn shapes<'py>(values: Values, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let columns = values.columns();
     let shapes = job.run(|control| independence::shapes(&columns, control))?;
@@ -151,11 +169,12 @@ fn normal_scores<'py>(
 
 #[pyfunction]
 fn instruction_set() -> &'static str {
-    independence::instruction_set()
+    ancestral_core::numeric::instruction_set()
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<NativeCorrelations>()?;
+    module.add_function(wrap_pyfunction!(checked_covariance, module)?)?;
     module.add_function(wrap_pyfunction!(shapes, module)?)?;
     module.add_function(wrap_pyfunction!(normal_scores, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)

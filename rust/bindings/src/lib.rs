@@ -5,6 +5,7 @@ mod data;
 mod fci;
 mod learning;
 mod likelihood;
+mod numeric;
 mod runtime;
 mod search;
 mod tables;
@@ -21,12 +22,13 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    let parts: [(&str, Register); 7] = [
+    let parts: [(&str, Register); 8] = [
         ("calculus", calculus::register),
         ("data", data::register),
         ("fci", fci::register),
         ("learning", learning::register),
         ("likelihood", likelihood::register),
+        ("numeric", numeric::register),
         ("search", search::register),
         ("tables", tables::register),
     ];

@@ -51,15 +51,25 @@ pub struct Job<'py> {
 }
 
 impl Job<'_> {
+    /// As `run`, but work that is `short` stays on this thread, since waking another would take longer. Such
+    /// work must take its threads through `numeric::each`, if at all.
+    pub fn run_unless<T: Send>(
+        &self,
+        short: bool,
+        work: impl FnOnce(&Control) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let memory = self.memory;
+        if short { inline(&self.labels, || work(&Control::with_memory(memory))) } else { self.run(work) }
+    }
+
     /// Runs `work` on a thread pool, while this thread reports progress and watches for Ctrl-C.
     pub fn run<T: Send>(&self, work: impl FnOnce(&Control) -> Result<T> + Send) -> PyResult<T> {
-        let control = &Control::with_memory(self.memory);
         if rayon::current_thread_index().is_some() {
             // A user's test has called back into the library. Waiting for the pool here would be waiting
             // for this very thread.
-            return inline(&self.labels, || work(control));
+            return self.run_unless(true, work);
         }
-        let pool = pool(self.threads)?;
+        let (pool, control) = (pool(self.threads)?, &Control::with_memory(self.memory));
         let report = self.report.as_unbound();
         let watch = |py: Python<'_>| {
             py.check_signals()?;

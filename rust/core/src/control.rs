@@ -55,14 +55,17 @@ impl Control {
 
     /// Refuses work that would need more memory than there is. `remedy` says what to do instead.
     pub fn afford(&self, bytes: f64, what: &str, remedy: &str) -> Result<()> {
-        match self.memory {
-            Some(limit) if bytes > limit as f64 => {
-                let (needed, free) = (bytes / 1e9, limit as f64 / 1e9);
-                let text =
-                    format!("{what} needs {needed:.1} GB of memory and {free:.1} GB are free; {remedy}");
-                Err(Error::data(text, []))
-            }
-            _ => Ok(()),
+        if self.has_room(bytes) {
+            return Ok(());
         }
+        let (needed, free) = (bytes / 1e9, self.memory.unwrap_or(0) as f64 / 1e9);
+        Err(Error::data(
+            format!("{what} needs {needed:.1} GB of memory and {free:.1} GB are free; {remedy}"),
+            [],
+        ))
+    }
+
+    pub fn has_room(&self, bytes: f64) -> bool {
+        self.memory.is_none_or(|limit| bytes <= limit as f64)
     }
 }

@@ -1,7 +1,7 @@
 //! Gaussian graphical models: structure recovery, ancestral graphs and their likelihood.
 //!
 //! Vertices are indices; labels belong to the caller. Each module imports only from those before it:
-//! `graph`, `separation`, `transform`, `independence`, `recovery`, `likelihood`, `discovery`.
+//! `numeric`, `graph`, `separation`, `transform`, `independence`, `recovery`, `likelihood`, `discovery`.
 
 mod control;
 mod error;
@@ -10,6 +10,7 @@ pub mod discovery;
 pub mod graph;
 pub mod independence;
 pub mod likelihood;
+pub mod numeric;
 pub mod recovery;
 pub mod separation;
 pub mod transform;

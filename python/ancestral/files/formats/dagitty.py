@@ -3,7 +3,8 @@
 import re
 
 from ...errors import GraphError
-from ..parts import MARKS, SYMBOLS, Parts
+from ...graphs.marks import MARKS, SYMBOLS
+from ..parts import Parts
 from .statements import parse_statements, quoted
 
 TYPES = ("dag", "mag", "pag", "pdag", "graph", "digraph")

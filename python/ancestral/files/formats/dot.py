@@ -1,7 +1,8 @@
 """Graphviz's DOT."""
 
 from ...errors import GraphError
-from ..parts import ARROW, CIRCLE, MARKS, ROLES, SYMBOLS, TAIL, Parts
+from ...graphs.marks import ARROW, CIRCLE, MARKS, SYMBOLS, TAIL
+from ..parts import ROLES, Parts
 from .statements import Attributes, parse_statements, quoted
 
 _SHAPES = {TAIL: "none", ARROW: "normal", CIRCLE: "odot"}

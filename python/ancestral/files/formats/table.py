@@ -6,8 +6,9 @@ import re
 from itertools import islice
 
 from ...errors import GraphError
+from ...graphs.marks import SYMBOLS
 from ..delimited import COMMENT_MARKS, Delimited, Row
-from ..parts import ROLES, SYMBOLS, Parts, cautious_kind
+from ..parts import ROLES, Parts, cautious_kind
 
 _MOST_TITLES = 50
 _EDGES = frozenset(SYMBOLS.values())

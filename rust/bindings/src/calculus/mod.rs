@@ -10,7 +10,7 @@ use ancestral_core::graph::Graph;
 use ancestral_core::{Control, Result};
 use pyo3::prelude::*;
 
-use crate::runtime::{Job, inline};
+use crate::runtime::Job;
 
 pub use native::NativeGraph;
 
@@ -18,11 +18,7 @@ pub use native::NativeGraph;
 const SMALL: usize = 64;
 
 fn run<T: Send>(graph: &Graph, job: &Job, work: impl FnOnce(&Control) -> Result<T> + Send) -> PyResult<T> {
-    if graph.vertex_count() <= SMALL {
-        inline(&job.labels, || work(&Control::default()))
-    } else {
-        job.run(work)
-    }
+    job.run_unless(graph.vertex_count() <= SMALL, work)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

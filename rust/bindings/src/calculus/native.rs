@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 
-use crate::runtime::{GraphError, exception, inline};
+use crate::runtime::{GraphError, Job, exception, inline};
 
 use Mark::{Arrow, Circle, Tail};
 
@@ -63,23 +63,32 @@ impl NativeGraph {
 
     #[staticmethod]
     fn from_arrays(
-        labels: &Bound<'_, PyTuple>,
         a: PyReadonlyArray1<'_, i64>,
         b: PyReadonlyArray1<'_, i64>,
         at_a: PyReadonlyArray1<'_, u8>,
         at_b: PyReadonlyArray1<'_, u8>,
+        job: Job,
     ) -> PyResult<Self> {
         let (a, b, at_a, at_b) = (a.as_array(), b.as_array(), at_a.as_array(), at_b.as_array());
-        let vertices = labels.len();
+        let vertices = job.labels.len()?;
         let vertex = |&v: &i64| Vertex::try_from(v).ok().filter(|&v| v < vertices);
         let mark = |&code: &u8| MARKS.get(usize::from(code)).copied();
         let edge = |i| {
             Some(Edge::new(vertex(a.get(i)?)?, mark(at_a.get(i)?)?, mark(at_b.get(i)?)?, vertex(b.get(i)?)?))
         };
-        inline(labels, || {
-            let edges: Option<Vec<Edge>> = (0..a.len()).map(edge).collect();
-            let edges = edges.ok_or_else(|| Error::graph("the arrays do not describe edges", []))?;
-            Graph::from_edges(vertices, edges).map(Self::from)
+        job.run_unless(a.len() < 1_000_000, |control| {
+            let mut is_whole = true;
+            let edges = (0..a.len()).map(|i| edge(i).filter(|_| control.check().is_ok()));
+            let graph = Graph::from_edges(
+                vertices,
+                edges.inspect(|edge| is_whole = edge.is_some()).map_while(|edge| edge),
+            );
+            control.check()?;
+            if is_whole {
+                graph.map(Self::from)
+            } else {
+                Err(Error::graph("the arrays do not describe edges", []))
+            }
         })
     }
 
@@ -126,6 +135,7 @@ impl NativeGraph {
             "spouse" => Link::is_spouse,
             "neighbor" => Link::is_neighbor,
             "anterior" => Link::is_anterior,
+            "possible child" => Link::is_possible_child,
             _ => |_| true,
         };
         if closed {
@@ -137,6 +147,10 @@ impl NativeGraph {
 
     fn districts(&self, py: Python<'_>) -> Vec<Vec<Vertex>> {
         py.detach(|| self.graph.districts())
+    }
+
+    fn undirected_components(&self, py: Python<'_>) -> Vec<Vec<Vertex>> {
+        py.detach(|| self.graph.components(Link::is_neighbor))
     }
 
     fn topological_order(&self, labels: &Bound<'_, PyAny>) -> PyResult<Vec<Vertex>> {

@@ -1,14 +1,16 @@
 //! The correlations among the variables in float64, stored or computed on demand.
 
 use nalgebra::DMatrix;
-use ndarray::{ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
-use super::numeric::{Buffer, dot, multiply};
+use crate::numeric::{Buffer, dot, each, mirror, multiply, submatrix};
 use crate::{Control, Result, Vertex};
 
 /// From this many variables on, one matrix product is faster than a dot product for each pair.
 const PRODUCT_PAYS: usize = 32;
+/// Rows of a matrix that one task fills.
+const STRIP: usize = 128;
 
 pub struct Correlations {
     /// A row for each variable: its correlations, or else its values, centered, scaled to unit length
@@ -30,16 +32,29 @@ impl Correlations {
     }
 
     /// The correlations among the `chosen` variables of a covariance matrix from `rows` observations.
-    pub fn from_covariance(matrix: ArrayView2<f64>, chosen: &[usize], rows: f64) -> Result<Self> {
+    pub fn from_covariance(
+        matrix: ArrayView2<f64>,
+        chosen: &[usize],
+        rows: f64,
+        control: &Control,
+    ) -> Result<Self> {
         let deviations: Vec<f64> = chosen.iter().map(|&v| matrix[[v, v]].sqrt()).collect();
         let scales: Vec<f64> = deviations.iter().map(|&d| if d > 0.0 { d.recip() } else { 0.0 }).collect();
+        control.afford(
+            8.0 * (chosen.len() as f64).powi(2),
+            &format!("correlating {} variables", chosen.len()),
+            "use fewer",
+        )?;
         let mut values = Buffer::zeroed(chosen.len().pow(2))?;
-        for (a, row) in values.chunks_mut(chosen.len().max(1)).enumerate() {
-            let source = matrix.row(chosen[a]);
-            for (b, entry) in row.iter_mut().enumerate() {
-                *entry = source[chosen[b]] * (scales[a] * scales[b]);
+        each(values.chunks_mut(STRIP * chosen.len().max(1)).enumerate().collect(), |(index, strip)| {
+            for (row, a) in strip.chunks_mut(chosen.len()).zip(index * STRIP..) {
+                let source = matrix.row(chosen[a]);
+                for ((entry, &b), scale) in row.iter_mut().zip(chosen).zip(&scales) {
+                    *entry = source[b] * (scales[a] * scale);
+                }
             }
-        }
+            control.check()
+        })?;
         Ok(Self::of_matrix(values, deviations, rows))
     }
 
@@ -62,7 +77,26 @@ impl Correlations {
         if self.is_matrix { self.values[a * self.stride + b] } else { dot(self.row(a), self.row(b)) }
     }
 
-    /// The correlation matrix of `vertices`.
+    /// The correlation matrix of any number of `vertices`.
+    pub fn table(&self, vertices: &[Vertex], control: &Control) -> Result<Array2<f64>> {
+        let size = vertices.len();
+        let what = format!("the covariance matrix of {size} variables");
+        control.afford(8.0 * (size as f64).powi(2), &what, "use fewer variables")?;
+        if self.is_matrix {
+            return submatrix(self.view(), vertices, control);
+        }
+        let (columns, mut table) = (self.view().select(Axis(0), vertices), Array2::zeros((size, size)));
+        each(table.axis_chunks_iter_mut(Axis(0), STRIP).enumerate().collect(), |(index, strip)| {
+            let (first, end) = (index * STRIP, index * STRIP + strip.nrows());
+            let (left, right) = (columns.slice(s![first..end, ..]), columns.slice(s![..end, ..]));
+            multiply(strip.slice_move(s![.., ..end]), left, right.t(), false);
+            control.check()
+        })?;
+        mirror(table.view_mut(), control)?;
+        Ok(table)
+    }
+
+    /// The correlation matrix of a few `vertices`, on this thread.
     pub fn block(&self, vertices: &[Vertex]) -> DMatrix<f64> {
         let size = vertices.len();
         let mut block = DMatrix::zeros(size, size);

@@ -5,7 +5,7 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use super::numeric::dot;
+use crate::numeric::dot;
 use crate::{Control, Result, Vertex};
 
 /// Variables whose correlation is beyond this are one variable.

@@ -5,9 +5,9 @@ use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::DETERMINED;
 use super::correlations::Correlations;
 use super::projection::{eigen, product, whitening};
+use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
 
 /// Among fewer variables, a factor cannot be told from a dense graph.

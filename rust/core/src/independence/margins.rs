@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::numeric::vectorized;
-use super::sample::{BLOCK, Column, Frame, sum};
+use super::sample::{BLOCK, Column, Frame};
+use crate::numeric::{sum, vectorized};
 use crate::{Control, Result};
 
 /// Columns read together, so that a row-major array is read by whole cache lines.

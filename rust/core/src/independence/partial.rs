@@ -4,13 +4,13 @@ use std::f64::consts::SQRT_2;
 
 use smallvec::SmallVec;
 
-use super::DETERMINED;
 use super::correlations::Correlations;
 use super::test::Outcome;
 use crate::Vertex;
+use crate::numeric::DETERMINED;
 
 /// In an exact matrix, a partial correlation below this is a zero with rounding error.
-const EXACT_ZERO: f64 = 1e-10;
+pub const EXACT_ZERO: f64 = 1e-10;
 
 /// The covariances that remain between two variables after regressing both on others.
 #[derive(Clone, Copy, Debug)]

@@ -4,9 +4,8 @@ use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
-use super::DETERMINED;
 use super::correlations::Correlations;
-use super::numeric::{Buffer, dot, multiply};
+use crate::numeric::{Buffer, DETERMINED, dot, multiply};
 use crate::{Control, Result};
 
 /// Variables in one task. It is fixed, so that sums do not depend on the number of threads.

@@ -4,7 +4,7 @@ use ndarray::{ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, s};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use super::numeric::{Buffer, LINE, dot, multiply, vectorized};
+use crate::numeric::{Buffer, LINE, dot, mirror, multiply, sum, vectorized};
 use crate::{Control, Result};
 
 /// One variable's values, with any stride.
@@ -67,19 +67,6 @@ impl Frame {
         let deviation = (squares.max(0.0) / (rows as f64 - 1.0)).sqrt() * self.unit;
         if deviation > 2.0 * f64::EPSILON * self.origin.abs() { deviation } else { 0.0 }
     }
-}
-
-/// Eight running sums, which the compiler keeps in one vector.
-#[inline(always)]
-pub(super) fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let (chunks, tail) = values.as_chunks::<8>();
-    let mut sums = [0.0; 8];
-    for chunk in chunks {
-        for lane in 0..8 {
-            sums[lane] += term(chunk[lane]);
-        }
-    }
-    sums.iter().sum::<f64>() + tail.iter().map(|&x| term(x)).sum::<f64>()
 }
 
 /// Rows read at a time when the data are not copied.
@@ -181,7 +168,7 @@ fn accumulate(columns: &[Column], n: usize, control: &Control) -> Result<Correla
             *entry = (*entry - mean * sum) * scales[a] * scale;
         }
     });
-    mirror(&mut products, p);
+    mirror(ArrayViewMut2::from_shape((p, p), &mut products).expect("square"), control)?;
     Ok(Correlations::of_matrix(products, deviations, n as f64))
 }
 
@@ -198,15 +185,4 @@ fn add_lower_triangle(products: &mut [f64], block: ArrayView2<f64>, control: &Co
         );
         control.check()
     })
-}
-
-/// Copies the lower triangle to the upper, a cache line of columns at a time.
-pub(super) fn mirror(matrix: &mut [f64], p: usize) {
-    for first in (0..p).step_by(8) {
-        for a in first..p {
-            for b in first..a.min(first + 8) {
-                matrix[b * p + a] = matrix[a * p + b];
-            }
-        }
-    }
 }

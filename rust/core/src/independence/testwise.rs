@@ -1,10 +1,9 @@
 //! Fisher's z on the rows that are complete for the variables of each test.
 
-use super::DETERMINED;
-use super::numeric::{dot, vectorized};
 use super::partial::{Residual, fisher_z};
 use super::sample::{Column, Frame};
 use super::test::{Outcome, PairTest};
+use crate::numeric::{DETERMINED, dot, vectorized};
 use crate::{Result, Vertex};
 
 pub struct Testwise {

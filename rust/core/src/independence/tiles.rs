@@ -7,7 +7,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, s};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use super::numeric::{Buffer, lanes_where, multiply, set_lanes, vectorized};
+use crate::numeric::{Buffer, lanes_where, multiply, set_lanes, vectorized};
 use crate::{Control, Result, Vertex};
 
 /// A tile's side. Two panels of columns and their product fit in a second-level cache.

@@ -1,16 +1,15 @@
 //! The maximum likelihood estimates of a whole ancestral graph, put together from its parts.
 
 use itertools::Itertools;
-use ndarray::{Array2, Axis};
 
 use super::decomposition::{Part, decompose};
-use super::dense::{Cholesky, each};
 use super::district::{District, Outcome};
 use super::modes::fit_best_mode;
-use super::regression::{Regressions, add_multiple};
-use super::undirected::{complete, neighbors_among};
+use super::regression::Regressions;
+use super::undirected::{complete, concentration_row, neighbors_among};
 use crate::graph::Graph;
-use crate::independence::{Correlations, DETERMINED};
+use crate::independence::Correlations;
+use crate::numeric::{Cholesky, DETERMINED, add_multiple, each};
 use crate::{Control, Error, Result, Vertex};
 
 /// The squared error, for each vertex, that is left in the estimates when an iteration stops.
@@ -165,19 +164,20 @@ impl Fitting<'_> {
         let vertices = part.vertices.iter().copied().sorted().collect_vec();
         let around = neighbors_among(self.graph, &vertices);
         let columns = vertices.iter().map(|&v| self.columns[v]).collect_vec();
-        let sample = table(self.correlations, &columns, control)?;
+        let what = format!("fitting a block of {} variables", vertices.len());
+        control.afford(16.0 * (vertices.len() as f64).powi(2), &what, "fit a sparser graph")?;
+        let sample = self.correlations.table(&columns, control)?;
         let fitted =
             complete(sample, &around, TOLERANCE * vertices.len().pow(2) as f64, self.most_sweeps, control)?
                 .map_err(|dependent| self.no_estimate(dependent.iter().map(|&c| vertices[c]).collect()))?;
         let mut share = Share::default();
         share.record(fitted.outcome, &vertices);
         for (position, &v) in vertices.iter().enumerate() {
-            let precision = fitted.variances[position].recip();
-            share.entries.push((v, v, precision));
-            let terms = around[position].iter().zip(&fitted.coefficients[position]);
+            let row = concentration_row(&fitted.matrix, position, around[position].iter().copied(), control)?;
+            share.entries.push((v, v, row[row.len() - 1]));
             share
                 .entries
-                .extend(terms.map(|(&u, coefficient)| (v, vertices[u], -0.5 * coefficient * precision)));
+                .extend(around[position].iter().zip(row).map(|(&u, entry)| (v, vertices[u], entry / 2.0)));
         }
         share.entries.extend(part.vertices[..part.shared].iter().map(|&cut| (cut, cut, -1.0)));
         Ok(share)
@@ -209,21 +209,6 @@ pub fn saturated_objective(
     if columns.len() as f64 >= correlations.rows() {
         return Ok(None);
     }
-    let factor = Cholesky::new(table(correlations, columns, control)?, control)?;
-    Ok(factor.filter(|factor| factor.least_pivot > DETERMINED).map(|factor| factor.log_determinant))
-}
-
-/// The correlation matrix of `columns`.
-pub fn table(correlations: &Correlations, columns: &[Vertex], control: &Control) -> Result<Array2<f64>> {
-    let size = columns.len();
-    let what = format!("the covariance matrix of {size} variables");
-    control.afford(8.0 * (size as f64).powi(2), &what, "use fewer variables")?;
-    let mut table = Array2::zeros((size, size));
-    each(table.axis_chunks_iter_mut(Axis(0), 16).zip(columns.chunks(16)).collect(), |(mut rows, some)| {
-        for (mut entries, &b) in rows.columns_mut().into_iter().zip(columns) {
-            entries.iter_mut().zip(some).for_each(|(entry, &a)| *entry = correlations.get(a, b));
-        }
-        control.check()
-    })?;
-    Ok(table)
+    let factor = Cholesky::new(correlations.table(columns, control)?, DETERMINED, control)?;
+    Ok(factor.ok().map(|factor| factor.log_determinant))
 }

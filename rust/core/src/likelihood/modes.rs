@@ -3,8 +3,8 @@
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
 
-use super::dense::each;
 use super::district::{District, Outcome};
+use crate::numeric::each;
 use crate::{Control, Result};
 
 /// Local maxima whose objectives differ by less than this are taken for one.

@@ -1,28 +1,7 @@
 //! Least squares from a small covariance matrix, in storage that is reused from one problem to the next.
 
-use crate::independence::DETERMINED;
+use crate::numeric::{DETERMINED, add_multiple, inline_dot};
 use crate::{Control, Result};
-
-/// `target += factor * source`, in a form that the compiler vectorizes.
-#[inline(always)]
-pub fn add_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
-    for (entry, &addend) in target.iter_mut().zip(source) {
-        *entry += factor * addend;
-    }
-}
-
-#[inline(always)]
-pub fn dot(a: &[f64], b: &[f64]) -> f64 {
-    let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut lanes = [0.0; 8];
-    for (a, b) in a_chunks.iter().zip(b_chunks) {
-        for lane in 0..8 {
-            lanes[lane] += a[lane] * b[lane];
-        }
-    }
-    let whole = if a_chunks.is_empty() { 0.0 } else { lanes.iter().sum() };
-    a_rest.iter().zip(b_rest).fold(whole, |sum, (a, b)| sum + a * b)
-}
 
 /// The regression of each variable on those before it: the factorization Uᵀ D⁻¹ U of their covariance.
 ///
@@ -85,15 +64,16 @@ impl Regressions {
         into.resize(variable, 0.0);
         for row in (0..variable).rev() {
             let upper = &self.upper[row * self.size..][..=variable];
-            into[row] =
-                (upper[variable] - dot(&upper[row + 1..variable], &into[row + 1..])) * self.precision[row];
+            into[row] = (upper[variable] - inline_dot(&upper[row + 1..variable], &into[row + 1..]))
+                * self.precision[row];
         }
     }
 
     /// The variance of a linear combination of the leading variables.
     #[inline(always)]
     pub fn variance_of(&self, weights: &[f64]) -> f64 {
-        let part = |row: usize| dot(&self.upper[row * self.size..][row..weights.len()], &weights[row..]);
+        let part =
+            |row: usize| inline_dot(&self.upper[row * self.size..][row..weights.len()], &weights[row..]);
         (0..weights.len()).map(|row| part(row).powi(2) * self.precision[row]).sum()
     }
 

@@ -2,7 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::independence::{Correlations, DETERMINED, Test, critical_correlation};
+use crate::independence::{Correlations, Test, critical_correlation};
+use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
 
 /// Up to this many voters use all their subsets. More use the sizes that keep to as many subsets.

@@ -26,7 +26,6 @@ use rayon::prelude::*;
 use super::knowledge::Knowledge;
 use crate::graph::{Edge, Graph};
 use crate::independence::Correlations;
-use crate::likelihood::table;
 use crate::{Control, Result};
 use annealing::{Schedule, cross};
 use budget::Budget;
@@ -106,7 +105,7 @@ pub fn search(
             ..Found::default()
         });
     }
-    let table = table(correlations, &(0..size).collect_vec(), control)?;
+    let table = correlations.table(&(0..size).collect_vec(), control)?;
     let nothing = Knowledge::default();
     let free = Problem {
         size,

@@ -5,8 +5,7 @@
 
 use super::problem::Problem;
 use crate::Vertex;
-use crate::independence::vectorized;
-use crate::likelihood::add_multiple;
+use crate::numeric::{add_multiple, vectorized};
 
 /// No step may leave a variable less than this share of its variance, which keeps clear of rounding error.
 const LEAST_VARIANCE: f64 = 1e-8;

@@ -3,9 +3,9 @@
 use fixedbitset::FixedBitSet;
 
 use super::{Gaussian, strongest_first};
-use crate::independence::DETERMINED;
 use crate::independence::partial::Residual;
 use crate::independence::test::{Sweep, Swept};
+use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
 
 /// The smallest partial correlation so far, compared by squares to spare a root and a division.

@@ -11,10 +11,9 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::{Gaussian, strongest_first};
-use crate::independence::DETERMINED;
-use crate::independence::numeric::{Buffer, LINE, arch};
 use crate::independence::partial::Residual;
 use crate::independence::test::{Sweep, Swept};
+use crate::numeric::{Buffer, DETERMINED, LINE, arch};
 use crate::{Control, Result, Vertex};
 
 /// With more tests than this a sweep runs in rounds, each shared among threads and each without the

@@ -1,7 +1,7 @@
 //! Ω⁻¹ and log det Ω, kept up to date as one member at a time leaves and comes back.
 
-use super::{District, add_multiple};
-use crate::independence::DETERMINED;
+use super::District;
+use crate::numeric::{DETERMINED, add_multiple};
 use crate::{Control, Result};
 
 impl District {

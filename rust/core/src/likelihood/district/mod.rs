@@ -11,8 +11,8 @@ use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
 use super::convergence::Convergence;
-use super::regression::{Regressions, add_multiple, dot};
-use crate::independence::vectorized;
+use super::regression::Regressions;
+use crate::numeric::{add_multiple, inline_dot, vectorized};
 use crate::{Control, Result, Vertex};
 
 /// The most of an error's variance that its spouses explain at the start.
@@ -227,7 +227,8 @@ impl District {
                 return Ok(singular);
             }
         }
-        let objective = self.log_determinant + dot(&self.inverse, &self.residual) - self.members as f64;
+        let objective =
+            self.log_determinant + inline_dot(&self.inverse, &self.residual) - self.members as f64;
         Ok(Outcome { objective, converged, sweeps: convergence.sweeps })
     }
 
@@ -330,7 +331,7 @@ impl District {
                 (false, false) => self.sample[variable(a) * m + variable(b)],
                 (true, false) => mixed(a, b),
                 (false, true) => mixed(b, a),
-                (true, true) => dot(weights(a), &weighted[(b - parents) * k..][..k]),
+                (true, true) => inline_dot(weights(a), &weighted[(b - parents) * k..][..k]),
             },
             control,
         )?;

@@ -5,6 +5,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::District;
+use crate::numeric::inline_dot;
 use crate::{Control, Result};
 
 /// A step costs the cube of the number of parameters, so larger districts take none.
@@ -55,7 +56,7 @@ impl District {
     fn evaluate(&self) -> Option<(f64, DMatrix<f64>)> {
         let factor = DMatrix::from_row_slice(self.members, self.members, &self.omega).cholesky()?;
         let inverse = factor.inverse();
-        Some((factor.ln_determinant() + super::dot(inverse.as_slice(), &self.residual), inverse))
+        Some((factor.ln_determinant() + inline_dot(inverse.as_slice(), &self.residual), inverse))
     }
 
     fn shift(&mut self, slopes: &[(usize, usize)], entries: &[(usize, usize)], step: &DVector<f64>) {

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use super::belief::{Pair, neighbors};
 use super::conditioning::NEAR_COPY;
 use super::evidence::Tester;
-use crate::independence::{Correlations, DETERMINED, Gaussian, critical_correlation, symmetric};
+use crate::independence::{Correlations, Gaussian, critical_correlation, symmetric};
+use crate::numeric::DETERMINED;
 use crate::recovery::{Procedure, prune};
 use crate::{Control, Result, Vertex};
 

@@ -5,7 +5,8 @@ use super::forest::Forest;
 use super::network::{Network, Tie};
 use super::routes::Routes;
 use crate::Vertex;
-use crate::independence::{Correlations, DETERMINED, Residual};
+use crate::independence::{Correlations, Residual};
+use crate::numeric::DETERMINED;
 
 /// A z below this from one end is not followed up from the other.
 const HOPELESS: f64 = 1.7;

@@ -1,8 +1,8 @@
-"""Checks of the options that learners share."""
+"""Checks of the options that many functions share."""
 
 from numbers import Integral, Real
 
-from ..errors import DataError
+from .errors import DataError
 
 
 def check_probability(name: str, value: object) -> None:

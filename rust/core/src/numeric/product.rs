@@ -3,7 +3,21 @@
 use ndarray::{ArrayView2, ArrayViewMut2, NdFloat};
 
 /// Sets `out` to `left · right`, or adds that to it, on the calling thread.
-pub fn multiply<T: NdFloat>(mut out: ArrayViewMut2<T>, left: ArrayView2<T>, right: ArrayView2<T>, add: bool) {
+pub fn multiply<T: NdFloat>(out: ArrayViewMut2<T>, left: ArrayView2<T>, right: ArrayView2<T>, add: bool) {
+    scaled_product(out, T::one(), left, right, add);
+}
+
+pub(super) fn subtract_product(out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+    scaled_product(out, -1.0, left, right, true);
+}
+
+fn scaled_product<T: NdFloat>(
+    mut out: ArrayViewMut2<T>,
+    factor: T,
+    left: ArrayView2<T>,
+    right: ArrayView2<T>,
+    add: bool,
+) {
     let (rows, inner) = left.dim();
     assert_eq!((right.nrows(), out.dim()), (inner, (rows, right.ncols())));
     let (out_strides, l, r) = ([out.strides()[0], out.strides()[1]], left.strides(), right.strides());
@@ -25,7 +39,7 @@ pub fn multiply<T: NdFloat>(mut out: ArrayViewMut2<T>, left: ArrayView2<T>, righ
             r[1],
             r[0],
             T::one(),
-            T::one(),
+            factor,
             false,
             false,
             false,

@@ -1,0 +1,20 @@
+//! The numeric floor: vector instructions chosen at run time, large buffers, and dense matrices.
+
+mod buffer;
+mod cholesky;
+mod product;
+mod simd;
+mod slices;
+mod squares;
+mod tasks;
+
+pub use buffer::{Buffer, LINE};
+pub use cholesky::{Cholesky, Dependence, inverse};
+pub use product::multiply;
+pub use simd::{arch, dot, instruction_set, lanes_where, set_lanes, vectorized};
+pub use slices::{add_multiple, inline_dot, sum};
+pub use squares::{mirror, submatrix};
+pub use tasks::each;
+
+/// A variable is determined by others when they leave less than this share of its variance.
+pub const DETERMINED: f64 = 1e-10;
