@@ -127,3 +127,8 @@ def test_a_users_test_is_checked_and_its_errors_pass_through():
         an.skeleton(rows, test=lambda x, y, given: True)
     with pytest.raises(ZeroDivisionError):
         an.skeleton(rows, test=lambda data, x, y, given: 1 / (len(data) - 20))
+
+
+def test_an_oracle_is_pointed_to_m_separated():
+    with pytest.raises(an.DataError, match="m_separated"):
+        an.partial_correlation(an.Oracle(an.Graph("a -> b")), "a", "b")

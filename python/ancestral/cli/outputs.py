@@ -20,11 +20,9 @@ if TYPE_CHECKING:
     from ..graphs.graph import Graph
 
 
-def output_option(help: str, *, required: bool = False) -> Decorator:
+def output_option(help: str) -> Decorator:
     """``-o``, which may be repeated."""
-    return click.option(
-        "-o", "--output", "outputs", metavar="FILE", multiple=True, required=required, help=help
-    )
+    return click.option("-o", "--output", "outputs", metavar="FILE", multiple=True, help=help)
 
 
 graph_outputs = together(

@@ -49,8 +49,9 @@ def numeric_values(frame: pd.DataFrame, names: tuple[Label, ...]) -> tuple[NDArr
     dtypes = frame.dtypes.tolist()
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(dtypes)):
         return frame.to_numpy(), []
+    if (numeric := np.array([dtype.kind in "fiu" for dtype in dtypes])).all():
+        return frame.to_numpy(np.float64, na_value=np.nan), []
     values, notes = np.empty(frame.shape, order="F"), []
-    numeric = np.array([dtype.kind in "fiu" for dtype in dtypes])
     values[:, numeric] = frame.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan)
     for position in np.flatnonzero(~numeric).tolist():
         name, column = names[position], frame.iloc[:, position]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,17 +12,11 @@ from .. import _core
 from ..graphs.graph import Graph
 from ..graphs.marks import CIRCLE
 from ..graphs.text import format_edges
-from ..labels import Label
 from ..learning.variables import Variables
 from ..models.goodness import Goodness
 from ..models.sample import Sample
 from ..runtime import Job
-from .knowledge import Knowledge, native_knowledge
-
-if TYPE_CHECKING:
-    from typing import TypeAlias
-
-    Pair: TypeAlias = tuple[Label, Label]
+from .knowledge import Knowledge, Pair, native_knowledge
 
 
 @dataclass(frozen=True)

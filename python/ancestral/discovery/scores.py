@@ -205,9 +205,8 @@ def _prior(variables: int, rows: float, penalty: float | None, caution: float | 
     if penalty is not None:
         return float(penalty), float(caution or 0)
     excess = math.log(max(variables / _PLAIN_VARIABLES, 1))
-    return 1 + _MULTIPLICITY * excess / math.log(rows), min(
-        2 * excess, _CAUTION
-    ) if caution is None else float(caution)
+    caution = min(2 * excess, _CAUTION) if caution is None else float(caution)
+    return 1 + _MULTIPLICITY * excess / math.log(rows), caution
 
 
 def _check_number(name: str, value: object, least: float) -> None:

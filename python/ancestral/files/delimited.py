@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import csv
-import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import compress, islice
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from .._core import tables
-from ..errors import DataError, listing
-from ..extras import require
+from ..errors import DataError
 from ..runtime import Job
-from .access import FilePath, open_binary, read_text, suffix
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MISSING = ("", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".", "?", "*")
 COMMENT_MARKS = ("#", "//", "!")
 
@@ -87,41 +83,6 @@ def uncommented(row: Row, table: Delimited) -> list[str]:
     """A comment's cells, for a header that is written as one."""
     first = row.cells[0].lstrip("#/! ")
     return [first, *row.cells[1:]] if first or table.dialect.separator != " " else row.cells[1:]
-
-
-def table_text(path: FilePath, encoding: str = "utf-8", sheet: str | int | None = None) -> str:
-    """The text of a file, or a workbook's sheet as tab-separated text."""
-    if suffix(path) not in WORKBOOKS:
-        return read_text(path, encoding)
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
-        for row in _sheet_rows(path, sheet)
-    )
-    return text.getvalue()
-
-
-def _sheet_rows(path: FilePath, sheet: str | int | None) -> Sequence[Sequence[object]]:
-    """The named sheet, or else the only one with a table of numbers, or the only one with anything."""
-    require("excel")
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    with open_binary(path) as file:
-        try:
-            book = CalamineWorkbook.from_filelike(file)
-            names = book.sheet_names
-            chosen = [name for place, name in enumerate(names) if sheet in (None, place, name)]
-            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen}
-        except CalamineError as cause:
-            raise DataError(f"it cannot be read as a workbook: {cause}") from cause
-    filled = [found for found in sheets.values() if found.height]
-    if len(filled) > 1:
-        starts = [found.to_python(nrows=_SAMPLE_LINES) for found in filled]
-        numeric = [sum(float in map(type, row) for row in rows) > 1 for rows in starts]
-        filled = list(compress(filled, numeric)) or filled
-    if not chosen or len(filled) > 1:
-        raise DataError(f"it has the sheets {listing(names)}; choose one with sheet=")
-    return filled[0].to_python(skip_empty_area=False) if filled else []
 
 
 class Delimited:

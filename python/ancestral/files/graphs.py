@@ -8,10 +8,10 @@ from ..errors import GraphError
 from ..graphs.graph import Graph
 from ..labels import Label
 from .access import FilePath, naming, suffix, write_text
-from .delimited import table_text
 from .formats import table
 from .names import ENDINGS, MATRIX_FORMATS, checked_format, format_to_write
 from .parts import Parts
+from .workbooks import table_text
 
 _COMMENTS = r"(?:\s++|(?://|#).*|/\*(?s:.*?)\*/)*+"
 _WRAPPER = r'\s*+(?:[\w.]++|"[^"]*+")?\s*+\{'

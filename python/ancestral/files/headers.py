@@ -141,15 +141,16 @@ def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line
     steps = np.diff(row)
     counts = row.size > 1 and (steps == 1).all()
     distinct = np.unique(row).size == row.size
-    if whole and distinct and _fractional(below).all() and (strange.all() or (counts and row[0] == 0)):
+    if whole and distinct and fractional(below).all() and (strange.all() or (counts and row[0] == 0)):
         return True
     ordered = row.size > 4 and ((steps > 0).all() or (steps < 0).all())
-    if counts or ordered or strange.mean() >= 0.5 or (whole and _fractional(below).mean() >= 0.5):
+    if counts or ordered or strange.mean() >= 0.5 or (whole and fractional(below).mean() >= 0.5):
         raise _doubt(line)
     return False
 
 
-def _fractional(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+def fractional(values: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """For each column, whether it has a number that is not whole."""
     return np.asarray((np.isfinite(values) & (values != np.rint(values))).any(axis=0))
 
 
@@ -165,11 +166,11 @@ def numbers_are_row_names(name: object, values: NDArray[np.float64], *, transpos
     if (name is not None and not transpose) or values.shape[1] < 2 or column.size < 3:
         return False
     steps = np.diff(column)
-    if (steps == 1).all() or (name is not None and _fractional(values[:, 1:]).all()):
+    if (steps == 1).all() or (name is not None and fractional(values[:, 1:]).all()):
         return True
     if (
         (steps > 0).all()
-        or _fractional(values[:, 1:]).all()
+        or fractional(values[:, 1:]).all()
         or column.min() > np.nanmax(values[:, 1:], initial=0)
     ):
         raise DataError(

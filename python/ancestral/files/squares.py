@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from ..errors import DataError, listing
 from ..runtime import afford
 from .access import FilePath, suffix
-from .delimited import Cells, Delimited, Row, is_comment, is_number, is_word, table_text, uncommented
+from .delimited import Cells, Delimited, Row, is_comment, is_number, is_word, uncommented
 from .tables import load_array
+from .workbooks import table_text
 
 _MOST_TITLES = 50
 

@@ -34,7 +34,7 @@ class Adjacencies(Structure):
         if u is None or v is None:
             raise GraphError("give two vertices, or none for the separability order of the whole graph")
         pair = self._pair(u, v)
-        if pair[1] in self._native.related(pair[:1], "adjacent", False):
+        if v in self._labeled.related(u, "adjacent"):
             raise GraphError(f"{u!r} and {v!r} are adjacent, so no set separates them")
         return calculus.separability(self._undirected, pair, self._job())
 

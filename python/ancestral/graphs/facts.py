@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..labels import Label
-from ..runtime import afford
+from ..runtime import afford, interruptible
 from .structure import Structure
 
 if TYPE_CHECKING:
@@ -66,12 +66,14 @@ class AncestralFacts:
         import pandas as pd
 
         afford(self._codes.size * _PAIR_BYTES / 3, "the table of pairs", "look pairs up as facts[a, b]")
-        a, b = np.nonzero(~np.eye(len(self._codes), dtype=bool))
-        nodes, words = (
-            pd.Index(self._pag.nodes),
-            pd.Categorical.from_codes(self._codes[a, b], pd.Index(_WORDS)),
-        )
-        return pd.DataFrame({"source": nodes[a], "fact": words, "target": nodes[b]})
+
+        def table() -> pd.DataFrame:
+            a, b = np.nonzero(~np.eye(len(self._codes), dtype=bool))
+            nodes, words = pd.Index(self._pag.nodes), pd.Index(_WORDS)
+            facts = pd.Categorical.from_codes(self._codes[a, b], words)
+            return pd.DataFrame({"source": nodes[a], "fact": facts, "target": nodes[b]}, copy=False)
+
+        return interruptible(table, long=self._codes.size > 10_000_000)
 
     def __repr__(self) -> str:
         nodes = self._pag.nodes

@@ -7,41 +7,38 @@ from .structure import Structure, Vertices
 class Relations(Structure):
     """Each relation takes one vertex or several. In a PAG it follows only the marks that are shown."""
 
-    def _related(self, of: Vertices, relation: str, *, closed: bool = False) -> frozenset[Label]:
-        return self._labels(self._native.related(self._vertices(of), relation, closed))
-
     def parents(self, v: Vertices) -> frozenset[Label]:
         """Every u with ``u -> v``."""
-        return self._related(v, "parent")
+        return self._labeled.related(v, "parent")
 
     def children(self, v: Vertices) -> frozenset[Label]:
         """Every u with ``v -> u``."""
-        return self._related(v, "child")
+        return self._labeled.related(v, "child")
 
     def spouses(self, v: Vertices) -> frozenset[Label]:
         """Every u with ``u <-> v``."""
-        return self._related(v, "spouse")
+        return self._labeled.related(v, "spouse")
 
     def neighbors(self, v: Vertices) -> frozenset[Label]:
         """Every u with ``u -- v``. See `adjacent` for edges of any type."""
-        return self._related(v, "neighbor")
+        return self._labeled.related(v, "neighbor")
 
     def adjacent(self, v: Vertices) -> frozenset[Label]:
         """Every u that an edge of any type joins to v."""
-        return self._related(v, "adjacent")
+        return self._labeled.related(v, "adjacent")
 
     def ancestors(self, v: Vertices) -> frozenset[Label]:
         """v itself, and every u with a directed path to v."""
-        return self._related(v, "parent", closed=True)
+        return self._labeled.reached(v, "parent")
 
     def descendants(self, v: Vertices) -> frozenset[Label]:
         """v itself, and every u with a directed path from v."""
-        return self._related(v, "child", closed=True)
+        return self._labeled.reached(v, "child")
 
     def anterior(self, v: Vertices) -> frozenset[Label]:
         """v itself, and every u with a path to v whose edges are undirected or point towards v."""
-        return self._related(v, "anterior", closed=True)
+        return self._labeled.reached(v, "anterior")
 
     def districts(self) -> list[frozenset[Label]]:
         """The sets that bidirected edges connect. Every vertex is in one of them."""
-        return [*map(self._labels, self._native.districts())]
+        return self._labeled.components("spouse")

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import NamedTuple
 
 from .._core import calculus
 from ..errors import GraphError
 from ..labels import Label, label_order
-from .structure import Vertices, vertices_of
+from .structure import Vertices
 from .transforms import Transforms
 
 
@@ -31,9 +31,7 @@ class Separation(Transforms):
 
     @cached_property
     def _queries(self) -> calculus.Queries:
-        selected = self._vertices(self._selected)
-        resolve = partial(vertices_of, self._index)
-        return calculus.Queries(self._uncircled, self._nodes, self._index, selected, resolve)
+        return calculus.Queries(self._uncircled, self._labeled, self._vertices(self._selected))
 
     @property
     def _separable(self) -> calculus.NativeGraph:

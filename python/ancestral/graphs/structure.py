@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from .._core import calculus
@@ -197,6 +197,10 @@ class Structure:
     @cached_property
     def _index(self) -> dict[Label, int]:
         return dict(zip(self._nodes, range(len(self._nodes)), strict=True))
+
+    @cached_property
+    def _labeled(self) -> calculus.Labeled:
+        return calculus.Labeled(self._native, self._nodes, self._index, partial(vertices_of, self._index))
 
     @cached_property
     def _label_order(self) -> list[int]:

@@ -72,10 +72,8 @@ def run_resamples(work: Work, count: int, executor: Any) -> Generator[tuple[int,
     shared: Any = work
     batches = count
     if client is not None and hasattr(client, "scatter"):  # Dask keeps the data on its workers
-        [shared], executor = (
-            client.scatter([work], hash=False),
-            client.get_executor() if client is executor else executor,
-        )
+        [shared] = client.scatter([work], hash=False)
+        executor = client.get_executor() if client is executor else executor
     elif not isinstance(executor, ThreadPoolExecutor):  # the data travel with each batch
         batches = min(count, getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
     pending = {executor.submit(_run_batch, shared, range(first, count, batches)) for first in range(batches)}

@@ -92,7 +92,7 @@ def _moral_family(graph: Graph, labels: tuple[Label, ...], parents: int) -> Grap
 
 def _components(graph: Graph) -> list[frozenset[Label]]:
     """The connected components under undirected edges."""
-    return [*map(graph._labels, graph._native.undirected_components())]
+    return graph._labeled.components("neighbor")
 
 
 def _ordered_components(graph: Graph) -> list[frozenset[Label]]:

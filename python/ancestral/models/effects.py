@@ -80,7 +80,7 @@ def effect(
     covariates = graph.adjustment_set(x, y)
     labels = [*(v for v in graph.nodes if v in (covariates or ())), x, y]
     sample = Sample.of(data, labels, missing=missing)
-    if y not in graph._related(x, "possible child", closed=True):
+    if y not in graph._labeled.reached(x, "possible child"):
         return Effect(x, y, True, "the graph has no causal path", None, 0.0, 0.0, (0.0, 0.0), 1.0, level)
     if covariates is None:
         reason = "no set of observed covariates blocks every path that may be confounded"

@@ -34,7 +34,7 @@ class Implied:
         """The covariance of some distinct vertices. Only their anteriors take part."""
         afford_square(len(vertices), "the implied covariance")
         layout, job = self._layout, Job(())
-        kept = np.array(layout.graph._native.related(vertices.tolist(), "anterior", True), dtype=np.int64)
+        kept = layout.graph._native.anterior(vertices)
         row = np.full(layout.size, -1)
         row[kept] = np.arange(len(kept))
         targets, sources, weights = self._equations(self._terms[row[layout.target[self._terms]] >= 0])

@@ -9,6 +9,8 @@ from ..parts import ROLES, Parts
 
 _UNFIT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BLANKS = {ord(blank): f"&#{ord(blank)};" for blank in "\t\n\r"}
+# Ctrl-C is seen between pieces of this many characters.
+_PIECE = 1 << 18
 _TYPES = {float: "double", int: "long"}
 
 
@@ -17,7 +19,7 @@ def parse(text: str, kind: str | None) -> Parts:
     if "<!ENTITY" in text:
         raise GraphError("GraphML that declares entities is not read")
     try:
-        root = ElementTree.fromstring(text)
+        root = ElementTree.fromstringlist([text[at : at + _PIECE] for at in range(0, len(text), _PIECE)])
     except (ElementTree.ParseError, ValueError) as cause:
         raise GraphError(f"it is not well-formed XML: {cause}") from None
     space = root.tag.removesuffix("graphml")

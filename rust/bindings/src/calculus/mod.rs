@@ -1,6 +1,7 @@
 //! Graphs and the questions that are asked of them.
 
 mod adjacencies;
+mod labeled;
 mod native;
 mod queries;
 mod separation;
@@ -23,6 +24,7 @@ fn run<T: Send>(graph: &Graph, job: &Job, work: impl FnOnce(&Control) -> Result<
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<NativeGraph>()?;
+    module.add_class::<labeled::Labeled>()?;
     module.add_class::<queries::Queries>()?;
     adjacencies::register(module)?;
     separation::register(module)?;

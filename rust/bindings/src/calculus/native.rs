@@ -1,11 +1,12 @@
-//! The core's graph as a Python object: conversion and relations.
+//! The core's graph as a Python object.
 
-use ancestral_core::graph::{Edge, Graph, Link, Mark};
+use ancestral_core::graph::{Edge, Graph, Mark};
 use ancestral_core::{Error, Vertex};
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 
+use crate::data::{index_array, indices};
 use crate::runtime::{GraphError, Job, exception, inline};
 
 use Mark::{Arrow, Circle, Tail};
@@ -105,9 +106,12 @@ impl NativeGraph {
         let symbols = SYMBOLS.map(|(symbol, ..)| PyString::intern(labels.py(), symbol));
         let triple = |edge| {
             let (a, symbol, b) = written(edge);
-            (labels.get_item(a)?, &symbols[symbol], labels.get_item(b)?).into_pyobject(labels.py())
+            (labels.get_borrowed_item(a)?, &symbols[symbol], labels.get_borrowed_item(b)?)
+                .into_pyobject(labels.py())
         };
-        PyTuple::new(labels.py(), self.graph.edges().map(triple).collect::<PyResult<Vec<_>>>()?)
+        let mut triples = Vec::with_capacity(self.graph.edge_count());
+        self.graph.edges().try_for_each(|edge| triple(edge).map(|made| triples.push(made)))?;
+        PyTuple::new(labels.py(), triples)
     }
 
     /// The first edge with each symbol that occurs.
@@ -127,30 +131,12 @@ impl NativeGraph {
         py.detach(|| self.graph.subgraph(&kept).into())
     }
 
-    /// The vertices one step from any of `of`, or with `closed` any number of steps.
-    fn related(&self, py: Python<'_>, of: Vec<Vertex>, relation: &str, closed: bool) -> Vec<Vertex> {
-        let follow: fn(Link) -> bool = match relation {
-            "parent" => Link::is_parent,
-            "child" => Link::is_child,
-            "spouse" => Link::is_spouse,
-            "neighbor" => Link::is_neighbor,
-            "anterior" => Link::is_anterior,
-            "possible child" => Link::is_possible_child,
-            _ => |_| true,
-        };
-        if closed {
-            py.detach(|| self.graph.reach(of, follow).ones().collect())
-        } else {
-            of.into_iter().flat_map(|v| self.graph.linked(v, follow)).collect()
-        }
+    fn anterior<'py>(&self, of: PyReadonlyArray1<'py, i64>) -> Array<'py, i64> {
+        index_array(of.py(), self.graph.anterior(indices(&of)).ones())
     }
 
     fn districts(&self, py: Python<'_>) -> Vec<Vec<Vertex>> {
         py.detach(|| self.graph.districts())
-    }
-
-    fn undirected_components(&self, py: Python<'_>) -> Vec<Vec<Vertex>> {
-        py.detach(|| self.graph.components(Link::is_neighbor))
     }
 
     fn topological_order(&self, labels: &Bound<'_, PyAny>) -> PyResult<Vec<Vertex>> {

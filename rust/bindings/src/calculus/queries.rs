@@ -1,31 +1,24 @@
-//! m-separation straight from labels. A query is so short that looking them up in Python would double it.
+//! m-separation straight from labels.
 
 use std::sync::Mutex;
 
 use ancestral_core::separation::{Scratch, Separation};
 use ancestral_core::{Result, Vertex};
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
+use pyo3::types::{PyString, PyTuple};
 use rayon::prelude::*;
 
 use super::NativeGraph;
+use super::labeled::Labeled;
 use crate::runtime::{GraphError, Job, exception, inline};
 
 /// A batch is shared among threads in runs of this many queries.
 const RUN: usize = 256;
 
-/// Keeps the table of addresses within the processor's cache.
-const MOST_SLOTS: usize = 4096;
-
 #[pyclass(frozen, module = "ancestral._core.calculus")]
 pub struct Queries {
     separation: Separation,
-    labels: Py<PyTuple>,
-    index: Py<PyDict>,
-    /// A shortcut for the very objects in `labels`, which keeps them alive: (address, vertex) by `slot`.
-    by_address: Vec<(usize, Vertex)>,
-    /// Makes a list of vertices of anything else that stands for a set, or raises.
-    resolve: Py<PyAny>,
+    labeled: Py<Labeled>,
     /// Taken and put back under the GIL, so no fork happens while the lock is held.
     spare: Mutex<Option<Box<Workspace>>>,
 }
@@ -42,20 +35,10 @@ type Bounds = [usize; 4];
 #[pymethods]
 impl Queries {
     #[new]
-    fn new(
-        native: &NativeGraph,
-        labels: Bound<'_, PyTuple>,
-        index: Py<PyDict>,
-        selected: Vec<Vertex>,
-        resolve: Py<PyAny>,
-    ) -> PyResult<Self> {
-        let separation = inline(&labels, || Separation::new(&native.graph, &selected))?;
-        let mut by_address = vec![(0, 0); (4 * labels.len()).next_power_of_two().min(MOST_SLOTS)];
-        for (v, label) in labels.iter_borrowed().enumerate() {
-            let (address, place) = slot(&label, by_address.len());
-            by_address[place] = (address, v);
-        }
-        Ok(Self { separation, labels: labels.unbind(), index, by_address, resolve, spare: Mutex::default() })
+    fn new(native: &NativeGraph, labeled: Bound<'_, Labeled>, selected: Vec<Vertex>) -> PyResult<Self> {
+        let separation =
+            inline(labeled.get().labels.bind(labeled.py()), || Separation::new(&native.graph, &selected))?;
+        Ok(Self { separation, labeled: labeled.unbind(), spare: Mutex::default() })
     }
 
     #[pyo3(signature = (x, y, given, /))]
@@ -72,7 +55,7 @@ impl Queries {
         let bounds = self.read([x, y, given], vertices)?;
         let answer = self.answer(scratch, vertices, bounds);
         *spare() = Some(workspace);
-        answer.map_err(|error| exception(error, self.labels.bind(x.py())))
+        answer.map_err(|error| exception(error, self.labeled.get().labels.bind(x.py())))
     }
 
     fn separated_many(&self, queries: &Bound<'_, PyAny>, job: Job) -> PyResult<Vec<bool>> {
@@ -110,13 +93,6 @@ impl Queries {
     }
 }
 
-/// An object's address, and its place in a table whose size is a power of two.
-#[inline]
-fn slot(label: &Bound<'_, PyAny>, size: usize) -> (usize, usize) {
-    let address = label.as_ptr() as usize;
-    (address, (address / 32) & (size - 1))
-}
-
 impl Queries {
     fn answer(&self, scratch: &mut Scratch, vertices: &[Vertex], [x, y, given, end]: Bounds) -> Result<bool> {
         self.separation.separated(scratch, &vertices[x..y], &vertices[y..given], &vertices[given..end])
@@ -125,35 +101,9 @@ impl Queries {
     fn read(&self, sets: [&Bound<'_, PyAny>; 3], vertices: &mut Vec<Vertex>) -> PyResult<Bounds> {
         let mut bounds = [vertices.len(); 4];
         for (i, set) in sets.into_iter().enumerate() {
-            if self.read_plain(set, vertices).is_none() {
-                vertices.truncate(bounds[i]);
-                vertices.extend(self.resolve.call1(set.py(), (set,))?.extract::<Vec<Vertex>>(set.py())?);
-            }
+            self.labeled.get().read(set, vertices)?;
             bounds[i + 1] = vertices.len();
         }
         Ok(bounds)
-    }
-
-    /// Reads a known label, or a built-in collection of known labels.
-    #[inline]
-    fn read_plain(&self, set: &Bound<'_, PyAny>, vertices: &mut Vec<Vertex>) -> Option<()> {
-        let index = self.index.bind(set.py());
-        let mut push = |label: &Bound<'_, PyAny>| {
-            let (address, place) = slot(label, self.by_address.len());
-            let (known, v) = self.by_address[place];
-            vertices.push(if known == address { v } else { index.get_item(label).ok()??.extract().ok()? });
-            Some(())
-        };
-        if set.is_exact_instance_of::<PyString>() || set.is_exact_instance_of::<PyInt>() {
-            push(set)
-        } else if let Ok(list) = set.cast_exact::<PyList>() {
-            list.iter().try_for_each(|label| push(&label))
-        } else if let Ok(tuple) = set.cast_exact::<PyTuple>() {
-            tuple.iter_borrowed().try_for_each(|label| push(&label))
-        } else if set.is_exact_instance_of::<PySet>() || set.is_exact_instance_of::<PyFrozenSet>() {
-            set.try_iter().ok()?.try_for_each(|label| push(&label.ok()?))
-        } else {
-            None
-        }
     }
 }

@@ -46,6 +46,11 @@ impl Link {
         self.near == Mark::Circle && self.far == Mark::Circle
     }
 
+    #[inline]
+    pub fn has_circle(self) -> bool {
+        self.near == Mark::Circle || self.far == Mark::Circle
+    }
+
     /// A child in some reading of the circles.
     #[inline]
     pub fn is_possible_child(self) -> bool {

@@ -111,19 +111,7 @@ pub trait Test: Sync {
 
     /// G_0: the pairs that are dependent given nothing.
     fn marginal(&self, control: &Control) -> Result<Adjacency> {
-        let p = self.vertex_count();
-        control.begin("order 0", p * p.saturating_sub(1) / 2);
-        let later = |x: Vertex| {
-            let mut dependent = Vec::new();
-            for y in x + 1..p {
-                control.check()?;
-                if !self.independent(x, y, &[])? {
-                    dependent.push(y as u32);
-                }
-            }
-            control.advance(p - x - 1).map(|()| dependent)
-        };
-        Ok(symmetric(&(0..p).into_par_iter().map(later).collect::<Result<Vec<_>>>()?))
+        marginal(self, |_| Ok(None), control)
     }
 
     fn sweep(&self, sweep: &Sweep, control: &Control) -> Result<Swept> {
@@ -150,7 +138,7 @@ pub trait Test: Sync {
     }
 }
 
-/// A source of p-values that has no faster way than one test at a time. `AtLevel` makes it a `Test`.
+/// A source of p-values whose sweeps run one test at a time. `AtLevel` makes it a `Test`.
 pub trait PairTest: Sync {
     fn vertex_count(&self) -> usize;
 
@@ -161,6 +149,11 @@ pub trait PairTest: Sync {
     }
 
     fn obeys_t_set_rule(&self) -> bool;
+
+    /// For each vertex, the later ones that may be dependent on it given nothing, if they are quick to find.
+    fn suspects(&self, _alpha: f64, _control: &Control) -> Result<Option<Adjacency>> {
+        Ok(None)
+    }
 }
 
 pub struct AtLevel<'a> {
@@ -188,6 +181,32 @@ impl Test for AtLevel<'_> {
     fn obeys_t_set_rule(&self) -> bool {
         self.source.obeys_t_set_rule()
     }
+
+    fn marginal(&self, control: &Control) -> Result<Adjacency> {
+        marginal(self, |control| self.source.suspects(self.alpha, control), control)
+    }
+}
+
+/// Tests the suspects, or else all pairs.
+fn marginal(
+    test: &(impl Test + ?Sized),
+    screen: impl FnOnce(&Control) -> Result<Option<Adjacency>>,
+    control: &Control,
+) -> Result<Adjacency> {
+    let p = test.vertex_count();
+    control.begin("order 0", p * p.saturating_sub(1) / 2);
+    let suspects = screen(control)?;
+    let later = |x: Vertex| {
+        let tried =
+            suspects.as_ref().map_or_else(|| (x as u32 + 1..p as u32).collect(), |lists| lists[x].clone());
+        let mut dependent = Vec::new();
+        for y in tried {
+            control.check()?;
+            dependent.extend((!test.independent(x, y as Vertex, &[])?).then_some(y));
+        }
+        control.advance(if suspects.is_some() { 0 } else { p - x - 1 }).map(|()| dependent)
+    };
+    Ok(symmetric(&(0..p).into_par_iter().map(later).collect::<Result<Vec<_>>>()?))
 }
 
 /// The graph in which each vertex has the given later neighbors, each list in increasing order.

@@ -1,6 +1,6 @@
 //! The rules that look only at an edge and those that touch it. A star stands for any mark.
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::{Evidence, Orientation, is_open_triple};
 use crate::graph::Link;
@@ -10,18 +10,23 @@ use crate::{Result, Vertex};
 impl<E: Evidence> Orientation<'_, E> {
     /// Draws the consequences of the pending marks under rules 1, 2, 6, 7 and 8.
     pub(super) fn propagate(&mut self) -> Result<()> {
-        while let Some((b, a)) = self.pending.pop_front() {
+        loop {
             self.control.check()?;
-            let link = self.graph.link(b, a).expect("marks are on edges");
-            match (link.near, link.far) {
-                (Arrow, _) if self.rules.has(1) => self.rule_1(a, b),
-                (Tail, Tail) if self.rules.has(6) => [a, b].into_iter().for_each(|end| self.rule_6(end)),
-                (Tail, Circle) if self.rules.has(7) => self.rule_7(b, a),
-                _ => {}
+            if let Some((b, a)) = self.pending.pop_front() {
+                let link = self.graph.link(b, a).expect("marks are on edges");
+                match (link.near, link.far) {
+                    (Arrow, _) if self.rules.has(1) => self.rule_1(a, b),
+                    (Tail, Tail) if self.rules.has(6) => [a, b].into_iter().for_each(|end| self.rule_6(end)),
+                    (Tail, Circle) if self.rules.has(7) => self.rule_7(b, a),
+                    _ => {}
+                }
+                self.unchecked.push_back((a, b));
+            } else if let Some((a, b)) = self.unchecked.pop_front() {
+                self.rules_2_and_8(a, b);
+            } else {
+                return Ok(());
             }
-            self.rules_2_and_8(a, b);
         }
-        Ok(())
     }
 
     /// Offers each c with `b o-* c` to `orient`, and forgets those whose circle is gone.
@@ -66,11 +71,22 @@ impl<E: Evidence> Orientation<'_, E> {
     /// Looks at every triangle on the edge between `u` and `v`, with that edge in each role.
     fn rules_2_and_8(&mut self, u: Vertex, v: Vertex) {
         let uv = self.graph.link(u, v).expect("marks are on edges");
-        let mut found = Vec::new();
-        for (uw, vw) in self.graph.triangles(u, v) {
-            if [uv, uw, vw].iter().all(|link| link.near != Circle && link.far != Circle) {
-                continue;
+        let (graph, mut found) = (&self.graph, Vec::new());
+        for end in [u, v] {
+            let (count, others) = &mut self.open[end];
+            if others.len() > 2 * *count {
+                others.retain(|&w| graph.link(end, w).is_some_and(Link::has_circle));
             }
+        }
+        // A triangle matters only if it has a circle, and in a dense graph few do.
+        let (at_u, at_v) = (&self.open[u].1, &self.open[v].1);
+        let thirds = at_u.iter().chain(at_v);
+        let are_few = 8 * (at_u.len() + at_v.len()) < graph.links(u).len().min(graph.links(v).len());
+        let triangles = match are_few && !uv.has_circle() {
+            true => Either::Left(thirds.filter_map(|&w| graph.link(u, w).zip(graph.link(v, w)))),
+            false => Either::Right(graph.triangles(u, v)),
+        };
+        for (uw, vw) in triangles.filter(|&(uw, vw)| [uv, uw, vw].into_iter().any(Link::has_circle)) {
             let (vu, wu, wv) = (uv.seen_from_far(u), uw.seen_from_far(u), vw.seen_from_far(v));
             let w = uw.to;
             let roles = [

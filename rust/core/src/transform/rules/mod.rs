@@ -5,11 +5,12 @@
 
 mod local;
 mod paths;
+mod routes;
 mod uncovered;
 
 use std::collections::VecDeque;
 
-use crate::graph::{Graph, Mark};
+use crate::graph::{Graph, Link, Mark};
 use crate::{Control, Result, Vertex};
 
 pub(super) use uncovered::Uncovered;
@@ -65,8 +66,12 @@ pub struct Orientation<'a, E> {
     control: &'a Control,
     /// For each vertex, the other ends of the edges that may still have a circle at it.
     circles: Vec<Vec<Vertex>>,
+    /// For each vertex, how many of its edges have a circle at either end, and the other ends of those that may.
+    open: Vec<(usize, Vec<Vertex>)>,
     /// Marks, as (at, other end), whose consequences are still to be drawn.
     pending: VecDeque<(Vertex, Vertex)>,
+    /// Those that are still to be looked at in their triangles, which costs more.
+    unchecked: VecDeque<(Vertex, Vertex)>,
 }
 
 impl<'a, E: Evidence> Orientation<'a, E> {
@@ -75,7 +80,9 @@ impl<'a, E: Evidence> Orientation<'a, E> {
         let ends = |v, circle| graph.linked(v, move |link| (link.near == Mark::Circle) == circle);
         let circles = graph.vertices().map(|v| ends(v, true).collect()).collect();
         let pending = graph.vertices().flat_map(|v| ends(v, false).map(move |other| (v, other))).collect();
-        Self { graph, evidence, rules, control, circles, pending }
+        let open = graph.vertices().map(|v| Vec::from_iter(graph.linked(v, Link::has_circle)));
+        let open = open.map(|others| (others.len(), others)).collect();
+        Self { graph, evidence, rules, control, circles, open, pending, unchecked: VecDeque::new() }
     }
 
     pub fn graph(&self) -> &Graph {
@@ -92,16 +99,20 @@ impl<'a, E: Evidence> Orientation<'a, E> {
         if open {
             self.graph.set_mark(at, other, mark);
             self.pending.push_back((at, other));
+            if !self.is_circle(other, at) {
+                [at, other].into_iter().for_each(|end| self.open[end].0 -= 1);
+            }
         }
         open
     }
 
     /// Applies the rules until none applies.
     pub fn close(&mut self) -> Result<()> {
+        self.propagate()?;
         if self.rules.has(3) {
             self.rule_3()?;
+            self.propagate()?;
         }
-        self.propagate()?;
         while self.rules.has(4) && self.rule_4()? {}
         while self.rules.has(5) && self.rule_5()? {}
         if self.rules.has(9) || self.rules.has(10) {

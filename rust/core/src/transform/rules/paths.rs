@@ -1,8 +1,9 @@
 //! The rules that search for a path. Each sweep says whether it replaced a circle.
 
+use super::routes::Routes;
 use super::{Evidence, Orientation, Uncovered, is_open_triple};
 use crate::graph::Mark::{Arrow, Circle, Tail};
-use crate::graph::{Blocks, CardinalityOrder, Edge, Graph, Link};
+use crate::graph::{Blocks, CardinalityOrder, Link};
 use crate::separation::collider_path_into;
 use crate::{Result, Vertex};
 
@@ -79,15 +80,20 @@ impl<E: Evidence> Orientation<'_, E> {
             return Ok(());
         }
         let mut routes = Routes::new(&self.graph);
+        open.sort_by_key(|&(_, c)| routes.depth(c));
         loop {
             let mut left = Vec::new();
-            for &(a, c) in &open {
+            for (position, &(a, c)) in open.iter().enumerate() {
                 self.control.check()?;
+                let goal = position % Routes::BATCH;
+                if goal == 0 {
+                    routes.aim_at(&open[position..open.len().min(position + Routes::BATCH)]);
+                }
                 if !self.is_circle(a, c) {
                     continue;
                 }
-                if self.rules.has(9) && self.rule_9(&mut routes, a, c)
-                    || self.rules.has(10) && self.rule_10(&mut routes, a, c)
+                if self.rules.has(9) && self.rule_9(&mut routes, goal, a, c)
+                    || self.rules.has(10) && self.rule_10(&mut routes, goal, a, c)
                 {
                     self.set(a, c, Tail);
                     self.propagate()?;
@@ -103,17 +109,17 @@ impl<E: Evidence> Orientation<'_, E> {
     }
 
     /// An uncovered, potentially directed path leads from a to c, and its second vertex is not adjacent to c.
-    fn rule_9(&self, routes: &mut Routes, a: Vertex, c: Vertex) -> bool {
+    fn rule_9(&self, routes: &mut Routes, goal: usize, a: Vertex, c: Vertex) -> bool {
         let graph = &self.graph;
         graph.linked(c, Link::is_possible_parent).nth(1).is_some()
             && graph.linked(a, Link::is_possible_child).any(|b| {
                 is_open_triple(graph, self.evidence, c, a, b)
-                    && routes.lead(graph, self.evidence, [a, b, c], |v| v == c)
+                    && routes.lead(graph, self.evidence, goal, [a, b, c], |v| v == c)
             })
     }
 
     /// Two such paths lead from a to parents of c, and their second vertices are not adjacent.
-    fn rule_10(&self, routes: &mut Routes, a: Vertex, c: Vertex) -> bool {
+    fn rule_10(&self, routes: &mut Routes, goal: usize, a: Vertex, c: Vertex) -> bool {
         let graph = &self.graph;
         if graph.parents(c).nth(1).is_none() {
             return false;
@@ -121,56 +127,11 @@ impl<E: Evidence> Orientation<'_, E> {
         let is_parent = |v| graph.link(v, c).is_some_and(Link::is_child);
         let mut seconds: Vec<Vertex> = Vec::new();
         graph.linked(a, Link::is_possible_child).any(|b| {
-            if b == c || !routes.lead(graph, self.evidence, [a, b, c], is_parent) {
+            if b == c || !routes.lead(graph, self.evidence, goal, [a, b, c], is_parent) {
                 return false;
             }
             seconds.push(b);
             seconds.iter().any(|&other| is_open_triple(graph, self.evidence, other, a, b))
         })
-    }
-}
-
-/// Keeps the search for potentially directed paths near the edge in question.
-struct Routes {
-    /// Never falls along a potentially directed path.
-    depth: Vec<usize>,
-    blocks: Blocks,
-    search: Uncovered,
-}
-
-impl Routes {
-    fn new(graph: &Graph) -> Self {
-        let parts = graph.component_numbers(Link::is_circle);
-        let steps =
-            graph.vertices().flat_map(|v| graph.linked(v, Link::is_possible_child).map(move |w| (v, w)));
-        let between =
-            steps.filter(|&(v, w)| parts[v] != parts[w]).map(|(v, w)| Edge::directed(parts[v], parts[w]));
-        // Only marks from samples or from outside knowledge can make a cycle here.
-        let order =
-            Graph::from_edges(parts.len(), between).and_then(|contracted| contracted.topological_order());
-        let mut rank = vec![0; parts.len()];
-        for (position, part) in order.into_iter().flatten().enumerate() {
-            rank[part] = position;
-        }
-        let possible = |link: Link| link.is_possible_child() || link.is_possible_parent();
-        Self {
-            depth: parts.iter().map(|&part| rank[part]).collect(),
-            blocks: Blocks::new(graph.vertex_count(), |v| graph.linked(v, possible)),
-            search: Uncovered::default(),
-        }
-    }
-
-    /// Whether an uncovered, potentially directed walk that starts a, b reaches a `goal` on its way to c.
-    fn lead(
-        &mut self,
-        graph: &Graph,
-        evidence: &impl Evidence,
-        [a, b, c]: [Vertex; 3],
-        goal: impl Fn(Vertex) -> bool,
-    ) -> bool {
-        let Self { depth, blocks, search } = self;
-        let near = |v, w: Vertex| depth[w] <= depth[c] && w != a && blocks.of(v, w) == blocks.of(a, c);
-        let follow = |v, link: Link| link.is_possible_child() && near(v, link.to);
-        near(a, b) && search.search(graph, evidence, (a, b), follow, |_, v| goal(v))
     }
 }
