@@ -34,8 +34,9 @@ def rows(n, p):
 
 
 def dag(p):
-    parents = np.random.default_rng(p).integers(1, 30, (p, 2)).cumsum(axis=1).tolist()
-    return an.Graph([(f"g{v - d}", "->", f"g{v}") for v in range(p) for d in parents[v] if d <= v])
+    parents = np.random.default_rng(p).integers(1, min(30, p // 3), (p, 2)).cumsum(axis=1).tolist()
+    edges = [(f"g{v - d}", "->", f"g{v}") for v in range(p) for d in parents[v] if d <= v]
+    return an.Graph(edges, [f"g{v}" for v in range(p)])
 
 
 def save_csv(frame, path):

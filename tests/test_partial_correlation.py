@@ -1,6 +1,7 @@
 """Partial correlations and the other tests of independence."""
 
 import math
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -132,3 +133,39 @@ def test_a_users_test_is_checked_and_its_errors_pass_through():
 def test_an_oracle_is_pointed_to_m_separated():
     with pytest.raises(an.DataError, match="m_separated"):
         an.partial_correlation(an.Oracle(an.Graph("a -> b")), "a", "b")
+
+
+@pytest.mark.parametrize("levels", [2, 5, 20])
+def test_g_squared_is_the_same_by_bit_sets_and_by_rows(levels):
+    cuts = stats.norm.ppf(np.arange(1, levels) / levels)
+    frame = pd.DataFrame(
+        np.digitize(np.random.default_rng(0).standard_normal((9000, 4)).cumsum(axis=1), 2 * cuts)
+    )
+    found = an.skeleton(frame, 0.9, 1, test="categorical")
+    expected = an.skeleton(frame, 0.9, 1, test=g_squared(frame))
+    assert found.graph == expected.graph and found.graph.edges
+    assert found.table().p_value.tolist() == pytest.approx(expected.table().p_value.tolist())
+
+
+@pytest.mark.parametrize("alpha", [1e-6, 0.05, 0.9])
+def test_the_screen_of_categorical_pairs_loses_none(alpha):
+    codes = np.digitize(dag_rows(45, 130, 1)[0], [-0.5, 0.5, 2])
+
+    def p_value(x, y, given):
+        counts = stats.contingency.crosstab(codes[:, x], codes[:, y]).count
+        return stats.chi2_contingency(counts, False, "log-likelihood").pvalue
+
+    assert (
+        an.skeleton(codes, alpha, 0, test="categorical").graph
+        == an.skeleton(codes, alpha, 0, test=p_value).graph
+    )
+
+
+@pytest.mark.parametrize("alpha", [1e-6, 0.05, 0.9])
+def test_the_screen_of_incomplete_pairs_loses_none(alpha):
+    rows, _ = dag_rows(110, 300, 2)
+    rows[np.random.default_rng(0).random(rows.shape) < np.linspace(0, 0.93, 110)] = np.nan
+    pairs = list(combinations(range(110), 2))
+    p_values = an.partial_correlations(rows, pairs, missing="testwise").p_value
+    expected = {pair for pair, p_value in zip(pairs, p_values, strict=True) if not p_value >= alpha}
+    assert pairs_of(an.skeleton(rows, alpha, 0, missing="testwise").graph) == expected

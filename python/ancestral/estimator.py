@@ -79,7 +79,7 @@ class NetworkEstimator:
         # Factors are part of the covariance that is to be estimated, so none is removed.
         result = recover(X, fdr=self.fdr, test=self.test, factors=0, threads=self.threads)
         matrix = interruptible(
-            lambda: np.atleast_2d(np.cov(rows.values, rowvar=False)), long=n * p * p > 1e10
+            lambda: np.atleast_2d(np.cov(rows.values, rowvar=False)), long=(n + 1000) * p * p > 1e10
         )
         variances = matrix.diagonal().copy()
         matrix *= 1 - shrinkage

@@ -52,18 +52,12 @@ def interruptible(work: Callable[[], _T], *, long: bool) -> _T:
     """
     if not long:
         return work()
-    from concurrent.futures import Future, wait
-    from threading import Thread
+    from concurrent.futures import ThreadPoolExecutor, wait
 
-    future: Future[_T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except BaseException as error:
-            future.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
+    # No daemon thread will do: OpenBLAS hangs if the process exits during one of its calls.
+    pool = ThreadPoolExecutor(1)
+    future = pool.submit(work)
+    pool.shutdown(wait=False)
     while not wait([future], timeout=0.05).done:
         pass
     return future.result()

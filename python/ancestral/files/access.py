@@ -23,12 +23,12 @@ _COMPRESSED: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.
 
 def suffix(path: FilePath) -> str:
     """The ending that names the format, in lower case: ``.csv`` for ``a.CSV.gz``."""
-    name = Path(Path(path).name.lower())
-    return (name.with_suffix("") if name.suffix in _COMPRESSED else name).suffix
+    stem, ending = os.path.splitext(os.fspath(path).lower().rstrip("."))
+    return os.path.splitext(stem)[1] if ending in _COMPRESSED else ending
 
 
 def _opener(path: FilePath) -> Callable[..., IO[Any]]:
-    opener: Callable[..., IO[Any]] = _COMPRESSED.get(Path(path).suffix.lower(), open)
+    opener: Callable[..., IO[Any]] = _COMPRESSED.get(os.path.splitext(path)[1].lower(), open)
     return opener
 
 
@@ -43,7 +43,7 @@ def naming(path: FilePath, error: type[DataError | GraphError]) -> Iterator[None
 
 def open_binary(path: FilePath) -> IO[bytes]:
     """A local file's bytes, uncompressed."""
-    return _opener(path)(Path(path).expanduser(), "rb")
+    return _opener(path)(os.path.expanduser(path), "rb")
 
 
 def _all_bytes(binary: IO[bytes]) -> bytes:

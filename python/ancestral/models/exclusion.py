@@ -6,6 +6,7 @@ NumPy cannot be interrupted within a call, so the work is done in pieces.
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,15 +51,15 @@ def edge_exclusion_deviances(data: Any, *, missing: str | None = None) -> pd.Dat
         matrix = numeric.inverse(sample.correlations(np.arange(size)), 0, job)
     scale, count = matrix.diagonal() ** -0.5, size * (size - 1) // 2
     starts = np.concatenate([[0], np.cumsum(np.arange(size - 1, 0, -1))])
-    partial = np.empty(count)
+    correlations = np.empty(count)
     for v in range(size - 1):
-        partial[starts[v] : starts[v + 1]] = -matrix[v, v + 1 :] * scale[v] * scale[v + 1 :]
+        correlations[starts[v] : starts[v + 1]] = -matrix[v, v + 1 :] * scale[v] * scale[v + 1 :]
     del matrix
     (source, target), figures = np.empty((2, count), dtype=np.int32), np.empty((3, count))
     done = 0
-    for pairs in _strongest_first(partial):
+    for pairs in _strongest_first(correlations):
         some, done = slice(done, done + len(pairs)), done + len(pairs)
-        a, r = np.searchsorted(starts, pairs, "right") - 1, partial[pairs]
+        a, r = np.searchsorted(starts, pairs, "right") - 1, correlations[pairs]
         source[some], target[some] = a, a + 1 + pairs - starts[a]
         deviance = np.where(abs(r) > numeric.EXACT_ZERO, sample.n, 0) * -np.log1p(-(r**2))
         figures[:, some] = r, deviance, erfc(np.sqrt(deviance / 2))
@@ -82,4 +83,9 @@ def _strongest_first(values: Floats) -> Iterator[Positions]:
     for held in runs:
         positions = np.concatenate(held)
         held.clear()
-        yield positions[np.argsort(-abs(values[positions]), kind="stable")]
+        ranked = interruptible(partial(_ranked, values, positions), long=len(positions) > 4 * _PAIRS)
+        yield from np.array_split(ranked, 1 + len(ranked) // _PAIRS)
+
+
+def _ranked(values: Floats, positions: Positions) -> Positions:
+    return positions[np.argsort(-abs(values[positions]), kind="stable")]

@@ -48,9 +48,9 @@ class Implied:
             panel = errors @ effects
             self._add_undirected(panel, effects, kept)
             likelihood.propagate(panel, row[targets], row[sources], weights, job)
-            matrix[start:, some] = lower = panel[row[vertices[start:]]]
-            matrix[some, start:] = lower.T
-            matrix[some, some] = (lower[:_PANEL] + lower[:_PANEL].T) / 2
+            own = panel[row[vertices[start:]]].T
+            matrix[some, start:], matrix[some, :start] = own, matrix[:start, some].T
+            matrix[some, some] = (own[:, :_PANEL] + own[:, :_PANEL].T) / 2
         return matrix
 
     def blocks(self, sets: Sequence[Positions]) -> Iterator[Floats]:

@@ -114,7 +114,7 @@ class Model:
         sample = Sample.of(exact, nodes)
         if math.isnan(sample.saturated):
             raise DataError("the matrix is singular, and a model's is positive definite; drop a variable")
-        values = _regressions(layout, sample.correlations(np.arange(layout.size)))
+        values = _regressions(layout, sample)
         model = cls._of(layout, values * layout.units(sample.deviations))
         model._root("the matrix is far from the graph's model, so use fit(): its part for the graph")
         return model
@@ -241,7 +241,8 @@ class Model:
         return f"<Model with {len(self._values):,} parameters of {self.graph!r}>"
 
 
-def _regressions(layout: Layout, matrix: Floats) -> Floats:
+def _regressions(layout: Layout, sample: Sample) -> Floats:
+    matrix = sample.correlations(np.arange(layout.size))
     values, equations = np.zeros(len(layout.source)), layout.equations()
     for terms in np.split(equations, np.flatnonzero(np.diff(layout.target[equations])) + 1):
         parents, child = layout.source[terms], layout.target[terms]
@@ -254,5 +255,5 @@ def _regressions(layout: Layout, matrix: Floats) -> Floats:
     vertices = np.flatnonzero(layout.undirected)
     a, b = (vertices.searchsorted(ends[layout.concentration]) for ends in (layout.source, layout.target))
     with Job(()) as job:
-        values[layout.concentration] = numeric.inverse(matrix[vertices[:, None], vertices], 0, job)[a, b]
+        values[layout.concentration] = numeric.inverse(sample.correlations(vertices), 0, job)[a, b]
     return values

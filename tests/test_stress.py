@@ -1,0 +1,92 @@
+"""Every function that takes data, on every kind of array and on degenerate ones."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+
+import ancestral as an
+from simulate import dag_rows
+
+ROWS = np.rint(100 * dag_rows(6, 80, 0)[0])
+
+
+def chain(data, symbol):
+    return an.Graph([(v, symbol, v + 1) for v in range(data.shape[1] - 1)], range(data.shape[1]))
+
+
+def evidence(result):
+    return result.table().select_dtypes("number").to_numpy(float)
+
+
+CALLS = {
+    "recover": lambda data: evidence(an.recover(data)),
+    "upc": lambda data: evidence(an.upc(data)),
+    "ranks": lambda data: evidence(an.skeleton(data, test="rank")),
+    "testwise": lambda data: evidence(an.skeleton(data, missing="testwise")),
+    "categorical": lambda data: evidence(an.upc(data > 0, test="categorical")),
+    "fci": lambda data: evidence(an.fci(data)),
+    "rfci": lambda data: evidence(an.rfci(data)),
+    "search": lambda data: evidence(an.search(data, effort=0.1)),
+    "bootstrap": lambda data: evidence(an.bootstrap(an.recover, data, 3)),
+    "partial_correlation": lambda data: an.partial_correlation(data, 0, 1),
+    "covariance_graph": lambda data: an.covariance_graph(data).to_matrix("ggm"),
+    "concentration_graph": lambda data: an.concentration_graph(data).to_matrix("ggm"),
+    "path_decomposition": lambda data: an.path_decomposition(data, 0, 1).weight,
+    "perfect_markov_violation": lambda data: an.perfect_markov_violation(data) is None,
+    "fit, directed": lambda data: evidence(an.fit(chain(data, "->"), data)),
+    "fit, bidirected": lambda data: evidence(an.fit(chain(data, "<->"), data)),
+    "fit, undirected": lambda data: evidence(an.fit(chain(data, "--"), data)),
+    "fit_chain_graph": lambda data: evidence(an.fit_chain_graph(chain(data, "->"), data)),
+    "effect": lambda data: an.effect(chain(data, "->"), data, 0, 1).interval,
+    "forward_selection": lambda data: evidence(an.forward_selection(data)),
+    "edge_exclusion_deviances": lambda data: an.edge_exclusion_deviances(data).deviance,
+    "NetworkEstimator": lambda data: an.NetworkEstimator().fit(data).covariance_,
+}
+calls = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+
+
+def layouts(values, folder):
+    np.save(folder / "values.npy", values)
+    yield np.load(folder / "values.npy", mmap_mode="r")
+    yield from (values.astype(dtype) for dtype in (np.float32, np.int16, ">f8", np.longdouble, object))
+    yield np.asfortranarray(values)
+    yield values[::-1, ::-1].repeat(2, axis=1)[::-1, ::-2]
+    yield np.ma.masked_array(values)
+    yield from (pd.DataFrame(values).astype(dtype) for dtype in ("Int64", "Float32", "float64[pyarrow]"))
+
+
+@calls
+def test_the_layout_and_type_of_an_array_change_nothing(call, tmp_path):
+    expected = np.asarray(call(ROWS), dtype=float)
+    for data in layouts(ROWS, tmp_path):
+        assert np.allclose(np.asarray(call(data), dtype=float), expected, rtol=1e-5, equal_nan=True)
+
+
+def test_a_covariance_takes_them_too(tmp_path):
+    matrix = np.array([[4.0, 2, 1], [2, 5, 0], [1, 0, 3]])
+    for given in [*layouts(matrix, tmp_path), pl.DataFrame(matrix)]:
+        assert (an.Covariance(given, n=9).matrix == matrix).all()
+
+
+@calls
+@pytest.mark.parametrize("scale", [1, 1e-150, 1e150])
+def test_degenerate_data_give_numbers_or_a_clear_error(call, scale):
+    counts = np.random.default_rng(0).poisson(0.03, (80, 6)).astype(float)
+    shapes = [ROWS[:n, :p] for n in (0, 1, 2, 3, 4, 80) for p in (0, 1, 2, 6)]
+    for data in *shapes, ROWS[:, [0] * 6], np.ones((80, 6)), counts, np.eye(6):
+        with warnings.catch_warnings(action="ignore", category=an.DataWarning):
+            try:
+                assert np.asarray(call(scale * data), dtype=float).ndim <= 2
+            except (an.DataError, an.GraphError) as error:
+                assert len(str(error).split()) > 5
+
+
+@pytest.mark.parametrize("name", [name for name in CALLS if name != "categorical"])
+def test_an_infinity_is_named(name):
+    data = ROWS.copy()
+    data[:, 1] = np.where(np.arange(80) >= 7, np.inf, data[:, 1])
+    with pytest.raises(an.DataError, match="column 1 is infinite"):
+        CALLS[name](data)
