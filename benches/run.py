@@ -6,19 +6,20 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent
 TARGETS = ["recovery", "scale", "calculus", "fit", "fci", "search"]
-SURFACE = ["surface_learning", "surface_calculus", "surface_models", "surface_files"]
 ACCURACY = ["accuracy", "search_accuracy"]
-GROUPS = {"targets": TARGETS, "surface": SURFACE}
+GROUPS = {"targets": TARGETS, "surface": ["timings"]}
 
 
 def main() -> None:
-    names = [
-        name for word in sys.argv[1:] for name in GROUPS.get(word, [word])
-    ] or TARGETS + SURFACE + ACCURACY
+    names = [name for word in sys.argv[1:] for name in GROUPS.get(word, [word])] or [
+        *TARGETS,
+        "timings",
+        *ACCURACY,
+    ]
     failed = []
     for name in names:
         print(f"\n### {name}\n", flush=True)
-        if name not in ACCURACY:
+        if name in TARGETS:
             print(
                 "| Work | Ours | Beside | Theirs | Speed-up | Target |\n|---|---|---|---|---|---|", flush=True
             )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import functools
+import gc
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Self, TypeVar
 
@@ -43,6 +45,18 @@ def afford(size: float, what: str, remedy: str) -> None:
         raise DataError(
             f"{what} needs {size / 1e9:.1f} GB of memory and {free / 1e9:.1f} GB are free; {remedy}"
         )
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For making very many objects without cycles, which the garbage collector would walk again and again."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def interruptible(work: Callable[[], _T], *, long: bool) -> _T:

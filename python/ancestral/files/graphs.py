@@ -7,6 +7,7 @@ from importlib import import_module
 from ..errors import GraphError
 from ..graphs.graph import Graph
 from ..labels import Label
+from ..runtime import collector_paused
 from .access import FilePath, naming, suffix, write_text
 from .formats import table
 from .names import ENDINGS, MATRIX_FORMATS, checked_format, format_to_write
@@ -65,7 +66,7 @@ def read_graph_and_parts(
     path: FilePath, format: str | None, kind: str | None, labels: Callable[[str], Label], encoding: str
 ) -> tuple[Graph, Parts]:
     """The graph, and the edges as the file gives them, with their evidence."""
-    with naming(path, GraphError):
+    with naming(path, GraphError), collector_paused():
         if format is not None and checked_format(format) in MATRIX_FORMATS:
             parts = _read_matrix(path, format, encoding)
             return parts.graph(kind, labels), parts

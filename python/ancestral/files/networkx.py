@@ -5,9 +5,11 @@ from typing import Any
 from ..errors import GraphError
 from ..extras import require
 from ..graphs.graph import Graph
+from ..runtime import collector_paused
 from .parts import ROLES, cautious_kind
 
 
+@collector_paused()
 def to_networkx(graph: Graph) -> Any:
     """A ``Graph`` if the kind is undirected, else a ``DiGraph``; one edge for each, its symbol in "edge"."""
     require("networkx")

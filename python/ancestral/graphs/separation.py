@@ -9,6 +9,7 @@ from typing import NamedTuple
 from .._core import calculus
 from ..errors import GraphError
 from ..labels import Label, label_order
+from ..runtime import collector_paused
 from .structure import Vertices
 from .transforms import Transforms
 
@@ -103,6 +104,7 @@ class Separation(Transforms):
                 )
         return self._path(calculus.inducing_path(self._separable, *ends, hidden))
 
+    @collector_paused()
     def independences(self) -> list[Independence]:
         """A statement for each pair of observed vertices that can be separated, with a minimal separator.
 

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 from graph_layout import SMACOFLayout, YifanHuLayout
 from scipy.sparse import triu
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, shortest_path
 
 from ..graphs.graph import Graph
 from .layers import Points
 
 # Stress keeps edges of even length, which leaves room for names. Larger networks show few.
 _MOST_BY_STRESS = 80
+# A network may have hundreds of components this small. Forces would take longer to place them, and no better.
+_MOST_BY_SCALING = 25
 
 
 def force_directed(graph: Graph) -> Points:
@@ -53,11 +55,26 @@ def _component(adjacency: Any, span: slice) -> Points:
         return np.column_stack([np.cos(turn) / 2, np.sin(turn) / 2])
     a, b = adjacency[span, span].nonzero()
     links = [{"source": u, "target": v} for u, v in zip(a.tolist(), b.tolist(), strict=True)]
-    layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
-    nodes = layout.run().nodes
-    if adjacency.shape[0] <= _MOST_BY_STRESS:
-        nodes = SMACOFLayout(nodes=nodes, links=links, size=(1000, 1000)).run(random_init=False).nodes
+    nodes: Any
+    if size <= _MOST_BY_SCALING:
+        nodes = [{"x": x, "y": y} for x, y in _scaled(adjacency[span, span]).tolist()]
+    else:
+        layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
+        nodes = layout.run().nodes
+    if size <= _MOST_BY_SCALING or adjacency.shape[0] <= _MOST_BY_STRESS:
+        stress = SMACOFLayout(nodes=nodes, links=links, size=(1000, 1000), iterations=min(2 * size, 300))
+        nodes = stress.run(random_init=False).nodes
     points = np.array([(node.x, node.y) for node in nodes])
     points -= points.mean(axis=0)
     points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long side lies flat
     return np.asarray(points * 0.42 * np.sqrt(size) / np.sqrt((points**2).sum(axis=1).mean()))
+
+
+def _scaled(adjacency: Any) -> Points:
+    """Classical scaling of the distances, shaken a little since it puts twins in one place."""
+    squares = shortest_path(adjacency, directed=False) ** 2
+    values, vectors = np.linalg.eigh(
+        squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
+    )
+    shake = np.random.default_rng(0).normal(0, 0.05, (len(squares), 2))
+    return np.asarray(100 * (vectors[:, :2] * np.sqrt(abs(values[:2]) / 2) + shake))

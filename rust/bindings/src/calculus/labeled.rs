@@ -43,6 +43,9 @@ impl Labeled {
     #[pyo3(signature = (of, relation, /))]
     fn related<'py>(&self, of: &Bound<'py, PyAny>, relation: &str) -> PyResult<Bound<'py, PyFrozenSet>> {
         let (graph, follow, mut starts) = (&self.native.get().graph, relation_named(relation), Vec::new());
+        if let Some(v) = self.vertex_at(of) {
+            return self.set_of(of.py(), graph.linked(v, follow));
+        }
         self.read(of, &mut starts)?;
         self.set_of(of.py(), starts.into_iter().flat_map(|v| graph.linked(v, follow)))
     }
@@ -92,6 +95,13 @@ impl Labeled {
         Ok(set.finalize())
     }
 
+    #[inline]
+    fn vertex_at(&self, label: &Bound<'_, PyAny>) -> Option<Vertex> {
+        let (address, place) = slot(label, self.by_address.len());
+        let (known, v) = self.by_address[place];
+        (known == address).then_some(v)
+    }
+
     /// Adds the vertices of one label or several.
     #[inline]
     pub fn read(&self, set: &Bound<'_, PyAny>, vertices: &mut Vec<Vertex>) -> PyResult<()> {
@@ -108,9 +118,7 @@ impl Labeled {
     fn read_plain(&self, set: &Bound<'_, PyAny>, vertices: &mut Vec<Vertex>) -> Option<()> {
         let index = self.index.bind(set.py());
         let mut push = |label: &Bound<'_, PyAny>| {
-            let (address, place) = slot(label, self.by_address.len());
-            let (known, v) = self.by_address[place];
-            vertices.push(if known == address { v } else { index.get_item(label).ok()??.extract().ok()? });
+            vertices.push(self.vertex_at(label).or_else(|| index.get_item(label).ok()??.extract().ok())?);
             Some(())
         };
         if set.is_exact_instance_of::<PyString>() || set.is_exact_instance_of::<PyInt>() {
