@@ -306,3 +306,12 @@ def test_cycles_through_near_copies_converge(p, noise):
     assert fit.converged and fit.iterations < 1000
     for a, b in pairs:
         assert np.allclose(implied[np.ix_([a, b], [a, b])], observed[np.ix_([a, b], [a, b])], atol=1e-6)
+
+
+def test_a_large_block_is_fitted_alike_on_any_number_of_threads():
+    ring = an.Graph([(v, "--", (v + step) % 2100) for v in range(2100) for step in (1, 37)])
+    rows = an.Model.random(ring).sample(60)
+    one, two = (an.fit(ring, rows, threads=threads).model for threads in (1, 2))
+    assert (one.precision() != two.precision()).nnz == 0
+    a, b = ring.to_sparse().nonzero()
+    assert np.allclose(one.covariance.to_numpy()[a, b], rows.cov(ddof=0).to_numpy()[a, b], atol=1e-6)

@@ -105,17 +105,19 @@ def draw_with_networkx(graph, inches, dpi):
     figure.savefig(io.BytesIO(), dpi=dpi)
 
 
-def picture(name, subject):
+def picture(name, subject, against):
     ours = partial(subject.plot, path="a.png")
     inches = ours().figure.get_size_inches()
     graph, dpi = getattr(subject, "graph", subject).to_networkx(), imread("a.png").shape[1] / inches[0]
-    return name, ours, "networkx, as many pixels", partial(draw_with_networkx, graph, inches, dpi)
+    return name, ours, against, partial(draw_with_networkx, graph, inches, dpi)
 
 
 @family("Pictures, by vertices", 20, 200, 2000)
 def pictures(p):
-    yield picture("`plot`, a network", an.recover(rows(200, p)))
-    yield picture("`plot`, a DAG", dag(p))
+    network, peer = an.recover(rows(200, p)), "networkx, as many pixels"
+    yield picture("`plot`, a network", network.graph, peer)
+    yield picture("`plot`, a DAG", dag(p), peer)
+    yield picture("`plot`, a result with its signs and legend", network, f"floor: {peer}")
 
 
 def python(*arguments):

@@ -43,7 +43,7 @@ impl Labeled {
     #[pyo3(signature = (of, relation, /))]
     fn related<'py>(&self, of: &Bound<'py, PyAny>, relation: &str) -> PyResult<Bound<'py, PyFrozenSet>> {
         let (graph, follow, mut starts) = (&self.native.get().graph, relation_named(relation), Vec::new());
-        if let Some(v) = self.vertex_at(of) {
+        if let Some(v) = is_label(of).then(|| self.vertex(of)).flatten() {
             return self.set_of(of.py(), graph.linked(v, follow));
         }
         self.read(of, &mut starts)?;
@@ -77,6 +77,11 @@ fn relation_named(name: &str) -> fn(Link) -> bool {
     }
 }
 
+#[inline]
+fn is_label(object: &Bound<'_, PyAny>) -> bool {
+    object.is_exact_instance_of::<PyString>() || object.is_exact_instance_of::<PyInt>()
+}
+
 /// An object's address, and its place in a table whose size is a power of two.
 #[inline]
 fn slot(label: &Bound<'_, PyAny>, size: usize) -> (usize, usize) {
@@ -96,10 +101,14 @@ impl Labeled {
     }
 
     #[inline]
-    fn vertex_at(&self, label: &Bound<'_, PyAny>) -> Option<Vertex> {
+    fn vertex(&self, label: &Bound<'_, PyAny>) -> Option<Vertex> {
         let (address, place) = slot(label, self.by_address.len());
         let (known, v) = self.by_address[place];
-        (known == address).then_some(v)
+        if known == address {
+            Some(v)
+        } else {
+            self.index.bind(label.py()).get_item(label).ok()??.extract().ok()
+        }
     }
 
     /// Adds the vertices of one label or several.
@@ -116,12 +125,11 @@ impl Labeled {
     /// Reads a known label, or a built-in collection of known labels.
     #[inline]
     fn read_plain(&self, set: &Bound<'_, PyAny>, vertices: &mut Vec<Vertex>) -> Option<()> {
-        let index = self.index.bind(set.py());
         let mut push = |label: &Bound<'_, PyAny>| {
-            vertices.push(self.vertex_at(label).or_else(|| index.get_item(label).ok()??.extract().ok())?);
+            vertices.push(self.vertex(label)?);
             Some(())
         };
-        if set.is_exact_instance_of::<PyString>() || set.is_exact_instance_of::<PyInt>() {
+        if is_label(set) {
             push(set)
         } else if let Ok(list) = set.cast_exact::<PyList>() {
             list.iter().try_for_each(|label| push(&label))

@@ -1,92 +1,177 @@
 //! The sweeps. Each step makes one vertex independent of the rest given its neighbors.
+//!
+//! Vertices that no edge joins do not read each other's rows. So they are put side by side in batches, whose rows
+//! are updated on threads and then copied into their columns, which one at a time would miss the cache.
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use ndarray::Array2;
 
 use crate::likelihood::regression::Regressions;
-use crate::numeric::{add_multiple, inline_dot};
+use crate::numeric::{add_multiple, each, inline_dot, submatrix, vectorized};
 use crate::{Control, Result};
 
-/// Rows that are updated before they are copied into their columns, which one at a time would miss the cache.
-const BATCH: usize = 32;
+const BATCH: usize = 64;
+/// A smaller matrix stays in one processor's cache, and threads would only pass it back and forth.
+const LARGE: usize = 2000;
+/// The rows that one task updates, and those into which one copies.
+const UPDATED: usize = 8;
+const COPIED: usize = 512;
 
-pub struct Ascent<'a> {
-    neighbors: &'a [Vec<usize>],
-    pub matrix: Array2<f64>,
-    coefficients: Vec<f64>,
-    regressions: Regressions,
-    step: Vec<f64>,
+/// Everything here counts by position in `order`.
+pub struct Ascent {
+    order: Vec<usize>,
+    batches: Vec<Range<usize>>,
+    neighbors: Vec<Vec<usize>>,
+    matrix: Array2<f64>,
+    /// Each vertex's regression on its neighbors; empty if it has none, or could not be regressed.
+    slopes: Vec<Vec<f64>>,
 }
 
-impl<'a> Ascent<'a> {
-    pub fn new(matrix: Array2<f64>, neighbors: &'a [Vec<usize>]) -> Self {
-        let step = vec![0.0; neighbors.len()];
-        Self { neighbors, matrix, coefficients: Vec::new(), regressions: Regressions::default(), step }
+/// The squared length of some steps, and the dependent set at each vertex that could not take one.
+#[derive(Default)]
+pub struct Swept {
+    pub length: f64,
+    pub stuck: Vec<Vec<usize>>,
+}
+
+impl Ascent {
+    pub fn new(matrix: Array2<f64>, neighbors: &[Vec<usize>], control: &Control) -> Result<Self> {
+        let mut colors = vec![usize::MAX; neighbors.len()];
+        for (v, around) in neighbors.iter().enumerate() {
+            colors[v] = (0..).find(|color| around.iter().all(|&u| colors[u] != *color)).expect("endless");
+        }
+        let order = (0..neighbors.len()).sorted_by_key(|&v| colors[v]).collect_vec();
+        let sizes = order.chunk_by(|&a, &b| colors[a] == colors[b]).flat_map(|same| same.chunks(BATCH));
+        let batches =
+            sizes.scan(0, |end, batch| Some(std::mem::replace(end, *end + batch.len())..*end)).collect();
+        let position = inverted(&order);
+        Ok(Self {
+            batches,
+            neighbors: order.iter().map(|&v| neighbors[v].iter().map(|&u| position[u]).collect()).collect(),
+            matrix: submatrix(matrix.view(), &order, control)?,
+            slopes: vec![Vec::new(); order.len()],
+            order,
+        })
     }
 
-    /// The squared length of the steps, and the dependent set at each vertex that could not take one.
-    #[inline(always)]
-    pub fn sweep(&mut self, relaxation: f64, control: &Control) -> Result<(f64, Vec<Vec<usize>>)> {
-        let size = self.neighbors.len();
-        let (mut length, mut stuck) = (0.0, Vec::new());
-        for first in (0..size).step_by(BATCH) {
-            let batch = first..size.min(first + BATCH);
-            for v in batch.clone() {
-                match self.regress(v, first, control)? {
-                    None => length += self.update(v, batch.clone(), relaxation),
-                    Some(dependent) => stuck.push(dependent),
+    /// In the order in which it was given.
+    pub fn matrix(&self, control: &Control) -> Result<Array2<f64>> {
+        submatrix(self.matrix.view(), &inverted(&self.order), control)
+    }
+
+    pub fn sweep(&mut self, relaxation: f64, control: &Control) -> Result<Swept> {
+        let Self { order, batches, neighbors, matrix, slopes } = self;
+        let (size, matrix) = (order.len(), matrix.as_slice_mut().expect("the matrix is contiguous"));
+        let mut all = Swept::default();
+        for batch in batches.iter().cloned() {
+            let (before, rest) = matrix.split_at_mut(batch.start * size);
+            let (rows, after) = rest.split_at_mut(batch.len() * size);
+            let others = Others { before, after, gap: batch.clone(), size };
+            let count = if size < LARGE { BATCH } else { UPDATED };
+            let tasks =
+                rows.chunks_mut(count * size).zip(slopes[batch.clone()].chunks_mut(count)).enumerate();
+            let parts = each(tasks.collect(), |(index, (rows, slopes))| {
+                let first = batch.start + index * count;
+                vectorized(
+                    #[inline(always)]
+                    || others.update(first, rows, &neighbors[first..], slopes, relaxation, control),
+                )
+            })?;
+            for Swept { length, stuck } in parts {
+                all.length += length;
+                all.stuck
+                    .extend(stuck.into_iter().map(|set| set.into_iter().map(|v| order[v]).collect_vec()));
+            }
+            // Between two vertices of the batch, the later one's step comes after the earlier one's.
+            for (i, earlier) in batch.clone().enumerate() {
+                for (j, later) in batch.clone().enumerate().skip(i + 1) {
+                    let (row, terms) =
+                        (&rows[i * size..][..size], neighbors[later].iter().zip(&slopes[later]));
+                    let implied: f64 = terms.map(|(&u, slope)| slope * row[u]).sum();
+                    let share = if slopes[later].len() == neighbors[later].len() { relaxation } else { 0.0 };
+                    let entry = row[later] + share * (implied - row[later]);
+                    (rows[i * size + later], rows[j * size + earlier]) = (entry, entry);
                 }
             }
-            let matrix = self.matrix.as_slice_mut().expect("the matrix is contiguous");
-            for row in 0..size {
-                mirror(matrix, size, row, batch.clone());
-            }
+            let bands = [(before, 0), (after, batch.end)]
+                .into_iter()
+                .flat_map(|(side, first)| side.chunks_mut(COPIED * size).zip((first..).step_by(COPIED)));
+            let copy = |(band, first): (&mut [f64], usize)| {
+                for (row, u) in band.chunks_mut(size).zip(first..) {
+                    row[batch.clone()]
+                        .iter_mut()
+                        .zip(rows[u..].iter().step_by(size))
+                        .for_each(|(to, &from)| *to = from);
+                }
+                Ok(())
+            };
+            if size >= LARGE {
+                each(bands.collect(), copy).map(drop)
+            } else {
+                bands.into_iter().try_for_each(copy)
+            }?;
         }
-        Ok((length, stuck))
-    }
-
-    /// Regresses `v`, in the batch that begins at `first`, on its neighbors; or finds a dependent set.
-    #[inline(always)]
-    fn regress(&mut self, v: usize, first: usize, control: &Control) -> Result<Option<Vec<usize>>> {
-        let (size, around) = (self.neighbors.len(), &self.neighbors[v]);
-        let matrix = self.matrix.as_slice_mut().expect("the matrix is contiguous");
-        for &u in around {
-            mirror(matrix, size, u, first..v);
-        }
-        let vertex = |column: usize| *around.get(column).unwrap_or(&v);
-        self.regressions.factor(around.len() + 1, |a, b| matrix[vertex(a) * size + vertex(b)], control)?;
-        if let Some(column) = self.regressions.determined(0) {
-            return Ok(Some(self.regressions.dependence(column).into_iter().map(vertex).collect()));
-        }
-        self.regressions.coefficients(around.len(), &mut self.coefficients);
-        Ok(None)
-    }
-
-    /// Moves the covariances of `v` towards those that its regression implies.
-    #[inline(always)]
-    fn update(&mut self, v: usize, batch: Range<usize>, relaxation: f64) -> f64 {
-        let (size, around) = (self.neighbors.len(), &self.neighbors[v]);
-        let matrix = self.matrix.as_slice_mut().expect("the matrix is contiguous");
-        for (step, &entry) in self.step.iter_mut().zip(&matrix[v * size..][..size]) {
-            *step = -entry;
-        }
-        for (&u, &coefficient) in around.iter().zip(&self.coefficients) {
-            add_multiple(&mut self.step, coefficient, &matrix[u * size..][..size]);
-        }
-        around.iter().chain([&v]).for_each(|&u| self.step[u] = 0.0);
-        add_multiple(&mut matrix[v * size..][..size], relaxation, &self.step);
-        for u in batch {
-            matrix[u * size + v] = matrix[v * size + u];
-        }
-        inline_dot(&self.step, &self.step) / self.regressions.residual_variance(around.len()).powi(2)
+        Ok(all)
     }
 }
 
-/// Copies into `row` its entries in `columns` from the rows of those columns.
-#[inline(always)]
-fn mirror(matrix: &mut [f64], size: usize, row: usize, columns: Range<usize>) {
-    for column in columns {
-        matrix[row * size + column] = matrix[column * size + row];
+/// The rows outside a batch.
+struct Others<'a> {
+    before: &'a [f64],
+    after: &'a [f64],
+    gap: Range<usize>,
+    size: usize,
+}
+
+impl Others<'_> {
+    #[inline(always)]
+    fn row(&self, u: usize) -> &[f64] {
+        let (side, index) =
+            if u < self.gap.start { (self.before, u) } else { (self.after, u - self.gap.end) };
+        &side[index * self.size..][..self.size]
     }
+
+    /// Moves the covariances of the vertices from `first` on towards those that their regressions imply.
+    #[inline(always)]
+    fn update(
+        &self,
+        first: usize,
+        rows: &mut [f64],
+        neighbors: &[Vec<usize>],
+        slopes: &mut [Vec<f64>],
+        relaxation: f64,
+        control: &Control,
+    ) -> Result<Swept> {
+        let (mut swept, mut regressions, mut step) =
+            (Swept::default(), Regressions::default(), vec![0.0; self.size]);
+        for (v, row, around, slopes) in
+            itertools::izip!(first.., rows.chunks_mut(self.size), neighbors, slopes)
+        {
+            let vertex = |column: usize| *around.get(column).unwrap_or(&v);
+            let covariance = |a: usize, b: usize| around.get(b).map_or(&*row, |&u| self.row(u))[vertex(a)];
+            regressions.factor(around.len() + 1, covariance, control)?;
+            if let Some(column) = regressions.determined(0) {
+                swept.stuck.push(regressions.dependence(column).into_iter().map(vertex).collect());
+                slopes.clear();
+                continue;
+            }
+            regressions.coefficients(around.len(), slopes);
+            step.iter_mut().zip(&*row).for_each(|(step, &entry)| *step = -entry);
+            for (&u, &slope) in around.iter().zip(&*slopes) {
+                add_multiple(&mut step, slope, self.row(u));
+            }
+            around.iter().chain([&v]).for_each(|&u| step[u] = 0.0);
+            add_multiple(row, relaxation, &step);
+            swept.length += inline_dot(&step, &step) / regressions.residual_variance(around.len()).powi(2);
+        }
+        Ok(swept)
+    }
+}
+
+fn inverted(order: &[usize]) -> Vec<usize> {
+    let mut positions = vec![0; order.len()];
+    order.iter().enumerate().for_each(|(position, &v)| positions[v] = position);
+    positions
 }

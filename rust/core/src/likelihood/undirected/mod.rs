@@ -15,9 +15,9 @@ use super::convergence::Convergence;
 use super::district::Outcome;
 use super::regression::Regressions;
 use crate::graph::Graph;
-use crate::numeric::{Cholesky, vectorized};
+use crate::numeric::Cholesky;
 use crate::{Control, Result, Vertex};
-use ascent::Ascent;
+use ascent::{Ascent, Swept};
 pub use newton::information;
 
 pub struct Completion {
@@ -36,21 +36,19 @@ pub fn complete(
     control: &Control,
 ) -> Result<std::result::Result<Completion, Vec<usize>>> {
     let size = neighbors.len();
-    let (mut ascent, patience) = (Ascent::new(sample, neighbors), newton::cost_in_sweeps(neighbors));
+    let (mut ascent, patience) =
+        (Ascent::new(sample, neighbors, control)?, newton::cost_in_sweeps(neighbors));
     let mut convergence = Convergence::new(tolerance);
     let (mut converged, mut stuck_before) = (false, usize::MAX);
     while !converged && convergence.sweeps < most_sweeps {
-        let (step, mut stuck) = vectorized(
-            #[inline(always)]
-            || ascent.sweep(convergence.relaxation, control),
-        )?;
+        let Swept { length, mut stuck } = ascent.sweep(convergence.relaxation, control)?;
         // Updating a vertex frees it from the others, so a solvable singular start clears within a few sweeps.
         if stuck.is_empty() {
-            converged = convergence.reached(step);
+            converged = convergence.reached(length);
             if !converged
                 && convergence.sweeps == patience
                 && let Some((matrix, objective)) =
-                    newton::solve(&ascent.matrix, neighbors, tolerance, control)?
+                    newton::solve(&ascent.matrix(control)?, neighbors, tolerance, control)?
             {
                 let outcome = Outcome { objective, converged: true, sweeps: patience };
                 return Ok(Ok(Completion { outcome, matrix }));
@@ -59,7 +57,8 @@ pub fn complete(
             return Ok(Err(stuck.swap_remove(0)));
         }
     }
-    let matrix = ascent.matrix;
+    let matrix = ascent.matrix(control)?;
+    drop(ascent);
     let Ok(factor) = Cholesky::new(matrix.clone(), 0.0, control)? else {
         return Ok(Err((0..size).collect()));
     };
