@@ -127,7 +127,7 @@ def test_a_control_group_above_the_process_limits_its_memory(tmp_path, group, fo
 
 
 def test_a_clique_of_duplicates_beyond_memory_is_refused():
-    with pytest.warns(an.DataWarning), pytest.raises(an.DataError, match="edges among duplicate columns"):
+    with pytest.warns(an.DataWarning), pytest.raises(an.DataError, match=r"GB.*duplicate columns"):
         an.recover(np.repeat(np.arange(20.0)[:, None], 200_000, axis=1))
 
 
@@ -141,3 +141,20 @@ def test_ctrl_c_leaves_a_library_call_that_cannot_be_stopped():
     assert runtime.interruptible(lambda: 3, long=True) == 3
     with pytest.raises(ZeroDivisionError):
         runtime.interruptible(lambda: 1 / 0, long=True)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        lambda rows: an.covariance_graph(rows + 3 * rows[:, :1]),
+        lambda rows: an.fci(rows + 3 * rows[:, :1], max_order=0),
+        lambda rows: an.upc(rows + 3 * rows[:, :1], max_order=1).levels[0],
+        lambda rows: an.recover(rows.T, covariates=[f"batch {row // 2}" for row in range(1500)]),
+        lambda rows: an.Knowledge(causes=[(v, v + 1) for v in range(1500)]),
+    ],
+    ids=["covariance_graph", "fci", "levels", "covariates", "Knowledge"],
+)
+def test_results_that_outgrow_their_input_are_refused_too(monkeypatch, work):
+    monkeypatch.setattr(runtime, "free_memory", lambda: 3 * 10**7)
+    with pytest.raises(an.DataError, match="GB of memory"):
+        work(np.random.default_rng(0).standard_normal((60, 1500)))

@@ -4,7 +4,6 @@ from typing import TypedDict, final, type_check_only
 import numpy as np
 from numpy.typing import NDArray
 
-from ..labels import Label
 from ..runtime import Job
 from .calculus import NativeGraph
 from .data import Correlations
@@ -14,11 +13,11 @@ from .learning import Test
 class NativeKnowledge:
     def __new__(
         cls,
-        labels: Sequence[Label],
         tiers: Sequence[Sequence[int]],
         not_causes: Sequence[tuple[int, int]],
         causes: Sequence[tuple[int, int]],
         not_adjacent: Sequence[tuple[int, int]],
+        job: Job,
     ) -> NativeKnowledge: ...
 
 @type_check_only

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..labels import Label
+from ..runtime import afford
 from .frames import as_frame, is_categorical, level_codes
 from .names import checked_names, positions
 from .rows import Rows, as_array, unchecked_rows
@@ -85,6 +86,7 @@ def design(covariates: pd.DataFrame) -> Rows:
                 raise DataError(
                     f"the covariate {name!r} has {len(levels)} levels in {len(column)} rows; leave it out"
                 )
+            afford(32.0 * len(levels) * len(column), f"the {len(levels):,} levels of {name!r}", "group them")
             blocks.append(
                 np.where(np.isnan(codes)[:, None], np.nan, codes[:, None] == np.arange(1, len(levels)))
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from typing import Any
 
@@ -11,9 +12,12 @@ from numpy.typing import NDArray
 from ..errors import DataError
 from ..graphs.oracle import Oracle
 from ..labels import Label
-from ..runtime import afford
+from ..runtime import afford, interruptible
 from .frames import as_frame, numeric_values
 from .names import checked_names, positions
+
+# So many values take a good part of a second to copy.
+_LARGE = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,7 @@ def unchecked_rows(data: Any, columns: Sequence[Label] | None = None) -> Rows:
         names = checked_names(frame.columns.tolist())
         if columns is not None and tuple(columns) != names:
             frame, names = frame.iloc[:, positions(names, columns)], tuple(columns)
-        values, notes = numeric_values(frame, names)
+        values, notes = interruptible(partial(numeric_values, frame, names), long=frame.size > _LARGE)
     else:
         values = as_array(data)
         names = tuple(range(values.shape[1]))
@@ -79,9 +83,11 @@ def real_numbers(array: NDArray[Any]) -> NDArray[np.floating[Any]]:
     if array.dtype.kind not in "fiubOUS":
         raise DataError(f"the data hold {array.dtype} values; convert them to real numbers")
     if array.dtype not in (np.float32, np.float64) or not array.flags.aligned:
-        afford(8.0 * array.size, "a float64 copy of the data", "pass them as float32")
+        # Counts of up to 16 bits are exact in float32.
+        wanted = np.dtype(np.float32 if array.dtype.kind in "fiub" and array.itemsize <= 2 else np.float64)
+        afford(wanted.itemsize * array.size, f"a {wanted} copy of the data", "pass them as float32")
         try:
-            array = array.astype(np.float64)
+            array = interruptible(partial(array.astype, wanted), long=array.size > _LARGE)
         except (TypeError, ValueError) as error:
             raise DataError(
                 f"the data hold something that is not a number ({error}); pass levels in a frame"

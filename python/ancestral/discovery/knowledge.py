@@ -11,6 +11,7 @@ from .._core import fci
 from ..errors import GraphError, listing
 from ..graphs.structure import Vertices, as_labels, checked_labels
 from ..labels import Label
+from ..runtime import Job
 
 Pair: TypeAlias = tuple[Label, Label]
 
@@ -75,7 +76,7 @@ class Knowledge:
             [(index[a], index[b]) for a, b in pairs if a in index and b in index]
             for pairs in (self.not_causes, self.causes, self.not_adjacent)
         )
-        return fci.NativeKnowledge(labels, tiers, not_causes, causes, not_adjacent)
+        return fci.NativeKnowledge(tiers, not_causes, causes, not_adjacent, Job(labels))
 
 
 def native_knowledge(

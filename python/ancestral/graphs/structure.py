@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 from .._core import calculus
 from ..errors import GraphError, listing
 from ..labels import Label, label_order, plain_labels
-from ..runtime import Job
+from ..runtime import Job, afford
 from .marks import MARKS
 from .text import format_edges, parse_edges
 
@@ -192,6 +192,8 @@ class Structure:
 
     @cached_property
     def _edges(self) -> tuple[Triple, ...]:
+        if (count := self._native.edge_count()) > 1_000_000:
+            afford(90 * count, f"a list of {count:,} edges", "use to_sparse()")
         return self._native.triples(self._nodes)
 
     @cached_property

@@ -17,7 +17,7 @@ from ..data.rows import Rows, complete_rows, unchecked_rows
 from ..errors import DataError, listing
 from ..labels import Label, label_order
 from ..options import checked_count
-from ..runtime import Job
+from ..runtime import Job, afford
 from .margins import margins
 from .problem import Problem, distinct_variables, set_aside
 
@@ -47,6 +47,7 @@ def gaussian_problem(
     gaps = missing == "testwise" and any(np.isnan(array).any() for array in arrays)
     if gaps and count != 0:
         raise DataError('factors= needs complete rows; pass missing="drop"')
+    afford(32.0 * rows.values.size * gaps, "testwise deletion", 'pass missing="drop"')
     # With gaps, correlations serve only to find constants and duplicates.
     filled = [_filled(array) for array in arrays] if gaps else arrays
     correlations = native.Correlations.from_columns(

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, overload
 
 from .._core import learning
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import check_probability, checked_count
-from ..runtime import Job
+from ..runtime import Job, interruptible
 from .prepare import prepare
 from .result import Result
-from .variables import Variables
+from .variables import Evidence, Variables
 
 
 class Levels(Sequence[Graph]):
@@ -42,8 +43,12 @@ class Levels(Sequence[Graph]):
             return [self[k] for k in range(len(self))[order]]
         if order < -len(self) or (order >= len(self) and self._native.cut_short):
             raise IndexError(f"order {order} was not run; the orders are 0 to {len(self) - 1}")
-        edges = self._native.edges_after(min(order, len(self) - 1) % len(self))
-        return self._variables.graph(self._kind, *edges.T)[0]
+        return self._after(min(order, len(self) - 1) % len(self))[0]
+
+    def _after(self, order: int, evidence: Evidence | None = None) -> tuple[Graph, Evidence]:
+        work = sum(self._native.tests[order + 1 :]) + sum(map(len, (evidence or {}).values()))
+        edges = interruptible(partial(self._native.edges_after, order), long=work > 5_000_000)
+        return self._variables.graph(self._kind, edges[:, 0], edges[:, 1], evidence=evidence)
 
     def __repr__(self) -> str:
         return f"Levels(orders 0 to {len(self) - 1})"
@@ -187,14 +192,8 @@ def _learn(
             f"Tests stopped after order {last}, "
             + ("at max_order." if last == max_order else "for lack of rows."),
         )
-    kind = "skeleton" if procedure == "pc" else "undirected"
-    a, b = native.edges_after(last).T
-    graph, evidence = problem.variables.graph(kind, a, b, evidence=problem.evidence(weakest))
-    result = LevelwiseResult(graph, evidence, problem.n, notes)
-    result.levels, result.tests, result.alpha = (
-        Levels(native, problem.variables, kind),
-        tuple(native.tests),
-        alpha,
-    )
+    levels = Levels(native, problem.variables, "skeleton" if procedure == "pc" else "undirected")
+    result = LevelwiseResult(*levels._after(last, problem.evidence(weakest)), problem.n, notes)
+    result.levels, result.tests, result.alpha = levels, tuple(native.tests), alpha
     result._method = {"pc": "PC-stable skeleton", "upc": "uPC", "exhaustive": "Exhaustive uPC"}[procedure]
     return result

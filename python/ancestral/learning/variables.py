@@ -21,7 +21,7 @@ Evidence: TypeAlias = Mapping[str, NDArray[Any]]
 
 # The evidence for the edge between two copies of one variable.
 _CERTAIN = {"partial_correlation": 1.0, "p_value": 0.0, "probability": 1.0, "score": np.inf}
-_EDGE_BYTES = 200
+_EDGE_BYTES = 130
 
 
 @dataclass(frozen=True)
@@ -89,8 +89,9 @@ class Variables:
         Each copy of a variable gets that variable's edges, and the copies are joined to one another.
         """
         edges = np.broadcast_arrays(np.asarray(a, np.int64), np.asarray(b, np.int64), at_a, at_b)
-        count = self._edges_with_copies(*edges[:2]) if self.copies else 0
-        afford(_EDGE_BYTES * count, f"a graph of {count:,} edges among duplicate columns", "keep one of each")
+        count = self._edges_with_copies(*edges[:2]) if self.copies else len(edges[0])
+        remedy = "keep one of each set of duplicate columns" if self.copies else "lower alpha"
+        afford(_EDGE_BYTES * count, f"a graph of {count:,} edges", remedy)
         return interruptible(lambda: self._graph(kind, edges, dict(evidence or {})), long=count > 1_000_000)
 
     def _edges_with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> int:

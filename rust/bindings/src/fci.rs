@@ -10,7 +10,7 @@ use pyo3::types::PyDict;
 use crate::calculus::NativeGraph;
 use crate::data::NativeCorrelations;
 use crate::learning::{NativeTest, evidence};
-use crate::runtime::{Job, inline};
+use crate::runtime::Job;
 
 #[pyclass(frozen, module = "ancestral._core.fci")]
 pub struct NativeKnowledge {
@@ -21,14 +21,18 @@ pub struct NativeKnowledge {
 impl NativeKnowledge {
     #[new]
     fn new(
-        labels: &Bound<'_, PyAny>,
         tiers: Vec<Vec<Vertex>>,
         not_causes: Vec<Pair>,
         causes: Vec<Pair>,
         not_adjacent: Vec<Pair>,
+        job: Job,
     ) -> PyResult<Self> {
-        let (vertices, statements) = (labels.len()?, Statements { tiers, not_causes, causes, not_adjacent });
-        inline(labels, || Ok(Self { knowledge: Knowledge::new(vertices, &statements)? }))
+        let (vertices, statements) =
+            (job.labels.len()?, Statements { tiers, not_causes, causes, not_adjacent });
+        let knowledge = job.run_unless(statements.causes.len() < 1000, |control| {
+            Knowledge::new(vertices, &statements, control)
+        })?;
+        Ok(Self { knowledge })
     }
 }
 

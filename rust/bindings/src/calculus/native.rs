@@ -110,7 +110,12 @@ impl NativeGraph {
                 .into_pyobject(labels.py())
         };
         let mut triples = Vec::with_capacity(self.graph.edge_count());
-        self.graph.edges().try_for_each(|edge| triple(edge).map(|made| triples.push(made)))?;
+        for edge in self.graph.edges() {
+            triples.push(triple(edge)?);
+            if triples.len().is_multiple_of(1 << 14) {
+                labels.py().check_signals()?;
+            }
+        }
         PyTuple::new(labels.py(), triples)
     }
 

@@ -1,8 +1,8 @@
 //! The level-wise engine and its findings.
 
-use ancestral_core::Vertex;
 use ancestral_core::independence::Adjacency;
 use ancestral_core::recovery::{self, Level, Levels, Procedure, Separations};
+use ancestral_core::{Result, Vertex};
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -16,9 +16,9 @@ pub struct NativeLevels(Levels);
 /// The fields of `Levels` as plain lists, for pickling.
 type State = (Adjacency, Vec<(u64, Vec<(Vec<u32>, Vec<u32>)>)>, Option<Adjacency>, bool);
 
-pub fn edge_array(py: Python<'_>, edges: impl IntoIterator<Item = (u32, u32)>) -> Bound<'_, PyArray2<i64>> {
+pub fn edge_rows(edges: impl IntoIterator<Item = (u32, u32)>) -> ndarray::Array2<i64> {
     let rows: Vec<[i64; 2]> = edges.into_iter().map(|(a, b)| [a.into(), b.into()]).collect();
-    ndarray::Array2::from(rows).into_pyarray(py)
+    rows.into()
 }
 
 #[pymethods]
@@ -61,7 +61,7 @@ impl NativeLevels {
     }
 
     fn edges_after<'py>(&self, py: Python<'py>, order: usize) -> Bound<'py, PyArray2<i64>> {
-        edge_array(py, py.detach(|| self.0.edges_after(order)))
+        py.detach(|| edge_rows(self.0.edges_after(order))).into_pyarray(py)
     }
 }
 
@@ -84,7 +84,8 @@ pub fn learn<'py>(
         let test = test.at(alpha);
         let levels = recovery::learn(test.as_ref(), procedure, max_order, control)?;
         let weakest = levels.weakest_tests(test.as_ref(), control)?;
-        Ok((levels, weakest.into_iter().map(evidence).collect::<Vec<_>>()))
+        let rows = weakest.into_iter().map(|outcome| control.check().map(|()| evidence(outcome)));
+        Ok((levels, rows.collect::<Result<Vec<_>>>()?))
     })?;
     Ok((NativeLevels(levels), ndarray::Array2::from(weakest).into_pyarray(job.labels.py())))
 }

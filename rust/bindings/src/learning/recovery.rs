@@ -4,7 +4,7 @@ use ancestral_core::recovery;
 use numpy::{IntoPyArray, PyArray2};
 use pyo3::prelude::*;
 
-use super::levels::edge_array;
+use super::levels::edge_rows;
 use crate::data::NativeCorrelations;
 use crate::runtime::Job;
 
@@ -25,7 +25,7 @@ pub fn recover<'py>(
     let evidence: Vec<[f64; 2]> =
         found.iter().map(|edge| [edge.partial_correlation, edge.log_odds]).collect();
     Ok((
-        edge_array(py, found.iter().map(|edge| (edge.a, edge.b))),
+        edge_rows(found.iter().map(|edge| (edge.a, edge.b))).into_pyarray(py),
         ndarray::Array2::from(evidence).into_pyarray(py),
     ))
 }

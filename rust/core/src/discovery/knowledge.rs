@@ -34,7 +34,7 @@ pub struct Knowledge {
 
 impl Knowledge {
     /// Statements that contradict each other are an error.
-    pub fn new(vertices: usize, statements: &Statements) -> Result<Self> {
+    pub fn new(vertices: usize, statements: &Statements, control: &Control) -> Result<Self> {
         let Statements { tiers, not_causes, causes, not_adjacent } = statements;
         if let Some(&(v, _)) = not_causes.iter().chain(causes).chain(not_adjacent).find(|(a, b)| a == b) {
             return Err(Error::graph("the knowledge pairs {0} with itself; remove that pair", [v]));
@@ -58,15 +58,26 @@ impl Knowledge {
             [] => vec![v],
             _ => known.reach([v], follow).ones().collect(),
         };
+        let afford = |pairs: usize| {
+            control.afford(
+                64.0 * pairs as f64,
+                "what the known causes imply",
+                "state long chains as tiers",
+            )?;
+            control.check()
+        };
         for &(a, b) in not_causes {
             let effects = closure(a, Link::is_child);
             if effects.contains(&b) {
                 let text = "the knowledge says that {0} does not cause {1}, and its causes say that it does";
                 return Err(Error::graph(text, [a, b]));
             }
-            knowledge.not_causes.extend(iproduct!(effects, closure(b, Link::is_parent)));
+            let causes = closure(b, Link::is_parent);
+            afford(knowledge.not_causes.len() + effects.len() * causes.len())?;
+            knowledge.not_causes.extend(iproduct!(effects, causes));
         }
         for a in known.vertices() {
+            afford(knowledge.not_causes.len())?;
             knowledge
                 .not_causes
                 .extend(closure(a, Link::is_child).into_iter().filter(|&b| b != a).map(|b| (b, a)));

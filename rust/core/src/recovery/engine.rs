@@ -13,6 +13,8 @@ use crate::{Control, Error, Result, Vertex};
 
 /// The exhaustive procedure is refused beyond this many tests.
 const MOST_TESTS: f64 = 1e11;
+/// What an edge takes on its way into a result, with its evidence.
+const EDGE_BYTES: f64 = 200.0;
 
 /// Runs a procedure from order 0.
 pub fn learn(
@@ -82,6 +84,10 @@ pub fn prune(
             first = Some(previous);
         }
     }
+    let edges = graph.iter().map(Vec::len).sum::<usize>() / 2;
+    let (what, remedy) =
+        (format!("a graph of {edges} edges"), "lower alpha, raise max_order, or use recover");
+    control.afford(EDGE_BYTES * edges as f64, &what, remedy)?;
     found.afresh_from = first.filter(|_| procedure == Procedure::Exhaustive);
     Ok(Levels { adjacency: graph, ..found })
 }

@@ -59,7 +59,12 @@ impl Levels {
             let marginal = if nested { test.test(a as Vertex, b as Vertex, &[])? } else { None };
             Ok(Outcome::weaker(marginal, self.weakest.get(&(a, b)).copied()))
         };
-        edges(&self.adjacency).collect::<Vec<_>>().into_par_iter().with_min_len(CHEAP).map(weakest).collect()
+        let (mut edges, mut all) = (edges(&self.adjacency).peekable(), Vec::new());
+        while edges.peek().is_some() {
+            let some: Vec<_> = edges.by_ref().take(1 << 20).collect();
+            all.extend(some.into_par_iter().with_min_len(CHEAP).map(weakest).collect::<Result<Vec<_>>>()?);
+        }
+        Ok(all)
     }
 
     /// The edges `(a, b)`, with `a < b`, of the graph after `order`.
