@@ -245,3 +245,19 @@ def test_real_files_equal_pandas(shared):
         found = an.read_data(path)
         assert list(found.columns) == list(expected.columns)
         np.testing.assert_allclose(found, expected, rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [("Total,7.5,60", 3), ("Grand total:,7.5,", 3), ("Average,2.5,20", 3), ("Total,1,2", 4), ("d,7.5,60", 4)],
+)
+def test_a_row_of_totals_is_no_observation(tmp_path, last, rows):
+    (path := tmp_path / "a.csv").write_text(f"id,x,y\na,1.5,10\nb,2.5,20\nc,3.5,30\n{last}\n")
+    frame = an.read_data(path)
+    assert frame.shape == (rows, 2) and frame.x[:3].to_dict() == {"a": 1.5, "b": 2.5, "c": 3.5}
+    assert an.read_data(path, transpose=True).shape == (2, 4)
+
+
+def test_the_label_of_a_total_may_stand_in_a_column_of_numbers(tmp_path):
+    (path := tmp_path / "a.csv").write_text("x,y\n1.5,10\n2.5,NA\n3.5,30\nTOTAL,40\n")
+    assert an.read_data(path).x.tolist() == [1.5, 2.5, 3.5]

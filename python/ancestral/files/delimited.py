@@ -60,6 +60,16 @@ class Cells(NamedTuple):
         """Each row's first cell, as written."""
         return self.first_cells.split("\0")[:-1]
 
+    def last(self) -> str:
+        """The last row's first cell."""
+        return self.first_cells[self.first_cells.rfind("\0", 0, -1) + 1 : -1]
+
+    def without_last_row(self) -> Cells:
+        end = len(self.values) - int(self.lengths[-1])
+        kept, first = self.word_places < end, self.first_cells[: -len(self.last()) - 1]
+        rows = self.values[:end], self.lengths[:-1], self.lines[:-1], first
+        return Cells(*rows, self.word_places[kept], self.word_codes[kept], self.words)
+
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number, with either decimal mark."""

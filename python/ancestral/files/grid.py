@@ -23,9 +23,10 @@ _DRESSED_NUMBER = re.compile(r"[-+\u2212(<>]?[$€£]?\d[\d.,\s']*(e[-+]?\d+)?[-
 
 
 class Grid:
-    """A rectangle of numbers and words under an optional header."""
+    """A rectangle of numbers and words under an optional header. With `transpose`, its rows are variables."""
 
-    def __init__(self, table: Delimited, skip: int | None, header: bool | None) -> None:
+    def __init__(self, table: Delimited, skip: int | None, header: bool | None, transpose: bool) -> None:
+        self._transpose = transpose
         start = headers.find_start(table, skip, header)
         names, header = start.row.cells, start.header
         if header is None:
@@ -47,6 +48,8 @@ class Grid:
                 f"line {cells.lines[odd[0]]} has {cells.lengths[odd[0]]} cells where most have {usual}; "
                 f"mend or remove it (cells were split at {table.dialect.separator!r})"
             )
+        if not self._transpose and headers.is_total(cells.last(), cells.values.reshape(-1, usual)):
+            cells = cells.without_last_row()
         self.values = cells.values.reshape(-1, usual)
         self.lines, self._cells = cells.lines, cells
         vars(self).pop("first", None)
@@ -86,7 +89,7 @@ class Grid:
             raise DataError(f"line {line} has {len(names)} names, but the rows under it have {width} cells")
         return names + [""] * (width - len(names))
 
-    def _has_row_names(self, transpose: bool) -> bool:
+    def _has_row_names(self) -> bool:
         if self.values.shape[1] < 2:
             return False
         name = self.names[0] if self.names else None
@@ -94,17 +97,17 @@ class Grid:
             return True
         words = self.words[self.word_columns == 0]
         if not words.size:
-            return headers.numbers_are_row_names(name, self.values[:, :50], transpose=transpose)
+            return headers.numbers_are_row_names(name, self.values[:, :50], transpose=self._transpose)
         if len(words) <= np.isfinite(self.values[:, 0]).sum() or all(map(_DRESSED_NUMBER.fullmatch, words)):
             return False
-        return transpose or self._first_are_distinct()
+        return self._transpose or self._first_are_distinct()
 
-    def frame(self, transpose: bool, row_names: bool | None) -> pd.DataFrame:
+    def frame(self, row_names: bool | None) -> pd.DataFrame:
         """The table as a frame with a column for each variable."""
         import pandas as pd
 
         if row_names is None:
-            row_names = self._has_row_names(transpose)
+            row_names = self._has_row_names()
         kept = self._kept_columns(row_names)
         whole = kept[-1] - kept[0] + 1 == len(kept)
         values = self.values[:, kept[0] : kept[-1] + 1] if whole else self.values[:, kept]
@@ -113,7 +116,7 @@ class Grid:
         inside = np.isin(self.word_columns, kept)
         rows, columns = self.word_rows[inside], np.searchsorted(kept, self.word_columns[inside])
         lines, words = self.lines[rows], self.words[inside]
-        if transpose:
+        if self._transpose:
             if row_names and "" in self.first:
                 raise DataError(f"the variable on line {self.lines[self.first.index('')]} has no name")
             values, across, down, rows, columns = values.T, down, across, columns, rows

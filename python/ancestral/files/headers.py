@@ -1,4 +1,4 @@
-"""Where a table starts, and whether its first row and column are names or data."""
+"""Where a table starts, and which of its outer rows and columns are not data."""
 
 import re
 from itertools import islice
@@ -18,6 +18,7 @@ _IDENTIFIER = re.compile(
     r"(?i:(sample|subject|patient|participant|gene|probe|row|case|cell|entrez|record|obs)?[ _.]?id"
     r"|sample|subject|gene|name|index|row[ _.]?names?|entrez(gene)?)"
 )
+_TOTAL = re.compile(r"(grand |column )?(?:totals?|sum|(mean|average)):?", re.I)
 
 
 class Start(NamedTuple):
@@ -178,3 +179,14 @@ def numbers_are_row_names(name: object, values: NDArray[np.float64], *, transpos
             "row_names=True or row_names=False"
         )
     return False
+
+
+def is_total(label: str, values: NDArray[np.float64]) -> bool:
+    """Whether the last row, whose first cell is `label`, is called and holds the sums or means of the others."""
+    if not (named := _TOTAL.fullmatch(label)) or len(values) < 3:
+        return False
+    known = np.isfinite(values[-1]) & np.isfinite(values[:-1]).any(axis=0)
+    above, last = values[:-1, known], values[-1, known]
+    expected = (np.nanmean if named[2] else np.nansum)(above, axis=0)
+    rounding = 0.01 * np.nanmax(abs(above), axis=0, initial=0) + 0.001 * abs(expected)
+    return bool(known.any() and (abs(last - expected) <= rounding).all())

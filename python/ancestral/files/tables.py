@@ -74,8 +74,8 @@ def read_data(
         else:
             if skip is not None and skip < 0:
                 raise DataError(f"skip must be 0 or more, not {skip}")
-            grid = Grid(Delimited(table_text(path, encoding, sheet), separator, decimal), skip, header)
-            frame = grid.frame(transpose, row_names)
+            table = Delimited(table_text(path, encoding, sheet), separator, decimal)
+            frame = Grid(table, skip, header, transpose).frame(row_names)
         if frame.empty:
             raise DataError("it holds no data")
         if frame.columns.has_duplicates:
