@@ -63,7 +63,7 @@ def simulated() -> None:
 
     report(
         "`upc`, p = 200, n = 200",
-        seconds(lambda: an.upc(rows), most=200),
+        seconds(lambda: an.upc(rows), most=2000),
         "pure Python",
         seconds(plain),
         1000,

@@ -182,7 +182,7 @@ def numbers_are_row_names(name: object, values: NDArray[np.float64], *, transpos
 
 
 def is_total(label: str, values: NDArray[np.float64]) -> bool:
-    """Whether the last row, whose first cell is `label`, is called and holds the sums or means of the others."""
+    """Whether the last row is the sum or the mean of the others, and its first cell, `label`, says so."""
     if not (named := _TOTAL.fullmatch(label)) or len(values) < 3:
         return False
     known = np.isfinite(values[-1]) & np.isfinite(values[:-1]).any(axis=0)

@@ -132,7 +132,11 @@ impl NativeCorrelations {
     }
 
     fn originals<'py>(&self, job: Job<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
-        Ok(index_array(job.labels.py(), job.run(|control| self.correlations.originals(control))?))
+        let short = self.correlations.vertex_count() <= 2 * SMALL;
+        Ok(index_array(
+            job.labels.py(),
+            job.run_unless(short, |control| self.correlations.originals(control))?,
+        ))
     }
 }
 

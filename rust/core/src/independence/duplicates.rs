@@ -2,22 +2,23 @@
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use crate::numeric::dot;
+use crate::numeric::{dot, each};
 use crate::{Control, Result, Vertex};
 
 /// Variables whose correlation is beyond this are one variable.
 const DUPLICATE: f64 = 0.99999;
 const SKETCH: usize = 4;
+/// Variables that one task sketches.
+const BAND: usize = 512;
 
 impl Correlations {
     /// For each variable the first one that it duplicates, or else itself.
     pub fn originals(&self, control: &Control) -> Result<Vec<Vertex>> {
         let p = self.vertex_count();
         let mut originals: Vec<Vertex> = (0..p).collect();
-        let sketches = (!self.is_matrix).then(|| Sketches::new(self));
+        let sketches = (!self.is_matrix).then(|| Sketches::new(self)).transpose()?;
         for a in (0..p).filter(|&a| self.deviations[a] > 0.0) {
             control.check()?;
             if originals[a] != a {
@@ -50,17 +51,21 @@ struct Sketches {
 }
 
 impl Sketches {
-    fn new(correlations: &Correlations) -> Self {
+    fn new(correlations: &Correlations) -> Result<Self> {
         let mut random = Pcg64Mcg::seed_from_u64(0);
         let part = correlations.stride / SKETCH;
         let size = (part as f64).sqrt().recip();
         let signs: Vec<f64> = (0..part).map(|_| if random.random() { size } else { -size }).collect();
         let sketch =
             |v| std::array::from_fn(|k| dot(&correlations.row(v)[k * part..][..part], &signs).abs() as f32);
-        let of: Vec<[f32; SKETCH]> = (0..correlations.vertex_count()).into_par_iter().map(sketch).collect();
+        let tasks = (0..correlations.vertex_count()).step_by(BAND).collect();
+        let band = |first: Vertex| {
+            Ok((first..correlations.vertex_count().min(first + BAND)).map(sketch).collect::<Vec<_>>())
+        };
+        let of: Vec<[f32; SKETCH]> = each(tasks, band)?.concat();
         let mut sorted: Vec<_> = of.iter().copied().zip(0..).collect();
         sorted.sort_unstable_by(|a, b| a.0[0].total_cmp(&b.0[0]));
-        Self { of, sorted }
+        Ok(Self { of, sorted })
     }
 
     fn near(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
