@@ -59,7 +59,9 @@ def gaussian_problem(
         testwise = learning.Test.testwise(arrays, np.append(columns.sources[kept], fixed), len(fixed))
         note = "Each test uses the rows that are complete for its variables."
         return Problem(problem.variables, problem.n, testwise, (*problem.notes, note), has_correlations=True)
-    return dataclasses.replace(problem, skewness=None if columns.skewness is None else columns.skewness[kept])
+    return (
+        problem if columns.skewness is None else dataclasses.replace(problem, skewness=columns.skewness[kept])
+    )
 
 
 def _rows(data: Any, missing: str | None, covariates: Any) -> tuple[Rows, Rows, list[str]]:

@@ -88,7 +88,8 @@ class Variables:
 
         Each copy of a variable gets that variable's edges, and the copies are joined to one another.
         """
-        edges = np.broadcast_arrays(np.asarray(a, np.int64), np.asarray(b, np.int64), at_a, at_b)
+        edges = [np.asarray(a, np.int64), np.asarray(b, np.int64)]
+        edges += [np.full(len(edges[0]), marks, np.uint8) for marks in (at_a, at_b)]
         count = self._edges_with_copies(*edges[:2]) if self.copies else len(edges[0])
         remedy = "keep one of each set of duplicate columns" if self.copies else "lower alpha"
         afford(_EDGE_BYTES * count, f"a graph of {count:,} edges", remedy)

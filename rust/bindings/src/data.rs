@@ -60,8 +60,11 @@ impl NativeCorrelations {
         job: Job,
     ) -> PyResult<Self> {
         let columns = chosen_columns(&arrays, &chosen);
+        let short =
+            columns.len() * (columns.len() + 50) * columns.first().map_or(0, Column::rows) < 15_000_000;
         Ok(Self {
-            correlations: job.run(|control| Correlations::from_columns(&columns, on_demand, control))?,
+            correlations: job
+                .run_unless(short, |control| Correlations::from_columns(&columns, on_demand, control))?,
         })
     }
 

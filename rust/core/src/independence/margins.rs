@@ -3,12 +3,9 @@
 use rayon::prelude::*;
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::sample::{BLOCK, Column, Frame};
+use super::sample::{BLOCK, Column, Frame, GROUP};
 use crate::numeric::{sum, vectorized};
 use crate::{Control, Result};
-
-/// Columns read together, so that a row-major array is read by whole cache lines.
-const GROUP: usize = 32;
 
 /// Each column's skewness and excess kurtosis, over the values that are not NaN. A constant has NaN.
 pub fn shapes(columns: &[Column], control: &Control) -> Result<Vec<[f64; 2]>> {

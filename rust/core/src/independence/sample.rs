@@ -1,10 +1,9 @@
 //! From the caller's columns, read where they lie, to correlations.
 
 use ndarray::{ArrayView1, ArrayView2, ArrayViewMut1, ArrayViewMut2, s};
-use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use crate::numeric::{Buffer, LINE, dot, mirror, multiply, sum, vectorized};
+use crate::numeric::{Buffer, LINE, dot, each, mirror, multiply, sum, vectorized};
 use crate::{Control, Result};
 
 /// One variable's values, with any stride.
@@ -15,7 +14,7 @@ pub enum Column<'a> {
 }
 
 impl Column<'_> {
-    pub(super) fn rows(&self) -> usize {
+    pub fn rows(&self) -> usize {
         match self {
             Self::Double(values) => values.len(),
             Self::Single(values) => values.len(),
@@ -71,6 +70,8 @@ impl Frame {
 
 /// Rows read at a time when the data are not copied.
 pub(super) const BLOCK: usize = 256;
+/// Columns read together, so that a row-major array is read by whole cache lines.
+pub(super) const GROUP: usize = 32;
 /// Rows of the matrix that one task fills.
 const STRIP: usize = 48;
 /// Up to this many variables the whole matrix fits in cache, so it is stored whatever the number of rows.
@@ -110,7 +111,11 @@ fn standardize(columns: &[Column], n: usize, control: &Control) -> Result<Correl
             },
         ))
     };
-    let deviations = values.par_chunks_mut(stride).zip(columns).map(one).collect::<Result<_>>()?;
+    let groups = values.chunks_mut(GROUP * stride).zip(columns.chunks(GROUP));
+    let deviations = each(groups.collect(), |(out, some)| {
+        out.chunks_mut(stride).zip(some).map(one).collect::<Result<Vec<_>>>()
+    })?
+    .concat();
     Ok(Correlations::of_columns(values, stride, deviations, n as f64))
 }
 
@@ -118,12 +123,15 @@ fn standardize(columns: &[Column], n: usize, control: &Control) -> Result<Correl
 /// any number of threads.
 fn accumulate(columns: &[Column], n: usize, control: &Control) -> Result<Correlations> {
     let p = columns.len();
-    let frame = |head: &mut Vec<f64>, column: &Column| {
-        column.read(0, head);
-        Frame::of(head)
-    };
-    let frames: Vec<Frame> =
-        columns.par_iter().with_min_len(BLOCK).map_init(|| vec![0.0; n.min(BLOCK)], frame).collect();
+    let frames = each(columns.chunks(BLOCK).collect(), |some| {
+        let mut head = vec![0.0; n.min(BLOCK)];
+        let frame = |column: &Column| {
+            column.read(0, &mut head);
+            Frame::of(&head)
+        };
+        Ok(Vec::from_iter(some.iter().map(frame)))
+    })?
+    .concat();
     let blocks = n.div_ceil(BLOCK);
     let segments = ((1 << 22) / (p * p + 1)).min(blocks / 8).clamp(1, 32);
     control.begin("correlations", blocks);
@@ -152,7 +160,7 @@ fn accumulate(columns: &[Column], n: usize, control: &Control) -> Result<Correla
         }
         Ok((products, sums))
     };
-    let mut parts = (0..segments).into_par_iter().map(segment).collect::<Result<Vec<_>>>()?.into_iter();
+    let mut parts = each((0..segments).collect(), segment)?.into_iter();
     let (mut products, mut sums) = parts.next().expect("there is a segment");
     for (more_products, more_sums) in parts {
         products.iter_mut().zip(&*more_products).for_each(|(total, x)| *total += x);
@@ -162,19 +170,22 @@ fn accumulate(columns: &[Column], n: usize, control: &Control) -> Result<Correla
     let deviations: Vec<f64> = (0..p).map(|v| frames[v].deviation(squares[v], n)).collect();
     let scales: Vec<f64> =
         (0..p).map(|v| if deviations[v] > 0.0 { squares[v].sqrt().recip() } else { 0.0 }).collect();
-    products.par_chunks_mut(p.max(1)).with_min_len(BLOCK).enumerate().for_each(|(a, row)| {
-        let mean = sums[a] / n as f64;
-        for ((entry, sum), scale) in row[..=a].iter_mut().zip(&sums).zip(&scales) {
-            *entry = (*entry - mean * sum) * scales[a] * scale;
+    each(products.chunks_mut(BLOCK * p.max(1)).enumerate().collect(), |(index, rows)| {
+        for (row, a) in rows.chunks_mut(p).zip(index * BLOCK..) {
+            let mean = sums[a] / n as f64;
+            for ((entry, sum), scale) in row[..=a].iter_mut().zip(&sums).zip(&scales) {
+                *entry = (*entry - mean * sum) * scales[a] * scale;
+            }
         }
-    });
+        control.check()
+    })?;
     mirror(ArrayViewMut2::from_shape((p, p), &mut products).expect("square"), control)?;
     Ok(Correlations::of_matrix(products, deviations, n as f64))
 }
 
 fn add_lower_triangle(products: &mut [f64], block: ArrayView2<f64>, control: &Control) -> Result<()> {
     let p = block.nrows().max(1);
-    products.par_chunks_mut(STRIP * p).enumerate().try_for_each(|(index, strip)| {
+    each(products.chunks_mut(STRIP * p).enumerate().collect(), |(index, strip)| {
         let (first, end) = (index * STRIP, index * STRIP + strip.len() / p);
         let mut strip = ArrayViewMut2::from_shape((end - first, p), strip).expect("whole rows");
         multiply(
@@ -185,4 +196,5 @@ fn add_lower_triangle(products: &mut [f64], block: ArrayView2<f64>, control: &Co
         );
         control.check()
     })
+    .map(drop)
 }

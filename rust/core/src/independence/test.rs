@@ -82,7 +82,11 @@ impl Swept {
             self.separated.extend(more.separated);
             self.sets.extend(more.sets);
         }
-        self.kept.extend(more.kept);
+        if self.kept.is_empty() {
+            self.kept = more.kept
+        } else {
+            self.kept.extend(more.kept)
+        }
         self.tests += more.tests;
     }
 }

@@ -151,7 +151,12 @@ fn transposed(swept: &[Swept]) -> Adjacency {
 /// Files an order's findings, and returns the graph of the edges that every end that tested them kept.
 fn record(mut swept: Vec<Swept>, one_sided: bool, found: &mut Levels) -> Adjacency {
     swept.iter_mut().for_each(|row| row.kept.sort_unstable_by_key(|&(y, _)| y));
-    let mut later = vec![Vec::new(); swept.len()];
+    let mut later: Adjacency = swept.iter().map(|row| Vec::with_capacity(row.kept.len())).collect();
+    if found.weakest.is_empty() {
+        found
+            .weakest
+            .reserve(swept.iter().map(|row| row.kept.len()).sum::<usize>() / if one_sided { 1 } else { 2 });
+    }
     for (row, x) in swept.iter().zip(0..) {
         for &(y, outcome) in row.kept.iter().filter(|&&(y, _)| y > x) {
             let far = &swept[y as usize].kept;

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use fixedbitset::FixedBitSet;
-use itertools::Itertools;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use crate::Vertex;
 use crate::graph::Blocks;
@@ -78,7 +78,8 @@ pub(super) enum Plan<'a> {
         graph: &'a Adjacency,
         order: usize,
         blocks: Blocks,
-        sizes: Vec<Vec<(usize, usize)>>,
+        /// For each vertex, its blocks in order, each with the vertex's edges in it.
+        sizes: Vec<SmallVec<[(usize, usize); 2]>>,
         degrees: &'a [usize],
     },
     Everything {
@@ -101,8 +102,10 @@ impl<'a> Plan<'a> {
             Procedure::Upc => {
                 let blocks = Blocks::new(graph.len(), |v| graph[v].iter().map(|&w| w as Vertex));
                 let tally = |(v, row): (Vertex, &Vec<u32>)| {
-                    let sorted = row.iter().map(|&w| blocks.of(v, w as Vertex)).sorted_unstable();
-                    sorted.dedup_with_count().map(|(count, block)| (block, count)).collect()
+                    let mut own: SmallVec<[usize; 16]> =
+                        row.iter().map(|&w| blocks.of(v, w as Vertex)).collect();
+                    own.sort_unstable();
+                    own.chunk_by(|a, b| a == b).map(|same| (same[0], same.len())).collect()
                 };
                 let sizes = graph.par_iter().with_min_len(CHEAP).enumerate().map(tally).collect();
                 Self::Blocks { graph, order, blocks, sizes, degrees }

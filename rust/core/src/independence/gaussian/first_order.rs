@@ -1,12 +1,14 @@
 //! Order 1 where G_0 is sparse: each correlation is computed when a test needs it.
 
-use fixedbitset::FixedBitSet;
+use std::cell::RefCell;
 
 use super::{Gaussian, strongest_first};
 use crate::independence::partial::Residual;
 use crate::independence::test::{Sweep, Swept};
 use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
+
+const NO_RANK: u32 = u32::MAX;
 
 /// The smallest partial correlation so far, compared by squares to spare a root and a division.
 #[derive(Default)]
@@ -33,18 +35,31 @@ impl Weakest {
 }
 
 pub(super) fn sweep(test: &Gaussian, sweep: &Sweep, control: &Control) -> Result<Swept> {
+    thread_local!(static RANKS: RefCell<Vec<u32>> = RefCell::default());
+    let ranked = strongest_first(test.correlations, sweep);
+    RANKS.with_borrow_mut(|ranks| {
+        ranks.resize(ranks.len().max(test.correlations.vertex_count()), NO_RANK);
+        ranked.iter().zip(0..).for_each(|(&(w, _), rank)| ranks[w as Vertex] = rank);
+        let swept = sweep_ranked(test, sweep, &ranked, ranks, control);
+        ranked.iter().for_each(|&(w, _)| ranks[w as Vertex] = NO_RANK);
+        swept
+    })
+}
+
+/// `ranks` has each candidate's place in `ranked`.
+fn sweep_ranked(
+    test: &Gaussian,
+    sweep: &Sweep,
+    ranked: &[(u32, f64)],
+    ranks: &[u32],
+    control: &Control,
+) -> Result<Swept> {
     let (correlations, critical) = (test.correlations, test.critical(1));
-    let ranked = strongest_first(correlations, sweep);
-    let mut ranks: Vec<usize> = (0..ranked.len()).collect();
-    ranks.sort_unstable_by_key(|&rank| ranked[rank].0);
-    let rank_of = |w: &u32| sweep.candidates.binary_search(w).ok().map(|position| ranks[position]);
-    let mut swept = Swept::default();
+    let rank_of =
+        |&w: &u32| Some(ranks[w as Vertex]).filter(|&rank| rank != NO_RANK).map(|rank| rank as usize);
+    let list = || Vec::with_capacity(sweep.targets.len());
+    let mut swept = Swept { separated: list(), sets: list(), ..Swept::default() };
     let mut common: Vec<usize> = (0..ranked.len()).collect();
-    let mut is_candidate = FixedBitSet::new();
-    if let Some(graph) = sweep.covariance_graph {
-        is_candidate.grow(graph.len());
-        is_candidate.extend(sweep.candidates.iter().map(|&w| w as Vertex));
-    }
     'targets: for &y in sweep.targets {
         control.check()?;
         let xy = rank_of(&y).map_or_else(|| correlations.get(sweep.x, y as Vertex), |rank| ranked[rank].1);
@@ -52,9 +67,7 @@ pub(super) fn sweep(test: &Gaussian, sweep: &Sweep, control: &Control) -> Result
         if let Some(beyond) = sweep.covariance_graph.map(|graph| &graph[y as usize]) {
             common.clear();
             if beyond.len() < 8 * ranked.len() {
-                common.extend(
-                    beyond.iter().filter(|&&w| is_candidate.contains(w as Vertex)).filter_map(rank_of),
-                );
+                common.extend(beyond.iter().filter_map(rank_of));
                 common.sort_unstable();
             } else {
                 common
