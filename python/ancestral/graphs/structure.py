@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 from .._core import calculus
@@ -65,6 +65,7 @@ class Structure:
 
     _nodes: tuple[Label, ...]
     _native: calculus.NativeGraph
+    _labeled: calculus.Labeled
     _kind: str
     _latent: frozenset[Label]
     _selected: frozenset[Label]
@@ -98,6 +99,7 @@ class Structure:
         selected: Vertices,
     ) -> None:
         self._nodes, self._native = nodes, native
+        self._labeled = calculus.Labeled(native, nodes, vertices_of)
         self._kind = self._inferred_kind() if kind is None else self._checked_kind(kind)
         self._latent = self._selected = frozenset()
         if any(type(hidden) not in (tuple, frozenset) or hidden for hidden in (latent, selected)):
@@ -198,11 +200,7 @@ class Structure:
 
     @cached_property
     def _index(self) -> dict[Label, int]:
-        return dict(zip(self._nodes, range(len(self._nodes)), strict=True))
-
-    @cached_property
-    def _labeled(self) -> calculus.Labeled:
-        return calculus.Labeled(self._native, self._nodes, self._index, partial(vertices_of, self._index))
+        return self._labeled.index
 
     @cached_property
     def _label_order(self) -> list[int]:

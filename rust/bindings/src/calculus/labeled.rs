@@ -3,6 +3,7 @@
 use ancestral_core::Vertex;
 use ancestral_core::graph::Link;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::frozenset::PyFrozenSetBuilder;
 use pyo3::types::{PyDict, PyFrozenSet, PyInt, PyList, PySet, PyString, PyTuple};
 
@@ -15,35 +16,61 @@ const MOST_SLOTS: usize = 4096;
 pub struct Labeled {
     native: Py<NativeGraph>,
     pub labels: Py<PyTuple>,
+    /// Given the index, makes a list of vertices of anything else that stands for a set, or raises.
+    resolve: Py<PyAny>,
+    /// Made on first use.
+    lookup: PyOnceLock<Lookup>,
+}
+
+struct Lookup {
     index: Py<PyDict>,
     /// A shortcut for the very objects in `labels`, which keeps them alive: (address, vertex) by `slot`.
     by_address: Vec<(usize, Vertex)>,
-    /// Makes a list of vertices of anything else that stands for a set, or raises.
-    resolve: Py<PyAny>,
+}
+
+impl Lookup {
+    #[cold]
+    fn of(labels: &Bound<'_, PyTuple>) -> Self {
+        let index = PyDict::new(labels.py());
+        let mut by_address = vec![(0, 0); (4 * labels.len()).next_power_of_two().min(MOST_SLOTS)];
+        for (v, label) in labels.iter_borrowed().enumerate() {
+            index.set_item(label, v).expect("labels are strings or integers");
+            let (address, place) = slot(&label, by_address.len());
+            by_address[place] = (address, v);
+        }
+        Self { index: index.unbind(), by_address }
+    }
+
+    #[inline]
+    fn vertex(&self, label: &Bound<'_, PyAny>) -> Option<Vertex> {
+        let (address, place) = slot(label, self.by_address.len());
+        let (known, v) = self.by_address[place];
+        if known == address {
+            Some(v)
+        } else {
+            self.index.bind(label.py()).get_item(label).ok()??.extract().ok()
+        }
+    }
 }
 
 #[pymethods]
 impl Labeled {
     #[new]
-    fn new(
-        native: Py<NativeGraph>,
-        labels: Bound<'_, PyTuple>,
-        index: Py<PyDict>,
-        resolve: Py<PyAny>,
-    ) -> Self {
-        let mut by_address = vec![(0, 0); (4 * labels.len()).next_power_of_two().min(MOST_SLOTS)];
-        for (v, label) in labels.iter_borrowed().enumerate() {
-            let (address, place) = slot(&label, by_address.len());
-            by_address[place] = (address, v);
-        }
-        Self { native, labels: labels.unbind(), index, by_address, resolve }
+    fn new(native: Py<NativeGraph>, labels: Py<PyTuple>, resolve: Py<PyAny>) -> Self {
+        Self { native, labels, resolve, lookup: PyOnceLock::new() }
+    }
+
+    /// Each label's vertex.
+    #[getter]
+    fn index<'py>(&self, py: Python<'py>) -> &Bound<'py, PyDict> {
+        self.lookup(py).index.bind(py)
     }
 
     /// The vertices one step from any of `of`.
     #[pyo3(signature = (of, relation, /))]
     fn related<'py>(&self, of: &Bound<'py, PyAny>, relation: &str) -> PyResult<Bound<'py, PyFrozenSet>> {
         let (graph, follow, mut starts) = (&self.native.get().graph, relation_named(relation), Vec::new());
-        if let Some(v) = is_label(of).then(|| self.vertex(of)).flatten() {
+        if let Some(v) = is_label(of).then(|| self.lookup(of.py()).vertex(of)).flatten() {
             return self.set_of(of.py(), graph.linked(v, follow));
         }
         self.read(of, &mut starts)?;
@@ -101,14 +128,8 @@ impl Labeled {
     }
 
     #[inline]
-    fn vertex(&self, label: &Bound<'_, PyAny>) -> Option<Vertex> {
-        let (address, place) = slot(label, self.by_address.len());
-        let (known, v) = self.by_address[place];
-        if known == address {
-            Some(v)
-        } else {
-            self.index.bind(label.py()).get_item(label).ok()??.extract().ok()
-        }
+    fn lookup(&self, py: Python<'_>) -> &Lookup {
+        self.lookup.get_or_init(py, || Lookup::of(self.labels.bind(py)))
     }
 
     /// Adds the vertices of one label or several.
@@ -117,7 +138,11 @@ impl Labeled {
         let start = vertices.len();
         if self.read_plain(set, vertices).is_none() {
             vertices.truncate(start);
-            vertices.extend(self.resolve.call1(set.py(), (set,))?.extract::<Vec<Vertex>>(set.py())?);
+            vertices.extend(
+                self.resolve
+                    .call1(set.py(), (self.index(set.py()), set))?
+                    .extract::<Vec<Vertex>>(set.py())?,
+            );
         }
         Ok(())
     }
@@ -125,8 +150,9 @@ impl Labeled {
     /// Reads a known label, or a built-in collection of known labels.
     #[inline]
     fn read_plain(&self, set: &Bound<'_, PyAny>, vertices: &mut Vec<Vertex>) -> Option<()> {
+        let lookup = self.lookup(set.py());
         let mut push = |label: &Bound<'_, PyAny>| {
-            vertices.push(self.vertex(label)?);
+            vertices.push(lookup.vertex(label)?);
             Some(())
         };
         if is_label(set) {
