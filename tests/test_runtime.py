@@ -68,11 +68,15 @@ def test_calls_from_several_threads_agree():
 
 def test_every_instruction_set_gives_the_same_results():
     code = """
-import pickle, sys, ancestral as an, simulate
+import pickle, sys, numpy, ancestral as an, simulate
 sparse, _ = simulate.dag_rows(600, 70, 0)
 tall, _ = simulate.dag_rows(30, 900, 0)
 cases = [sparse, simulate.with_factors(sparse, 2, 0), simulate.with_factors(tall, 3, 0)]
 tables = [learn(rows).table() for rows in cases for learn in (an.skeleton, an.upc, an.recover)]
+holed = numpy.where(numpy.random.default_rng(0).random(sparse.shape) < 0.05, numpy.nan, sparse)
+tables += an.upc(holed, missing="testwise").table(), an.upc(sparse > 0, test="categorical").table()
+tables += an.fci(tall).table(), an.search(tall).fit.table(), an.forward_selection(tall).table()
+tables += [an.fit(an.recover(sparse).graph, sparse).table(), an.edge_exclusion_deviances(tall)]
 pickle.dump((an._core.data.instruction_set(), tables), sys.stdout.buffer)
 """
     runs = dict(pickle.loads(python(code, ANCESTRAL_SIMD=name).stdout) for name in ("", "avx2", "scalar"))
@@ -81,7 +85,8 @@ pickle.dump((an._core.data.instruction_set(), tables), sys.stdout.buffer)
     for tables in runs.values():
         for table, scalar in zip(tables, runs["scalar"], strict=True):
             assert table[["source", "target"]].equals(scalar[["source", "target"]])
-            assert table.partial_correlation.tolist() == pytest.approx(scalar.partial_correlation.tolist())
+            numbers = (frame.select_dtypes(float) for frame in (table, scalar))
+            assert np.allclose(*numbers, rtol=1e-5, equal_nan=True)
 
 
 def test_progress_shows_only_when_watched(capsys, monkeypatch):
