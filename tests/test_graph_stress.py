@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import ancestral as an
+from ctrl_c import stopped_by
 from graph_families import random_dag, random_queries
 
 
@@ -95,13 +96,8 @@ def long_calls():
 @pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
 def test_ctrl_c_stops_long_calls():
     for call in long_calls():
-        timer = threading.Timer(0.3, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
-        timer.start()
-        try:
-            with pytest.raises(KeyboardInterrupt):
-                call()
-        finally:
-            timer.cancel()
+        with stopped_by(signal.pthread_kill, threading.get_ident(), signal.SIGINT):
+            call()
 
 
 def test_several_threads_share_a_graph():

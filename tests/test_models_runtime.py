@@ -1,7 +1,6 @@
 """Fitting and searching under Ctrl-C and from several Python threads."""
 
 import _thread
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,6 +8,7 @@ import numpy as np
 import pytest
 
 import ancestral as an
+from ctrl_c import stopped_by
 from designs import hidden_dag
 
 ROWS = np.random.default_rng(0).standard_normal((1500, 700))
@@ -22,13 +22,9 @@ RING = an.Graph([(v, "<->", (v + step) % 700) for v in range(700) for step in (1
     ids=["search", "fit", "forward_selection"],
 )
 def test_ctrl_c_stops_a_long_call(work):
-    timer, start = threading.Timer(0.3, _thread.interrupt_main), time.monotonic()
-    timer.start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            work()
-    finally:
-        timer.cancel()
+    start = time.monotonic()
+    with stopped_by(_thread.interrupt_main):
+        work()
     assert time.monotonic() - start < 5
 
 

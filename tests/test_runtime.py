@@ -14,6 +14,7 @@ import pytest
 
 import ancestral as an
 from ancestral import cgroups, runtime
+from ctrl_c import stopped_by
 from simulate import dag_rows, with_factors
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs fork and signals")
@@ -38,13 +39,8 @@ def endless():
 )
 def test_ctrl_c_stops_a_call_and_other_threads_run_meanwhile(learn, make):
     rows, sent = make(), []
-    timer = threading.Timer(0.3, lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT)))
-    timer.start()
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            learn(rows, threads=1)
-    finally:
-        timer.cancel()
+    with stopped_by(lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))):
+        learn(rows, threads=1)
     assert time.monotonic() - sent[0] < 1
 
 

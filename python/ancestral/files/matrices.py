@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..errors import GraphError, listing
 from ..graphs.graph import Graph
 from ..graphs.marks import ARROW, MARKS, SYMBOLS, TAIL
+from ..graphs.pairs import pair_keys
 from ..labels import Label
 from ..runtime import afford
 from .parts import cautious_kind, refuse_roles
@@ -86,9 +87,7 @@ def from_matrix(
     if len(labels) != len(own_names) or len(set(labels)) < len(labels):
         raise GraphError(f"the matrix needs {len(own_names)} distinct names, not {listing(labels)}")
     rows, columns = np.array(matrix.nonzero(), dtype=np.int64)
-    a, b = np.divmod(
-        np.unique(np.minimum(rows, columns) * len(labels) + np.maximum(rows, columns)), len(labels)
-    )
+    a, b = np.divmod(np.unique(pair_keys(rows, columns, len(labels))), len(labels))
     forth, back = (np.ravel(matrix[i, j]) if a.size else a for i, j in ((a, b), (b, a)))
     marks = np.full((2, len(a)), -1)
     symbols = []

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ..errors import GraphError, listing
 from .graph import Graph
 from .marks import ARROW, TAIL
+from .pairs import pair_keys
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -131,4 +132,4 @@ def _edges(graph: Graph, frame: Graph) -> tuple[NDArray[np.int64], NDArray[np.ui
     if graph.nodes != frame.nodes:
         positions = np.array(frame._vertices(graph.nodes), dtype=np.int64)
         a, b = positions[a], positions[b]
-    return np.minimum(a, b) * len(frame.nodes) + np.maximum(a, b), np.where(a < b, [at_a, at_b], [at_b, at_a])
+    return pair_keys(a, b, len(frame.nodes)), np.where(a < b, [at_a, at_b], [at_b, at_a])

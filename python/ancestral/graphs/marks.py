@@ -15,3 +15,4 @@ SYMBOLS = {marks: symbol for symbol, marks in MARKS.items()} | {
     (ARROW, CIRCLE): "<-o",
     (CIRCLE, TAIL): "o--",
 }
+EDGE_SYMBOLS = frozenset(SYMBOLS.values())

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 
 from ..errors import GraphError
 from ..labels import Label
-from .marks import SYMBOLS
+from .marks import EDGE_SYMBOLS
 
-_SYMBOLS = frozenset(SYMBOLS.values())
 _BREAKS = frozenset(",;\n")
 _QUOTES = "\"'"
 _TOKEN = re.compile(r"""[,;\n]|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|[^\s,;"'][^\s,;]*|["']""", re.DOTALL)
@@ -34,9 +33,9 @@ def parse_edges(text: str) -> tuple[list[str], list[tuple[str, str, str]]]:
             statement = []
         elif statement:
             ends, symbols = statement[::2], statement[1::2]
-            if len(ends) == len(symbols) or not _SYMBOLS.issuperset(symbols):
+            if len(ends) == len(symbols) or not EDGE_SYMBOLS.issuperset(symbols):
                 raise _unreadable(statement)
-            if not _SYMBOLS.isdisjoint(ends) or (not symbols and _is_glued(ends[0])):
+            if not EDGE_SYMBOLS.isdisjoint(ends) or (not symbols and _is_glued(ends[0])):
                 raise _unreadable(statement)
             ends = [_unquoted(end, statement) if end[0] in _QUOTES else end for end in ends]
             labels += ends
@@ -53,9 +52,9 @@ def format_edges(edges: Iterable[tuple[Label, str, Label]], isolated: Iterable[L
 def _is_plain_edge(a: str, symbol: str, b: str) -> bool:
     """The usual statement, which needs no further work."""
     return (
-        symbol in _SYMBOLS
-        and a not in _SYMBOLS
-        and b not in _SYMBOLS
+        symbol in EDGE_SYMBOLS
+        and a not in EDGE_SYMBOLS
+        and b not in EDGE_SYMBOLS
         and a[0] not in _QUOTES
         and b[0] not in _QUOTES
     )

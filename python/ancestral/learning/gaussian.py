@@ -47,7 +47,8 @@ def gaussian_problem(
     gaps = missing == "testwise" and any(np.isnan(array).any() for array in arrays)
     if gaps and count != 0:
         raise DataError('factors= needs complete rows; pass missing="drop"')
-    afford(32.0 * rows.values.size * gaps, "testwise deletion", 'pass missing="drop"')
+    if gaps:
+        afford(32.0 * rows.values.size, "testwise deletion", 'pass missing="drop"')
     # With gaps, correlations serve only to find constants and duplicates.
     filled = [_filled(array) for array in arrays] if gaps else arrays
     correlations = native.Correlations.from_columns(

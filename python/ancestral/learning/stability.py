@@ -14,6 +14,7 @@ import numpy as np
 
 from ..errors import DataError, GraphError, warned
 from ..graphs.graph import Graph
+from ..graphs.pairs import pair_keys
 from ..labels import Label, label_order
 from ..options import check_probability, checked_count
 from ..runtime import Job
@@ -96,7 +97,7 @@ class Stability(Result):
         # Of edges that tie, the one with more circles claims less.
         at_a, at_b = np.divmod(8 - counts[:, ::-1].argmax(axis=1), 3)
         graph = Graph._from_arrays(self._nodes, a, b, at_a, at_b, self._kind)
-        keys = np.minimum(a, b) * p + np.maximum(a, b)
+        keys = pair_keys(a, b, p)
         order, (low, high, _, _) = np.argsort(keys), graph._arrays()
         rows = order[np.searchsorted(keys[order], low * p + high)]
         counts = counts[rows]

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import GraphError
 from ..graphs.graph import Graph
 from ..graphs.marks import CIRCLE, TAIL
+from ..graphs.pairs import pair_keys
 from ..labels import Label
 from ..runtime import afford, interruptible
 
@@ -93,7 +94,7 @@ class Variables:
         count = self._edges_with_copies(*edges[:2]) if self.copies else len(edges[0])
         remedy = "keep one of each set of duplicate columns" if self.copies else "lower alpha"
         afford(_EDGE_BYTES * count, f"a graph of {count:,} edges", remedy)
-        return interruptible(lambda: self._graph(kind, edges, dict(evidence or {})), long=count > 1_000_000)
+        return interruptible(lambda: self._graph(kind, edges, evidence or {}), long=count > 1_000_000)
 
     def _edges_with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> int:
         sizes = np.ones(len(self.columns), np.int64)
@@ -112,9 +113,7 @@ class Variables:
             if "partial_correlation" in evidence:
                 evidence = {**evidence, "partial_correlation": evidence["partial_correlation"] * signs}
         graph = Graph._from_arrays(self.names, first, second, at_a, at_b, kind)
-        order = np.argsort(
-            np.minimum(first, second) * len(self.names) + np.maximum(first, second), kind="stable"
-        )
+        order = np.argsort(pair_keys(first, second, len(self.names)), kind="stable")
         return graph, {key: values[order] for key, values in evidence.items()}
 
     def _with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._core import likelihood, numeric
+from ..graphs.pairs import pair_keys
 from ..runtime import Job, afford
 from .implied import Implied
 from .layout import Layout
@@ -69,7 +70,7 @@ def _district(
 def _undirected(layout: Layout, implied: Implied, job: Job) -> Floats:
     """Like the estimates, their variances add over the parts of the graph, less the separators."""
     found, parts = np.zeros(len(layout.source)), likelihood.decompose(layout.graph._native, job)
-    keys = np.minimum(layout.source, layout.target) * layout.size + np.maximum(layout.source, layout.target)
+    keys = pair_keys(layout.source, layout.target, layout.size)
     order, sets = np.argsort(keys), [np.array(part[0]) for part in parts]
     keys = keys[order]
     for (_, shared, complete), vertices, matrix in zip(parts, sets, implied.blocks(sets), strict=True):
@@ -82,6 +83,5 @@ def _undirected(layout: Layout, implied: Implied, job: Job) -> Floats:
             else:
                 _afford(len(a))
                 part = numeric.inverse_diagonal(likelihood.information(matrix, a, b, job), job)
-            a, b = vertices[a], vertices[b]
-            found[order[keys.searchsorted(np.minimum(a, b) * layout.size + np.maximum(a, b))]] += sign * part
+            found[order[keys.searchsorted(pair_keys(vertices[a], vertices[b], layout.size))]] += sign * part
     return found

@@ -53,16 +53,17 @@ def _component(adjacency: Any, span: slice) -> Points:
     if (size := int(span.stop - span.start)) <= 3:
         turn = 2 * np.pi * np.arange(size) / size + 0.5
         return np.column_stack([np.cos(turn) / 2, np.sin(turn) / 2])
-    a, b = adjacency[span, span].nonzero()
+    own = adjacency[span, span]
+    a, b = own.nonzero()
     links = [{"source": u, "target": v} for u, v in zip(a.tolist(), b.tolist(), strict=True)]
     nodes: Any
     if size <= _MOST_BY_SCALING:
-        nodes = [{"x": x, "y": y} for x, y in _scaled(adjacency[span, span]).tolist()]
+        nodes = [{"x": x, "y": y} for x, y in _scaled(own).tolist()]
     else:
         layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
         nodes = layout.run().nodes
     if size <= _MOST_BY_SCALING or adjacency.shape[0] <= _MOST_BY_STRESS:
-        stress = SMACOFLayout(nodes=nodes, links=links, size=(1000, 1000), iterations=min(2 * size, 300))
+        stress = SMACOFLayout(nodes=nodes, links=links, size=(1000, 1000), iterations=2 * size)
         nodes = stress.run(random_init=False).nodes
     points = np.array([(node.x, node.y) for node in nodes])
     points -= points.mean(axis=0)

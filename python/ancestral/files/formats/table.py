@@ -6,12 +6,11 @@ import re
 from itertools import islice
 
 from ...errors import GraphError
-from ...graphs.marks import SYMBOLS
+from ...graphs.marks import EDGE_SYMBOLS
 from ..delimited import COMMENT_MARKS, Delimited, Row
 from ..parts import ROLES, Parts, cautious_kind
 
 _MOST_TITLES = 50
-_EDGES = frozenset(SYMBOLS.values())
 # A spreadsheet would run these labels as formulas; an apostrophe before them keeps them text.
 _FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+].*[(|!*+])", re.DOTALL)
 
@@ -23,7 +22,7 @@ def find_header(text: str) -> tuple[Delimited, Row] | None:
             cells = [cell.strip(' "').lower() for cell in line[1][:1000].split(separator)]
             named = {"source", "target"} <= {*cells} or {"from", "to"} <= {*cells}
             parted = separator != " " or cells[:3] == ["source", "edge", "target"]
-            if named and parted and _EDGES.isdisjoint(line[1].split()):
+            if named and parted and EDGE_SYMBOLS.isdisjoint(line[1].split()):
                 return Delimited(text, separator, "."), Row(number, cells)
     return None
 
@@ -50,7 +49,7 @@ def parse(text: str, kind: str | None) -> Parts:
             _unguarded(cells[at_target]),
         )
         parts.kind = cells[at_kind] or parts.kind
-        if source and target and symbol in _EDGES:
+        if source and target and symbol in EDGE_SYMBOLS:
             parts.edges.append((source, symbol, target))
             parts.nodes += source, target
             rows.append(cells)
