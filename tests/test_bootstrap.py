@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import ancestral as an
-from ancestral.learning.subsamples import CovarianceSubsamples
+from ancestral.stability.subsamples import CovarianceSubsamples
 
 DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, d -> e, f"), seed=1).sample(150)
 PAIRS = 60 * 59 / 2

@@ -73,7 +73,7 @@ holed = numpy.where(numpy.random.default_rng(0).random(sparse.shape) < 0.05, num
 tables += an.upc(holed, missing="testwise").table(), an.upc(sparse > 0, test="categorical").table()
 tables += an.fci(tall).table(), an.search(tall).fit.table(), an.forward_selection(tall).table()
 tables += [an.fit(an.recover(sparse).graph, sparse).table(), an.edge_exclusion_deviances(tall)]
-pickle.dump((an._core.data.instruction_set(), tables), sys.stdout.buffer)
+pickle.dump((an._core.moments.instruction_set(), tables), sys.stdout.buffer)
 """
     runs = dict(pickle.loads(python(code, ANCESTRAL_SIMD=name).stdout) for name in ("", "avx2", "scalar"))
     if len(runs) == 1:

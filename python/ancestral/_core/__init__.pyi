@@ -1,9 +1,11 @@
 from . import calculus as calculus
-from . import data as data
 from . import fci as fci
-from . import learning as learning
+from . import independence as independence
+from . import levelwise as levelwise
 from . import likelihood as likelihood
+from . import moments as moments
 from . import numeric as numeric
+from . import recovery as recovery
 from . import search as search
 from . import tables as tables
 

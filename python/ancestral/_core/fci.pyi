@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 
 from ..runtime import Job
 from .calculus import NativeGraph
-from .data import Correlations
-from .learning import Test
+from .independence import Test
+from .moments import Correlations
 
 @final
 class NativeKnowledge:

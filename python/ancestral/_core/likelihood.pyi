@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..runtime import Job
 from .calculus import NativeGraph
-from .data import Correlations
+from .moments import Correlations
 
 MOST_SWEEPS: int
 

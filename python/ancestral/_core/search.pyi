@@ -2,8 +2,8 @@ from typing import final
 
 from ..runtime import Job
 from .calculus import NativeGraph
-from .data import Correlations
 from .fci import NativeKnowledge
+from .moments import Correlations
 
 LARGEST_DISTRICT: int
 

@@ -25,12 +25,12 @@ def as_numeric(
 
 def correlations_of(
     source: Rows | Covariance, columns: Sequence[Label], job: Job, *, on_demand: bool = False
-) -> "_core.data.Correlations":
+) -> "_core.moments.Correlations":
     """The correlations among `columns`, in that order.
 
     With `on_demand`, rows never become a p x p matrix, so time and memory are linear in p.
     """
     chosen = np.array(positions(source.names, columns), dtype=np.int64)
     if isinstance(source, Covariance):
-        return _core.data.Correlations.from_covariance(source.matrix, chosen, source.n, job)
-    return _core.data.Correlations.from_columns([source.values], chosen, on_demand, job)
+        return _core.moments.Correlations.from_covariance(source.matrix, chosen, source.n, job)
+    return _core.moments.Correlations.from_columns([source.values], chosen, on_demand, job)

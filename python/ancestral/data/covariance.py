@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core import data as native
+from .._core import moments as native
 from ..errors import DataError, listing
 from ..labels import Label
 from ..runtime import Job

@@ -32,7 +32,7 @@ class Sample:
     def __init__(
         self,
         names: tuple[Label, ...],
-        correlations: _core.data.Correlations,
+        correlations: _core.moments.Correlations,
         columns: Positions,
         notes: tuple[str, ...] = (),
         threads: int | None = None,

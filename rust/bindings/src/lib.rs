@@ -1,13 +1,14 @@
 //! The extension module `ancestral._core`: it converts arguments, releases the GIL and maps errors.
 
 mod calculus;
-mod data;
-mod fci;
-mod learning;
+mod discovery;
+mod independence;
+mod levelwise;
 mod likelihood;
+mod moments;
 mod numeric;
+mod recovery;
 mod runtime;
-mod search;
 mod tables;
 
 use pyo3::prelude::*;
@@ -22,14 +23,16 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    let parts: [(&str, Register); 8] = [
+    let parts: [(&str, Register); 10] = [
         ("calculus", calculus::register),
-        ("data", data::register),
-        ("fci", fci::register),
-        ("learning", learning::register),
+        ("fci", discovery::fci::register),
+        ("independence", independence::register),
+        ("levelwise", levelwise::register),
         ("likelihood", likelihood::register),
+        ("moments", moments::register),
         ("numeric", numeric::register),
-        ("search", search::register),
+        ("recovery", recovery::register),
+        ("search", discovery::search::register),
         ("tables", tables::register),
     ];
     for (name, register) in parts {

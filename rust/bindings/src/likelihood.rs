@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
 use pyo3::prelude::*;
 
 use crate::calculus::NativeGraph;
-use crate::data::{NativeCorrelations, indices};
+use crate::moments::{NativeCorrelations, indices};
 use crate::numeric::SMALL;
 use crate::runtime::Job;
 

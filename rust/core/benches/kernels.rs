@@ -1,8 +1,10 @@
 //! The Gaussian kernels by themselves, for tuning: `cargo bench -p ancestral-core`.
 
 use ancestral_core::Control;
-use ancestral_core::independence::{Column, Correlations, Gaussian};
-use ancestral_core::recovery::{Procedure, learn, recover};
+use ancestral_core::independence::Gaussian;
+use ancestral_core::levelwise::{Procedure, learn};
+use ancestral_core::moments::{Column, Correlations};
+use ancestral_core::recovery::recover;
 use criterion::{Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};

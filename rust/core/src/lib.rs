@@ -1,7 +1,8 @@
 //! Gaussian graphical models: structure recovery, ancestral graphs and their likelihood.
 //!
 //! Vertices are indices; labels belong to the caller. Each module imports only from those before it:
-//! `numeric`, `graph`, `separation`, `transform`, `independence`, `recovery`, `likelihood`, `discovery`.
+//! `numeric`, `graph`, `separation`, `transform`, `moments`, `independence`, `levelwise`, `recovery`,
+//! `likelihood`, `discovery`.
 
 mod control;
 mod error;
@@ -9,7 +10,9 @@ mod error;
 pub mod discovery;
 pub mod graph;
 pub mod independence;
+pub mod levelwise;
 pub mod likelihood;
+pub mod moments;
 pub mod numeric;
 pub mod recovery;
 pub mod separation;

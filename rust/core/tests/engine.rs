@@ -1,10 +1,9 @@
 //! The vector kernels against one test at a time, and blocks against their definition.
 
 use ancestral_core::graph::Blocks;
-use ancestral_core::independence::{
-    AtLevel, Column, Correlations, Gaussian, Outcome, PairTest, Test, symmetric,
-};
-use ancestral_core::recovery::{Procedure, learn};
+use ancestral_core::independence::{AtLevel, Gaussian, Outcome, PairTest, Test, symmetric};
+use ancestral_core::levelwise::{Procedure, learn};
+use ancestral_core::moments::{Column, Correlations};
 use ancestral_core::{Control, Result, Vertex};
 use ndarray::Array2;
 use proptest::prelude::*;

@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString, PyTuple};
 
-use crate::data::{index_array, indices};
+use crate::moments::{index_array, indices};
 use crate::runtime::{GraphError, Job, exception, inline};
 
 use Mark::{Arrow, Circle, Tail};

@@ -4,9 +4,9 @@ use std::f64::consts::SQRT_2;
 
 use smallvec::SmallVec;
 
-use super::correlations::Correlations;
 use super::test::Outcome;
 use crate::Vertex;
+use crate::moments::Correlations;
 use crate::numeric::DETERMINED;
 
 /// In an exact matrix, a partial correlation below this is a zero with rounding error.

@@ -6,8 +6,8 @@ use ndarray::{Array2, s};
 use rayon::prelude::*;
 
 use super::partial::{Residual, critical_correlation, fisher_z};
-use super::sample::{BLOCK, Column, Frame};
 use super::test::{Adjacency, Outcome, PairTest};
+use crate::moments::sample::{BLOCK, Column, Frame};
 use crate::numeric::{DETERMINED, dot, multiply, vectorized};
 use crate::{Control, Result, Vertex};
 

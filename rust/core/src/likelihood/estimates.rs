@@ -8,7 +8,7 @@ use super::modes::fit_best_mode;
 use super::regression::Regressions;
 use super::undirected::{complete, concentration_row, neighbors_among};
 use crate::graph::Graph;
-use crate::independence::Correlations;
+use crate::moments::Correlations;
 use crate::numeric::{Cholesky, DETERMINED, add_multiple, each};
 use crate::{Control, Error, Result, Vertex};
 

@@ -2,7 +2,8 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::independence::{Correlations, Test, critical_correlation};
+use crate::independence::{Test, critical_correlation};
+use crate::moments::Correlations;
 use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
 

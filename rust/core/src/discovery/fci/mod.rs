@@ -10,7 +10,8 @@ mod skeleton;
 
 use super::knowledge::{Knowledge, Pair};
 use crate::graph::{Graph, Link};
-use crate::independence::{Correlations, Outcome, Test};
+use crate::independence::{Outcome, Test};
+use crate::moments::Correlations;
 use crate::transform::{Evidence, Orientation, Rules};
 use crate::{Control, Result, Vertex};
 use colliders::Colliders;

@@ -9,7 +9,7 @@ use super::{Options, Source};
 use crate::discovery::knowledge::Pair;
 use crate::graph::{Edge, Graph, Mark};
 use crate::independence::{Outcome, Sweep, Test};
-use crate::recovery::{Levels, Procedure, prune};
+use crate::levelwise::{Levels, Procedure, prune};
 use crate::{Control, Result, Vertex};
 
 pub(super) type Set = SmallVec<[Vertex; 3]>;

@@ -25,7 +25,7 @@ use rayon::prelude::*;
 
 use super::knowledge::Knowledge;
 use crate::graph::{Edge, Graph};
-use crate::independence::Correlations;
+use crate::moments::Correlations;
 use crate::{Control, Result};
 use annealing::{Schedule, cross};
 use budget::Budget;

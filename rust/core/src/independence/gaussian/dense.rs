@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::Gaussian;
 use super::first_order::Weakest;
-use crate::independence::correlations::Correlations;
 use crate::independence::partial::Residual;
 use crate::independence::test::{Adjacency, Sweep, Swept};
-use crate::independence::tiles::{TILE, Tiles};
+use crate::moments::Correlations;
+use crate::moments::tiles::{TILE, Tiles};
 use crate::numeric::{Buffer, lanes_where, set_lanes, vectorized};
 use crate::{Control, Result, Vertex};
 

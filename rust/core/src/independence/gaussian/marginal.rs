@@ -6,7 +6,7 @@ use rand_pcg::Pcg64Mcg;
 use super::Gaussian;
 use super::dense::Table;
 use crate::independence::test::{Adjacency, symmetric};
-use crate::independence::tiles::{Cutoff, TILE, Tiles};
+use crate::moments::tiles::{Cutoff, TILE, Tiles};
 use crate::{Control, Result};
 
 /// From this share of dependent pairs on, a table of all correlations repays its cost at order 1.

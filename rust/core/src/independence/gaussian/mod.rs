@@ -10,9 +10,9 @@ mod marginal;
 
 use std::sync::OnceLock;
 
-use super::correlations::Correlations;
 use super::partial::{critical_correlation, fisher_z};
 use super::test::{Adjacency, Outcome, Sweep, Swept, Test};
+use crate::moments::Correlations;
 use crate::{Control, Result, Vertex};
 
 pub struct Gaussian<'a> {

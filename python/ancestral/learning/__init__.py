@@ -1,1 +1,0 @@
-"""Learning graphs from data: what all learners share, and those that give undirected graphs."""

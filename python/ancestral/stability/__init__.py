@@ -1,0 +1,1 @@
+"""How much of a learned graph comes back in resamples."""

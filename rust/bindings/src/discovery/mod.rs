@@ -1,0 +1,4 @@
+//! Learning with hidden variables.
+
+pub mod fci;
+pub mod search;

@@ -1,0 +1,9 @@
+//! The level-wise engine and the procedures that run on it.
+
+mod engine;
+mod levels;
+mod plan;
+
+pub use engine::{learn, prune};
+pub use levels::{Level, Levels, Separations};
+pub use plan::Procedure;

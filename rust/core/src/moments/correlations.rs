@@ -1,0 +1,143 @@
+//! The correlations among the variables in float64, stored or computed on demand.
+
+use nalgebra::DMatrix;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use rayon::prelude::*;
+
+use crate::numeric::{Buffer, dot, each, mirror, multiply, submatrix};
+use crate::{Control, Result, Vertex};
+
+/// From this many variables on, one matrix product is faster than a dot product for each pair.
+const PRODUCT_PAYS: usize = 32;
+/// Rows of a matrix that one task fills.
+const STRIP: usize = 128;
+
+pub struct Correlations {
+    /// A row for each variable: its correlations, or else its values, centered, scaled to unit length
+    /// and padded with zeros. A constant variable's row is zero.
+    pub(crate) values: Buffer<f64>,
+    pub(crate) stride: usize,
+    pub(crate) is_matrix: bool,
+    pub(crate) deviations: Vec<f64>,
+    pub(crate) rows: f64,
+}
+
+impl Correlations {
+    pub(crate) fn of_columns(values: Buffer<f64>, stride: usize, deviations: Vec<f64>, rows: f64) -> Self {
+        Self { values, stride, is_matrix: false, deviations, rows }
+    }
+
+    pub(crate) fn of_matrix(values: Buffer<f64>, deviations: Vec<f64>, rows: f64) -> Self {
+        Self { values, stride: deviations.len().max(1), is_matrix: true, deviations, rows }
+    }
+
+    /// The correlations among the `chosen` variables of a covariance matrix from `rows` observations.
+    pub fn from_covariance(
+        matrix: ArrayView2<f64>,
+        chosen: &[usize],
+        rows: f64,
+        control: &Control,
+    ) -> Result<Self> {
+        let deviations: Vec<f64> = chosen.iter().map(|&v| matrix[[v, v]].sqrt()).collect();
+        let scales: Vec<f64> = deviations.iter().map(|&d| if d > 0.0 { d.recip() } else { 0.0 }).collect();
+        control.afford(
+            8.0 * (chosen.len() as f64).powi(2),
+            &format!("correlating {} variables", chosen.len()),
+            "use fewer",
+        )?;
+        let mut values = Buffer::zeroed(chosen.len().pow(2))?;
+        each(values.chunks_mut(STRIP * chosen.len().max(1)).enumerate().collect(), |(index, strip)| {
+            for (row, a) in strip.chunks_mut(chosen.len()).zip(index * STRIP..) {
+                let source = matrix.row(chosen[a]);
+                for ((entry, &b), scale) in row.iter_mut().zip(chosen).zip(&scales) {
+                    *entry = source[b] * (scales[a] * scale);
+                }
+            }
+            control.check()
+        })?;
+        Ok(Self::of_matrix(values, deviations, rows))
+    }
+
+    pub fn vertex_count(&self) -> usize {
+        self.deviations.len()
+    }
+
+    /// The number of observations, less one for each covariate or factor removed; infinite if exact.
+    pub fn rows(&self) -> f64 {
+        self.rows
+    }
+
+    /// Standard deviations, with divisor n − 1. A constant variable has zero.
+    pub fn deviations(&self) -> &[f64] {
+        &self.deviations
+    }
+
+    #[inline(always)]
+    pub fn get(&self, a: Vertex, b: Vertex) -> f64 {
+        if self.is_matrix { self.values[a * self.stride + b] } else { dot(self.row(a), self.row(b)) }
+    }
+
+    /// The correlation matrix of any number of `vertices`.
+    pub fn table(&self, vertices: &[Vertex], control: &Control) -> Result<Array2<f64>> {
+        let size = vertices.len();
+        let what = format!("the covariance matrix of {size} variables");
+        control.afford(8.0 * (size as f64).powi(2), &what, "use fewer variables")?;
+        if self.is_matrix {
+            return submatrix(self.view(), vertices, control);
+        }
+        let (columns, mut table) = (self.view().select(Axis(0), vertices), Array2::zeros((size, size)));
+        each(table.axis_chunks_iter_mut(Axis(0), STRIP).enumerate().collect(), |(index, strip)| {
+            let (first, end) = (index * STRIP, index * STRIP + strip.nrows());
+            let (left, right) = (columns.slice(s![first..end, ..]), columns.slice(s![..end, ..]));
+            multiply(strip.slice_move(s![.., ..end]), left, right.t(), false);
+            control.check()
+        })?;
+        mirror(table.view_mut(), control)?;
+        Ok(table)
+    }
+
+    /// The correlation matrix of a few `vertices`, on this thread.
+    pub fn block(&self, vertices: &[Vertex]) -> DMatrix<f64> {
+        let size = vertices.len();
+        let mut block = DMatrix::zeros(size, size);
+        if !self.is_matrix && size >= PRODUCT_PAYS {
+            let columns = self.view().select(Axis(0), vertices);
+            let out = ArrayViewMut2::from_shape((size, size), block.as_mut_slice()).expect("square");
+            multiply(out, columns.view(), columns.t(), false);
+            return block;
+        }
+        for (i, &a) in vertices.iter().enumerate() {
+            for (j, &b) in vertices[..=i].iter().enumerate() {
+                block[(i, j)] = self.get(a, b);
+                block[(j, i)] = block[(i, j)];
+            }
+        }
+        block
+    }
+
+    /// The same data with just the `chosen` variables, in that order.
+    pub fn select(&self, chosen: &[Vertex], control: &Control) -> Result<Self> {
+        let stride = if self.is_matrix { chosen.len().max(1) } else { self.stride };
+        let mut values = Buffer::zeroed(chosen.len() * stride)?;
+        values.par_chunks_mut(stride).zip(chosen).try_for_each(|(out, &a)| {
+            if self.is_matrix {
+                out.iter_mut().zip(chosen).for_each(|(entry, &b)| *entry = self.get(a, b));
+            } else {
+                out.copy_from_slice(self.row(a));
+            }
+            control.check()
+        })?;
+        let deviations = chosen.iter().map(|&v| self.deviations[v]).collect();
+        Ok(Self { values, stride, deviations, ..*self })
+    }
+
+    pub(crate) fn view(&self) -> ArrayView2<'_, f64> {
+        ArrayView2::from_shape((self.vertex_count(), self.stride), &self.values)
+            .expect("a row for each variable")
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, v: Vertex) -> &[f64] {
+        &self.values[v * self.stride..][..self.stride]
+    }
+}
