@@ -47,10 +47,16 @@ pub struct Job<'py> {
     pub labels: Bound<'py, PyAny>,
     threads: usize,
     memory: usize,
+    #[pyo3(default = 1.0)]
+    budget: f64,
     report: Bound<'py, PyAny>,
 }
 
 impl Job<'_> {
+    fn control(&self) -> Control {
+        Control::with_memory(self.memory).with_budget(self.budget)
+    }
+
     /// As `run`, but work that is `short` stays on this thread, since waking another would take longer. Such
     /// work must take its threads through `numeric::each`, if at all.
     pub fn run_unless<T: Send>(
@@ -58,8 +64,8 @@ impl Job<'_> {
         short: bool,
         work: impl FnOnce(&Control) -> Result<T> + Send,
     ) -> PyResult<T> {
-        let memory = self.memory;
-        if short { inline(&self.labels, || work(&Control::with_memory(memory))) } else { self.run(work) }
+        let control = self.control();
+        if short { inline(&self.labels, || work(&control)) } else { self.run(work) }
     }
 
     /// Runs `work` on a thread pool, while this thread reports progress and watches for Ctrl-C.
@@ -69,7 +75,7 @@ impl Job<'_> {
             // for this very thread.
             return self.run_unless(true, work);
         }
-        let (pool, control) = (pool(self.threads)?, &Control::with_memory(self.memory));
+        let (pool, control) = (pool(self.threads)?, &self.control());
         let report = self.report.as_unbound();
         let watch = |py: Python<'_>| {
             py.check_signals()?;

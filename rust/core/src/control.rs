@@ -1,4 +1,5 @@
-//! What a long computation shares with whoever waits for it: a stop flag, progress and a memory limit.
+//! What a long computation shares with whoever waits for it: a stop flag, progress, and limits on memory
+//! and work.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -12,6 +13,8 @@ pub struct Control {
     done: AtomicUsize,
     /// Bytes that one request may take; `None` is no limit.
     memory: Option<usize>,
+    /// The multiple of a learner's default work that it may do; `None` is the default itself.
+    budget: Option<f64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +27,15 @@ pub struct Progress {
 impl Control {
     pub fn with_memory(bytes: usize) -> Self {
         Self { memory: Some(bytes), ..Self::default() }
+    }
+
+    pub fn with_budget(self, multiple: f64) -> Self {
+        Self { budget: Some(multiple), ..self }
+    }
+
+    /// The work that a learner may do, given its `default` in any unit. It may be infinite.
+    pub fn budget(&self, default: f64) -> f64 {
+        default * self.budget.unwrap_or(1.0)
     }
 
     pub fn stop(&self) {
