@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self, TypeVar
 
 from .cgroups import room
@@ -89,13 +89,22 @@ class Job:
     progress
         Whether to draw a bar once the work has taken half a second; by default only on a terminal or
         in a notebook.
+    budget
+        The work that a learner may do, as a multiple of its default; ``math.inf`` for no limit.
     """
 
     def __init__(
-        self, labels: Sequence[Label], threads: int | None = None, progress: bool | None = None
+        self,
+        labels: Sequence[Label],
+        threads: int | None = None,
+        progress: bool | None = None,
+        budget: float = 1,
     ) -> None:
         if threads is not None and not (isinstance(threads, Integral) and 1 <= int(threads) <= _MOST_THREADS):
             raise DataError(f"threads must be a whole number from 1 to {_MOST_THREADS}, not {threads!r}")
+        if isinstance(budget, bool) or not (isinstance(budget, Real) and float(budget) > 0):
+            raise DataError(f"budget must be a positive multiple of the default work, not {budget!r}")
+        self.budget = float(budget)
         self.labels = labels
         self.threads = threads or 0
         self.memory = free_memory()
