@@ -1,5 +1,6 @@
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -92,7 +93,7 @@ def test_relations():
         ({"edges": "a -> b, b -> a"}, "two edges join 'a' and 'b'"),
         ({"edges": "a -> b", "latent": "c"}, "'c' is not a vertex"),
         ({"edges": "a -> b", "latent": "a", "selected": "a"}, "both latent and selected"),
-        ({"edges": "a -> b", "kind": "cpdag"}, "kind must be"),
+        ({"edges": "a -> b", "kind": "tree"}, "kind must be"),
         ({"edges": "a o-> b", "kind": "mag"}, "'a' o-> 'b'"),
         ({"edges": "a -> b -> c -> a", "kind": "dag"}, "cycle"),
     ],
@@ -116,3 +117,27 @@ def test_compare_counts_by_label():
     for other in an.Graph([(1, "->", 2)]), an.Graph("a -> b -> c, u -> d", latent="u"), "a -> b":
         with pytest.raises(an.GraphError):
             an.compare(found, other)
+
+
+def test_pickles_of_release_0_1_0_open():
+    stored = pickle.loads((Path(__file__).parent / "answers" / "graphs-0.1.0.pickle").read_bytes())
+    expected = [
+        an.Graph("u -> a -> s, u -> b -> s, lone", latent="u", selected="s"),
+        an.Graph([(2, "--", 0), (0, "--", 1)]),
+        an.Graph("a -> b", kind="mag"),
+        an.Graph('a o-> "b c", "b c" <-> d, e o-o a, f --o g'),
+        an.Graph("a -- b", kind="skeleton"),
+        an.Graph(),
+    ]
+    assert stored == expected
+    assert [graph.nodes for graph in stored] == [graph.nodes for graph in expected]
+
+
+def test_subgraphs_and_new_labels_keep_the_kind_and_the_roles():
+    graph = an.Graph("u -> a -> b, u -> b", latent="u", kind="mag")
+    assert graph.edge_count == 3 and graph.topological_order() == ["u", "a", "b"]
+    assert graph.subgraph(["b", "u"]) == an.Graph("u -> b", latent="u", kind="mag")
+    assert graph.subgraph(["b", "u"]).nodes == ("b", "u") and graph.subgraph({"b", "u"}).nodes == ("u", "b")
+    assert graph.relabeled(str.upper) == an.Graph("U -> A -> B, U -> B", latent="U", kind="mag")
+    with pytest.raises(an.GraphError, match="would be labelled 'b'"):
+        graph.relabeled({"a": "b"})

@@ -3,6 +3,7 @@
 from .._core import calculus
 from ..errors import GraphError
 from ..labels import Label
+from .kinds import Kind
 from .structure import Structure
 
 
@@ -11,10 +12,9 @@ class Adjacencies(Structure):
 
     @property
     def _undirected(self) -> calculus.NativeGraph:
-        if self._kind not in ("undirected", "skeleton"):
-            self._refuse_edges_outside(
-                "undirected", "has no place here; this is defined for undirected graphs"
-            )
+        if not self._kind.is_undirected:
+            complaint = "has no place here; this is defined for undirected graphs"
+            self._refuse_edges_outside(Kind.UNDIRECTED, complaint)
         return self._native
 
     def separability_order(self, u: Label | None = None, v: Label | None = None) -> int:

@@ -7,6 +7,7 @@ from functools import cached_property
 from .._core import calculus
 from ..errors import GraphError
 from ..labels import Label
+from .kinds import Kind
 from .separation import Separation
 from .structure import Vertices
 
@@ -19,7 +20,9 @@ class Adjustment(Separation):
 
     @cached_property
     def _causal(self) -> calculus.NativeGraph:
-        """The graph with its circles filled in, checked to be one that the criterion covers."""
+        """A member of the graph's class, which is checked to be one that the criterion covers."""
+        if self._kind is Kind.CPDAG:
+            return self._member
         native = self._marked
         for a, symbol, b in native.examples():
             if symbol in ("--", "--o"):
@@ -35,7 +38,7 @@ class Adjustment(Separation):
     def _effect(self, x: Vertices, y: Vertices) -> calculus._Effect:
         hidden = self._hidden(None, None)
         causes, effects = self._disjoint(hidden[1], x=x, y=y)
-        return self._native, self._causal, self._kind == "dag", causes, effects, hidden
+        return self._open_marks, self._causal, self._kind.has_unconfounded_arrows, causes, effects, hidden
 
     def is_adjustment_set(self, x: Vertices, y: Vertices, z: Vertices = ()) -> bool:
         """Whether adjusting for `z` gives the total effect of `x` on `y`, in every DAG the graph stands for.
@@ -65,7 +68,9 @@ class Adjustment(Separation):
         A DAG is read as its MAG.
         """
         self._pair(a, b)
-        hidden = self._kind != "pag" and (self._latent or self._selected)
+        if self._kind is Kind.CPDAG:
+            raise GraphError("a CPDAG has no hidden causes, so all its arrows count as visible; use to_pag()")
+        hidden = self._kind is not Kind.PAG and (self._latent or self._selected)
         graph = self._own_mag if hidden else self
         return calculus.is_visible(graph._marked, *graph._pair(a, b))
 

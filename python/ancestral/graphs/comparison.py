@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import GraphError, listing
 from .graph import Graph
+from .kinds import Kind
 from .marks import ARROW, TAIL
 from .pairs import pair_keys
 
@@ -115,7 +116,7 @@ def compare(found: Graph, true: Graph) -> Comparison:
     (pairs, marks), (true_pairs, true_marks) = _edges(found, larger), _edges(true, larger)
     _, here, there = np.intersect1d(pairs, true_pairs, assume_unique=True, return_indices=True)
     agree = marks[:, here] == true_marks[:, there]
-    marked = "skeleton" not in (found.kind, true.kind)
+    marked = Kind.SKELETON not in (found.kind, true.kind)
 
     def score(mark: int) -> Score:
         features = marks == mark, true_marks == mark, agree & (marks[:, here] == mark)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Graph(Relations, Adjustment, Adjacencies):
-    """A DAG, an undirected graph, a MAG, a PAG or a skeleton. It is immutable, hashable and picklable.
+    """A DAG, an undirected graph, a MAG, a PAG, a CPDAG or a skeleton. It is immutable and hashable.
 
     Parameters
     ----------
@@ -30,8 +30,8 @@ class Graph(Relations, Adjustment, Adjacencies):
     selected
         Vertices that every query conditions on.
     kind
-        ``"dag"``, ``"undirected"``, ``"mag"``, ``"pag"`` or ``"skeleton"``. By default it is the first
-        of these that fits the edges.
+        ``"dag"``, ``"undirected"``, ``"mag"``, ``"pag"``, ``"cpdag"`` or ``"skeleton"``. By default it is
+        the first of these that fits the edges.
 
     Examples
     --------

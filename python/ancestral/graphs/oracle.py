@@ -11,6 +11,7 @@ from ..errors import GraphError
 from ..labels import Label
 from ..runtime import afford
 from .graph import Graph
+from .kinds import Kind
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,10 @@ class Oracle:
 
     def _concentration_graph(self) -> Graph:
         """Given all others, two vertices are dependent if a path of colliders joins them in the MAG."""
-        mag = self.graph._projection(self.graph._uncircled, None, None)
+        mag = self.graph._projection(self.graph._member, None, None)
         families = [{*members, *mag.parents(members)} for members in mag.districts()]
         pairs = sum(len(family) ** 2 for family in families) / 2
         afford(100 * pairs, "the concentration graph", "use a graph with fewer parents and spouses")
         married = ((a, "--", b) for family in families for a, b in combinations(family, 2))
         lines = (edge for edge in mag.edges if edge[1] == "--")
-        return Graph(chain(married, lines), mag.nodes, kind="undirected")
+        return Graph(chain(married, lines), mag.nodes, kind=Kind.UNDIRECTED)

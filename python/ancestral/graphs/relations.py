@@ -39,6 +39,10 @@ class Relations(Structure):
         """v itself, and every u with a path to v whose edges are undirected or point towards v."""
         return self._labeled.reached(v, "anterior")
 
+    def topological_order(self) -> list[Label]:
+        """The vertices, with parents before their children. A directed cycle raises a `GraphError`."""
+        return [self._nodes[v] for v in self._native.topological_order(self._nodes)]
+
     def districts(self) -> list[frozenset[Label]]:
         """The sets that bidirected edges connect. Every vertex is in one of them."""
         return self._labeled.components("spouse")

@@ -32,13 +32,13 @@ class Separation(Transforms):
 
     @cached_property
     def _queries(self) -> calculus.Queries:
-        return calculus.Queries(self._uncircled, self._labeled, self._vertices(self._selected))
+        return calculus.Queries(self._member, self._labeled, self._vertices(self._selected))
 
     @property
     def _separable(self) -> calculus.NativeGraph:
         """A graph with this one's separations, checked to be one on which they are defined."""
         _ = self._queries
-        return self._uncircled
+        return self._member
 
     def m_separated(self, x: Vertices, y: Vertices, given: Vertices = ()) -> bool:
         """Whether `given` blocks every path between `x` and `y`. Each is a vertex or a set of them.
@@ -116,7 +116,7 @@ class Separation(Transforms):
         >>> print(*Graph("a -> c, b -> c, c -> d").independences(), sep="; ")
         a _||_ b; a _||_ d | c; b _||_ d | c
         """
-        mag = self._projection(self._uncircled, None, None)
+        mag = self._projection(self._member, None, None)
         nodes = tuple(mag._nodes[v] for v in mag._label_order)
         statements = calculus.independences(mag._native_on(nodes), self._job())
         return [

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -10,7 +11,7 @@ from .._core import calculus
 from ..errors import GraphError, listing
 from ..labels import Label, label_order, plain_labels
 from ..runtime import Job, afford
-from .marks import MARKS
+from .kinds import Kind
 from .text import format_edges, parse_edges
 
 if TYPE_CHECKING:
@@ -20,14 +21,6 @@ if TYPE_CHECKING:
 Triple: TypeAlias = tuple[Label, str, Label]
 Vertices: TypeAlias = Label | Iterable[Label]
 
-# The edges that each kind of graph may have.
-_KINDS = {
-    "dag": {"->"},
-    "undirected": {"--"},
-    "mag": {"->", "<->", "--"},
-    "pag": {*MARKS},
-    "skeleton": {"--"},
-}
 _MOST_SHOWN = 40
 
 
@@ -66,7 +59,7 @@ class Structure:
     _nodes: tuple[Label, ...]
     _native: calculus.NativeGraph
     _labeled: calculus.Labeled
-    _kind: str
+    _kind: Kind
     _latent: frozenset[Label]
     _selected: frozenset[Label]
 
@@ -105,22 +98,22 @@ class Structure:
         if any(type(hidden) not in (tuple, frozenset) or hidden for hidden in (latent, selected)):
             self._latent, self._selected = map(self._labels, self._hidden(latent, selected))
 
-    def _inferred_kind(self) -> str:
+    def _inferred_kind(self) -> Kind:
         symbols = {symbol for _, symbol, _ in self._native.examples()}
-        kind = next(kind for kind, allowed in _KINDS.items() if symbols <= allowed)
-        return "mag" if kind == "dag" and not self.is_dag() else kind
+        kind = next(kind for kind in Kind if symbols <= kind.symbols)
+        return Kind.MAG if kind is Kind.DAG and not self.is_dag() else kind
 
-    def _checked_kind(self, kind: str) -> str:
-        if not isinstance(kind, str) or kind not in _KINDS:
-            raise GraphError(f"kind must be one of {listing(_KINDS)}, not {kind!r}")
-        self._refuse_edges_outside(kind, f"cannot stand in a graph of kind {kind!r}; change it or the kind")
-        if kind == "dag":
+    def _checked_kind(self, name: str) -> Kind:
+        kind = Kind.named(name)
+        complaint = f"cannot stand in a graph of kind {kind.value!r}; change it or the kind"
+        self._refuse_edges_outside(kind, complaint)
+        if kind is Kind.DAG:
             self._native.topological_order(self._nodes)
         return kind
 
-    def _refuse_edges_outside(self, kind: str, complaint: str) -> None:
+    def _refuse_edges_outside(self, kind: Kind, complaint: str) -> None:
         for a, symbol, b in self._native.examples():
-            if symbol not in _KINDS[kind]:
+            if symbol not in kind.symbols:
                 raise GraphError(f"the edge {self._nodes[a]!r} {symbol} {self._nodes[b]!r} {complaint}")
 
     @classmethod
@@ -189,8 +182,68 @@ class Structure:
 
     @property
     def kind(self) -> str:
-        """How the edges are read: ``dag``, ``undirected``, ``mag``, ``pag`` or ``skeleton``."""
-        return self._kind
+        """How the edges are read: ``dag``, ``undirected``, ``mag``, ``pag``, ``cpdag`` or ``skeleton``."""
+        return self._kind.value
+
+    @property
+    def edge_count(self) -> int:
+        """The number of edges, found without listing them."""
+        return self._native.edge_count()
+
+    def subgraph(self, vertices: Vertices) -> Self:
+        """The graph of the same kind on some vertices, with the edges among them.
+
+        Paths through the other vertices are lost; `to_mag` keeps what they imply.
+
+        Parameters
+        ----------
+        vertices : label or iterable of labels
+            The vertices to keep, in the order wanted. A set keeps the graph's order.
+
+        Returns
+        -------
+        Graph
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b -> c").subgraph(["a", "b"])
+        Graph('a -> b', kind='dag')
+        """
+        kept = [*dict.fromkeys(self._vertices(vertices))]
+        if isinstance(vertices, set | frozenset):
+            kept.sort()
+        nodes = [self._nodes[v] for v in kept]
+        latent, selected = self._latent.intersection(nodes), self._selected.intersection(nodes)
+        return self._from_native(nodes, self._native.subgraph(kept), self._kind, latent, selected)
+
+    def relabeled(self, names: Mapping[Any, Label] | Callable[[Any], Label]) -> Self:
+        """The same graph with other labels.
+
+        Parameters
+        ----------
+        names : dict or callable
+            The new label for each old one. A dict may leave out those that stay.
+
+        Returns
+        -------
+        Graph
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b").relabeled({"a": "dose"})
+        Graph('dose -> b', kind='dag')
+        """
+        if isinstance(names, Mapping):
+            self._vertices(names)  # refuses a label that the graph lacks
+            nodes = checked_labels(names.get(label, label) for label in self._nodes)
+        else:
+            nodes = checked_labels(map(names, self._nodes))
+        if repeated := [label for label, count in Counter(nodes).items() if count > 1]:
+            raise GraphError(f"several vertices would be labelled {listing(repeated)}")
+        latent, selected = ([nodes[v] for v in hidden] for hidden in self._hidden(None, None))
+        return self._from_native(nodes, self._native, self._kind, latent, selected)
 
     @cached_property
     def _edges(self) -> tuple[Triple, ...]:
@@ -269,27 +322,29 @@ class Structure:
         return hash((frozenset(self._nodes), in_order, self._kind, self._latent, self._selected))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._from_arrays, (self._nodes, *self._arrays(), self._kind, self._latent, self._selected)
+        return self._from_arrays, (self._nodes, *self._arrays(), self.kind, self._latent, self._selected)
 
     def __repr__(self) -> str:
         vertices, edges = len(self._nodes), self._native.edge_count()
         if max(vertices, edges) > _MOST_SHOWN:
-            return f"<Graph of kind {self._kind!r}: {vertices:,} vertices, {edges:,} edges>"
+            return f"<Graph of kind {self.kind!r}: {vertices:,} vertices, {edges:,} edges>"
         joined = {end for a, _, b in self.edges for end in (a, b)}
         isolated = [label for label in self._nodes if label not in joined]
         if all(isinstance(label, str) for label in self._nodes):
             parts = [repr(", ".join(format_edges(self.edges, isolated)))]
         else:
-            parts = [repr([*self.edges])] + [f"nodes={isolated!r}"] * bool(isolated)
+            parts = [repr([*self.edges])]
+            if isolated:
+                parts.append(f"nodes={isolated!r}")
         for name, hidden in ("latent", self._latent), ("selected", self._selected):
             if hidden:
                 parts.append(f"{name}={[label for label in self._nodes if label in hidden]!r}")
-        return f"Graph({', '.join(parts)}, kind={self._kind!r})"
+        return f"Graph({', '.join(parts)}, kind={self.kind!r})"
 
     def is_dag(self) -> bool:
         """Whether every edge is directed and there is no directed cycle."""
         try:
-            self._checked_kind("dag")
+            self._checked_kind(Kind.DAG)
         except GraphError:
             return False
         return True

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import count, takewhile
 from typing import TYPE_CHECKING, Self
 
 from .._core import calculus
-from ..errors import GraphError
+from ..errors import GraphError, listing
 from ..runtime import Job, free_memory
+from .kinds import Kind
 from .structure import Structure, Vertices
 
 if TYPE_CHECKING:
     from .facts import AncestralFacts
 
-# Members are made in batches that double, up to about this many vertices and edges in all.
+# Members are made in batches that grow, up to about this many vertices and edges in all.
 _BATCH = 20_000
 # The search for a member with marks beyond its class's gives up after graphs of this total size.
 _EFFORT = 10_000_000
@@ -26,21 +28,44 @@ class Transforms(Structure):
     @property
     def _marked(self) -> calculus.NativeGraph:
         """The graph, if its marks mean anything."""
-        if self._kind == "skeleton":
+        if self._kind is Kind.SKELETON:
             raise GraphError(
                 "a skeleton has only adjacencies; learn marks with fci or search, or to read its edges as "
                 "undirected use Graph(skeleton.edges, skeleton.nodes)"
             )
+        if self._kind is Kind.CPDAG and not self.is_dag():
+            raise GraphError("a CPDAG with undirected edges stands for several DAGs; use representative()")
         return self._native
 
     @cached_property
     def _has_circles(self) -> bool:
-        return self._kind == "pag" and any("o" in symbol for _, symbol, _ in self._native.examples())
+        return self._kind is Kind.PAG and any("o" in symbol for _, symbol, _ in self._native.examples())
 
     @cached_property
-    def _uncircled(self) -> calculus.NativeGraph:
-        """A graph without circles that has this one's separations."""
+    def _member(self) -> calculus.NativeGraph:
+        """A graph with no open marks that has this one's separations."""
+        if self._kind is Kind.CPDAG:
+            # In label order, so that equal graphs give equal members.
+            ordered, job = self._in_label_order()
+            return calculus.dag_extension(ordered, job).subgraph(self._label_ranks)
         return calculus.class_member(self._native, self._job()) if self._has_circles else self._marked
+
+    @cached_property
+    def _open_marks(self) -> calculus.NativeGraph:
+        """The graph with a circle for each mark that its members differ on."""
+        if self._kind is not Kind.CPDAG:
+            return self._marked
+        _ = self._member  # refuses a graph that has none
+        return calculus.with_circles(calculus.meek_closure(self._native, self._job()))
+
+    def _in_label_order(self) -> tuple[calculus.NativeGraph, Job]:
+        job = Job([self._nodes[v] for v in self._label_order], progress=False)
+        return self._native.subgraph(self._label_order), job
+
+    @cached_property
+    def _label_ranks(self) -> list[int]:
+        """The inverse of `_label_order`."""
+        return sorted(range(len(self._nodes)), key=self._label_order.__getitem__)
 
     def _passes(self, check: Callable[[calculus.NativeGraph, Job], None]) -> bool:
         try:
@@ -90,7 +115,7 @@ class Transforms(Structure):
         mag = calculus.to_mag(native, hidden, self._job())
         gone = {*hidden[0], *hidden[1]}
         observed = [label for v, label in enumerate(self._nodes) if v not in gone] if gone else self._nodes
-        return self._from_native(observed, mag, "mag")
+        return self._from_native(observed, mag, Kind.MAG)
 
     def to_pag(self, latent: Vertices | None = None, selected: Vertices | None = None) -> Self:
         """The Markov equivalence class of `to_mag`, with a circle where its members differ.
@@ -101,48 +126,78 @@ class Transforms(Structure):
         >>> Graph("a -> c, b -> c, c -> d").to_pag()
         Graph('a o-> c, b o-> c, c -> d', kind='pag')
         """
-        mag = self._projection(self._uncircled, latent, selected)
-        return self._from_native(mag._nodes, calculus.to_pag(mag._native, mag._job()), "pag")
+        mag = self._projection(self._member, latent, selected)
+        return self._from_native(mag._nodes, calculus.to_pag(mag._native, mag._job()), Kind.PAG)
+
+    def to_cpdag(self) -> Self:
+        """The class of the DAGs that are Markov equivalent to this one, with ``--`` where they differ.
+
+        The graph is a DAG, or a CPDAG whose further arrows are dropped. It has no hidden vertices.
+
+        Returns
+        -------
+        Graph
+            Of kind ``"cpdag"``.
+
+        See Also
+        --------
+        to_pag : The class when hidden variables are allowed.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b, b -> c, d -> c").to_cpdag()
+        Graph('a -- b, b -> c, d -> c', kind='cpdag')
+        """
+        if hidden := [label for label in self._nodes if label in self._latent or label in self._selected]:
+            raise GraphError(f"a CPDAG has no hidden vertices, and {listing(hidden)} are; use to_pag()")
+        if self._kind is not Kind.CPDAG:
+            self._refuse_edges_outside(Kind.DAG, "is not one of a DAG, so there is no CPDAG; use to_pag()")
+            self._checked_kind(Kind.DAG)
+        return self._from_native(self._nodes, calculus.to_cpdag(self._member, self._job()), Kind.CPDAG)
 
     def completed(self) -> Self:
         """A MAG that has all the edges of this ancestral graph, and an edge on every other pair."""
-        return self._as_mag(calculus.completed(self._marked, self._job()))
+        return self._with_edges(calculus.completed(self._marked, self._job()), Kind.MAG)
 
-    def _as_mag(self, native: calculus.NativeGraph) -> Self:
-        return self._from_native(self._nodes, native, "mag", self._latent, self._selected)
+    def _with_edges(self, native: calculus.NativeGraph, kind: Kind) -> Self:
+        return self._from_native(self._nodes, native, kind, self._latent, self._selected)
 
     def is_equivalent(self, other: Transforms) -> bool:
         """Whether both graphs have the same observed vertices, and the same separations among them."""
         if not isinstance(other, Transforms):
             raise GraphError(f"a graph can be equivalent only to a Graph, not to {type(other).__name__}")
-        first, second = (graph._projection(graph._uncircled, None, None) for graph in (self, other))
+        first, second = (graph._projection(graph._member, None, None) for graph in (self, other))
         return first._same_vertices(second) and calculus.equivalent(
             first._native, second._native_on(first._nodes), first._job()
         )
 
     def _class(self) -> Self:
-        return self if self._kind == "pag" else self.to_pag()
+        return self if self._kind.is_class else self.to_pag()
 
     def representative(self) -> Self:
         """One MAG of this PAG's class, with only the bidirected and undirected edges that all have.
 
-        Any other graph is its own representative, once it is made a MAG.
+        Of a CPDAG it is one of the DAGs. Any other graph is its own representative, once it is made a MAG.
         """
-        return self._representative if self._kind == "pag" else self.to_mag()
+        return self._representative if self._kind.is_class else self.to_mag()
 
     @cached_property
     def _representative(self) -> Self:
+        if self._kind is Kind.CPDAG:
+            return self._with_edges(self._member, Kind.DAG)
         return self._first_member(_EFFORT)
 
     def _first_member(self, effort: int) -> Self:
-        for member in self._members(*self._search(True, effort), None):
+        for member in self._members(self._mags(True, effort), Kind.MAG, None):
             return member
         raise GraphError("no MAG has all the marks of this graph; put circles for the doubtful ones")
 
     def members(self, *, selection: bool = True, limit: int | None = 100_000) -> Iterator[Self]:
         """The MAGs of this PAG's class, or of the class of any other graph, made as they are asked for.
 
-        Where knowledge has added marks to a PAG, only the MAGs with those marks are given.
+        The members of a CPDAG are DAGs. Where knowledge has added marks to a class, only the members with
+        those marks are given.
 
         Parameters
         ----------
@@ -158,28 +213,44 @@ class Transforms(Structure):
         >>> sorted(member.edges[0] for member in Graph("a o-o b").members())
         [('a', '--', 'b'), ('a', '->', 'b'), ('a', '<->', 'b'), ('b', '->', 'a')]
         """
+        if self._kind is Kind.CPDAG:
+            return self._members(self._dags(), Kind.DAG, limit)
         pag = self._class()
-        return pag._members(*pag._search(bool(selection), _EFFORT), limit)
+        return pag._members(pag._mags(bool(selection), _EFFORT), Kind.MAG, limit)
 
-    def _search(self, selection: bool, effort: int) -> tuple[calculus.Members, Job]:
-        """It runs in label order, so that equal graphs give equal members."""
-        job = Job([self._nodes[v] for v in self._label_order], progress=False)
-        return calculus.Members(self._native.subgraph(self._label_order), selection, effort, job), job
+    def _mags(self, selection: bool, effort: int) -> Iterator[list[calculus.NativeGraph]]:
+        """Batches of the members of a PAG. They are in label order, so equal graphs give equal members."""
+        ordered, job = self._in_label_order()
+        search = calculus.Members(ordered, selection, effort, job)
+        most = 1 + _BATCH // (1 + len(self._nodes) + self.edge_count)
+        return takewhile(bool, (search.take(min(size, most), job) for size in count(1)))
 
-    def _members(self, search: calculus.Members, job: Job, limit: int | None) -> Iterator[Self]:
-        back = sorted(range(len(self._nodes)), key=self._label_order.__getitem__)
-        most = 1 + _BATCH // (1 + len(self._nodes) + self._native.edge_count())
-        count = 0
-        while batch := search.take(min(count + 1, most), job):
-            if free_memory() < job.memory / 4:
-                raise GraphError(f"memory is running out after {count:,} members; keep fewer of them")
+    def _dags(self) -> Iterator[list[calculus.NativeGraph]]:
+        """The same for a CPDAG, one to a batch."""
+        _ = self._member  # refuses a graph that has none
+        ordered, job = self._in_label_order()
+        classes = [calculus.meek_closure(ordered, job)]
+        while classes:
+            last = classes.pop()
+            if parts := calculus.split_class(last, job):
+                classes += parts
+            else:
+                yield [last]
+
+    def _members(
+        self, batches: Iterator[list[calculus.NativeGraph]], kind: Kind, limit: int | None
+    ) -> Iterator[Self]:
+        memory, made = free_memory(), 0
+        for batch in batches:
+            if free_memory() < memory / 4:
+                raise GraphError(f"memory is running out after {made:,} members; keep fewer of them")
             for native in batch:
-                count += 1
-                if limit is not None and count > limit:
+                made += 1
+                if limit is not None and made > limit:
                     raise GraphError(
                         f"the class has more than {limit:,} members; take fewer, or raise limit="
                     )
-                yield self._as_mag(native.subgraph(back))
+                yield self._with_edges(native.subgraph(self._label_ranks), kind)
 
     def ancestral_facts(self, *, selection: bool = True) -> AncestralFacts:
         """For each ordered pair, whether all `members` make the first an ancestor of the second, or none.
@@ -193,6 +264,7 @@ class Transforms(Structure):
         """
         from .facts import AncestralFacts
 
-        pag = self._class()
-        pag.representative()  # refuses marks that no MAG has
-        return AncestralFacts(pag, calculus.ancestral_facts(pag._native, bool(selection), pag._job()))
+        whole = self._class()
+        whole.representative()  # refuses marks that no member has
+        selection = bool(selection) and whole._kind is Kind.PAG
+        return AncestralFacts(whole, calculus.ancestral_facts(whole._open_marks, selection, whole._job()))

@@ -55,14 +55,14 @@ fn is_visible(py: Python<'_>, native: &NativeGraph, a: Vertex, b: Vertex) -> boo
     py.detach(|| separation::is_visible(&native.graph, a, b))
 }
 
-/// The graph, a member of its class, whether it is a DAG, x, y, and the hidden vertices.
+/// The graph, a member of its class, whether its arrows are unconfounded, x, y, and the hidden vertices.
 #[derive(FromPyObject)]
 struct Effect(Py<NativeGraph>, Py<NativeGraph>, bool, Set, Set, HiddenSets);
 
 impl Effect {
     fn adjustment(&self) -> Option<Adjustment<'_>> {
-        let Self(graph, member, as_dag, x, y, sets) = self;
-        Adjustment::new(&graph.get().graph, &member.get().graph, *as_dag, x, y, hidden(sets))
+        let Self(graph, member, unconfounded, x, y, sets) = self;
+        Adjustment::new(&graph.get().graph, &member.get().graph, *unconfounded, x, y, hidden(sets))
     }
 }
 

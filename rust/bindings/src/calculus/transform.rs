@@ -1,5 +1,6 @@
 //! The conditions on MAGs and PAGs, and the maps between them.
 
+use ancestral_core::graph::Mark;
 use ancestral_core::separation;
 use ancestral_core::transform::{self, Class, Marked, Members, Orientation, Rules};
 use numpy::{IntoPyArray, PyArray1};
@@ -34,6 +35,34 @@ fn to_mag(native: &NativeGraph, sets: HiddenSets, job: Job) -> PyResult<NativeGr
 #[pyfunction]
 fn to_pag(mag: &NativeGraph, job: Job) -> PyResult<NativeGraph> {
     run(&mag.graph, &job, |control| transform::to_pag(&mag.graph, control).map(Into::into))
+}
+
+#[pyfunction]
+fn to_cpdag(dag: &NativeGraph, job: Job) -> PyResult<NativeGraph> {
+    run(&dag.graph, &job, |control| transform::to_cpdag(&dag.graph, control).map(Into::into))
+}
+
+#[pyfunction]
+fn meek_closure(cpdag: &NativeGraph, job: Job) -> PyResult<NativeGraph> {
+    run(&cpdag.graph, &job, |control| transform::meek_closure(cpdag.graph.clone(), control).map(Into::into))
+}
+
+#[pyfunction]
+fn dag_extension(cpdag: &NativeGraph, job: Job) -> PyResult<NativeGraph> {
+    run(&cpdag.graph, &job, |control| transform::dag_extension(&cpdag.graph, control).map(Into::into))
+}
+
+/// Two smaller classes, or none for a DAG.
+#[pyfunction]
+fn split_class(cpdag: &NativeGraph, job: Job) -> PyResult<Vec<NativeGraph>> {
+    let parts = run(&cpdag.graph, &job, |control| transform::split_class(&cpdag.graph, control))?;
+    Ok(parts.into_iter().flatten().map(Into::into).collect())
+}
+
+/// The graph with `o-o` for each `--`.
+#[pyfunction]
+fn with_circles(cpdag: &NativeGraph) -> NativeGraph {
+    cpdag.graph.with_marks(|_, link| if link.is_neighbor() { Mark::Circle } else { link.near }).into()
 }
 
 #[pyfunction]
@@ -98,6 +127,11 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(check_pag, module)?)?;
     module.add_function(wrap_pyfunction!(to_mag, module)?)?;
     module.add_function(wrap_pyfunction!(to_pag, module)?)?;
+    module.add_function(wrap_pyfunction!(to_cpdag, module)?)?;
+    module.add_function(wrap_pyfunction!(meek_closure, module)?)?;
+    module.add_function(wrap_pyfunction!(dag_extension, module)?)?;
+    module.add_function(wrap_pyfunction!(split_class, module)?)?;
+    module.add_function(wrap_pyfunction!(with_circles, module)?)?;
     module.add_function(wrap_pyfunction!(completed, module)?)?;
     module.add_function(wrap_pyfunction!(equivalent, module)?)?;
     module.add_function(wrap_pyfunction!(class_member, module)?)?;

@@ -23,12 +23,12 @@ pub struct Adjustment<'a> {
 }
 
 impl<'a> Adjustment<'a> {
-    /// `member` is `graph` with its circles filled in, and `x` and `y` are disjoint. Unless `graph` is read
-    /// as a DAG, paths to `y` must start with visible edges. `None` if it is plain that no set will do.
+    /// `member` is `graph` with its circles filled in, and `x` and `y` are disjoint. Paths to `y` must start
+    /// with arrows, and with visible ones unless arrows are `unconfounded`, as in a DAG or CPDAG. `None` if it is plain that no set will do.
     pub fn new(
         graph: &Graph,
         member: &Graph,
-        as_dag: bool,
+        unconfounded: bool,
         x: &'a [Vertex],
         y: &'a [Vertex],
         hidden: Hidden<'a>,
@@ -38,7 +38,10 @@ impl<'a> Adjustment<'a> {
         let first_steps = |a: Vertex| graph.linked(a, |link| link.is_possible_child() && leading[link.to]);
         let first_edges: Vec<(Vertex, Vertex)> =
             causes.ones().flat_map(|a| first_steps(a).map(move |b| (a, b))).collect();
-        let amenable = as_dag || first_edges.iter().all(|&(a, b)| is_visible(graph, a, b));
+        let amenable = first_edges.iter().all(|&(a, b)| match unconfounded {
+            true => graph.link(a, b).is_some_and(Link::is_child),
+            false => is_visible(graph, a, b),
+        });
         let mut forbidden = graph.reach(first_edges.iter().map(|edge| edge.1), Link::is_possible_child);
         forbidden.extend(x.iter().chain(y).copied());
         if !amenable || hidden.selected.iter().any(|&v| forbidden[v]) {
