@@ -1,5 +1,4 @@
-from collections.abc import Sequence
-from typing import TypedDict, final, type_check_only
+from typing import TypedDict, type_check_only
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,17 +7,7 @@ from ..runtime import Job
 from .calculus import NativeGraph
 from .independence import Test
 from .moments import Correlations
-
-@final
-class NativeKnowledge:
-    def __new__(
-        cls,
-        tiers: Sequence[Sequence[int]],
-        not_causes: Sequence[tuple[int, int]],
-        causes: Sequence[tuple[int, int]],
-        not_adjacent: Sequence[tuple[int, int]],
-        job: Job,
-    ) -> NativeKnowledge: ...
+from .search import NativeKnowledge
 
 @type_check_only
 class Discovery(TypedDict):

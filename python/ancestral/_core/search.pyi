@@ -1,11 +1,25 @@
+from collections.abc import Sequence
 from typing import final
 
 from ..runtime import Job
 from .calculus import NativeGraph
-from .fci import NativeKnowledge
 from .moments import Correlations
 
 LARGEST_DISTRICT: int
+
+@final
+class NativeKnowledge:
+    def __new__(
+        cls,
+        tiers: Sequence[Sequence[int]],
+        not_causes: Sequence[tuple[int, int]],
+        causes: Sequence[tuple[int, int]],
+        not_adjacent: Sequence[tuple[int, int]],
+        adjacent: Sequence[tuple[int, int]],
+        exogenous: Sequence[int],
+        job: Job,
+    ) -> NativeKnowledge: ...
+    def cause_forbidden(self, a: int, b: int) -> bool: ...
 
 @final
 class Found:

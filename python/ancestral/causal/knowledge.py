@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import TypeAlias
 
-from .._core import fci
+from .. import _core
 from ..errors import GraphError, listing
 from ..graphs.structure import Vertices, as_labels, checked_labels
 from ..labels import Label
@@ -24,24 +24,34 @@ class Knowledge:
 
     Parameters
     ----------
-    tiers
+    tiers : sequence of sequences of labels
         Groups of variables, earliest first. No variable causes one of an earlier group. A variable in no
         group is free.
-    not_causes
+    not_causes : sequence of pairs
         Pairs ``(a, b)``: a does not cause b. An edge between them has an arrowhead at a.
-    causes
+    causes : sequence of pairs
         Pairs ``(a, b)``: a causes b. An edge between them is ``a -> b``.
-    not_adjacent
+    not_adjacent : sequence of pairs
         Pairs that no edge joins.
+    adjacent : sequence of pairs
+        Pairs that an edge joins, whatever its marks.
+    exogenous : label or sequence of labels
+        Variables that nothing causes or confounds, such as a randomized treatment. Every edge at one points
+        away from it, and no two of them are adjacent.
 
     Raises
     ------
     GraphError
         If the statements contradict each other.
 
+    See Also
+    --------
+    search, fci, rfci
+
     Examples
     --------
-    >>> Knowledge(tiers=[["age", "sex"], "dose"], not_adjacent=[("age", "sex")]).tiers
+    >>> import ancestral as an
+    >>> an.Knowledge(tiers=[["age", "sex"], "dose"], exogenous="sex").tiers
     (('age', 'sex'), ('dose',))
     """
 
@@ -49,6 +59,8 @@ class Knowledge:
     not_causes: tuple[Pair, ...]
     causes: tuple[Pair, ...]
     not_adjacent: tuple[Pair, ...]
+    adjacent: tuple[Pair, ...] = ()
+    exogenous: tuple[Label, ...] = ()
 
     def __init__(
         self,
@@ -56,32 +68,46 @@ class Knowledge:
         not_causes: Iterable[Sequence[Label]] = (),
         causes: Iterable[Sequence[Label]] = (),
         not_adjacent: Iterable[Sequence[Label]] = (),
+        *,
+        adjacent: Iterable[Sequence[Label]] = (),
+        exogenous: Vertices = (),
     ) -> None:
         vars(self).update(
             tiers=tuple(checked_labels(as_labels(tier)) for tier in as_labels(tiers)),
             not_causes=_pairs(not_causes, "not_causes"),
             causes=_pairs(causes, "causes"),
             not_adjacent=_pairs(not_adjacent, "not_adjacent"),
+            adjacent=_pairs(adjacent, "adjacent"),
+            exogenous=checked_labels(as_labels(exogenous)),
         )
         self._native(self._mentioned())
 
-    def _mentioned(self) -> list[Label]:
-        return [*dict.fromkeys(chain(*self.tiers, *self.not_causes, *self.causes, *self.not_adjacent))]
+    def rules_out(self, cause: Label, effect: Label) -> bool:
+        """Whether the statements imply that `cause` does not cause `effect`."""
+        labels = [*dict.fromkeys([cause, effect, *self._mentioned()])]
+        return self._native(labels).cause_forbidden(0, labels.index(effect))
 
-    def _native(self, labels: Sequence[Label]) -> fci.NativeKnowledge:
+    def _mentioned(self) -> list[Label]:
+        pairs = chain(*self.not_causes, *self.causes, *self.not_adjacent, *self.adjacent)
+        return [*dict.fromkeys(chain(*self.tiers, pairs, self.exogenous))]
+
+    def _native(self, labels: Sequence[Label]) -> _core.search.NativeKnowledge:
         """The statements that concern only `labels`, by position."""
         index = {label: v for v, label in enumerate(labels)}
         tiers = [[index[label] for label in tier if label in index] for tier in self.tiers]
-        not_causes, causes, not_adjacent = (
+        not_causes, causes, not_adjacent, adjacent = (
             [(index[a], index[b]) for a, b in pairs if a in index and b in index]
-            for pairs in (self.not_causes, self.causes, self.not_adjacent)
+            for pairs in (self.not_causes, self.causes, self.not_adjacent, self.adjacent)
         )
-        return fci.NativeKnowledge(tiers, not_causes, causes, not_adjacent, Job(labels))
+        exogenous = [index[label] for label in self.exogenous if label in index]
+        return _core.search.NativeKnowledge(
+            tiers, not_causes, causes, not_adjacent, adjacent, exogenous, Job(labels)
+        )
 
 
 def native_knowledge(
     knowledge: Knowledge | None, learned: Sequence[Label], columns: Collection[Label]
-) -> fci.NativeKnowledge:
+) -> _core.search.NativeKnowledge:
     """The core's form of `knowledge`, on the `learned` variables. It may also mention other `columns`."""
     if knowledge is None:
         knowledge = Knowledge()
@@ -97,7 +123,7 @@ def _pairs(given: Iterable[Sequence[Label]], name: str) -> tuple[Pair, ...]:
     pairs = []
     for item in as_labels(given):
         ends = checked_labels(as_labels(item))
-        if len(ends) != 2 or (name != "not_adjacent" and isinstance(item, set | frozenset)):
+        if len(ends) != 2 or (name.endswith("causes") and isinstance(item, set | frozenset)):
             raise GraphError(f"{name} takes a list of pairs, such as [('a', 'b')]; {item!r} is not a pair")
         pairs.append((ends[0], ends[1]))
     return tuple(pairs)

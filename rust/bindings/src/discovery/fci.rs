@@ -1,40 +1,16 @@
-//! Background knowledge, FCI and RFCI.
+//! FCI and RFCI.
 
 use ancestral_core::Vertex;
 use ancestral_core::discovery::fci::{self, ColliderRule, Method, Options, Source};
-use ancestral_core::discovery::knowledge::{Knowledge, Pair, Statements};
 use numpy::IntoPyArray;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use super::knowledge::NativeKnowledge;
 use crate::calculus::NativeGraph;
 use crate::independence::{NativeTest, evidence};
 use crate::moments::NativeCorrelations;
 use crate::runtime::Job;
-
-#[pyclass(frozen, module = "ancestral._core.fci")]
-pub struct NativeKnowledge {
-    pub knowledge: Knowledge,
-}
-
-#[pymethods]
-impl NativeKnowledge {
-    #[new]
-    fn new(
-        tiers: Vec<Vec<Vertex>>,
-        not_causes: Vec<Pair>,
-        causes: Vec<Pair>,
-        not_adjacent: Vec<Pair>,
-        job: Job,
-    ) -> PyResult<Self> {
-        let (vertices, statements) =
-            (job.labels.len()?, Statements { tiers, not_causes, causes, not_adjacent });
-        let knowledge = job.run_unless(statements.causes.len() < 1000, |control| {
-            Knowledge::new(vertices, &statements, control)
-        })?;
-        Ok(Self { knowledge })
-    }
-}
 
 /// The attributes of `constraints._Settings`.
 #[derive(FromPyObject)]
@@ -102,6 +78,5 @@ fn discover<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_class::<NativeKnowledge>()?;
     module.add_function(wrap_pyfunction!(discover, module)?)
 }

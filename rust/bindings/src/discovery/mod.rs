@@ -1,4 +1,5 @@
 //! Learning with hidden variables.
 
 pub mod fci;
+mod knowledge;
 pub mod search;

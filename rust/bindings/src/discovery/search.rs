@@ -3,7 +3,7 @@
 use ancestral_core::discovery::search::{self as core, LARGEST_DISTRICT, Settings};
 use pyo3::prelude::*;
 
-use super::fci::NativeKnowledge;
+use super::knowledge::NativeKnowledge;
 use crate::calculus::NativeGraph;
 use crate::moments::NativeCorrelations;
 use crate::runtime::Job;
@@ -45,6 +45,7 @@ fn pag_of(mag: &NativeGraph, knowledge: &NativeKnowledge, job: Job) -> PyResult<
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Found>()?;
+    module.add_class::<NativeKnowledge>()?;
     module.add("LARGEST_DISTRICT", LARGEST_DISTRICT)?;
     module.add_function(wrap_pyfunction!(search, module)?)?;
     module.add_function(wrap_pyfunction!(pag_of, module)?)

@@ -1,7 +1,7 @@
 //! What is known about the graph beforehand. A cause is an ancestor, and statements about causes assume that
 //! there is no selection.
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
 
 use crate::graph::{Edge, Graph, Link, Mark};
@@ -18,6 +18,9 @@ pub struct Statements {
     pub not_causes: Vec<Pair>,
     pub causes: Vec<Pair>,
     pub not_adjacent: Vec<Pair>,
+    pub adjacent: Vec<Pair>,
+    /// Nothing causes or confounds these.
+    pub exogenous: Vec<Vertex>,
 }
 
 /// The statements with their consequences. The default knows nothing, about any number of vertices.
@@ -30,13 +33,18 @@ pub struct Knowledge {
     causes: Vec<Pair>,
     /// With the lower vertex first.
     not_adjacent: FxHashSet<Pair>,
+    /// Sorted, with the lower vertex first.
+    adjacent: Vec<Pair>,
+    /// A flag for each vertex. Empty if none is exogenous.
+    exogenous: Vec<bool>,
 }
 
 impl Knowledge {
     /// Statements that contradict each other are an error.
     pub fn new(vertices: usize, statements: &Statements, control: &Control) -> Result<Self> {
-        let Statements { tiers, not_causes, causes, not_adjacent } = statements;
-        if let Some(&(v, _)) = not_causes.iter().chain(causes).chain(not_adjacent).find(|(a, b)| a == b) {
+        let Statements { tiers, not_causes, causes, not_adjacent, adjacent, exogenous } = statements;
+        let mut pairs = [not_causes, causes, not_adjacent, adjacent].into_iter().flatten();
+        if let Some(&(v, _)) = pairs.find(|(a, b)| a == b) {
             return Err(Error::graph("the knowledge pairs {0} with itself; remove that pair", [v]));
         }
         let stated: FxHashSet<Pair> = causes.iter().copied().collect();
@@ -53,7 +61,10 @@ impl Knowledge {
             not_causes: FxHashSet::default(),
             causes: known.vertices().flat_map(|a| known.children(a).map(move |b| (a, b))).collect(),
             not_adjacent: not_adjacent.iter().map(|&(a, b)| (a.min(b), a.max(b))).collect(),
+            adjacent: adjacent.iter().map(|&(a, b)| (a.min(b), a.max(b))).sorted().dedup().collect(),
+            exogenous: vec![false; if exogenous.is_empty() { 0 } else { vertices }],
         };
+        exogenous.iter().for_each(|&v| knowledge.exogenous[v] = true);
         let closure = |v: Vertex, follow: fn(Link) -> bool| match known.links(v) {
             [] => vec![v],
             _ => known.reach([v], follow).ones().collect(),
@@ -82,32 +93,81 @@ impl Knowledge {
                 .not_causes
                 .extend(closure(a, Link::is_child).into_iter().filter(|&b| b != a).map(|b| (b, a)));
         }
+        knowledge.check_required_edges()?;
         Ok(knowledge)
     }
 
+    fn check_required_edges(&self) -> Result<()> {
+        if let Some(&(a, b)) = self.causes.iter().find(|&&(_, b)| self.is_exogenous(b)) {
+            return Err(Error::graph(
+                "the knowledge says that {0} causes {1}, and that {1} is exogenous",
+                [a, b],
+            ));
+        }
+        let cannot_leave = |a, b| self.is_exogenous(a) && self.cause_forbidden(a, b);
+        for &(a, b) in &self.adjacent {
+            if self.adjacent_forbidden(a, b) || cannot_leave(a, b) || cannot_leave(b, a) {
+                let text =
+                    "the knowledge says that {0} and {1} are adjacent, and allows no edge between them";
+                return Err(Error::graph(text, [a, b]));
+            }
+        }
+        Ok(())
+    }
+
+    /// The same knowledge, with these pairs adjacent too.
+    pub fn with_adjacent(&self, pairs: impl IntoIterator<Item = Pair>) -> Self {
+        let more = pairs.into_iter().map(|(a, b)| (a.min(b), a.max(b)));
+        Self {
+            adjacent: self.adjacent.iter().copied().chain(more).sorted().dedup().collect(),
+            ..self.clone()
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
-        !self.concerns_causes() && self.not_adjacent.is_empty()
+        !self.concerns_causes() && self.not_adjacent.is_empty() && self.adjacent.is_empty()
     }
 
     /// Whether any statement is about causes, which rules out selection.
     pub fn concerns_causes(&self) -> bool {
-        !(self.tiers.is_empty() && self.not_causes.is_empty())
+        !(self.tiers.is_empty() && self.not_causes.is_empty() && self.exogenous.is_empty())
     }
 
+    /// Whether nothing causes or confounds `v`, so that each of its edges is `v -> w`.
+    #[inline]
+    pub fn is_exogenous(&self, v: Vertex) -> bool {
+        self.exogenous.get(v) == Some(&true)
+    }
+
+    /// Two exogenous vertices are never adjacent.
     #[inline]
     pub fn adjacent_forbidden(&self, a: Vertex, b: Vertex) -> bool {
-        self.not_adjacent.contains(&(a.min(b), a.max(b)))
+        self.not_adjacent.contains(&(a.min(b), a.max(b))) || self.is_exogenous(a) && self.is_exogenous(b)
     }
 
     /// The pairs that are not adjacent, in no order.
     pub fn not_adjacent(&self) -> impl Iterator<Item = Pair> {
-        self.not_adjacent.iter().copied()
+        let exogenous = (0..self.exogenous.len()).filter(|&v| self.exogenous[v]);
+        let implied = exogenous.tuple_combinations().filter(|pair| !self.not_adjacent.contains(pair));
+        self.not_adjacent.iter().copied().chain(implied)
+    }
+
+    #[inline]
+    pub fn adjacent_required(&self, a: Vertex, b: Vertex) -> bool {
+        self.adjacent.binary_search(&(a.min(b), a.max(b))).is_ok()
+    }
+
+    /// The pairs that are adjacent, in order, each with its lower vertex first.
+    pub fn adjacent(&self) -> &[Pair] {
+        &self.adjacent
     }
 
     /// Whether the statements imply that `a` is not an ancestor of `b`.
     #[inline]
     pub fn cause_forbidden(&self, a: Vertex, b: Vertex) -> bool {
-        !self.tiers.is_empty() && self.tiers[a].0 > self.tiers[b].1 || self.not_causes.contains(&(a, b))
+        !self.tiers.is_empty() && self.tiers[a].0 > self.tiers[b].1
+            || self.not_causes.contains(&(a, b))
+            || a != b && self.is_exogenous(b)
     }
 
     /// The pairs whose first vertex is stated to be an ancestor of the second, in order.
@@ -138,6 +198,9 @@ impl Knowledge {
         let ends = graph.vertices().flat_map(|a| graph.links(a).iter().map(move |link| (a, link.to)));
         for (a, b) in ends.filter(|&(a, b)| self.cause_forbidden(a, b)).collect::<Vec<_>>() {
             orientation.set(a, b, Mark::Arrow);
+            if self.is_exogenous(b) {
+                orientation.set(b, a, Mark::Tail);
+            }
         }
         for same in self.causes.chunk_by(|first, second| first.0 == second.0) {
             let (a, mut effects) = (same[0].0, same.iter().map(|pair| pair.1).collect::<Vec<_>>());

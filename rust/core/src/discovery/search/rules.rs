@@ -37,10 +37,13 @@ impl<'a> Rules<'a> {
 
     /// Whether the edge on the pair, if there is one, and the directed paths through it are allowed.
     pub fn allow(&self, graph: &Graph, a: Vertex, b: Vertex) -> bool {
-        let Some(link) = graph.link(a, b) else { return true };
-        if self.knowledge.adjacent_forbidden(a, b) {
+        let knowledge = self.knowledge;
+        let Some(link) = graph.link(a, b) else { return !knowledge.adjacent_required(a, b) };
+        if knowledge.adjacent_forbidden(a, b) {
             false
-        } else if self.unaffected.is_empty() || link.is_spouse() {
+        } else if link.is_spouse() {
+            !knowledge.is_exogenous(a) && !knowledge.is_exogenous(b)
+        } else if self.unaffected.is_empty() {
             true
         } else {
             let (parent, child) = if link.is_child() { (a, b) } else { (b, a) };
