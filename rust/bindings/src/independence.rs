@@ -116,6 +116,11 @@ impl PairTest for Callable {
         Ok(p_value.map(Outcome::of_p_value))
     }
 
+    /// Ten microseconds, which few functions of data undercut.
+    fn cost(&self) -> f64 {
+        20_000.0
+    }
+
     fn obeys_t_set_rule(&self) -> bool {
         false
     }

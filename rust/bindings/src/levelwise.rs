@@ -56,6 +56,16 @@ impl NativeLevels {
         self.0.cut_short
     }
 
+    #[getter]
+    fn over_budget(&self) -> bool {
+        self.0.over_budget
+    }
+
+    #[getter]
+    fn next_tests(&self) -> f64 {
+        self.0.next_tests
+    }
+
     fn separator(&self, x: Vertex, y: Vertex) -> Option<Vec<Vertex>> {
         self.0.separator(x, y)
     }

@@ -2,7 +2,7 @@
 //! and work.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::{Error, Result};
 
@@ -15,6 +15,10 @@ pub struct Control {
     memory: Option<usize>,
     /// The multiple of a learner's default work that it may do; `None` is the default itself.
     budget: Option<f64>,
+    /// During `within`: the work that is allowed, and that which is spent.
+    is_metered: AtomicBool,
+    allowed: AtomicU64,
+    spent: AtomicU64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -60,9 +64,37 @@ impl Control {
         self.check()
     }
 
+    /// Runs `task` until it has spent more than `allowed`. Returns its result and its work, or `None` if it
+    /// was cut off. Calls must not overlap.
+    pub fn within<T>(&self, allowed: f64, task: impl FnOnce() -> Result<T>) -> Result<Option<(T, f64)>> {
+        self.allowed.store(allowed as u64, Relaxed);
+        self.spent.store(0, Relaxed);
+        self.is_metered.store(true, Relaxed);
+        let result = task();
+        self.is_metered.store(false, Relaxed);
+        let spent = self.spent.load(Relaxed);
+        match result {
+            Err(Error::Interrupted) if spent > allowed as u64 => self.check().map(|()| None),
+            result => result.map(|found| Some((found, spent as f64))),
+        }
+    }
+
+    /// During `within`, counts `steps` of progress that took `work`. At other times it only checks for a stop.
+    #[inline]
+    pub fn spend(&self, steps: u64, work: u64) -> Result<()> {
+        if self.is_metered.load(Relaxed) {
+            self.done.fetch_add(steps as usize, Relaxed);
+            if self.spent.fetch_add(work, Relaxed) + work > self.allowed.load(Relaxed) {
+                return Err(Error::Interrupted);
+            }
+        }
+        self.check()
+    }
+
     pub fn progress(&self) -> Progress {
         let (stage, total) = self.stage.lock().expect("nothing panics under this lock").clone();
-        Progress { stage, done: self.done.load(Relaxed), total }
+        let done = self.done.load(Relaxed);
+        Progress { stage, done: if total > 0 { done.min(total) } else { done }, total }
     }
 
     /// Refuses work that would need more memory than there is. `remedy` says what to do instead.

@@ -35,6 +35,10 @@ impl PairTest for Oracle {
         Ok(Some(Outcome::of_p_value(f64::from(separated))))
     }
 
+    fn cost(&self) -> f64 {
+        200.0 + 10.0 * self.observed.len() as f64
+    }
+
     fn obeys_t_set_rule(&self) -> bool {
         true
     }

@@ -9,6 +9,11 @@ use crate::{Control, Result, Vertex};
 /// Each vertex's neighbors in increasing order. Dense graphs make these long, hence 32 bits.
 pub type Adjacency = Vec<Vec<u32>>;
 
+/// The cost of a test that states none: a microsecond.
+const USUAL_COST: f64 = 2000.0;
+/// The work of passing over a set that the T-set rule does not admit.
+const SKIPPED_SET: u64 = 100;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Outcome {
     pub p_value: f64,
@@ -110,6 +115,11 @@ pub trait Test: Sync {
         usize::MAX
     }
 
+    /// The work of one test in a sweep, in units of half a nanosecond or so.
+    fn cost(&self) -> f64 {
+        USUAL_COST
+    }
+
     /// Whether the T-set rule is sound, as it is for Gaussians and graphs but not for categorical variables.
     fn obeys_t_set_rule(&self) -> bool;
 
@@ -118,15 +128,17 @@ pub trait Test: Sync {
         marginal(self, |_| Ok(None), control)
     }
 
+    /// It tells `Control::spend` of its tests and their work as it goes.
     fn sweep(&self, sweep: &Sweep, control: &Control) -> Result<Swept> {
-        let mut swept = Swept::default();
+        let (mut swept, cost) = (Swept::default(), self.cost() as u64);
         'targets: for &y in sweep.targets {
             let mut weakest = None;
             for set in sweep.candidates.iter().copied().filter(|&w| w != y).combinations(sweep.order) {
-                control.check()?;
                 if !sweep.admits(y, &set) {
+                    control.spend(0, SKIPPED_SET)?;
                     continue;
                 }
+                control.spend(1, cost)?;
                 swept.tests += 1;
                 let given: SmallVec<[Vertex; 16]> = set.iter().map(|&w| w as Vertex).collect();
                 weakest = Outcome::weaker(weakest, self.test(sweep.x, y as Vertex, &given)?);
@@ -150,6 +162,11 @@ pub trait PairTest: Sync {
 
     fn max_order(&self) -> usize {
         usize::MAX
+    }
+
+    /// As `Test::cost`.
+    fn cost(&self) -> f64 {
+        USUAL_COST
     }
 
     fn obeys_t_set_rule(&self) -> bool;
@@ -180,6 +197,10 @@ impl Test for AtLevel<'_> {
 
     fn max_order(&self) -> usize {
         self.source.max_order()
+    }
+
+    fn cost(&self) -> f64 {
+        self.source.cost()
     }
 
     fn obeys_t_set_rule(&self) -> bool {

@@ -6,13 +6,12 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::budget::{Budget, check_exhaustive, default_work};
 use super::levels::{Level, Levels, Separations};
 use super::plan::{CHEAP, Group, Plan, Procedure};
 use crate::independence::{Adjacency, Outcome, Sweep, Swept, Test, symmetric};
-use crate::{Control, Error, Result, Vertex};
+use crate::{Control, Result, Vertex};
 
-/// The exhaustive procedure is refused beyond this many tests.
-const MOST_TESTS: f64 = 1e11;
 /// What an edge takes on its way into a result, with its evidence.
 const EDGE_BYTES: f64 = 200.0;
 
@@ -24,12 +23,16 @@ pub fn learn(
     control: &Control,
 ) -> Result<Levels> {
     if procedure == Procedure::Exhaustive {
-        check_exhaustive(test.vertex_count(), max_order.unwrap_or(usize::MAX).min(test.max_order()))?;
+        check_exhaustive(
+            test.vertex_count(),
+            max_order.unwrap_or(usize::MAX).min(test.max_order()),
+            control,
+        )?;
     }
     prune(test, test.marginal(control)?, procedure, max_order, control)
 }
 
-/// Runs a procedure from order 1, with `graph` as G_0.
+/// Runs a procedure from order 1, with `graph` as G_0, until it ends or reaches a limit.
 pub fn prune(
     test: &dyn Test,
     mut graph: Adjacency,
@@ -44,6 +47,8 @@ pub fn prune(
     let t_sets = procedure == Procedure::Upc && test.obeys_t_set_rule();
     let (mut first, mut degrees, mut spent) = (None, Vec::new(), vec![Vec::new(); p]);
     let everyone: Vec<u32> = (0..p as u32).collect();
+    let work = if procedure == Procedure::Exhaustive { f64::INFINITY } else { default_work(test) };
+    let mut budget = Budget::new(control.budget(work));
     for order in 1.. {
         let plan = Plan::new(procedure, &graph, order, &degrees);
         let ends = |x: Vertex| if procedure == Procedure::Exhaustive { &everyone } else { &graph[x] };
@@ -51,22 +56,18 @@ pub fn prune(
         let one_sided = procedure == Procedure::Exhaustive || (t_sets && order == 1);
         let covariance_graph = t_sets.then(|| first.as_ref().unwrap_or(&graph));
         let pass = Pass { test, plan, order, covariance_graph, spent: &spent, control };
-        let has_work = |x| !pass.groups(x, if one_sided { later(x) } else { ends(x) }).is_empty();
-        let work_remains =
-            (0..p).into_par_iter().with_min_len(CHEAP).any(|x| control.check().is_err() || has_work(x));
-        control.check()?;
-        if !work_remains || order > last {
-            found.cut_short = work_remains;
+        let planned = if one_sided { pass.most_tests(p, later)? } else { pass.most_tests(p, |x| &graph[x])? };
+        let run = || match (one_sided, order) {
+            (true, _) => pass.run(p, later),
+            (false, 1) => pass.run_in_turn(p, later),
+            (false, _) => pass.run(p, |x| &graph[x]),
+        };
+        let is_due = planned > 0.0 && order <= last;
+        let swept = if is_due { budget.attempt(order, planned, control, run)? } else { None };
+        let Some(swept) = swept else {
+            (found.cut_short, found.over_budget, found.next_tests) = (planned > 0.0, is_due, planned);
             break;
-        }
-        control.begin(format!("order {order}"), if order == 1 && !one_sided { 2 * p } else { p });
-        // Order 1 removes most edges, so each is tried from its second end only if the first has kept it.
-        let mut swept =
-            if one_sided || order == 1 { pass.run(p, later)? } else { pass.run(p, |x| &graph[x])? };
-        if !one_sided && order == 1 {
-            let earlier = transposed(&swept);
-            swept.iter_mut().zip(pass.run(p, |x| &earlier[x])?).for_each(|(all, more)| all.merge(more));
-        }
+        };
         if procedure == Procedure::Exhaustive {
             found.weakest.clear();
         } else {
@@ -111,6 +112,29 @@ impl Pass<'_> {
         self.plan.groups(x, open, self.covariance_graph)
     }
 
+    /// The tests that `run` would take if no edge went.
+    fn most_tests<'b>(&self, vertices: usize, ends: impl Fn(Vertex) -> &'b [u32] + Sync) -> Result<f64> {
+        let one = |x: Vertex| {
+            self.control.check()?;
+            Ok(self.groups(x, ends(x)).iter().map(|group| group.most_tests(self.order)).sum())
+        };
+        let counts: Vec<f64> =
+            (0..vertices).into_par_iter().with_min_len(CHEAP).map(one).collect::<Result<_>>()?;
+        Ok(counts.iter().sum())
+    }
+
+    /// Order 1 removes most edges, so each is tried from its second end only if the first has kept it.
+    fn run_in_turn<'b>(
+        &self,
+        vertices: usize,
+        later: impl Fn(Vertex) -> &'b [u32] + Sync,
+    ) -> Result<Vec<Swept>> {
+        let mut swept = self.run(vertices, later)?;
+        let earlier = transposed(&swept);
+        swept.iter_mut().zip(self.run(vertices, |x| &earlier[x])?).for_each(|(all, more)| all.merge(more));
+        Ok(swept)
+    }
+
     /// Tests each vertex's edges to `ends` of it. An end that needs no test counts as kept.
     fn run<'b>(&self, vertices: usize, ends: impl Fn(Vertex) -> &'b [u32] + Sync) -> Result<Vec<Swept>> {
         let Self { order, covariance_graph, .. } = *self;
@@ -124,7 +148,10 @@ impl Pass<'_> {
                     order,
                     covariance_graph,
                 };
-                all.merge(self.test.sweep(&sweep, self.control)?);
+                let swept = self.test.sweep(&sweep, self.control)?;
+                // The sweep has counted the tests that it ran. Those that it was spared are progress too.
+                self.control.spend((group.most_tests(order) as u64).saturating_sub(swept.tests), 0)?;
+                all.merge(swept);
             }
             if all.kept.len() + all.separated.len() < ends(x).len() {
                 let mut tested: Vec<u32> =
@@ -133,7 +160,7 @@ impl Pass<'_> {
                 all.kept
                     .extend(ends(x).iter().filter(|y| tested.binary_search(y).is_err()).map(|&y| (y, None)));
             }
-            self.control.advance(1).map(|()| all)
+            self.control.check().map(|()| all)
         };
         (0..vertices).into_par_iter().with_max_len(if order <= 2 { 64 } else { 16 }).map(one).collect()
     }
@@ -175,23 +202,4 @@ fn record(mut swept: Vec<Swept>, one_sided: bool, found: &mut Levels) -> Adjacen
         swept.into_iter().map(|row| Separations { targets: row.separated, sets: row.sets }).collect();
     found.levels.push(Level { tests, separations });
     symmetric(&later)
-}
-
-fn check_exhaustive(vertices: usize, last: usize) -> Result<()> {
-    let others = vertices.saturating_sub(2);
-    let mut tests = (vertices * vertices.saturating_sub(1) / 2) as f64;
-    let mut total = tests;
-    for order in 1..=last.min(others) {
-        tests *= (others + 1 - order) as f64 / order as f64;
-        total += tests;
-        if total > MOST_TESTS {
-            let text = format!(
-                "exhaustive testing of {vertices} variables through order {order} takes {total:.1e} tests, and the \
-                 limit is {MOST_TESTS:.0e}; pass max_order={}",
-                order - 1
-            );
-            return Err(Error::data(text, []));
-        }
-    }
-    Ok(())
 }

@@ -32,8 +32,12 @@ pub struct Levels {
     pub weakest: FxHashMap<(u32, u32), Outcome>,
     /// G_0 if each order tested every pair afresh. Otherwise the graphs are nested, and it can be rebuilt.
     pub afresh_from: Option<Adjacency>,
-    /// Whether the limit on the order left tests undone.
+    /// Whether a limit left tests undone.
     pub cut_short: bool,
+    /// Whether that limit was the budget of work.
+    pub over_budget: bool,
+    /// The most tests that the first order not run would have taken.
+    pub next_tests: f64,
 }
 
 impl Levels {

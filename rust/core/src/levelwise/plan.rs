@@ -6,6 +6,7 @@ use fixedbitset::FixedBitSet;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
+use super::budget::binomial;
 use crate::Vertex;
 use crate::graph::Blocks;
 use crate::independence::Adjacency;
@@ -34,6 +35,11 @@ pub(super) struct Group<'a> {
 }
 
 impl Group<'_> {
+    /// The tests of this order if no edge goes. Every target is a candidate, and in none of its own sets.
+    pub(super) fn most_tests(&self, order: usize) -> f64 {
+        self.targets.len() as f64 * binomial(self.candidates.len() - 1, order)
+    }
+
     /// A set that the T-set rule admits lies in its target's component of G_0 restricted to the candidates.
     /// These are the components with room for a set of `order`.
     fn components(&self, graph: &Adjacency, order: usize) -> Vec<Group<'static>> {

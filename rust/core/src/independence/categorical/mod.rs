@@ -113,6 +113,10 @@ impl PairTest for Categorical {
         (0..self.vertices).into_par_iter().with_max_len(32).map(later).collect::<Result<_>>().map(Some)
     }
 
+    fn cost(&self) -> f64 {
+        1000.0 + 4.0 * self.columns.first().map_or(0, Vec::len) as f64
+    }
+
     fn obeys_t_set_rule(&self) -> bool {
         false
     }

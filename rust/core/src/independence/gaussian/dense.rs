@@ -160,7 +160,7 @@ pub(super) fn sweep(test: &Gaussian, table: &Table, sweep: &Sweep, control: &Con
             swept.separated = sweep.targets.to_vec();
             swept.separated.retain(|&y| separators[y as usize] != OPEN);
             swept.sets = swept.separated.iter().map(|&y| separators[y as usize]).collect();
-            Ok(swept)
+            control.spend(swept.tests, swept.tests).map(|()| swept)
         },
     )
 }

@@ -9,6 +9,8 @@ use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
 
 const NO_RANK: u32 = u32::MAX;
+/// The work of a test that looks its correlation up or computes it.
+const COST: u64 = 20;
 
 /// The smallest partial correlation so far, compared by squares to spare a root and a division.
 #[derive(Default)]
@@ -86,5 +88,5 @@ fn sweep_ranked(
         }
         swept.kept.push((y, test.outcome(weakest.correlation, 1)));
     }
-    Ok(swept)
+    control.spend(swept.tests, COST * swept.tests).map(|()| swept)
 }

@@ -20,6 +20,10 @@ use crate::{Control, Result, Vertex};
 /// targets that the last one separated.
 const LARGE: f64 = 1e5;
 
+/// The work of a subset beside that of its targets, and how much work is gathered before it is reported.
+const SUBSET_WORK: usize = 16;
+const REPORTED_WORK: u64 = 1 << 20;
+
 type Set = SmallVec<[u32; 8]>;
 
 #[derive(Clone)]
@@ -205,7 +209,7 @@ impl WithSimd for Walk<'_> {
         let (scratch, layers) = storage.split_at_mut(2 * lattice.split);
         // `chosen[..=depth]` is the prefix, and `inside[d]` counts the open targets among its first d.
         let (mut chosen, mut inside) = (vec![firsts.start; order], vec![0; order]);
-        let mut depth = 0;
+        let (mut depth, mut reported_tests, mut work) = (0, 0, 0);
         while findings.open > 0 {
             let next = chosen[depth];
             if next >= if depth == 0 { firsts.end } else { count + 1 + depth - order } {
@@ -216,7 +220,11 @@ impl WithSimd for Walk<'_> {
                 chosen[depth] += 1;
                 continue;
             }
-            lattice.control.check()?;
+            if work > REPORTED_WORK {
+                lattice.control.spend(findings.tests - reported_tests, work)?;
+                (reported_tests, work) = (findings.tests, 0);
+            }
+            work += ((count + 2 - next) * (lattice.split + SUBSET_WORK) / 2) as u64;
             let (above, deeper) = layers.split_at_mut(depth * size);
             let layer = if depth == 0 { &lattice.root[..] } else { &above[(depth - 1) * size..] };
             inside[depth + 1] = inside[depth] + findings.open_from[next] - findings.open_from[next + 1];
@@ -232,7 +240,7 @@ impl WithSimd for Walk<'_> {
                 chosen[depth] += 1;
             }
         }
-        Ok(())
+        lattice.control.spend(findings.tests - reported_tests, work)
     }
 }
 

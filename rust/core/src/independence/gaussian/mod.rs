@@ -62,6 +62,10 @@ impl Test for Gaussian<'_> {
         (self.correlations.rows() - 4.0) as usize
     }
 
+    fn cost(&self) -> f64 {
+        1.0
+    }
+
     fn obeys_t_set_rule(&self) -> bool {
         true
     }
