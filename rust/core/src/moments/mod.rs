@@ -6,6 +6,7 @@ mod duplicates;
 mod factors;
 mod margins;
 mod projection;
+mod rounded;
 pub(crate) mod sample;
 mod strongest;
 pub(crate) mod tiles;

@@ -2,6 +2,7 @@
 
 mod buffer;
 mod cholesky;
+pub(crate) mod integers;
 mod product;
 mod simd;
 mod slices;
@@ -12,7 +13,7 @@ pub use buffer::{Buffer, LINE};
 pub use cholesky::{Cholesky, Dependence, inverse};
 pub use product::multiply;
 pub use simd::{arch, dot, instruction_set, lanes_where, set_lanes, vectorized};
-pub use slices::{add_multiple, inline_dot, sum};
+pub use slices::{add_multiple, inline_dot, nearest_integer, sum};
 pub use squares::{mirror, submatrix};
 pub use tasks::each;
 

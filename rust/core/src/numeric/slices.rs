@@ -34,3 +34,9 @@ pub fn sum(values: &[f64], term: impl Fn(f64) -> f64) -> f64 {
     }
     sums.iter().sum::<f64>() + tail.iter().map(|&x| term(x)).sum::<f64>()
 }
+
+/// Adding 1.5 · 2⁵² leaves the nearest integer in the low bits, and unlike a cast it vectorizes.
+#[inline(always)]
+pub fn nearest_integer(value: f64) -> i32 {
+    (value + 6_755_399_441_055_744.0).to_bits() as i32
+}

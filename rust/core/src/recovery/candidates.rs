@@ -112,12 +112,10 @@ fn strongest(
     let known = later_ends(p, known.iter());
     let new = |a: Vertex, b: Vertex| known[a].binary_search(&(b as u32)).is_err();
     let floor = critical_correlation((by_chance / p as f64).min(0.2), tester.rows, 0);
-    let pair = |(a, b): (u32, u32)| {
-        let [marginal, strength] =
-            [tester.correlations, screened].map(|source| source.get(a as Vertex, b as Vertex));
-        Pair::new(a, b, marginal, strength)
+    let pair = |(a, b, strength): (u32, u32, f64)| {
+        Pair::new(a, b, tester.correlations.get(a as Vertex, b as Vertex), strength)
     };
-    Ok(screened.strongest_pairs(count, floor, new, stage, control)?.into_par_iter().map(pair).collect())
+    Ok(screened.strongest_pairs(count, floor, None, new, stage, control)?.into_par_iter().map(pair).collect())
 }
 
 fn later_ends<'a>(vertices: usize, pairs: impl Iterator<Item = &'a Pair>) -> Vec<Vec<u32>> {

@@ -11,13 +11,13 @@ use super::first_order::Weakest;
 use crate::independence::partial::Residual;
 use crate::independence::test::{Adjacency, Sweep, Swept};
 use crate::moments::Correlations;
-use crate::moments::tiles::{TILE, Tiles};
+use crate::moments::tiles::{BAND, PANEL, Tiles};
 use crate::numeric::{Buffer, lanes_where, set_lanes, vectorized};
 use crate::{Control, Result, Vertex};
 
 const ONE: f32 = i16::MAX as f32;
 /// Entries tested between two looks at whether any passed.
-const CHUNK: usize = 64;
+const CHUNK: usize = PANEL;
 /// How many of the strongest neighbors may be tried against a whole row.
 const LEADERS: usize = 64;
 /// So few targets are taken one by one.
@@ -37,27 +37,24 @@ impl Table {
     /// The table, and the pairs whose correlation is beyond `critical`.
     pub(super) fn new(
         correlations: &Correlations,
-        tiles: &Tiles,
         critical: f64,
         control: &Control,
     ) -> Result<(Self, Adjacency)> {
-        const BAND: usize = TILE / 2;
         let p = correlations.vertex_count();
+        let tiles = Tiles::new(correlations, (0..p).collect(), 0.0, control)?;
         let (stride, error) = (p.next_multiple_of(CHUNK), tiles.error() + 0.6 / ONE);
         let mut entries = Buffer::zeroed(p * stride)?;
         let (low, high) =
             (((critical as f32 - error) * ONE) as i16, ((critical as f32 + error) * ONE + 1.0) as i16);
         control.begin("order 0", p);
-        let band = |(tile, found): &mut (Vec<f32>, Vec<u32>), (index, band): (usize, &mut [i16])| {
+        let band = |found: &mut Vec<u32>, (index, band): (usize, &mut [i16])| {
             let rows = index * BAND..index * BAND + band.len() / stride;
-            for left in (0..p).step_by(TILE) {
-                let columns = left..p.min(left + TILE);
-                tiles.fill(rows.clone(), columns.clone(), tile);
-                for (row, from) in band.chunks_mut(stride).zip(tile.chunks(TILE)) {
-                    quantize(&mut row[columns.clone()], from);
+            tiles.along(rows.clone(), 0, |panel, tile| {
+                for (row, from) in band.chunks_mut(stride).zip(tile) {
+                    quantize(&mut row[panel * PANEL..][..PANEL], from);
                 }
-                control.check()?;
-            }
+                control.check()
+            })?;
             control.advance(rows.len())?;
             let neighbors = |(a, row): (Vertex, &mut [i16])| {
                 row[a] = 0;
@@ -68,7 +65,7 @@ impl Table {
             };
             Ok(rows.zip(band.chunks_mut(stride)).map(neighbors).collect::<Vec<_>>())
         };
-        let scratch = || (vec![0.0; BAND * TILE], vec![0; stride + 8]);
+        let scratch = || vec![0; stride + 8];
         let bands: Vec<_> = entries
             .par_chunks_mut(BAND * stride)
             .enumerate()

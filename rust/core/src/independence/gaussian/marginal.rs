@@ -1,4 +1,4 @@
-//! Order 0: screen all pairs in float32, and decide the close ones in float64.
+//! Order 0: screen all pairs in small integers, and decide the close ones in float64.
 
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -6,34 +6,34 @@ use rand_pcg::Pcg64Mcg;
 use super::Gaussian;
 use super::dense::Table;
 use crate::independence::test::{Adjacency, symmetric};
-use crate::moments::tiles::{Cutoff, TILE, Tiles};
+use crate::moments::tiles::{BAND, Cutoff, Suspect, Tiles};
 use crate::{Control, Result};
 
 /// From this share of dependent pairs on, a table of all correlations repays its cost at order 1.
 const DENSE: f64 = 0.05;
+/// Up to this many variables it never does.
+const FEW: usize = 256;
 
 pub(super) fn covariance_graph(test: &Gaussian, control: &Control) -> Result<Adjacency> {
     let (correlations, critical) = (test.correlations, test.critical(0));
     let p = correlations.vertex_count();
-    let tiles = Tiles::new(correlations)?;
-    let density = if p > TILE { sampled_density(test) } else { 0.0 };
+    let density = if p > FEW { sampled_density(test) } else { 0.0 };
     let bytes_per_entry = 8.0 * density + if density > DENSE { 2.0 } else { 2.0 * density };
     let work = format!("the graph of {p} variables with {:.1}% of all pairs correlated", 100.0 * density);
     control.afford(bytes_per_entry * (p * p) as f64, &work, "lower alpha, pass factors=, or use recover")?;
     if density > DENSE && critical > 0.01 {
-        let (table, adjacency) = Table::new(correlations, &tiles, critical, control)?;
+        let (table, adjacency) = Table::new(correlations, critical, control)?;
         test.table.get_or_init(|| table);
         return Ok(adjacency);
     }
-    control.begin("order 0", tiles.count());
+    let tiles = Tiles::new(correlations, (0..p).collect(), critical, control)?;
     let cutoffs: Vec<Cutoff> = (0..p).map(|_| Cutoff::new(critical)).collect();
-    let certain = critical as f32 + tiles.error();
-    let visit = |band: &mut Vec<Vec<u32>>, a: usize, b: usize, rough: f32| {
-        if rough.abs() > certain || correlations.get(a, b).abs() > critical {
-            band[a % TILE].push(b as u32);
+    let visit = |band: &mut Vec<Vec<u32>>, Suspect { a, b, least, .. }| {
+        if f64::from(least) > critical || correlations.get(a, b).abs() > critical {
+            band[a % BAND].push(b as u32);
         }
     };
-    let bands = tiles.scan(&cutoffs, || vec![Vec::new(); TILE], visit, control)?;
+    let bands = tiles.scan(p, &cutoffs, || vec![Vec::new(); BAND.min(p)], visit, "order 0", control)?;
     Ok(symmetric(&bands.into_iter().flatten().take(p).collect::<Vec<_>>()))
 }
 

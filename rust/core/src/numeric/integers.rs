@@ -1,0 +1,264 @@
+//! Products of matrices of small integers, which screen correlations two to four times faster than float32.
+//!
+//! One instruction multiplies two pairs of integers and adds the two products, in every lane of a vector. Sums
+//! wrap around on the way, which does no harm if the last one fits: by the Cauchy–Schwarz inequality it does
+//! whenever both vectors are shorter than the root of the largest sum. So bytes can be summed in 16 bits, a short
+//! block at a time, which is twice as fast as widening each product. Every instruction set gives the same sums.
+
+use bytemuck::{Pod, cast};
+use pulp::Arch;
+
+use super::simd::arch;
+
+/// One call multiplies `ROWS` vectors on the left with a panel of `PANEL` vectors on the right.
+pub const ROWS: usize = 6;
+pub const PANEL: usize = 64;
+
+/// Two successive entries of each vector on the right.
+pub type Step<T> = [[T; 2]; PANEL];
+/// The same of each vector on the left, as `Integer::left_pair` gives them.
+pub type LeftStep = [u32; ROWS];
+
+pub trait Integer: Pod + Send + Sync + Into<i32> {
+    /// The type in which the products of one block are summed.
+    type Sum: Pod + Send + Sync + Into<i32>;
+    /// The most steps in a block.
+    const BLOCK: usize;
+    /// No entry may be larger than this, and no block of a vector longer than that.
+    const LARGEST: f64;
+    const LONGEST: f64;
+
+    fn wrapped(value: i32) -> Self;
+
+    fn left_pair(pair: [Self; 2]) -> u32;
+
+    /// The value from which the sums of a block start, given its entries on the right.
+    fn start(block: &[Self]) -> Self::Sum;
+
+    fn add_products<I: Instructions>(
+        with: I,
+        sums: I::Vector,
+        left: I::Vector,
+        right: I::Vector,
+    ) -> I::Vector;
+}
+
+/// The instruction takes bytes without sign on the left, so those are raised by this, and `start` makes up for
+/// it. It also saturates, but two products of 180 and 90 are within 16 bits.
+const RAISED: i32 = 90;
+
+impl Integer for i8 {
+    type Sum = i16;
+    const BLOCK: usize = 36;
+    const LARGEST: f64 = RAISED as f64;
+    const LONGEST: f64 = 181.0;
+
+    #[inline(always)]
+    fn wrapped(value: i32) -> Self {
+        value as i8
+    }
+
+    #[inline(always)]
+    fn left_pair(pair: [Self; 2]) -> u32 {
+        cast([pair.map(|entry| (i32::from(entry) + RAISED) as u8); 2])
+    }
+
+    fn start(block: &[Self]) -> i16 {
+        (-RAISED * block.iter().copied().map(i32::from).sum::<i32>()) as i16
+    }
+
+    #[inline(always)]
+    fn add_products<I: Instructions>(
+        with: I,
+        sums: I::Vector,
+        left: I::Vector,
+        right: I::Vector,
+    ) -> I::Vector {
+        with.add_byte_products(sums, left, right)
+    }
+}
+
+impl Integer for i16 {
+    type Sum = i32;
+    const BLOCK: usize = usize::MAX;
+    const LARGEST: f64 = i16::MAX as f64;
+    const LONGEST: f64 = 46_340.0;
+
+    #[inline(always)]
+    fn wrapped(value: i32) -> Self {
+        value as i16
+    }
+
+    #[inline(always)]
+    fn left_pair(pair: [Self; 2]) -> u32 {
+        cast(pair)
+    }
+
+    fn start(_block: &[Self]) -> i32 {
+        0
+    }
+
+    #[inline(always)]
+    fn add_products<I: Instructions>(
+        with: I,
+        sums: I::Vector,
+        left: I::Vector,
+        right: I::Vector,
+    ) -> I::Vector {
+        with.add_word_products(sums, left, right)
+    }
+}
+
+/// Sets `totals` to the dot products of the vectors on the left with those on the right, in blocks of `block`
+/// steps. `starts` has an item for each block.
+pub fn multiply_panel<T: Integer>(
+    left: &[LeftStep],
+    right: &[Step<T>],
+    starts: &[[T::Sum; PANEL]],
+    block: usize,
+    totals: &mut [[i32; PANEL]; ROWS],
+) {
+    match arch() {
+        #[cfg(target_arch = "x86_64")]
+        Arch::V3(with) => with.vectorize(
+            #[inline(always)]
+            || sum_blocks(with, left, right, starts, block, totals),
+        ),
+        #[cfg(target_arch = "x86_64")]
+        Arch::V4(with) => with.vectorize(
+            #[inline(always)]
+            || sum_blocks(with, left, right, starts, block, totals),
+        ),
+        _ => sum_blocks(Portable, left, right, starts, block, totals),
+    }
+}
+
+#[inline(always)]
+fn sum_blocks<T: Integer, I: Instructions>(
+    with: I,
+    left: &[LeftStep],
+    right: &[Step<T>],
+    starts: &[[T::Sum; PANEL]],
+    block: usize,
+    totals: &mut [[i32; PANEL]; ROWS],
+) {
+    *totals = [[0; PANEL]; ROWS];
+    let lanes = size_of::<I::Vector>() / size_of::<T::Sum>();
+    for ((left, right), start) in left.chunks(block).zip(right.chunks(block)).zip(starts) {
+        // Two vectors of sums for each row fill the registers.
+        for part in 0..PANEL / (2 * lanes) {
+            let columns = 2 * lanes * part..2 * lanes * (part + 1);
+            let mut sums: [[I::Vector; 2]; ROWS] = [load(&start[columns.clone()]); ROWS];
+            for (left, right) in left.iter().zip(right) {
+                let right: [I::Vector; 2] = load(&right[columns.clone()]);
+                for row in 0..ROWS {
+                    let left = with.splat(left[row]);
+                    sums[row][0] = T::add_products(with, sums[row][0], left, right[0]);
+                    sums[row][1] = T::add_products(with, sums[row][1], left, right[1]);
+                }
+            }
+            for row in 0..ROWS {
+                let sums: &[T::Sum] = bytemuck::cast_slice(&sums[row]);
+                for (total, &sum) in totals[row][columns.clone()].iter_mut().zip(sums) {
+                    *total += sum.into();
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn load<V: Pod>(values: &[impl Pod]) -> [V; 2] {
+    bytemuck::pod_read_unaligned(bytemuck::cast_slice(values))
+}
+
+pub trait Instructions: Copy {
+    type Vector: Pod;
+
+    fn splat(self, value: u32) -> Self::Vector;
+
+    /// To each 16-bit sum, adds the products of two unsigned bytes on the left with two signed on the right.
+    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector;
+
+    /// To each 32-bit sum, adds the products of two 16-bit integers on either side.
+    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector;
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Instructions for pulp::x86::V3 {
+    type Vector = std::arch::x86_64::__m256i;
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self::Vector {
+        self.avx._mm256_set1_epi32(value as i32)
+    }
+
+    #[inline(always)]
+    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        self.avx2._mm256_add_epi16(sums, self.avx2._mm256_maddubs_epi16(left, right))
+    }
+
+    #[inline(always)]
+    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        self.avx2._mm256_add_epi32(sums, self.avx2._mm256_madd_epi16(left, right))
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Instructions for pulp::x86::V4 {
+    type Vector = std::arch::x86_64::__m512i;
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self::Vector {
+        self.avx512f._mm512_set1_epi32(value as i32)
+    }
+
+    #[inline(always)]
+    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        self.avx512bw._mm512_add_epi16(sums, self.avx512bw._mm512_maddubs_epi16(left, right))
+    }
+
+    #[inline(always)]
+    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        self.avx512f._mm512_add_epi32(sums, self.avx512bw._mm512_madd_epi16(left, right))
+    }
+}
+
+/// Plain loops over 128 bits, which the compiler turns into NEON or SSE2.
+#[derive(Clone, Copy)]
+struct Portable;
+
+impl Instructions for Portable {
+    type Vector = [i32; 4];
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self::Vector {
+        [value as i32; 4]
+    }
+
+    #[inline(always)]
+    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        let (mut sums, left, right): ([i16; 8], [u16; 8], [i16; 8]) = (cast(sums), cast(left), cast(right));
+        for lane in 0..8 {
+            let low = (left[lane] & 0xff) as i16 * (right[lane] << 8 >> 8);
+            let high = (left[lane] >> 8) as i16 * (right[lane] >> 8);
+            sums[lane] = sums[lane].wrapping_add(low).wrapping_add(high);
+        }
+        cast(sums)
+    }
+
+    #[inline(always)]
+    fn add_word_products(
+        self,
+        mut sums: Self::Vector,
+        left: Self::Vector,
+        right: Self::Vector,
+    ) -> Self::Vector {
+        let (left, right): ([i16; 8], [i16; 8]) = (cast(left), cast(right));
+        let products: [i32; 8] = std::array::from_fn(|i| i32::from(left[i]) * i32::from(right[i]));
+        for lane in 0..4 {
+            sums[lane] = sums[lane].wrapping_add(products[2 * lane] + products[2 * lane + 1]);
+        }
+        sums
+    }
+}
