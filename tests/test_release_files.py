@@ -5,10 +5,10 @@ import pickle
 from pathlib import Path
 
 import pytest
-from release_files.cases import GRAPHS
 
 import ancestral as an
 from ancestral.files.names import MATRIX_FORMATS
+from release_files.cases import GRAPHS
 
 FOLDER = Path(__file__).parent / "release_files"
 # For each file's name: its format, its text, and the kind that version 0.1.0 read from it.

@@ -31,4 +31,6 @@ from .networks.paths import covariance_graph as covariance_graph
 from .networks.paths import path_decomposition as path_decomposition
 from .networks.paths import perfect_markov_violation as perfect_markov_violation
 from .networks.recovery import recover as recover
+from .preparation.prepare import prepare as prepare
+from .preparation.prepared import Prepared as Prepared
 from .stability.bootstrap import bootstrap as bootstrap

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from .. import _core
 from ..errors import DataError, listing
-from ..graphs.oracle import Oracle
 from ..labels import Label
 from ..options import check_probability, checked_count
-from ..preparation.prepare import prepare
+from ..preparation.options import Options
+from ..preparation.prepare import enter
 from ..runtime import Job
 from .knowledge import Knowledge, native_knowledge
 from .pag_result import PagResult
@@ -46,6 +46,8 @@ def fci(
     missing: str | None = None,
     covariates: Any = None,
     factors: int | str | None = None,
+    groups: Any = None,
+    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> PagResult:
@@ -73,8 +75,8 @@ def fci(
         bound for an `Oracle`.
     selection
         Whether the rows may have been selected, so that undirected edges can be inferred.
-    test, missing, covariates, factors, threads, progress
-        As for `skeleton`.
+    test, missing, covariates, factors, groups, rows, threads, progress
+        As for `prepare` and `skeleton`.
 
     Examples
     --------
@@ -90,7 +92,7 @@ def fci(
     settings = _Settings(
         "FCI", alpha, colliders, checked_count("max_order", max_order), bool(selection), most
     )
-    options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
+    options = Options(test, missing, covariates, factors, groups, rows)
     return _discover(data, knowledge, settings, automatic, Job((), threads, progress), options)
 
 
@@ -106,6 +108,8 @@ def rfci(
     missing: str | None = None,
     covariates: Any = None,
     factors: int | str | None = None,
+    groups: Any = None,
+    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> PagResult:
@@ -121,7 +125,7 @@ def rfci(
     Graph('a o-> c, b o-> c, c -> d', kind='pag')
     """
     settings = _Settings("RFCI", alpha, colliders, checked_count("max_order", max_order), bool(selection))
-    options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
+    options = Options(test, missing, covariates, factors, groups, rows)
     return _discover(data, knowledge, settings, False, Job((), threads, progress), options)
 
 
@@ -131,15 +135,15 @@ def _discover(
     settings: _Settings,
     automatic: bool,
     job: Job,
-    options: dict[str, Any],
+    options: Options,
 ) -> PagResult:
     check_probability("alpha", settings.alpha)
     if not (isinstance(settings.colliders, str) and settings.colliders in _COLLIDERS):
         raise DataError(f"colliders must be one of {listing(_COLLIDERS)}, not {settings.colliders!r}")
     with job:
-        problem = prepare(data, job, **options)
+        problem = enter(data, options, job)
         labels = problem.variables.labels
-        oracle = data._numbered(labels) if isinstance(data, Oracle) else None
+        oracle = None if problem.oracle is None else problem.oracle._numbered(labels)
         if automatic and math.isinf(problem.n):
             settings = replace(settings, max_candidates=None if oracle else _EXACT_CANDIDATES)
         known = native_knowledge(knowledge, labels, problem.variables.names)

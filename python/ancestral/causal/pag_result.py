@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ..errors import GraphError
 from ..labels import Label
-from ..preparation.problem import Problem
+from ..preparation.prepared import Prepared
 from ..results.result import Result
 
 if TYPE_CHECKING:
@@ -35,13 +35,13 @@ class PagResult(Result):
     """
 
     def __init__(
-        self, problem: Problem, found: Discovery, method: str, notes: list[str], informed: bool
+        self, problem: Prepared, found: Discovery, method: str, notes: list[str], informed: bool
     ) -> None:
         self._variables, self._method = problem.variables, method
         graph, evidence = self._variables.graph(
             "pag", *found["graph"].arrays(), problem.evidence(found["weakest"])
         )
-        super().__init__(graph, evidence, problem.n, [*problem.notes, *notes])
+        super().__init__(graph, evidence, problem, [*problem.notes, *notes])
         self._informed = informed
         labels = self._variables.labels
         self.ambiguous = tuple((labels[a], labels[b], labels[c]) for a, b, c in found["ambiguous"])

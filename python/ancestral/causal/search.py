@@ -15,8 +15,9 @@ from ..graphs.text import format_edges
 from ..models.fitting import Fit
 from ..models.sample import Sample
 from ..options import checked_count
-from ..preparation.prepare import prepare
-from ..preparation.problem import Problem
+from ..preparation.options import Options
+from ..preparation.prepare import enter
+from ..preparation.prepared import Prepared
 from ..results.result import Result
 from ..runtime import Job
 from .knowledge import Knowledge, native_knowledge
@@ -55,7 +56,7 @@ class SearchResult(Result):
     """
 
     def __init__(
-        self, problem: Problem, context: Context, found: _core.search.Found, penalty: float, caution: float
+        self, problem: Prepared, context: Context, found: _core.search.Found, penalty: float, caution: float
     ) -> None:
         self.penalty, self.caution, self._reach = penalty, caution, found.reach
         mags = [Graph._from_native(context.sample.names, mag, "mag") for mag in found.mags]
@@ -64,7 +65,7 @@ class SearchResult(Result):
         figures = zip(mags, found.objectives, distances.tolist(), weights.tolist(), strict=True)
         self.models = [RankedModel(context, *model) for model in figures]
         self.fit = Fit(mags[0], context.sample)
-        notes = [*problem.notes, *self.fit.notes]
+        notes = [*dict.fromkeys([*problem.notes, *self.fit.notes])]
         if len(mags[0].nodes) < len(problem.variables.names):
             notes.append("The fit and the models' figures are for the distinct, varying columns.")
         if max(map(len, mags[0]._native.districts()), default=0) >= _core.search.LARGEST_DISTRICT:
@@ -74,7 +75,7 @@ class SearchResult(Result):
             )
         evidence = {"score": np.array(found.edge_scores)}
         graph, ordered = problem.variables.graph("pag", *self.models[0]._pag._arrays(), evidence)
-        super().__init__(graph, ordered, problem.n, notes)
+        super().__init__(graph, ordered, problem, notes)
 
     @property
     def bic(self) -> float:
@@ -141,6 +142,8 @@ def search(
     missing: str | None = None,
     covariates: Any = None,
     factors: int | str | None = None,
+    groups: Any = None,
+    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> SearchResult:
@@ -168,8 +171,8 @@ def search(
         Multiplies the time spent searching.
     models
         How many of the best equivalence classes to keep.
-    test, missing, covariates, factors, threads, progress
-        As in `skeleton`, for numeric data with complete rows. ``test="rank"`` searches on normal scores.
+    test, missing, covariates, factors, groups, rows, threads, progress
+        As for `prepare` and `skeleton`.
 
     Examples
     --------
@@ -186,17 +189,18 @@ def search(
         raise DataError(f"models must be at least 1, not {models!r}")
     if not isinstance(seed, Integral):
         raise DataError(f"seed must be a whole number, not {seed!r}")
-    options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
+    options = Options(test, missing, covariates, factors, groups, rows)
     with Job((), threads, progress) as job:
-        problem = prepare(data, job, correlations_for="search", **options)
+        problem = enter(data, options, job).numeric
+        job.labels = problem.variables.labels
         labels, correlations = problem.variables.labels, problem.correlations
         assert correlations is not None
         known = native_knowledge(knowledge, labels, problem.variables.names)
-        rows = _EXACT_ROWS if math.isinf(correlations.rows) else correlations.rows
-        penalty, caution = _prior(len(labels), rows, penalty, caution)
-        settings = (rows, penalty * math.log(rows), caution, float(effort), kept, int(seed) % 2**64)
+        size = _EXACT_ROWS if math.isinf(correlations.rows) else correlations.rows
+        penalty, caution = _prior(len(labels), size, penalty, caution)
+        settings = (size, penalty * math.log(size), caution, float(effort), kept, int(seed) % 2**64)
         found = _core.search.search(correlations, known, settings, job)
-    sample = Sample(labels, correlations, np.arange(len(labels)), threads=threads)
+    sample = Sample.of(problem, labels, threads)
     return SearchResult(problem, Context(problem.variables, knowledge, sample), found, penalty, caution)
 
 

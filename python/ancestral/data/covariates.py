@@ -1,4 +1,4 @@
-"""Covariates: columns to adjust for, which are not variables of the graph."""
+"""Columns that describe the rows and are no variables of the graph: covariates and groups."""
 
 from __future__ import annotations
 
@@ -6,56 +6,34 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..labels import Label
-from ..runtime import afford
-from .frames import as_frame, is_categorical, level_codes
-from .names import checked_names, positions
-from .rows import Rows, as_array, unchecked_rows
+from .frames import as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-def split_covariates(data: Any, covariates: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The variables and the covariates, as frames with the same rows.
-
-    `covariates` is labels of columns of `data`, or values with a row for each observation.
-    """
+def aligned(values: Any, rows: int, index: pd.Index[Any] | None, option: str) -> pd.DataFrame:
+    """Values with a row for each observation, as a frame. Pandas objects are matched to `index`."""
     import pandas as pd
 
-    frame = as_frame(data)
-    labelled = frame is not None
-    if frame is None:
-        frame = pd.DataFrame(as_array(data), copy=False)
-    names = checked_names(frame.columns.tolist())
-    if (labels := covariate_labels(covariates, names, len(frame))) is not None:
-        chosen = np.isin(np.arange(len(names)), positions(names, labels))
-        return frame.iloc[:, ~chosen], frame.iloc[:, chosen]
-    given = as_frame(covariates)
+    given = as_frame(values)
     if given is None:
-        given = pd.DataFrame(
-            covariates if isinstance(covariates, pd.Series | pd.Categorical) else np.asarray(covariates)
-        )
-    if len(given) != len(frame):
+        given = pd.DataFrame(values if isinstance(values, pd.Series | pd.Categorical) else np.asarray(values))
+    if len(given) != rows:
         raise DataError(
-            f"the covariates have {len(given)} rows and the data {len(frame)}; give one for each observation"
+            f"the {option} have {len(given)} rows and the data {rows}; give one for each observation"
         )
-    if (
-        labelled
-        and given.index.is_unique
-        and frame.index.is_unique
-        and not isinstance(given.index, pd.RangeIndex)
-    ):
-        if not isinstance(frame.index, pd.RangeIndex) and not frame.index.isin(given.index).all():
-            absent = frame.index.difference(given.index)[0]
-            raise DataError(
-                f"the covariates have no row {absent!r}; index them as the data, or pass an array"
-            )
-        given = given.loc[frame.index] if frame.index.isin(given.index).all() else given
-    return frame, given.rename(columns=lambda name: name if isinstance(name, str) else f"covariate {name}")
+    is_labelled = given.index.is_unique and not isinstance(given.index, pd.RangeIndex)
+    if index is not None and index.is_unique and is_labelled:
+        if index.isin(given.index).all():
+            given = given.loc[index]
+        elif not isinstance(index, pd.RangeIndex):
+            absent = index.difference(given.index)[0]
+            raise DataError(f"the {option} have no row {absent!r}; index them as the data, or pass an array")
+    return given.rename(columns=lambda name: name if isinstance(name, str) else f"covariate {name}")
 
 
 def covariate_labels(covariates: Any, names: Sequence[Label], rows: float) -> list[Label] | None:
@@ -73,24 +51,3 @@ def covariate_labels(covariates: Any, names: Sequence[Label], rows: float) -> li
     ):
         return items
     return None
-
-
-def design(covariates: pd.DataFrame) -> Rows:
-    """The covariates as numbers: a categorical one becomes an indicator for each level but its first."""
-    blocks: list[NDArray[Any]] = [np.empty((len(covariates), 0))]
-    names = []
-    for name, column in sorted(covariates.items(), key=lambda item: str(item[0])):
-        if is_categorical(column):
-            codes, levels = level_codes(column)
-            if len(levels) > len(column) - 4:
-                raise DataError(
-                    f"the covariate {name!r} has {len(levels)} levels in {len(column)} rows; leave it out"
-                )
-            afford(32.0 * len(levels) * len(column), f"the {len(levels):,} levels of {name!r}", "group them")
-            blocks.append(
-                np.where(np.isnan(codes)[:, None], np.nan, codes[:, None] == np.arange(1, len(levels)))
-            )
-        else:
-            blocks.append(unchecked_rows(column.to_frame()).values)
-        names += [str(name)] * blocks[-1].shape[1]
-    return Rows(np.hstack(blocks), tuple(names))

@@ -1,4 +1,4 @@
-"""pandas and polars frames, whose columns may be of any type."""
+"""pandas, polars and Arrow frames, whose columns may be of any type."""
 
 from __future__ import annotations
 
@@ -14,60 +14,90 @@ from ..labels import Label
 if TYPE_CHECKING:
     import pandas as pd
 
+# Text that holds more distinct whole numbers than this was meant as numbers.
+_MOST_DIGIT_LEVELS = 30
+
+
+def is_instance(data: Any, library: str, name: str) -> bool:
+    """Whether `data` is of a library's class, without importing that library."""
+    return library in sys.modules and isinstance(data, getattr(sys.modules[library], name))
+
 
 def as_frame(data: Any) -> pd.DataFrame | None:
-    """`data` as a pandas frame, if it is a frame of either library."""
-    if "pandas" in sys.modules and isinstance(data, sys.modules["pandas"].DataFrame):
-        frame: pd.DataFrame = data
-        return frame
-    if "polars" in sys.modules and isinstance(data, sys.modules["polars"].DataFrame):
+    """`data` as a pandas frame, if it is a frame of any library."""
+    frame: pd.DataFrame | None = None
+    if is_instance(data, "pandas", "DataFrame"):
+        frame = data
+    elif is_instance(data, "pyarrow", "Table"):
+        frame = data.to_pandas()
+    elif is_instance(data, "polars", "DataFrame"):
         import pandas as pd
 
         if all(dtype.is_numeric() for dtype in set(data.dtypes)):
             return pd.DataFrame(data.to_numpy(), columns=data.columns, copy=False)
-        return pd.DataFrame({column.name: column.to_numpy() for column in data})
-    return None
+        frame = pd.DataFrame({column.name: column.to_numpy() for column in data})
+        categories = sys.modules["polars"].Categorical, sys.modules["polars"].Enum
+        frame = frame.astype(
+            {column.name: "category" for column in data if isinstance(column.dtype, categories)}
+        )
+    return frame
 
 
 def is_categorical(column: pd.Series[Any]) -> bool:
-    """Whether a column holds levels: categories, truth values, or text that is not all numbers."""
+    """Whether a column holds levels: categories, truth values, or text other than measurements."""
     import pandas as pd
 
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
-        return column.dtype.kind in "Ob"
-    return pd.api.types.infer_dtype(column) == "boolean" or len(_text(column)) > 0
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype.kind == "b":
+        return True
+    if isinstance(column.dtype, pd.ArrowDtype) and hasattr(column.dtype.pyarrow_dtype, "index_type"):
+        return True
+    if column.dtype.kind not in "OU":
+        return False
+    content = pd.api.types.infer_dtype(column)
+    if content == "boolean" or len(_text(column)) > 0:
+        return True
+    distinct = column.dropna().unique()
+    return content == "string" and len(distinct) <= _MOST_DIGIT_LEVELS and all(map(str.isdigit, distinct))
+
+
+def is_ordered(column: pd.Series[Any]) -> bool:
+    """Whether a column's type says that its levels have an order."""
+    return bool(getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "ordered", False))
 
 
 def level_codes(column: pd.Series[Any]) -> tuple[NDArray[np.float64], list[object]]:
     """Each row's level as 0, 1, …, or NaN where it is missing, and the levels in that order."""
+    import pandas as pd
+
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = sys.modules["pyarrow"].array(column).to_pandas()
     codes, levels = column.factorize(sort=True)
     return np.where(codes < 0, np.nan, codes), levels.tolist()
 
 
-def numeric_values(frame: pd.DataFrame, names: tuple[Label, ...]) -> tuple[NDArray[Any], list[str]]:
-    """The frame as numbers, with NaN where missing, and a note on each two-level column taken as 0/1."""
+def numbers_and_levels(
+    frame: pd.DataFrame, names: tuple[Label, ...]
+) -> tuple[NDArray[Any], dict[int, list[object]]]:
+    """The frame as numbers, with NaN where missing, and the levels of each column that holds their codes."""
     dtypes = frame.dtypes.tolist()
     if all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in set(dtypes)):
-        return frame.to_numpy(), []
+        return frame.to_numpy(), {}
     if (numeric := np.array([dtype.kind in "fiu" for dtype in dtypes])).all():
-        return frame.to_numpy(np.float64, na_value=np.nan), []
-    values, notes = np.empty(frame.shape, order="F"), []
+        return frame.to_numpy(np.float64, na_value=np.nan), {}
+    values, levels = np.empty(frame.shape, order="F"), {}
     values[:, numeric] = frame.iloc[:, numeric].to_numpy(np.float64, na_value=np.nan)
     for position in np.flatnonzero(~numeric).tolist():
         name, column = names[position], frame.iloc[:, position]
-        if column.dtype.kind not in "Ob":
+        if column.dtype.kind not in "ObU":
             raise DataError(
                 f"column {name!r} holds {column.dtype} values; convert it to real numbers or drop it"
             )
-        if not is_categorical(column):
+        if is_categorical(column):
+            values[:, position], levels[position] = level_codes(column)
+            _refuse_stray_text(name, column, len(levels[position]))
+        else:
             values[:, position] = column.astype(object).where(column.notna(), np.nan).to_numpy(np.float64)
-            continue
-        values[:, position], levels = level_codes(column)
-        if len(levels) > 2:
-            raise DataError(_not_numeric(name, column, len(levels)))
-        if len(levels) == 2:
-            notes.append(f"Column {name!r} is taken as 0 for {levels[0]!r} and 1 for {levels[1]!r}.")
-    return values, notes
+    return values, levels
 
 
 def _text(column: pd.Series[Any]) -> pd.Series[Any]:
@@ -77,13 +107,9 @@ def _text(column: pd.Series[Any]) -> pd.Series[Any]:
     return column[pd.to_numeric(column.astype(object), errors="coerce").isna() & column.notna()]
 
 
-def _not_numeric(name: Label, column: pd.Series[Any], levels: int) -> str:
-    if 0 < len(text := _text(column)) < column.count() / 2:
-        return (
+def _refuse_stray_text(name: Label, column: pd.Series[Any], levels: int) -> None:
+    if levels > 2 and column.dtype != "category" and 0 < len(text := _text(column)) < column.count() / 2:
+        raise DataError(
             f"column {name!r} has the text {text.iloc[0]!r} among its numbers, in row "
             f"{text.index.tolist()[0]!r}; correct it or mark it as missing"
         )
-    return (
-        f"column {name!r} is categorical, with {levels} levels; adjust for it with covariates=[{name!r}], "
-        "or drop it"
-    )

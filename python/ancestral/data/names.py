@@ -9,12 +9,19 @@ from ..labels import Label, plain_labels
 
 
 def checked_names(labels: Iterable[object]) -> tuple[Label, ...]:
-    """The labels as plain strings and integers, all different."""
-    names = plain_labels(labels, _refusal)
+    """The labels as plain strings and integers, all different. A wavelength like 400.5 becomes its text."""
+    given = list(labels)
+    if float in {*map(type, given)}:
+        given = [_from_float(label) if isinstance(label, float) else label for label in given]
+    names = plain_labels(given, _refusal)
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
         raise DataError(f"more than one column is named {listing(repeated)}; give each column its own name")
     return names
+
+
+def _from_float(label: float) -> Label:
+    return int(label) if label.is_integer() else str(label)
 
 
 def _refusal(label: object) -> DataError:

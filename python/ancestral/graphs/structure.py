@@ -62,6 +62,8 @@ class Structure:
     _kind: Kind
     _latent: frozenset[Label]
     _selected: frozenset[Label]
+    _learned_with: dict[str, Any] | None = None
+    _plan: Any = None
 
     def __init__(
         self,
@@ -322,7 +324,8 @@ class Structure:
         return hash((frozenset(self._nodes), in_order, self._kind, self._latent, self._selected))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._from_arrays, (self._nodes, *self._arrays(), self.kind, self._latent, self._selected)
+        parts = self._nodes, *self._arrays(), self.kind, self._latent, self._selected
+        return self._from_arrays, parts, {"_learned_with": self._learned_with} if self._learned_with else None
 
     def __repr__(self) -> str:
         vertices, edges = len(self._nodes), self._native.edge_count()

@@ -6,13 +6,14 @@ from collections.abc import Set
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ..errors import GraphError, listing
 from ..graphs.graph import Graph
 from ..labels import Label
+from ..preparation.options import SharedOptions
 from .fitting import Fit
 from .goodness import Goodness
 from .layout import checked_graph
@@ -128,7 +129,7 @@ def chain_separated(graph: Graph, x: Label, others: Set[Label], given: Set[Label
 
 
 def fit_chain_graph(
-    graph: Graph, data: Any, *, missing: str | None = None, threads: int | None = None
+    graph: Graph, data: Any, *, threads: int | None = None, **shared: Unpack[SharedOptions]
 ) -> ChainFit:
     """Fit a chain graph, read in the sense of Lauritzen, Wermuth and Frydenberg, by maximum likelihood.
 
@@ -143,4 +144,4 @@ def fit_chain_graph(
     >>> round(fit_chain_graph(whittaker, moth()).deviance, 3)
     4.81
     """
-    return ChainFit(graph, Sample.of(data, checked_graph(graph).nodes, missing=missing, threads=threads))
+    return ChainFit(*Sample.for_graph(checked_graph(graph), graph, data, threads, **shared))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from ..errors import DataError, GraphError, listing
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import check_probability
+from ..preparation.options import LINEAR, Options, SharedOptions
+from ..preparation.prepare import enter
+from ..runtime import Job
 from .layout import checked_graph
 from .sample import Sample
 
@@ -57,7 +60,7 @@ class Effect:
 
 
 def effect(
-    graph: Graph, data: Any, x: Label, y: Label, *, level: float = 0.95, missing: str | None = None
+    graph: Graph, data: Any, x: Label, y: Label, *, level: float = 0.95, **shared: Unpack[SharedOptions]
 ) -> Effect:
     """The total causal effect of `x` on `y`, by regression on an adjustment set.
 
@@ -79,7 +82,7 @@ def effect(
         raise GraphError(f"the cause and the outcome are both {x!r}; name two different vertices")
     covariates = graph.adjustment_set(x, y)
     labels = [*(v for v in graph.nodes if v in (covariates or ())), x, y]
-    sample = Sample.of(data, labels, missing=missing)
+    sample = Sample.of(enter(data, Options(**shared), Job(()), LINEAR, for_model=True, only=labels), labels)
     if y not in graph._labeled.reached(x, "possible child"):
         return Effect(x, y, True, "the graph has no causal path", None, 0.0, 0.0, (0.0, 0.0), 1.0, level)
     if covariates is None:

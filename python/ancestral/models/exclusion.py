@@ -7,11 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from .._core import numeric
+from ..preparation.options import SharedOptions
 from ..runtime import Job, interruptible
 from .matrices import afford_square
 from .sample import Floats, Positions, Sample
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _PAIRS = 1 << 19
 
 
-def edge_exclusion_deviances(data: Any, *, missing: str | None = None) -> pd.DataFrame:
+def edge_exclusion_deviances(data: Any, **shared: Unpack[SharedOptions]) -> pd.DataFrame:
     """For each pair, the deviance of the complete undirected graph without that edge.
 
     It is -n ln(1 - r²), where r is the pair's partial correlation given all other variables, and has one
@@ -43,7 +44,7 @@ def edge_exclusion_deviances(data: Any, *, missing: str | None = None) -> pd.Dat
     import pandas as pd
     from scipy.special import erfc
 
-    sample = Sample.of(data, missing=missing, all_pairs=True)
+    sample = Sample.of_all(data, **shared)
     sample.require_saturated("an exclusion deviance")
     size, labels = len(sample.names), np.array(sample.names, dtype=object)
     afford_square(size, "the table of exclusion deviances", copies=8)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from functools import cached_property
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from ..errors import DataError, listing, warned
 from ..graphs.graph import Graph
 from ..options import check_probability
+from ..preparation.options import SharedOptions
 from ..runtime import Job
 from .goodness import Goodness
 from .information import variances
@@ -140,10 +141,10 @@ def fit(
     graph: Graph,
     data: Any,
     *,
-    missing: str | None = None,
     max_iterations: int = MOST_SWEEPS,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> Fit:
     """Fit a Gaussian graphical model by maximum likelihood.
 
@@ -155,10 +156,11 @@ def fit(
     data
         Rows or a `Covariance`, matched to the graph by label. Other columns are not used. There may be
         more variables than rows, if the graph is sparse enough for the estimate to exist.
-    missing
-        ``"drop"`` leaves out the rows with missing values.
     max_iterations
         The most sweeps over any one district. A fit that needs more warns, and has ``converged=False``.
+    **shared
+        The options of `prepare`. By default the data are treated as the graph's learner treated them; for a
+        graph that you drew, rows and columns are taken as they are, and every observed cell is used.
 
     Examples
     --------
@@ -178,5 +180,5 @@ def fit(
         )
     elif mag is not graph:
         notes = ("The graph has latent or selected vertices, so its MAG on the others was fitted.",)
-    sample = Sample.of(data, mag.nodes, missing=missing, threads=threads)
+    mag, sample = Sample.for_graph(graph, mag, data, threads, **shared)
     return Fit(mag, sample, notes, most_sweeps=max_iterations, progress=progress)

@@ -2,70 +2,97 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from ..data.correlations import as_numeric, correlations_of
+from ..data.names import positions
 from ..errors import DataError, listing
+from ..graphs.graph import Graph
+from ..graphs.origin import preparation_of
 from ..labels import Label, label_order
+from ..preparation.options import LINEAR, Options, SharedOptions
+from ..preparation.prepare import enter, prepare_for
+from ..preparation.prepared import Prepared
 from ..runtime import Job
 
 Floats: TypeAlias = NDArray[np.float64]
 Positions: TypeAlias = NDArray[np.int64]
 MOST_SWEEPS = _core.likelihood.MOST_SWEEPS
 
-# With more columns than this, correlations are computed from the rows as the graph asks for them.
-_MOST_TABULATED = 100
 # Two samples are compared on each variable's correlations with this many others.
 _COMPARED = 16
 
 
 class Sample:
-    """The correlations and scales of the variables `names`, which are the `columns` of `correlations`."""
+    """The correlations and scales of the variables `names`, which are the `vertices` of prepared `data`."""
 
     def __init__(
-        self,
-        names: tuple[Label, ...],
-        correlations: _core.moments.Correlations,
-        columns: Positions,
-        notes: tuple[str, ...] = (),
-        threads: int | None = None,
+        self, data: Prepared, vertices: Positions, notes: tuple[str, ...] = (), threads: int | None = None
     ) -> None:
-        self.names, self.notes, self.threads = names, notes, threads
-        self._correlations, self._columns = correlations, columns
+        correlations, labels = data.correlations, data.variables.labels
+        assert correlations is not None
+        self.data, self.notes, self.threads = data, notes, threads
+        self.names = tuple(labels[v] for v in vertices.tolist())
+        self._correlations, self._columns = correlations, vertices
         rows = correlations.rows
-        self.n: float = int(rows) if math.isfinite(rows) else rows
-        self.deviations: Floats = correlations.deviations[columns] * math.sqrt(1 - 1 / rows)
+        self.n: float = round(rows) if math.isfinite(rows) else rows
+        deviations = correlations.deviations * data.vertices.units
+        self.deviations: Floats = deviations[vertices] * math.sqrt(1 - 1 / rows)
         """Standard deviations with divisor n."""
-        if not self.deviations.all():
-            constant = listing(names[v] for v in np.flatnonzero(self.deviations == 0))
-            raise DataError(f"a constant variable has no Gaussian likelihood; leave out {constant}")
 
     @classmethod
-    def of(
-        cls,
-        data: Any,
-        names: Sequence[Label] | None = None,
-        *,
-        missing: str | None = None,
-        threads: int | None = None,
-        all_pairs: bool = False,
-    ) -> Sample:
-        """The variables `names` of any numeric data; by default all. Say if `all_pairs` will be read."""
-        source = as_numeric(data, missing=missing, columns=names)
-        names = tuple(source.names if names is None else names)
+    def of(cls, data: Prepared, names: Sequence[Label], threads: int | None = None) -> Sample:
+        """Some variables of prepared data, each of which must be a numeric vertex."""
         if not names:
             raise DataError("there are no variables to fit; give at least one")
-        with Job(names, threads) as job:
-            on_demand = len(names) > _MOST_TABULATED and not all_pairs
-            correlations = correlations_of(source, names, job, on_demand=on_demand)
-        return cls(names, correlations, np.arange(len(names)), getattr(source, "notes", ()), threads)
+        numeric = data.numeric
+        vertices = dict(zip(numeric.variables.labels, itertools.count()))
+        if absent := [label for label in names if label not in vertices]:
+            positions(data.names, absent)
+            if nominal := [label for label in absent if label in data.nominal]:
+                raise DataError(
+                    f"a nominal variable has no Gaussian likelihood; leave {listing(nominal)} out of the graph, "
+                    "and adjust for it with covariates="
+                )
+            raise DataError(
+                f"a constant or redundant variable has no Gaussian likelihood; leave out {listing(absent)}"
+            )
+        return cls(numeric, np.array([vertices[label] for label in names]), data.vertices.notes, threads)
+
+    @classmethod
+    def of_all(cls, data: Any, threads: int | None = None, **shared: Unpack[SharedOptions]) -> Sample:
+        """All the variables of any data, taken as they are unless the options say otherwise."""
+        prepared = enter(data, Options(**shared), Job((), threads), LINEAR, for_model=True)
+        return cls.of(prepared, prepared.names, threads)
+
+    @classmethod
+    def for_graph(
+        cls,
+        graph: Graph,
+        modelled: Graph,
+        data: Any,
+        threads: int | None = None,
+        **shared: Unpack[SharedOptions],
+    ) -> tuple[Graph, Sample]:
+        """`modelled` is `graph` or its MAG. It is returned without the columns that a learner set aside."""
+        prepared = prepare_for(graph, data, threads=threads, **shared)
+        kept = {*prepared.numeric.variables.labels}
+        if preparation_of(graph)[0] is None or kept >= {*modelled.nodes}:
+            return modelled, cls.of(prepared, modelled.nodes, threads)
+        positions(prepared.names, modelled.nodes)
+        sample = cls.of(prepared, [label for label in modelled.nodes if label in kept], threads)
+        sample.notes += (
+            "The fit is of the distinct, varying, numeric columns, given any nominal ones; it leaves out "
+            f"{listing(label for label in modelled.nodes if label not in kept)}.",
+        )
+        return modelled.subgraph(sample.names), sample
 
     def correlations(self, vertices: ArrayLike) -> Floats:
         """The correlation matrix of some variables, by position."""
@@ -74,8 +101,7 @@ class Sample:
             return self._correlations.table(columns, job)
 
     def subset(self, vertices: Sequence[int]) -> Sample:
-        names = tuple(self.names[v] for v in vertices)
-        return Sample(names, self._correlations, self._columns[list(vertices)], threads=self.threads)
+        return Sample(self.data, self._columns[list(vertices)], threads=self.threads)
 
     def estimates(
         self, graph: _core.calculus.NativeGraph, most_sweeps: int = MOST_SWEEPS, progress: bool | None = None
@@ -120,4 +146,6 @@ class Sample:
     def __getstate__(self) -> dict[str, Any]:
         """A pickle keeps what a finished fit reads, and not the data."""
         derived = {"saturated": self.saturated, "_fingerprint": self._fingerprint}
-        return {name: value for name, value in vars(self).items() if name != "_correlations"} | derived
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_correlations", "data")
+        } | derived

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ..graphs.graph import Graph
 from ..graphs.marks import TAIL
 from ..labels import label_order
 from ..options import check_probability
+from ..preparation.options import SharedOptions
 from ..runtime import Job
 from .fitting import Fit
 from .goodness import Goodness
@@ -57,9 +58,9 @@ def forward_selection(
     data: Any,
     alpha: float = 0.05,
     *,
-    missing: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> Selection:
     """Dempster's covariance selection.
 
@@ -73,7 +74,7 @@ def forward_selection(
     <Selection of 6 edges, p = 0.0699>
     """
     check_probability("alpha", alpha)
-    sample = Sample.of(data, missing=missing, threads=threads, all_pairs=True)
+    sample = Sample.of_all(data, threads, **shared)
     sample.require_saturated("forward selection")
     afford_square(len(sample.names), "forward selection", copies=8)
     order = label_order(sample.names)

@@ -5,21 +5,22 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core import independence
-from .._core import moments as native
-from ..data.correlations import correlations_of
-from ..data.covariance import Covariance
-from ..data.rows import Rows, check_missing, complete_rows, unchecked_rows
+from ..data.names import positions
 from ..errors import DataError, listing
+from ..graphs.oracle import Oracle
 from ..graphs.structure import as_labels
 from ..labels import Label
-from ..preparation.margins import margins
+from ..preparation.options import LINEAR, Options, SharedOptions
+from ..preparation.prepare import enter
+from ..preparation.prepared import Prepared
 from ..runtime import Job
+
+_AS_GIVEN = Options(test="pearson").over(LINEAR)
 
 
 class PartialCorrelation(NamedTuple):
@@ -57,9 +58,7 @@ def partial_correlation(
     x: Label,
     y: Label,
     given: Label | Iterable[Label] = (),
-    *,
-    test: str = "pearson",
-    missing: str | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> PartialCorrelation:
     """The correlation of `x` and `y` after regressing both on `given`, with its test.
 
@@ -67,12 +66,23 @@ def partial_correlation(
 
     Parameters
     ----------
-    data
-        An array or frame with a row for each observation, or a `Covariance`.
-    test
-        ``"pearson"``, or ``"rank"`` for the correlation of normal scores.
-    missing
-        ``"drop"`` or ``"testwise"`` leaves out the rows that are incomplete for these variables.
+    data : array, frame, Covariance or Prepared
+        A row for each observation. Only the columns that are named are read.
+    x, y : label
+    given : label or iterable of labels, optional
+    **shared
+        The options of `prepare`. By default rows and columns are taken as they are, as in pcalg, and every
+        observed cell is used. ``test="rank"`` gives the correlation of normal scores.
+
+    Returns
+    -------
+    PartialCorrelation
+        ``r`` and the two-sided ``p_value`` of Fisher's z, which assumes Gaussian rows. If `x` or `y` is nominal,
+        the test is Wilks', and ``r`` is the root of the share of variance explained.
+
+    See Also
+    --------
+    partial_correlations : Many at once.
 
     Examples
     --------
@@ -82,34 +92,73 @@ def partial_correlation(
     >>> round(found.r, 3), round(found.p_value, 3)
     (0.2, 0.047)
     """
-    return partial_correlations(data, [(x, y, given)], test=test, missing=missing, threads=1)[0]
+    return partial_correlations(data, [(x, y, given)], threads=1, **shared)[0]
 
 
 def partial_correlations(
     data: Any,
     queries: Iterable[Sequence[Any]],
     *,
-    test: str = "pearson",
-    missing: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> PartialCorrelations:
     """`partial_correlation` for each ``(x, y, given)`` or ``(x, y)`` of `queries`, in one pass over the data.
 
-    ``missing="drop"`` leaves out the rows that are incomplete for any variable of any query, and
-    ``"testwise"`` those incomplete for each query by itself.
+    Parameters
+    ----------
+    data : array, frame, Covariance or Prepared
+    queries : iterable of tuples
+    threads : int, optional
+        By default one for each processor.
+    progress : bool, optional
+        Whether to show a bar; by default on a terminal or in a notebook.
+    **shared
+        As for `partial_correlation`. ``missing="drop"`` leaves out the rows that are incomplete for any variable
+        of any query, and ``"testwise"`` those incomplete for each query by itself.
+
+    Returns
+    -------
+    PartialCorrelations
+        A sequence, with the arrays ``r`` and ``p_value``.
+
+    See Also
+    --------
+    partial_correlation : One at a time.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> an.partial_correlations(an.datasets.moth(), [("min", "max"), ("min", "wind", "max")]).r.round(2)
+    array([0.4 , 0.36])
     """
-    if test not in ("pearson", "gaussian", "rank") or (test == "rank" and isinstance(data, Covariance)):
-        raise DataError(f"test must be 'pearson' or, given the rows of the data, 'rank'; it is {test!r}")
-    check_missing(missing, ("drop", "testwise"))
+    options = Options(**shared)
+    if callable(options.test) or options.test == "categorical" or isinstance(data, Oracle):
+        raise DataError(
+            "a partial correlation needs numbers: rows or a Covariance, and test must be for numbers too"
+        )
     names, vertices, ends = _flattened(queries)
     with Job(names, threads, progress) as job:
-        source, n = _source(data, names, test, missing, job, on_demand=len(names) ** 2 > 10 * len(vertices))
-        if len(ends) and n <= (size := int(np.diff(ends, prepend=0).max())) + 1:
+        prepared = enter(data, options, job, _AS_GIVEN, for_model=True, only=names).with_numbers
+        if len(ends) and prepared.n <= (size := int(np.diff(ends, prepend=0).max())) + 1:
             raise DataError(
-                f"too few rows: a test given {size - 2} variables needs {size + 2}, and there are {n}"
+                f"too few rows: a test given {size - 2} variables needs {size + 2}, and there are {prepared.n}"
             )
-        return PartialCorrelations(*source.run(vertices, ends, job).T)
+        return PartialCorrelations(*_tested(prepared, names, vertices, ends, job).T)
+
+
+def _tested(
+    data: Prepared, names: list[Label], queries: NDArray[np.int64], ends: NDArray[np.int64], job: Job
+) -> NDArray[np.float64]:
+    """A column that was set aside has no test, and changes nothing when it is given."""
+    vertices, signs = (array[positions(data.names, names)][queries] for array in data.variables.by_position())
+    starts = ends - np.diff(ends, prepend=0)
+    is_testable = (vertices[starts] >= 0) & (vertices[starts + 1] >= 0)
+    kept = (vertices >= 0) & np.repeat(is_testable, ends - starts)
+    outcomes = np.full((len(ends), 2), np.nan)
+    outcomes[is_testable] = data.test.run(vertices[kept], kept.cumsum()[ends[is_testable] - 1], job)
+    outcomes[:, 0] *= signs[starts] * signs[starts + 1]
+    return outcomes
 
 
 def _flattened(queries: Iterable[Sequence[Any]]) -> tuple[list[Label], NDArray[np.int64], NDArray[np.int64]]:
@@ -135,17 +184,3 @@ def _flattened(queries: Iterable[Sequence[Any]]) -> tuple[list[Label], NDArray[n
         np.fromiter(map(index.__getitem__, flat), np.int64, len(flat)),
         np.array(ends, np.int64),
     )
-
-
-def _source(
-    data: Any, names: list[Label], test: str, missing: str | None, job: Job, *, on_demand: bool
-) -> tuple[independence.Test, float]:
-    if isinstance(data, Covariance):
-        return independence.Test.gaussian(correlations_of(data, names, job)), data.n
-    rows = unchecked_rows(data, names)
-    values = rows.values[complete_rows([rows], missing)[0]]
-    columns = margins(Rows(values, rows.names), test, job)
-    if missing == "testwise":
-        return independence.Test.testwise(columns.arrays, columns.sources, 0), len(values)
-    correlations = native.Correlations.from_columns(columns.arrays, columns.sources, on_demand, job)
-    return independence.Test.gaussian(correlations), len(values)

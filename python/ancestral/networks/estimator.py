@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from .._core import numeric
 from ..data.covariance import Covariance
 from ..data.frames import as_frame
-from ..data.rows import as_rows, unchecked_rows
+from ..data.table import read_table
 from ..errors import DataError, listing
 from ..models import fit
 from ..models.matrices import Root
@@ -65,7 +65,7 @@ class NetworkEstimator:
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn the graph and its parameters from rows of observations. `y` is not used."""
-        rows = as_rows(X)
+        rows = read_table(X)
         n, p = rows.values.shape
         shrinkage = 1 / (n + 1) if self.shrinkage is None else self.shrinkage
         if not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):
@@ -84,7 +84,9 @@ class NetworkEstimator:
         variances = matrix.diagonal().copy()
         matrix *= 1 - shrinkage
         np.fill_diagonal(matrix, variances)
-        model = fit(result.graph, Covariance._unchecked(matrix, n, rows.names), threads=self.threads).model
+        model = fit(
+            result.graph.relabeled({}), Covariance._unchecked(matrix, n, rows.names), threads=self.threads
+        ).model
         for stale in "covariance_", "precision_", "feature_names_in_":
             vars(self).pop(stale, None)
         self.result_, self.graph_, self.n_features_in_ = result, result.graph, p
@@ -114,7 +116,7 @@ class NetworkEstimator:
         if not hasattr(self, "location_"):
             raise DataError("this NetworkEstimator is not fitted yet; call fit() first")
         by_label = as_frame(X) is not None and hasattr(self, "feature_names_in_")
-        values = unchecked_rows(X, self.graph_.nodes if by_label else None).values
+        values = read_table(X, self.graph_.nodes if by_label else None).numbers()
         if values.shape[1] != self.n_features_in_ or not np.isfinite(values).all():
             raise DataError(
                 f"the rows must hold {self.n_features_in_} finite numbers each, as those of fit() did"

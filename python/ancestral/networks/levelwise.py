@@ -10,8 +10,10 @@ from .._core import levelwise
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import check_probability, checked_count
-from ..preparation.prepare import prepare
-from ..preparation.variables import Evidence, Variables
+from ..preparation.options import AS_PCALG, AUTOMATIC, Options
+from ..preparation.prepare import enter
+from ..preparation.variables import Variables
+from ..results.evidence import Evidence
 from ..results.result import Result
 from ..runtime import Job, interruptible
 
@@ -96,6 +98,8 @@ def skeleton(
     missing: str | None = None,
     covariates: Any = None,
     factors: int | str | None = None,
+    groups: Any = None,
+    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> LevelwiseResult:
@@ -112,17 +116,9 @@ def skeleton(
         The level of each test. Lower gives fewer edges.
     max_order
         The size of the largest conditioning set.
-    test
-        ``"pearson"`` (Fisher's z; also called ``"gaussian"``), ``"rank"`` (on normal scores), ``"auto"``
-        (normal scores where a column needs them), ``"categorical"`` (G²), or a function
-        ``test(x, y, given)`` or ``test(data, x, y, given)`` of labels that returns a p-value. The default
-        is G² for a frame of categorical columns and otherwise Fisher's z.
-    missing
-        ``"drop"`` leaves out incomplete rows; ``"testwise"`` does so for each test by itself.
-    covariates
-        What to adjust for: labels of columns of `data`, or values with a row for each observation.
-    factors
-        How many principal components to remove, or ``"auto"`` for those that look like hidden factors.
+    test, missing, covariates, factors, groups, rows
+        As for `prepare`, but the defaults take rows and columns as they are, as pcalg does: Fisher's z, or G²
+        if all columns are categorical.
     threads, progress
         The number of threads, and whether to show a progress bar; both are chosen by default.
 
@@ -134,7 +130,7 @@ def skeleton(
     >>> found.graph.edges, found.separator("a", "c")
     ((('a', '--', 'b'), ('b', '--', 'c')), frozenset({'b'}))
     """
-    options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
+    options = Options(test, missing, covariates, factors, groups, rows)
     return _learn("pc", data, alpha, max_order, Job((), threads, progress), options)
 
 
@@ -148,6 +144,8 @@ def upc(
     missing: str | None = None,
     covariates: Any = None,
     factors: int | str | None = None,
+    groups: Any = None,
+    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> LevelwiseResult:
@@ -161,8 +159,10 @@ def upc(
     exhaustive
         Give the k-graphs by their definition: every pair given every k other variables, afresh at each
         order. They need not be nested. More than 10¹¹ tests are refused.
-    data, alpha, max_order, test, missing, covariates, factors, threads, progress
+    data, alpha, max_order, threads, progress
         As for `skeleton`.
+    test, missing, covariates, factors, groups, rows
+        As for `prepare`.
 
     Examples
     --------
@@ -172,19 +172,19 @@ def upc(
     >>> [len(level.edges) for level in found.levels]
     [6, 6, 4]
     """
-    options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
+    options = Options(test, missing, covariates, factors, groups, rows)
     return _learn(
         "exhaustive" if exhaustive else "upc", data, alpha, max_order, Job((), threads, progress), options
     )
 
 
 def _learn(
-    procedure: str, data: Any, alpha: float, max_order: int | None, job: Job, options: dict[str, Any]
+    procedure: str, data: Any, alpha: float, max_order: int | None, job: Job, options: Options
 ) -> LevelwiseResult:
     check_probability("alpha", alpha)
     max_order = checked_count("max_order", max_order)
     with job:
-        problem = prepare(data, job, **options)
+        problem = enter(data, options, job, AS_PCALG if procedure == "pc" else AUTOMATIC)
         native, weakest = levelwise.learn(problem.test, procedure, alpha, max_order, job)
     last, notes = len(native.tests) - 1, problem.notes
     if native.cut_short:
@@ -193,7 +193,7 @@ def _learn(
             + ("at max_order." if last == max_order else "for lack of rows."),
         )
     levels = Levels(native, problem.variables, "skeleton" if procedure == "pc" else "undirected")
-    result = LevelwiseResult(*levels._after(last, problem.evidence(weakest)), problem.n, notes)
+    result = LevelwiseResult(*levels._after(last, problem.evidence(weakest)), problem, notes)
     result.levels, result.tests, result.alpha = levels, tuple(native.tests), alpha
     result._method = {"pc": "PC-stable skeleton", "upc": "uPC", "exhaustive": "Exhaustive uPC"}[procedure]
     return result

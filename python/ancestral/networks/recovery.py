@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 
 from .._core import moments as native
 from .._core import numeric, recovery
-from ..data.covariance import Covariance
 from ..data.patterns import pairs_beyond
 from ..graphs.oracle import Oracle
 from ..options import check_probability
-from ..preparation.prepare import prepare, refuse_options
+from ..preparation.options import Options
+from ..preparation.prepare import enter
+from ..preparation.prepared import Prepared
 from ..results.result import Result
 from ..runtime import Job
 
@@ -50,10 +51,12 @@ def recover(
     data: Any,
     *,
     fdr: float | None = None,
-    test: str = "auto",
+    test: str | None = None,
     missing: str | None = None,
     covariates: Any = None,
-    factors: int | str | None = "auto",
+    factors: int | str | None = None,
+    groups: Any = None,
+    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Recovery:
@@ -68,16 +71,8 @@ def recover(
         An array or frame with a row for each observation, a `Covariance` or an `Oracle`.
     fdr
         The share of false edges to allow. By default false and missed edges are balanced.
-    test
-        ``"auto"`` takes normal scores of the columns that need them, and sets nearly constant ones aside.
-        ``"rank"`` takes normal scores of all, and ``"pearson"`` of none.
-    missing
-        ``"drop"`` leaves out incomplete rows.
-    covariates
-        What to adjust for: labels of columns of `data`, or values with a row for each observation.
-        Text and categorical ones are taken as levels, and numbers as numbers.
-    factors
-        How many principal components to remove. ``"auto"`` removes those that look like hidden factors.
+    test, missing, covariates, factors, groups, rows
+        As for `prepare`.
     threads, progress
         The number of threads, and whether to show a progress bar; both are chosen by default.
 
@@ -90,16 +85,12 @@ def recover(
     """
     if fdr is not None:
         check_probability("fdr", fdr)
-    is_automatic = isinstance(factors, str) and factors == "auto"
-    if isinstance(data, Oracle):
-        unused = {"test": None if test == "auto" else test, "factors": None if is_automatic else factors}
-        refuse_options("an Oracle", missing=missing, covariates=covariates, **unused)
-        return _from_oracle(data)
-    if isinstance(data, Covariance) and math.isinf(data.n) and is_automatic:
-        factors = 0
     with Job((), threads, progress) as job:
-        options = {"test": test, "missing": missing, "covariates": covariates, "factors": factors}
-        problem = prepare(data, job, correlations_for="recover", **options)
+        prepared = enter(data, Options(test, missing, covariates, factors, groups, rows), job)
+        if prepared.oracle is not None:
+            return _from_oracle(prepared.oracle, prepared)
+        problem = prepared.numeric
+        job.labels = problem.variables.labels
         assert problem.correlations is not None
         if math.isinf(problem.n):
             a, b, partial, score = _from_exact(problem.correlations, job)
@@ -109,7 +100,7 @@ def recover(
             (a, b), (partial, score) = edges.T, found.T
     evidence = {"partial_correlation": partial, "score": score, "probability": 1 / (1 + np.exp(-score))}
     graph, ordered = problem.variables.graph("undirected", a, b, evidence=evidence)
-    result = Recovery(graph, ordered, problem.n, problem.notes)
+    result = Recovery(graph, ordered, prepared, prepared.notes)
     result.factors = problem.factors
     return result
 
@@ -121,7 +112,7 @@ def _from_exact(correlations: native.Correlations, job: Job) -> tuple[NDArray[An
     return a, b, -entries, np.full(len(a), np.inf)
 
 
-def _from_oracle(oracle: Oracle) -> Recovery:
+def _from_oracle(oracle: Oracle, prepared: Prepared) -> Recovery:
     graph = oracle._concentration_graph()
     certain = np.ones(graph._native.edge_count())
-    return Recovery(graph, {"score": np.inf * certain, "probability": certain}, math.inf, ())
+    return Recovery(graph, {"score": np.inf * certain, "probability": certain}, prepared, ())

@@ -1,64 +1,178 @@
-"""Normal scores for the columns that need them."""
+"""Each column by itself: normal scores for skew and heavy tails, and scores for ordered levels."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .. import _core
-from ..data.rows import Rows
-from ..errors import listing
-from ..runtime import Job, afford
+from .._core import moments
+from ..errors import DataError
+from ..runtime import afford
+from .worksheet import MANY_LEVELS, Floats, Indices, Mask, Survey, Worksheet
+
+_NONE = np.empty(0, np.int64)
+# A column with at least this many rows for each of its values has levels.
+_ROWS_PER_LEVEL = 4
+# A column must have this many arrangements for each other column, or a perfect match is likely by chance.
+_ARRANGEMENTS = 50
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Margins:
-    """Column j of the data is column `sources[j]` of the `arrays`, side by side."""
+    """Which columns become normal scores, which are ordered levels, and which are too poor to test."""
 
-    arrays: list[NDArray[np.floating[Any]]]
-    sources: NDArray[np.int64]
-    nearly_constant: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
-    skewness: NDArray[np.float64] | None = None
-    notes: tuple[str, ...] = ()
+    scored: Indices
+    ordinal: Indices
+    poor: Indices
+
+    @staticmethod
+    def decide(sheet: Worksheet, test: object) -> Margins | None:
+        if test == "rank":
+            return Margins(np.flatnonzero(~sheet.is_nominal), _NONE, _NONE)
+        numeric, survey = sheet.is_numeric, sheet.survey
+        poor = _too_poor(sheet)
+        ordinal = _ordered_levels(sheet, numeric & ~poor)
+        scored = far_from_normal(survey, numeric & ~poor & ~ordinal)
+        if sheet.log_deviations is not None:
+            # The logs of sparse counts have short tails, and their ranks would mostly tell of the depth.
+            scored &= survey.at_least < 0.5
+        found = Margins(*map(np.flatnonzero, (scored, ordinal, poor)))
+        return found if len(found.scored) + len(found.ordinal) + len(found.poor) else None
+
+    def apply(self, sheet: Worksheet) -> Worksheet:
+        if len(self.poor):
+            sheet = sheet.without("Nearly constant columns", self.poor)
+        if not len(self.scored) + len(self.ordinal):
+            return sheet
+        afford(16.0 * sheet.values.size, "ranking the data", 'pass test="pearson"')
+        values, units = sheet.values.astype(np.float64, order="F"), sheet.units.copy()
+        scores = np.empty((len(self.scored), sheet.n))
+        moments.normal_scores([values], self.scored, scores, sheet.job())
+        values[:, self.scored] = scores.T
+        for j in self.ordinal:
+            values[:, j] = _level_scores(values[:, j])
+        spreads = sheet.units * sheet.survey.deviation
+        sheet = sheet.changed(values=values, units=units)
+        changed = np.append(self.scored, self.ordinal)
+        units[changed] = spreads[changed] / np.maximum(sheet.survey.deviation[changed], 1e-300)
+        if len(self.scored):
+            note = f"Columns far from normal were replaced by normal scores: {sheet.listed(self.scored)}."
+            if len(self.scored) == len(sheet.owners):
+                note = "All columns were replaced by normal scores."
+            sheet = sheet.treated("normal scores", self.scored, note)
+        is_ordinal = np.isin(np.arange(len(units)), self.ordinal)
+        return sheet.changed(is_ordinal=is_ordinal, level_values=values if len(self.ordinal) else None)
+
+    def reconsidered(self, before: Worksheet, after: Worksheet) -> Margins:
+        """Without the scores that the columns turn out not to need.
+
+        Batches and trends make normal columns look skewed; and if skewed causes act linearly, scores would
+        bend the relations. `after` is `before` with these margins, and then with its rows treated.
+        """
+        scored = self.scored
+        if not len(scored):
+            return self
+        if len(after.maps) > len(before.maps):
+            for row_map in after.maps[len(before.maps) :]:
+                before = before.mapped(row_map)
+            scored = scored[far_from_normal(before.survey, before.is_numeric & ~after.is_ordinal)[scored]]
+        if len(scored) and _are_linear_as_given(before, after, scored):
+            scored = _NONE
+        return self if len(scored) == len(self.scored) else replace(self, scored=scored)
 
 
-def margins(rows: Rows, test: str | None, job: Job) -> Margins:
-    """The columns as `test` wants them: untouched, all as normal scores (rank), or some of them (auto)."""
-    n, p = rows.values.shape
-    sources = np.arange(p, dtype=np.int64)
-    if test not in ("auto", "rank"):
-        return Margins([rows.values], sources)
-    chosen = sources.copy() if test == "rank" else _far_from_normal(_core.moments.shapes(rows.values, job), n)
-    if len(chosen) == 0:
-        return Margins([rows.values], sources)
-    afford(8.0 * n * len(chosen), "ranking the data", 'pass test="pearson"')
-    scores = np.empty((len(chosen), n))
-    present, commonest = _core.moments.normal_scores([rows.values], chosen, scores, job).T.astype(np.int64)
-    sources[chosen] = p + np.arange(len(chosen))
-    if test == "rank":
-        return Margins(
-            [rows.values, scores.T], sources, notes=("All columns were replaced by normal scores.",)
-        )
-    # Two such columns should share under five rows off their common values: too few for any test.
-    others = present - commonest
-    flat = (others > 0) & (others <= present / 10) & (others**2 < 5 * present)
-    skewness = np.zeros(p)
-    skewness[chosen] = np.nan_to_num(_core.moments.shapes(scores.T, job)[:, 0])
-    names = [rows.names[j] for j in chosen[~flat].tolist()]
-    notes = (f"Columns far from normal were replaced by normal scores: {listing(names)}.",) if names else ()
-    return Margins([rows.values, scores.T], sources, chosen[flat], skewness, notes)
-
-
-def _far_from_normal(shapes: NDArray[np.float64], n: int) -> NDArray[np.int64]:
+def far_from_normal(survey: Survey, among: Mask) -> Mask:
     """Columns with skewness or heavy tails that both matter and are beyond chance.
 
     Alone a column must be extreme, so that Gaussian data are never touched. If many are suspect, the data
-    are of another kind, and all of those count.
+    are of another kind, and all of those count. With few rows, only all the columns together can show that.
     """
-    skewness, kurtosis = np.nan_to_num(shapes).T
-    distance = np.maximum(
-        abs(skewness) / max(3 * (6 / n) ** 0.5, 0.25), kurtosis / max(5 * (24 / n) ** 0.5, 0.5)
+    n, count = np.maximum(survey.present, 4), among.sum()
+    skewness_error = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+    with np.errstate(invalid="ignore"):
+        skew = abs(survey.skewness) / np.maximum(3 * skewness_error, 0.25)
+        distance = np.where(among, np.fmax(skew, survey.kurtosis / np.maximum(5 * np.sqrt(24 / n), 0.5)), 0)
+    if np.count_nonzero(distance > 1) <= 2 + count / 10:
+        return distance > 2.2
+    return among if n.max() < 50 else distance > 0.7
+
+
+def _ordered_levels(sheet: Worksheet, among: Mask) -> Mask:
+    """Ordered categories, and columns with a few evenly spaced values."""
+    levels = sheet.survey.levels
+    ordinal = among & (levels < MANY_LEVELS) & (levels * _ROWS_PER_LEVEL <= sheet.n)
+    if sheet.log_deviations is not None:
+        return np.zeros_like(among)
+    for j in np.flatnonzero(ordinal & (levels > 2)):
+        values = np.unique(sheet.values[:, j])
+        steps = np.diff(values[~np.isnan(values)])
+        steps = steps / steps.min()
+        ordinal[j] = np.allclose(steps, steps.round(), atol=0.02) and steps.sum() < MANY_LEVELS
+    ordinal[[*sheet.table.ordered]] = among[[*sheet.table.ordered]]
+    return ordinal
+
+
+def _level_scores(column: Floats) -> Floats:
+    """The mean of a standard normal variable between the thresholds of each cell's level."""
+    from scipy.special import ndtri
+
+    present = ~np.isnan(column)
+    _, codes, counts = np.unique(column[present], return_inverse=True, return_counts=True)
+    thresholds = ndtri(counts.cumsum()[:-1] / counts.sum())
+    densities = np.pad(np.exp(-(thresholds**2) / 2) / math.sqrt(math.tau), 1)
+    scores = column.copy()
+    scores[present] = (-np.diff(densities) * counts.sum() / counts)[codes]
+    return scores
+
+
+def _too_poor(sheet: Worksheet) -> Mask:
+    """Columns whose values can be arranged in so few ways that some other column matches them by chance."""
+    survey, numeric = sheet.survey, sheet.is_numeric
+    needed = math.log(_ARRANGEMENTS * max(numeric.sum(), 1))
+    tied = numeric & ((survey.levels < MANY_LEVELS) | (survey.at_least > 0.5))
+    poor = np.zeros_like(numeric)
+    if numeric.sum() < _ARRANGEMENTS or not tied.any():
+        return poor
+    from scipy.special import gammaln
+
+    ordered = np.sort(sheet.original[:, tied], axis=0)
+    # The log of the multinomial coefficient: the k-th of equal values divides it by k.
+    place = np.arange(len(ordered))[:, None]
+    starts = np.maximum.accumulate(np.where(np.diff(ordered, axis=0, prepend=np.nan) == 0, 0, place), axis=0)
+    runs = place - starts + 1
+    present = (~np.isnan(ordered)).sum(axis=0)
+    arrangements = gammaln(present + 1) - np.log(runs).sum(axis=0)
+    others = present - runs.max(axis=0)
+    poor[tied] = (arrangements < needed) | ((others < needed) & (others <= present / 10))
+    if math.lgamma(sheet.n + 1) < needed:
+        # Few rows are no obstacle to normal columns, whose sizes are evidence as well as their order.
+        is_plain = (
+            far_from_normal(survey, numeric).sum() == 0 and (survey.levels[numeric] == sheet.n).mean() > 0.9
+        )
+        if not is_plain or sheet.log_deviations is not None:
+            raise DataError(
+                f"too few rows: among {numeric.sum():,} columns of counts or skewed values, many would agree by "
+                f'chance in {sheet.n} rows; use more samples or fewer columns, or test="pearson" if they are normal'
+            )
+        poor[:] = False
+    return poor
+
+
+def _are_linear_as_given(given: Worksheet, scores: Worksheet, scored: Indices) -> bool:
+    """Whether the scored columns correlate better with their best partners as they are than as scores."""
+    columns = scores.probes.columns
+    rows = np.flatnonzero(np.isin(columns, scored))
+    if not scores.probes.are_whitened or len(columns) < 2 or not len(rows):
+        return False
+    plain, ranked = (
+        abs(np.corrcoef(np.nan_to_num(sheet.standardized(columns)).T)) for sheet in (given, scores)
     )
-    many = (distance > 1).sum() > 2 + len(distance) / 10
-    return np.flatnonzero(distance > (0.7 if many else 2.2))
+    np.fill_diagonal(ranked, 0)
+    partners = ranked[rows].argmax(axis=1)
+    real = ranked[rows, partners] > 5 / math.sqrt(scores.n)
+    pairs = rows[real], partners[real]
+    if not real.any() or np.median(given.survey.kurtosis[scored]) > 20:
+        return False
+    return bool(np.mean(plain[pairs] > ranked[pairs]) >= 0.7)

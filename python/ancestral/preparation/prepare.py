@@ -1,119 +1,192 @@
-"""Chooses the test that the input and the shared options ask for."""
+"""The one door for data."""
 
 from __future__ import annotations
 
-import inspect
-import math
-from collections.abc import Callable
-from numbers import Real
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, Unpack
 
 import numpy as np
 
-from .. import _core
 from ..data.covariance import Covariance
-from ..data.frames import as_frame, is_categorical
-from ..data.names import checked_names
-from ..data.rows import as_array, check_missing
-from ..errors import DataError, listing
+from ..data.table import Table, read_table
+from ..errors import DataError, listing, warned
+from ..graphs.graph import Graph
 from ..graphs.oracle import Oracle
-from ..labels import Label, label_order
+from ..graphs.origin import preparation_of, set_preparation
+from ..labels import Label
 from ..runtime import Job
-from .categorical import categorical_problem
-from .gaussian import gaussian_problem
-from .problem import Problem
-from .variables import Variables
-
-_TESTS = ("auto", "categorical", "gaussian", "pearson", "rank")
+from .intake import first_worksheet
+from .options import AUTOMATIC, LINEAR, Options, SharedOptions, Use
+from .plan import decide
+from .prepared import Prepared
 
 
 def prepare(
     data: Any,
-    job: Job,
     *,
     test: str | Callable[..., Any] | None = None,
     missing: str | None = None,
     covariates: Any = None,
     factors: int | str | None = None,
-    correlations_for: str | None = None,
-) -> Problem:
-    """Apply the options that all learners share, and give `job` the labels of the core's vertices.
+    groups: Any = None,
+    rows: str | None = None,
+    threads: int | None = None,
+) -> Prepared:
+    """Decide what the data need, and apply it. Every learner does this by itself, with the same options.
 
-    A learner that needs correlations rather than tests passes its name as `correlations_for`.
+    Clean Gaussian rows are left as they are. The result's ``notes`` say what was done to others.
+
+    Parameters
+    ----------
+    data : array, frame, sparse matrix, AnnData, Covariance or Oracle
+        A row for each observation. Text and categories are levels.
+    test : {"auto", "pearson", "rank", "categorical"} or callable, default "auto"
+        What is done to columns. ``"auto"`` reads missing-value codes, evens out the depth of counts and shares,
+        sets aside totals, and takes normal scores or latent correlations where they are needed; if all columns are
+        unordered categories, the test is G². ``"pearson"`` (or ``"gaussian"``) takes columns as they are,
+        ``"rank"`` takes normal scores of all, and ``"categorical"`` takes all as levels. A function
+        ``test(x, y, given)`` or ``test(data, x, y, given)`` of labels returns a p-value.
+    missing : {"use", "drop", "testwise", "error"}, default "use"
+        Use every observed cell; leave out incomplete rows; do so for each test by itself; or refuse them.
+    covariates : label, labels or values, optional
+        What to adjust for: columns of `data`, or values with a row for each observation. Text, categories
+        and whole numbers with many repeats are levels.
+    factors : int or "auto", default "auto"
+        How many principal components to remove. ``"auto"`` removes those that look like hidden causes of
+        many variables, and with more columns than rows also trims what a sparse graph cannot explain.
+    groups : label, labels or values, optional
+        Rows that share a label are dependent: a subject, a litter, replicates.
+    rows : {"auto", "independent"}, default "auto"
+        ``"auto"`` looks for wild rows, unequal noise, serial correlation and undeclared groups.
+    threads : int, optional
+        By default one for each processor.
+
+    Returns
+    -------
+    Prepared
+        To pass wherever data are taken.
+
+    Raises
+    ------
+    DataError
+        If the data cannot be used, or allow no honest answer. The message names the cause.
+
+    See Also
+    --------
+    recover, search, fci : Learners whose defaults these are.
+    skeleton, partial_correlation, fit : They take rows and columns as they are, unless told otherwise.
+
+    Examples
+    --------
+    >>> import numpy as np, ancestral as an
+    >>> samples = np.random.default_rng(0).standard_normal((20, 500))
+    >>> triplicates = np.repeat(samples, 3, axis=0) + np.random.default_rng(1).normal(0, 0.3, (60, 500))
+    >>> an.prepare(triplicates)
+    60 observations of 500 variables, worth 20 independent ones
+    Note: The 60 rows were found to form 20 groups, and each group was averaged to one row.
     """
-    if not (test is None or callable(test) or (isinstance(test, str) and test in _TESTS)):
-        raise DataError(f"test must be a function or one of {listing(_TESTS)}, not {test!r}")
-    check_missing(missing, ("drop",) if correlations_for else ("drop", "testwise"))
-    categorical = test == "categorical" or (test in (None, "auto") and _all_categorical(data))
-    if correlations_for and (callable(test) or isinstance(data, Oracle) or categorical):
-        raise DataError(
-            f"{correlations_for} needs numeric data or a Covariance; for categorical data, an Oracle or "
-            "your own test, use upc, skeleton, fci or rfci"
-        )
-    if isinstance(data, Oracle):
-        refuse_options("an Oracle", test=test, missing=missing, covariates=covariates, factors=factors)
-        problem = _oracle_problem(data)
-    elif callable(test):
-        refuse_options("your own test", missing=missing, covariates=covariates, factors=factors)
-        problem = _callable_problem(data, test)
+    options = Options(test, missing, covariates, factors, groups, rows)
+    return enter(data, options, Job((), threads))
+
+
+def enter(
+    data: Any,
+    given: Options,
+    job: Job,
+    defaults: Options = AUTOMATIC,
+    *,
+    for_model: bool = False,
+    only: Sequence[Label] | None = None,
+) -> Prepared:
+    """Prepare `data` unless they are prepared, and give `job` the labels of the core's vertices.
+
+    `for_model` keeps duplicates apart and warns of nothing. With `only`, no other variables are read.
+    """
+    given.check()
+    if isinstance(data, Prepared):
+        _refuse_changes(data, given)
+        prepared = data
+    else:
+        prepared = _prepared(data, given, defaults, job, Use(for_model, only))
+        for warning in prepared.vertices.warnings if not for_model else ():
+            warned(warning)
+    job.labels = prepared.variables.labels
+    if callable(prepared.options.test):
         job.threads = job.threads or 1
-    elif categorical:
-        refuse_options("categorical data", factors=factors)
-        problem = categorical_problem(data, missing, covariates)
-    else:
-        problem = gaussian_problem(data, job, test, missing, covariates, factors)
-    job.labels = problem.variables.labels
-    return problem
+    return prepared
 
 
-def _all_categorical(data: Any) -> bool:
-    frame = as_frame(data)
-    if frame is None:
-        return isinstance(data, np.ndarray) and data.dtype.kind == "b"
-    return frame.shape[1] > 0 and all(is_categorical(column) for _, column in frame.items())
-
-
-def refuse_options(source: str, **options: object) -> None:
-    """Stop at any of these options that was given."""
-    for name, value in options.items():
-        if value is not None and not (name == "factors" and value == 0):
-            raise DataError(f"{name}= does not apply to {source}; leave it out")
-
-
-def _all_variables(names: tuple[Label, ...]) -> Variables:
-    return Variables(names, np.array(label_order(names), dtype=np.int64))
-
-
-def _oracle_problem(oracle: Oracle) -> Problem:
-    variables = _all_variables(oracle.names)
-    test = _core.independence.Test.oracle(*oracle._numbered(variables.labels), oracle.graph.nodes)
-    return Problem(variables, math.inf, test)
-
-
-def _callable_problem(data: Any, test: Callable[..., Any]) -> Problem:
+def prepare_for(
+    graph: Graph, data: Any, *, threads: int | None = None, **shared: Unpack[SharedOptions]
+) -> Prepared:
+    """The data for a model of `graph`: as its learner prepared them, or as they are if it was drawn."""
+    given, job = Options(**shared), Job((), threads)
+    if isinstance(data, Oracle):
+        raise DataError("an Oracle has no numbers; ask its graph's m_separated, or pass rows or a Covariance")
+    remembered, plan = preparation_of(graph)
+    if remembered is None or isinstance(data, Prepared):
+        observed = [label for label in graph.nodes if label not in graph.latent | graph.selected]
+        return enter(data, given, job, LINEAR, for_model=True, only=observed)
+    given.check()
+    defaults = Options(**remembered)
     if isinstance(data, Covariance):
-        names, n = data.names, data.n
-    elif (frame := as_frame(data)) is not None:
-        names, n = checked_names(frame.columns.tolist()), len(frame)
+        return Prepared(data, given.over(replace(defaults, test="auto", groups=None)), threads=threads)
+    options = given.over(defaults)
+    table = read_table(data, graph.nodes, covariates=options.covariates, groups=options.groups)
+    sheet = first_worksheet(table, job)
+    if plan is None or given.given() or options.missing != plan.options.missing:
+        plan, sheet = decide(sheet, options, for_model=False)
     else:
-        n, p = as_array(data).shape
-        names = tuple(range(p))
-    variables = _all_variables(names)
-    labels = variables.labels
-    positional = [p for p in inspect.signature(test).parameters.values() if p.kind <= p.POSITIONAL_OR_KEYWORD]
-    required = sum(parameter.default is parameter.empty for parameter in positional)
-    leading = (data,) if required > 3 or (len(positional) > 3 and positional[0].name == "data") else ()
+        sheet = plan.apply(sheet)
+    return Prepared(table, options, sheet, plan)
 
-    def p_value(x: int, y: int, given: list[int]) -> float | None:
-        query = labels[min(x, y)], labels[max(x, y)], tuple(labels[v] for v in sorted(given))
-        answer = test(*leading, *query)
-        value = getattr(answer, "p_value", getattr(answer, "pvalue", answer))
-        if value is None or (isinstance(value, Real) and math.isnan(value)):
-            return None
-        if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
-            raise DataError(
-                f"the test returned {answer!r} for {query}; it must return a p-value, or None for no test"
-            )
-        return float(value)
 
-    return Problem(variables, n, _core.independence.Test.callable(p_value, len(labels)))
+def remember(graph: Graph, data: Prepared) -> None:
+    """Make a learned graph remember how its data were prepared."""
+    options = data.options
+    # A likelihood has no use for a test of its own, nor for rows that differ from test to test.
+    test = options.test if options.test in ("auto", "rank", "gaussian", "pearson", "pcalg") else "linear"
+    missing = "use" if options.missing == "testwise" else options.missing
+    set_preparation(graph, replace(options, test=test, missing=missing).given(), data.plan)
+
+
+def _prepared(data: Any, given: Options, defaults: Options, job: Job, use: Use) -> Prepared:
+    options, threads = given.over(defaults), job.threads or None
+    if isinstance(data, Oracle):
+        given.refuse("an Oracle", "test", "missing", "covariates", "factors", "groups")
+    elif callable(options.test):
+        given.refuse("your own test", "missing", "covariates", "factors", "groups")
+    if isinstance(data, Oracle | Covariance) or callable(options.test):
+        return Prepared(data, options, threads=threads, use=use)
+    table = read_table(data, use.only, covariates=options.covariates, groups=options.groups)
+    if options.test == "categorical":
+        given.refuse("categorical data", "factors", "groups")
+        return Prepared(table, options, threads=threads)
+    if not use.for_model and _are_all_levels(data, table, options):
+        given.refuse("categorical data", "factors")
+        return Prepared(table, replace(options, test="levels"), threads=threads)
+    plan, sheet = decide(first_worksheet(table, job), options, for_model=use.for_model)
+    return Prepared(table, options, sheet, plan, use=use)
+
+
+def _are_all_levels(data: Any, table: Table, options: Options) -> bool:
+    """Whether the test is G² without being asked for."""
+    if options.test not in ("auto", "pcalg") or table.groups is not None:
+        return False
+    if isinstance(data, np.ndarray):
+        return bool(data.dtype.kind == "b")
+    are_ordered = options.test == "auto" and bool(table.ordered)
+    return 0 < len(table.levels) == len(table.names) and not are_ordered
+
+
+def _refuse_changes(data: Prepared, given: Options) -> None:
+    def is_the_same(name: str, value: object) -> bool:
+        return (
+            isinstance(value, str | int)
+            and isinstance(old := getattr(data.options, name), str | int)
+            and value == old
+        )
+
+    if changed := [name for name, value in given.given().items() if not is_the_same(name, value)]:
+        raise DataError(f"the data are prepared already; give {listing(changed)} to prepare() instead")

@@ -6,22 +6,20 @@ import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..errors import GraphError
+from ..graphs.core import from_arrays
 from ..graphs.graph import Graph
 from ..graphs.marks import CIRCLE, TAIL
 from ..graphs.pairs import pair_keys
 from ..labels import Label
+from ..results.evidence import COLUMNS, Evidence
 from ..runtime import afford, interruptible
 
-Evidence: TypeAlias = Mapping[str, NDArray[Any]]
-
-# The evidence for the edge between two copies of one variable.
-_CERTAIN = {"partial_correlation": 1.0, "p_value": 0.0, "probability": 1.0, "score": np.inf}
 _EDGE_BYTES = 130
 
 
@@ -63,6 +61,15 @@ class Variables:
             return self._vertices[label]
         except (KeyError, TypeError):
             raise GraphError(f"{label!r} is not one of the variables") from None
+
+    def by_position(self) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+        """For each of `names`, its vertex or else -1, and the sign of its correlation with that vertex."""
+        vertices, signs = np.full(len(self.names), -1), np.ones(len(self.names))
+        vertices[self.columns] = np.arange(len(self.columns))
+        for v, copies in self.copies.items():
+            for position, sign in copies:
+                vertices[position], signs[position] = v, sign
+        return vertices, signs
 
     def separator(
         self, x: Label, y: Label, find: Callable[[int, int], list[int] | None]
@@ -109,10 +116,12 @@ class Variables:
             first, second, source, signs = self._with_copies(first, second)
             mark = CIRCLE if kind == "pag" else TAIL
             at_a, at_b = np.append(at_a, mark)[source], np.append(at_b, mark)[source]
-            evidence = {key: np.append(values, _CERTAIN[key])[source] for key, values in evidence.items()}
-            if "partial_correlation" in evidence:
-                evidence = {**evidence, "partial_correlation": evidence["partial_correlation"] * signs}
-        graph = Graph._from_arrays(self.names, first, second, at_a, at_b, kind)
+            evidence = {
+                key: np.append(values, COLUMNS[key].of_copies)[source]
+                * (signs if COLUMNS[key].role == "weight" else 1)
+                for key, values in evidence.items()
+            }
+        graph = from_arrays(self.names, first, second, at_a, at_b, kind)
         order = np.argsort(pair_keys(first, second, len(self.names)), kind="stable")
         return graph, {key: values[order] for key, values in evidence.items()}
 

@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ..graphs.graph import Graph
-from ..preparation.variables import Evidence
+from ..preparation.prepare import remember
+from ..preparation.prepared import Prepared
+from .evidence import Evidence
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,15 +22,19 @@ class Result:
     ----------
     graph
         Its nodes are the variables, in column order.
+    data
+        The data as they were prepared; any function takes them.
     n
         The number of observations used; infinite for an exact matrix or an oracle.
     notes
         Whatever was set aside, transformed or cut short, a sentence each.
     """
 
-    def __init__(self, graph: Graph, evidence: Evidence, n: float, notes: Iterable[str]) -> None:
+    def __init__(self, graph: Graph, evidence: Evidence, data: Prepared, notes: Iterable[str]) -> None:
         self.graph = graph
-        self.n = n
+        self.data = data
+        self.n = data.n
+        remember(graph, data)
         self.notes = tuple(notes)
         self._evidence = evidence
 

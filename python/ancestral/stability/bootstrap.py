@@ -17,7 +17,8 @@ from ..graphs.graph import Graph
 from ..graphs.pairs import pair_keys
 from ..labels import Label, label_order
 from ..options import check_probability, checked_count
-from ..preparation.variables import Evidence
+from ..preparation.prepared import Prepared
+from ..results.evidence import Evidence
 from ..results.result import Result
 from ..runtime import Job
 from .resampling import Outcome, Work, run_resamples
@@ -37,7 +38,7 @@ class Stability(Result):
     ``source_arrow``, ``target_tail`` and so on are the shares with that mark at that end.
     """
 
-    def __init__(self, outcomes: list[Outcome], n: int, size: int, threshold: float) -> None:
+    def __init__(self, outcomes: list[Outcome], data: Prepared, size: int, threshold: float) -> None:
         first = outcomes[0]
         if any(other.nodes != first.nodes and {*other.nodes} != {*first.nodes} for other in outcomes):
             raise GraphError("the method gave graphs on different vertices; it must keep every column")
@@ -54,7 +55,7 @@ class Stability(Result):
             notes.append(
                 f"Each edge is decided by itself, and together they are no legal {graph.kind.upper()}."
             )
-        super().__init__(graph, evidence, n, notes)
+        super().__init__(graph, evidence, data, [*dict.fromkeys([*data.notes, *notes])])
 
     def consensus(self, threshold: float = 0.5) -> Graph:
         """The pairs that at least this share of the resamples join, each by its commonest edge."""
@@ -63,7 +64,9 @@ class Stability(Result):
     def table(self, threshold: float | None = None) -> pd.DataFrame:
         """A row for each edge of `graph`, or of the consensus at another threshold."""
         return (
-            super().table() if threshold is None else Result(*self._consensus(threshold), self.n, ()).table()
+            super().table()
+            if threshold is None
+            else Result(*self._consensus(threshold), self.data, ()).table()
         )
 
     @property
@@ -180,7 +183,7 @@ def bootstrap(
     _check_threshold(threshold)
     if "progress" in inspect.signature(method).parameters:
         options["progress"] = False
-    source = subsamples_of(data, options)
+    source = subsamples_of(method, data, options)
     if not 4 <= (size := round(fraction * source.n)) < source.n:
         raise DataError(
             f"a resample would have {size} of the {source.n} rows; it needs 4 or more, and not all"
@@ -198,8 +201,8 @@ def bootstrap(
                     outcome._replace(nodes=first.nodes) if outcome.nodes == first.nodes else outcome
                 )
             job.report("resamples", len(outcomes), count)
-    result = Stability([outcomes[index] for index in range(count)], source.n, size, threshold)
+    result = Stability([outcomes[index] for index in range(count)], source.data, size, threshold)
     for note in outcomes[0].warnings:
-        if note in result.notes:
+        if note in result.notes and note not in source.data.notes:
             warned(note)
     return result

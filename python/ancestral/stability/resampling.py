@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..errors import DataError, GraphError, held_warnings
 from ..graphs.graph import Graph
 from ..labels import Label, label_order
-from .subsamples import CovarianceSubsamples, RowSubsamples
+from .subsamples import Subsamples
 
 _POLL_SECONDS = 0.2
 
@@ -34,7 +34,7 @@ class Work:
     """All that a worker needs. Resample i depends on the seed and on i alone."""
 
     method: Callable[..., Any]
-    source: RowSubsamples | CovarianceSubsamples
+    source: Subsamples
     size: int
     seed: int
 

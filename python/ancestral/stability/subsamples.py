@@ -2,39 +2,87 @@
 
 from __future__ import annotations
 
+import inspect
 import math
-from typing import Any
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.arrays import as_array
 from ..data.covariance import Covariance
-from ..data.covariates import split_covariates
+from ..data.covariates import aligned, covariate_labels
 from ..data.frames import as_frame
-from ..data.rows import as_array
 from ..errors import DataError
 from ..graphs.oracle import Oracle
 from ..labels import label_order
-from ..runtime import afford, interruptible
+from ..networks.levelwise import skeleton
+from ..preparation.intake import codes_of_groups
+from ..preparation.options import AS_PCALG, AUTOMATIC, Options
+from ..preparation.prepare import enter
+from ..preparation.prepared import Prepared
+from ..runtime import Job, afford, interruptible
+
+_SHARED = [field.name for field in fields(Options)]
 
 
-class RowSubsamples:
-    """Draws rows, with their covariates."""
+def _some_rows(
+    n: int, groups: NDArray[np.int64] | None, size: int, random: np.random.Generator
+) -> NDArray[np.int64]:
+    """`size` of `n` rows, in order; or the same share of the groups, each whole."""
+    if groups is None:
+        return np.sort(random.choice(n, size, replace=False))
+    count = int(groups.max()) + 1
+    if not (drawn := min(round(count * size / n), count - 1)) > 1:
+        raise DataError(
+            f"whole groups are drawn, and {count} are too few; adjust for them with covariates= instead"
+        )
+    return np.flatnonzero(np.isin(groups, random.choice(count, drawn, replace=False)))
 
-    def __init__(self, data: Any, options: dict[str, Any]) -> None:
-        self._options, self._covariates = options, None
-        if options.get("covariates") is not None:
-            data, self._covariates = split_covariates(data, options["covariates"])
-        self._data: Any = as_array(data) if (frame := as_frame(data)) is None else frame
-        self.n = len(self._data)
+
+class PreparedSubsamples:
+    """Draws rows that were prepared together, so that all resamples have the same treatment."""
+
+    def __init__(self, data: Prepared, options: dict[str, Any]) -> None:
+        self.data, self.n, self._options = data, data.row_count or 0, options
 
     def draw(self, size: int, random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
         """The data and the options for one call of the method."""
-        rows = np.sort(random.choice(self.n, size, replace=False))
-        data = self._data[rows] if isinstance(self._data, np.ndarray) else self._data.take(rows)
-        if self._covariates is None:
-            return data, self._options
-        return data, self._options | {"covariates": self._covariates.take(rows).reset_index(drop=True)}
+        return self.data.take(_some_rows(self.n, self.data.groups, size, random)), self._options
+
+
+class RowSubsamples:
+    """Draws rows as they were given, with their covariates and groups, for a method of the user's own."""
+
+    def __init__(self, method: Callable[..., Any], data: Any, options: dict[str, Any]) -> None:
+        import pandas as pd
+
+        self._rows: Any = as_array(data) if (frame := as_frame(data)) is None else frame
+        self.n, self._options, self._sides = len(self._rows), dict(options), {}
+        # The method prepares them itself, so all that is known here is their names and number.
+        self.data = Prepared(self._rows, Options(test=method))
+        self._groups = None
+        for option in "covariates", "groups":
+            if (given := options.get(option)) is None:
+                continue
+            if (labels := covariate_labels(given, self.data.names, self.n)) is None:
+                self._sides[option] = aligned(given, self.n, None if frame is None else frame.index, option)
+            if option == "groups":
+                self._groups = codes_of_groups(
+                    pd.DataFrame(self._rows)[labels] if labels else self._sides[option]
+                )
+        parameters = inspect.signature(method).parameters
+        if "groups" not in parameters and all(p.kind != p.VAR_KEYWORD for p in parameters.values()):
+            self._options.pop("groups", None)
+            self._sides.pop("groups", None)
+
+    def draw(self, size: int, random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
+        """The data and the options for one call of the method."""
+        rows = _some_rows(self.n, self._groups, size, random)
+        sides = {option: side.take(rows).reset_index(drop=True) for option, side in self._sides.items()}
+        return self._rows.take(rows, axis=0), self._options | sides
 
 
 class CovarianceSubsamples:
@@ -44,7 +92,8 @@ class CovarianceSubsamples:
     matrices A and B with the degrees of freedom of the part and of the rest.
     """
 
-    def __init__(self, covariance: Covariance, options: dict[str, Any]) -> None:
+    def __init__(self, covariance: Covariance, options: dict[str, Any], data: Prepared) -> None:
+        self.data = data
         self.n, self._names, self._options = int(covariance.n), covariance.names, options
         afford(48.0 * covariance.matrix.size, "resampling the matrix", "pass the rows instead")
         self._is_large = len(self._names) > 1000
@@ -85,10 +134,24 @@ def _wishart_root(freedom: int, p: int, random: np.random.Generator) -> NDArray[
     return root
 
 
-def subsamples_of(data: Any, options: dict[str, Any]) -> RowSubsamples | CovarianceSubsamples:
-    """The way to draw from these data."""
-    if isinstance(data, Oracle) or (isinstance(data, Covariance) and math.isinf(data.n)):
-        raise DataError("an oracle or an exact matrix has no sampling error; bootstrap takes a sample")
-    return (
-        CovarianceSubsamples(data, options) if isinstance(data, Covariance) else RowSubsamples(data, options)
+Subsamples: TypeAlias = PreparedSubsamples | RowSubsamples | CovarianceSubsamples
+
+
+def subsamples_of(method: Callable[..., Any], data: Any, options: dict[str, Any]) -> Subsamples:
+    """The way to draw from these data. For the library's own learners they are prepared once, as a whole."""
+    is_learner = getattr(method, "__module__", "").startswith("ancestral.")
+    if not (is_learner or isinstance(data, Prepared | Covariance | Oracle)):
+        return RowSubsamples(method, data, options)
+    shared = Options(**{name: options[name] for name in _SHARED if name in options})
+    whole = enter(
+        data, shared, Job((), options.get("threads")), AS_PCALG if method is skeleton else AUTOMATIC
     )
+    if math.isinf(whole.n):
+        raise DataError("an oracle or an exact matrix has no sampling error; bootstrap takes a sample")
+    if whole.covariance is None:
+        return PreparedSubsamples(
+            whole, {name: value for name, value in options.items() if name not in _SHARED}
+        )
+    if isinstance(data, Prepared):
+        options = options | {"covariates": whole.options.covariates, "factors": whole.factors}
+    return CovarianceSubsamples(whole.covariance, options, whole)

@@ -1,7 +1,7 @@
 //! The sources of independence tests.
 
 use ancestral_core::independence::{
-    AtLevel, Categorical, Gaussian, Oracle, Outcome, PairTest, Test, Testwise,
+    AtLevel, Categorical, Gaussian, Oracle, Outcome, PairTest, Test, Testwise, Wilks,
 };
 use ancestral_core::{Error, Result, Vertex};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
@@ -38,6 +38,12 @@ impl NativeTest {
     #[staticmethod]
     fn gaussian(correlations: Py<NativeCorrelations>) -> Self {
         Self(Source::Gaussian(correlations))
+    }
+
+    /// Each vertex is a block of the variables of `correlations`.
+    #[staticmethod]
+    fn blocks(correlations: Py<NativeCorrelations>, blocks: Vec<Vec<usize>>) -> Self {
+        Self::other(Blocks { correlations, blocks })
     }
 
     #[staticmethod]
@@ -97,6 +103,36 @@ impl NativeTest {
 
 pub fn evidence(outcome: Option<Outcome>) -> [f64; 2] {
     outcome.map_or([f64::NAN; 2], |outcome| [outcome.correlation, outcome.p_value])
+}
+
+/// Keeps the correlations of Wilks' test alive.
+struct Blocks {
+    correlations: Py<NativeCorrelations>,
+    blocks: Vec<Vec<usize>>,
+}
+
+impl Blocks {
+    fn wilks(&self) -> Wilks<'_> {
+        Wilks { correlations: &self.correlations.get().correlations, blocks: &self.blocks }
+    }
+}
+
+impl PairTest for Blocks {
+    fn vertex_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    fn test(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<Option<Outcome>> {
+        self.wilks().test(x, y, given)
+    }
+
+    fn max_order(&self) -> usize {
+        self.wilks().max_order()
+    }
+
+    fn obeys_t_set_rule(&self) -> bool {
+        self.wilks().obeys_t_set_rule()
+    }
 }
 
 /// A Python function of two vertices and a list of vertices that returns a p-value or `None`.

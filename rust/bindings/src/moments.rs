@@ -57,6 +57,7 @@ impl NativeCorrelations {
         arrays: Vec<Values>,
         chosen: PyReadonlyArray1<i64>,
         on_demand: bool,
+        rows: f64,
         job: Job,
     ) -> PyResult<Self> {
         let columns = chosen_columns(&arrays, &chosen);
@@ -64,7 +65,8 @@ impl NativeCorrelations {
             columns.len() * (columns.len() + 50) * columns.first().map_or(0, Column::rows) < 15_000_000;
         Ok(Self {
             correlations: job
-                .run_unless(short, |control| Correlations::from_columns(&columns, on_demand, control))?,
+                .run_unless(short, |control| Correlations::from_columns(&columns, on_demand, control))?
+                .with_rows(rows),
         })
     }
 
@@ -134,6 +136,12 @@ impl NativeCorrelations {
         Ok(weights.into_pyarray(job.labels.py()))
     }
 
+    /// Each variable's covariances with the sums that the columns of `weights` define.
+    fn times<'py>(&self, weights: PyReadonlyArray2<f64>, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let weights = weights.as_array();
+        Ok(job.run(|control| self.correlations.times(weights, control))?.into_pyarray(job.labels.py()))
+    }
+
     fn originals<'py>(&self, job: Job<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
         let short = self.correlations.vertex_count() <= 2 * SMALL;
         Ok(index_array(
@@ -154,24 +162,50 @@ fn checked_covariance<'py>(
     Ok(checked.into_pyarray(job.labels.py()))
 }
 
+/// A row for each column, with the fields of `Summary` in their order.
 #[pyfunction]
-fn shapes<'py>(values: Values, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+fn survey<'py>(values: Values, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let columns = values.columns();
-    let shapes = job.run(|control| moments::shapes(&columns, control))?;
-    Ok(ndarray::Array2::from(shapes).into_pyarray(job.labels.py()))
+    let short = columns.len() * columns.first().map_or(0, Column::rows) < 150_000;
+    let fields = |column: moments::Summary| {
+        [
+            column.present as f64,
+            column.mean,
+            column.deviation,
+            column.skewness,
+            column.kurtosis,
+            column.least,
+            column.greatest,
+            column.at_least,
+            column.is_whole.into(),
+            column.levels as f64,
+            column.autocorrelation,
+        ]
+    };
+    let summaries = job.run_unless(short, |control| moments::survey(&columns, control))?;
+    Ok(ndarray::Array2::from(Vec::from_iter(summaries.into_iter().map(fields))).into_pyarray(job.labels.py()))
 }
 
 /// Fills a row of `out` for each chosen column.
 #[pyfunction]
-fn normal_scores<'py>(
+fn normal_scores(
     arrays: Vec<Values>,
     chosen: PyReadonlyArray1<i64>,
     mut out: PyReadwriteArray2<f64>,
-    job: Job<'py>,
-) -> PyResult<Bound<'py, PyArray2<usize>>> {
+    job: Job,
+) -> PyResult<()> {
     let (columns, out) = (chosen_columns(&arrays, &chosen), out.as_slice_mut()?);
-    let counts = job.run(|control| moments::normal_scores(&columns, out, control))?;
-    Ok(ndarray::Array2::from(counts).into_pyarray(job.labels.py()))
+    job.run(|control| moments::normal_scores(&columns, out, control))
+}
+
+#[pyfunction]
+fn fill_gaps<'py>(
+    mut rows: PyReadwriteArray2<f64>,
+    precision: PyReadonlyArray2<f64>,
+    job: Job<'py>,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let (rows, precision) = (rows.as_array_mut(), precision.as_array());
+    Ok(job.run(|control| moments::fill_gaps(rows, precision, control))?.into_pyarray(job.labels.py()))
 }
 
 #[pyfunction]
@@ -182,7 +216,8 @@ fn instruction_set() -> &'static str {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<NativeCorrelations>()?;
     module.add_function(wrap_pyfunction!(checked_covariance, module)?)?;
-    module.add_function(wrap_pyfunction!(shapes, module)?)?;
+    module.add_function(wrap_pyfunction!(survey, module)?)?;
+    module.add_function(wrap_pyfunction!(fill_gaps, module)?)?;
     module.add_function(wrap_pyfunction!(normal_scores, module)?)?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..._core import calculus
 from ...errors import DataError
 from ...labels import Label
 from ...options import checked_count
+from ...preparation.options import SharedOptions
 from ...runtime import interruptible
 from .matrices import Array, Matrices, batches
 
@@ -20,7 +21,13 @@ if TYPE_CHECKING:
 
 
 def path_decomposition(
-    data: Any, u: Label, v: Label, *, of: str = "covariance", limit: int = 200_000, missing: str | None = None
+    data: Any,
+    u: Label,
+    v: Label,
+    *,
+    of: str = "covariance",
+    limit: int = 200_000,
+    **shared: Unpack[SharedOptions],
 ) -> pd.DataFrame:
     """The covariance of `u` and `v` as a sum over paths in the concentration graph (Jones and West 2005).
 
@@ -51,7 +58,7 @@ def path_decomposition(
     if of not in ("covariance", "precision"):
         raise DataError(f'of must be "covariance" or "precision", not {of!r}')
     limit = checked_count("limit", limit) or 0
-    matrices = Matrices.of(data, missing)
+    matrices = Matrices.of(data, **shared)
     names, whole, inverse = matrices.names, matrices.correlations, matrices.precision
     if of == "precision":
         whole, inverse = inverse, whole

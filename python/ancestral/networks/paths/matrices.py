@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._core import numeric
-from ...data.correlations import as_numeric, correlations_of
 from ...data.patterns import pairs_beyond
-from ...errors import DataError, listing
+from ...errors import DataError
 from ...graphs.graph import Graph
 from ...labels import Label
+from ...models.sample import Sample
+from ...preparation.options import SharedOptions
 from ...runtime import Job, afford
 
 Array: TypeAlias = NDArray[np.float64]
@@ -32,22 +33,20 @@ class Matrices:
     precision: Array
 
     @staticmethod
-    def of(data: Any, missing: str | None) -> Matrices:
-        source = as_numeric(data, missing=missing)
-        names = source.names
+    def of(data: Any, **shared: Unpack[SharedOptions]) -> Matrices:
+        sample = Sample.of_all(data, **shared)
+        names = sample.names
         afford(40 * len(names) ** 2, "inverting the covariance matrix", "use recover")
+        if sample.n <= len(names):
+            raise DataError(
+                f"{sample.n:.0f} rows give a singular matrix for {len(names)} variables; use recover, "
+                "or if these are covariances, pass Covariance(matrix, n=...)"
+            )
+        correlations = sample.correlations(np.arange(len(names)))
         with Job(names) as job:
-            native = correlations_of(source, names, job)
-            if native.rows <= len(names):
-                raise DataError(
-                    f"{native.rows:.0f} rows give a singular matrix for {len(names)} variables; use recover, "
-                    "or if these are covariances, pass Covariance(matrix, n=...)"
-                )
-            if constant := [names[i] for i in np.flatnonzero(native.deviations == 0)]:
-                raise DataError(f"the matrix has no inverse, as {listing(constant)} never varies; drop it")
-            correlations = native.table(np.arange(len(names)), job)
             precision = numeric.inverse(correlations, numeric.DETERMINED, job)
-        return Matrices(names, native.rows, native.deviations, correlations, precision)
+        deviations = sample.deviations / (1 - 1 / sample.n) ** 0.5
+        return Matrices(names, sample.n, deviations, correlations, precision)
 
     def pattern(self, matrix: Array, threshold: float = numeric.EXACT_ZERO) -> Graph:
         """The graph of the entries of either matrix that exceed `threshold` once its diagonal is 1."""

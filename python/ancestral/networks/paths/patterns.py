@@ -1,6 +1,6 @@
 """The graphs of a covariance matrix and of its inverse."""
 
-from typing import Any
+from typing import Any, Unpack
 
 from ..._core import calculus
 from ...errors import DataError
@@ -10,11 +10,12 @@ from ...graphs.oracle import Oracle
 from ...networks.levelwise import skeleton
 from ...networks.recovery import recover
 from ...options import check_probability
+from ...preparation.options import SharedOptions
 from .matrices import Matrices
 
 
 def covariance_graph(
-    data: Any, alpha: float = 0.01, *, bidirected: bool = False, missing: str | None = None
+    data: Any, alpha: float = 0.01, *, bidirected: bool = False, **shared: Unpack[SharedOptions]
 ) -> Graph:
     """The graph G_0, which joins the variables that are correlated.
 
@@ -34,13 +35,13 @@ def covariance_graph(
     >>> covariance_graph(an.Covariance([[2, 1, 0], [1, 2, 1], [0, 1, 2]], n=math.inf)).edges
     ((0, '--', 1), (1, '--', 2))
     """
-    found = skeleton(data, alpha, 0, missing=missing).graph
+    found = skeleton(data, alpha, 0, **shared).graph
     a, b, tails, _ = found._arrays()
     marks = tails + ARROW if bidirected else tails
     return Graph._from_arrays(found.nodes, a, b, marks, marks, "mag" if bidirected else "undirected")
 
 
-def concentration_graph(data: Any, alpha: float = 0.01, *, missing: str | None = None) -> Graph:
+def concentration_graph(data: Any, alpha: float = 0.01, **shared: Unpack[SharedOptions]) -> Graph:
     """The graph G, which joins the variables that are correlated given all the others.
 
     An exact matrix (``n=math.inf``) gives the pattern of zeros of its inverse, and an `Oracle` is as exact.
@@ -55,8 +56,8 @@ def concentration_graph(data: Any, alpha: float = 0.01, *, missing: str | None =
     """
     check_probability("alpha", alpha)
     if isinstance(data, Oracle):
-        return recover(data, missing=missing).graph
-    matrices = Matrices.of(data, missing)
+        return recover(data, **shared).graph
+    matrices = Matrices.of(data, **shared)
     order = max(len(matrices.names) - 2, 0)
     if matrices.n <= order + 3:
         raise DataError(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from ...graphs.graph import Graph
 from ...graphs.separation import Independence
 from ...labels import label_order
 from ...options import checked_count
+from ...preparation.options import SharedOptions
 from ...runtime import Job, interruptible
 from .matrices import Array, Matrices, batches
 
@@ -25,7 +26,7 @@ _MOST_WORK = 4e9
 
 
 def perfect_markov_violation(
-    data: Any, *, max_order: int | None = None, missing: str | None = None
+    data: Any, *, max_order: int | None = None, **shared: Unpack[SharedOptions]
 ) -> Independence | None:
     """An independence of the matrix that is no separation in its concentration graph; None if there is none.
 
@@ -40,7 +41,7 @@ def perfect_markov_violation(
     0 _||_ 2
     """
     max_order = checked_count("max_order", max_order)
-    matrices = Matrices.of(data, missing)
+    matrices = Matrices.of(data, **shared)
     parts = [*_parts_with_cycles(matrices.pattern(matrices.precision))]
     work = 0.0
     for order in range(max(map(len, parts), default=0) - 2):

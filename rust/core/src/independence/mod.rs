@@ -6,6 +6,7 @@ mod oracle;
 mod partial;
 mod test;
 mod testwise;
+mod wilks;
 
 pub use categorical::Categorical;
 pub use gaussian::Gaussian;
@@ -13,3 +14,4 @@ pub use oracle::Oracle;
 pub use partial::{EXACT_ZERO, Residual, critical_correlation, fisher_z};
 pub use test::{Adjacency, AtLevel, Outcome, PairTest, Sweep, Swept, Test, symmetric};
 pub use testwise::Testwise;
+pub use wilks::Wilks;

@@ -74,6 +74,11 @@ impl Testwise {
                 .for_each(|(all, present)| *all *= present);
         }
         let (n, rows) = (complete.len(), dot(&complete, &complete));
+        let covariates = self.values.nrows() - self.vertices;
+        if involved.len() == covariates + 2 && rows <= covariates as f64 + 3.0 {
+            // A pair that is hardly ever seen together shows no dependence.
+            return Some(Outcome { p_value: 1.0, correlation: 0.0 });
+        }
         let mut centered = Vec::with_capacity(n * involved.len());
         for values in involved.iter().map(|&v| self.values.row(v).to_slice().expect("contiguous")) {
             let (start, mean) = (centered.len(), dot(values, &complete) / rows);
@@ -132,6 +137,10 @@ impl PairTest for Testwise {
         let bands =
             (0..p).into_par_iter().step_by(TILE).with_max_len(1).map(band).collect::<Result<Vec<_>>>()?;
         Ok(Some(bands.concat()))
+    }
+
+    fn cost(&self) -> f64 {
+        20.0 * self.values.ncols() as f64
     }
 
     fn max_order(&self) -> usize {

@@ -67,6 +67,11 @@ impl Correlations {
         self.rows
     }
 
+    /// The same correlations, taken to rest on this many independent observations.
+    pub fn with_rows(self, rows: f64) -> Self {
+        Self { rows, ..self }
+    }
+
     /// Standard deviations, with divisor n − 1. A constant variable has zero.
     pub fn deviations(&self) -> &[f64] {
         &self.deviations

@@ -40,7 +40,7 @@ pub(crate) fn whitening(covariance: ArrayView2<f64>) -> Array2<f64> {
 
 impl Correlations {
     /// The correlation matrix times `weights`, which has a row for each variable.
-    pub(crate) fn times(&self, weights: ArrayView2<f64>, control: &Control) -> Result<Array2<f64>> {
+    pub fn times(&self, weights: ArrayView2<f64>, control: &Control) -> Result<Array2<f64>> {
         let scores = (!self.is_matrix).then(|| self.scores(weights));
         let right = scores.as_ref().map_or(weights.view(), |scores| scores.view());
         let all = self.view();

@@ -61,8 +61,13 @@ impl Frame {
         values.iter_mut().for_each(|x| *x = (*x - self.origin - self.offset) * scale);
     }
 
+    /// A value in the caller's units.
+    pub(crate) fn undo(&self, value: f64) -> f64 {
+        self.origin + self.offset + value * self.unit
+    }
+
     /// The standard deviation in the caller's units; zero if the values differ only by rounding.
-    fn deviation(&self, squares: f64, rows: usize) -> f64 {
+    pub(crate) fn deviation(&self, squares: f64, rows: usize) -> f64 {
         let deviation = (squares.max(0.0) / (rows as f64 - 1.0)).sqrt() * self.unit;
         if deviation > 2.0 * f64::EPSILON * self.origin.abs() { deviation } else { 0.0 }
     }

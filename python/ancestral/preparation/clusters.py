@@ -1,0 +1,113 @@
+"""Finds groups of rows that nobody declared."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .probes import whitened
+from .row_maps import group_means
+from .serial import may_be_serial, persistence, unsorted_residuals
+from .worksheet import Floats, Indices, Worksheet
+
+# Rows are alike if their residuals correlate this much, and more than any two would by chance.
+_ALIKE = 0.3
+_FEWEST_COLUMNS = 5
+# Pairs of rows are compared up to this many rows, and only if one of a few rows has a partner.
+_MOST_ROWS, _TRIED = 20_000, 24
+_BAND = 512
+
+
+def alike_rows(sheet: Worksheet) -> Indices | None:
+    """Codes of small sets of rows that all resemble one another, wherever they stand in the table."""
+    survey, numeric = sheet.survey, sheet.is_numeric
+    # Rows of a few levels, or of mostly zeros, are often equal by chance.
+    is_fine = numeric & ~sheet.is_ordinal & (survey.levels > min(12, sheet.n / 4)) & (survey.at_least < 0.3)
+    if not 8 <= sheet.n <= _MOST_ROWS or is_fine.sum() < max(_FEWEST_COLUMNS, 0.7 * numeric.sum()):
+        return None
+    least = _beyond_chance(len(sheet.probes), sheet.n)
+    if not _some_row_has_a_partner(sheet.probes.values, least):
+        return None
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    units = _unit_rows(sheet.probes.residuals)
+    least, links = _beyond_chance(units.shape[1], sheet.n), []
+    for top in range(0, sheet.n, _BAND):
+        a, b = np.nonzero(units[top : top + _BAND] @ units[top:].T > least)
+        links.append(np.array([a, b]) + top)
+    a, b = np.hstack(links)
+    groups = connected_components(coo_array((np.ones(len(a)), (a, b)), (sheet.n, sheet.n)), directed=False)[1]
+    sizes = np.bincount(groups)
+    # A time series links each row to the next, but its ends are not alike.
+    likeness = ((group_means(units, groups) ** 2).sum(axis=1) * sizes - 1) / np.maximum(sizes - 1, 1)
+    is_group = (sizes > 1) & (likeness > 0.9 * least) & (sizes <= sheet.n / 4)
+    if sizes[is_group].sum() < max(sheet.n / 10, 0.9 * sizes[sizes > 1].sum()):
+        return None
+    groups = np.unique(
+        np.where(is_group[groups], groups, len(sizes) + np.arange(sheet.n)), return_inverse=True
+    )[1]
+    return None if _means_are_serial(units, groups) else groups
+
+
+def runs_of_rows(sheet: Worksheet) -> Indices | None:
+    """Codes of runs of adjacent rows that share a mean, if that is all there is to the order of the rows."""
+    if not may_be_serial(sheet):
+        return None
+    residuals = unsorted_residuals(sheet)
+    if residuals.shape[1] < 3:
+        return None
+    groups = _merged_runs(residuals)
+    if not 1 < groups.max() + 1 <= sheet.n / 1.5 or _means_are_serial(residuals, groups):
+        return None
+    within = residuals - group_means(residuals, groups)[groups]
+    previous = np.maximum(np.arange(sheet.n) - 1, 0)
+    if sheet.probes.are_whitened:
+        within = whitened(within)
+    left, chance = persistence(within, previous, sheet.probes.are_whitened)
+    # Taking out the means of runs of length m leaves a correlation of -1 / m between neighbors.
+    expected = -(groups.max() + 1) / sheet.n
+    return groups if left.max() < max(chance, 0.3) and np.median(left) < expected + 0.07 else None
+
+
+def _means_are_serial(values: Floats, groups: Indices) -> bool:
+    means = group_means(values, groups)[groups[np.sort(np.unique(groups, return_index=True)[1])]]
+    means -= means.mean(axis=0)
+    return len(means) >= 8 and bool((means[1:] * means[:-1]).sum() > 0.2 * (means**2).sum())
+
+
+def _merged_runs(values: Floats) -> Indices:
+    """Joins neighboring runs, the closest first, while their means differ no more than chance allows."""
+    n, count = values.shape
+    variance = np.median((np.diff(values, axis=0) ** 2).mean(axis=1)) / 2 / (1 - 2 / (9 * count)) ** 3
+    limit = (count + 2 * math.sqrt(count * math.log(n)) + 2 * math.log(n)) * max(variance, 1e-9)
+    sums, starts = np.vstack([np.zeros(count), values.cumsum(axis=0)]), np.arange(n + 1)
+    while len(starts) > 2:
+        sizes = np.diff(starts)
+        means = np.diff(sums[starts], axis=0) / sizes[:, None]
+        costs = (np.diff(means, axis=0) ** 2).sum(axis=1) / (1 / sizes[1:] + 1 / sizes[:-1])
+        # Runs of equal rows tie; every second join among them goes first.
+        beside = np.pad(costs + 1e-12 * (np.arange(len(costs)) % 2), 1, constant_values=np.inf)
+        joined = (costs < limit) & (beside[1:-1] <= beside[:-2]) & (beside[1:-1] < beside[2:])
+        if not joined.any():
+            break
+        starts = np.delete(starts, 1 + np.flatnonzero(joined))
+    return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+
+def _unit_rows(values: Floats) -> Floats:
+    return np.asarray(values / (np.sqrt(np.einsum("ij,ij->i", values, values)) + 1e-12)[:, None])
+
+
+def _some_row_has_a_partner(values: Floats, least: float) -> bool:
+    tried = np.arange(_TRIED) * len(values) // _TRIED
+    lengths = np.sqrt(np.einsum("ij,ij->i", values, values)) + 1e-12
+    cosines = values[tried] @ values.T / lengths
+    cosines[np.arange(_TRIED), tried] = 0
+    return bool((cosines.max(axis=1) > least * lengths[tried]).any())
+
+
+def _beyond_chance(columns: int, rows: int) -> float:
+    """A cosine that any of the pairs of rows exceeds with a chance under a tenth."""
+    return max(_ALIKE, math.sqrt(1 - (0.2 / rows**2) ** (2 / max(columns - 1, 1))))

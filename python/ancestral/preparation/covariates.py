@@ -1,0 +1,85 @@
+"""Adjustment for covariates."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..data.frames import is_categorical, level_codes
+from ..data.table import read_table
+from ..errors import DataError, listing
+from .depth import depth_design
+from .intake import indicators
+from .row_maps import Regress
+from .worksheet import Floats, Worksheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Whole numbers are levels if each is repeated this often, on average. Levels include the straight line.
+_REPEATS = 4
+
+
+def adjusted(sheet: Worksheet) -> Worksheet:
+    """The residuals of a regression on the covariates, and on the depth of counts."""
+    covariates = sheet.table.covariates
+    depth = np.empty((sheet.n, 0)) if sheet.sizes is None else depth_design(sheet.sizes[sheet.source_rows])
+    if covariates is None and not depth.size:
+        return sheet
+    if covariates is None:
+        regression, note = Regress.on(depth), None
+    else:
+        regression = _regression(covariates.take(sheet.source_rows), depth)
+        note = adjustment_note(covariates.columns)
+    varied = sheet.is_used
+    sheet = sheet.mapped(regression, note)
+    return sheet.without("Columns that the covariates determine", np.flatnonzero(varied & ~sheet.is_used))
+
+
+def adjustment_note(labels: Any) -> str:
+    return f"All variables were adjusted for {listing(labels)}."
+
+
+def _regression(covariates: pd.DataFrame, further: Floats) -> Regress:
+    """The covariate with the most levels is taken out by its means, so it needs no indicators."""
+    counts = {name: column.nunique() for name, column in covariates.items() if _has_levels(column)}
+    if not counts:
+        return Regress.on(np.hstack([design(covariates), further]))
+    largest = max(sorted(counts, key=str), key=counts.__getitem__)
+    codes = _codes(largest, covariates[largest])[0].astype(np.int64)
+    return Regress.on(np.hstack([design(covariates.drop(columns=[largest])), further]), codes)
+
+
+def design(covariates: pd.DataFrame) -> Floats:
+    """The covariates as numbers: one with levels becomes an indicator for each level but its first."""
+    blocks = [np.empty((len(covariates), 0))]
+    for name, column in sorted(covariates.items(), key=lambda item: str(item[0])):
+        if _has_levels(column):
+            blocks.append(indicators(*_codes(name, column), name))
+            continue
+        blocks.append(read_table(column.to_frame()).numbers().astype(np.float64))
+        if (infinite := np.isinf(blocks[-1])).any():
+            raise DataError(
+                f"column {name!r} is infinite in row {infinite.argmax()} (from 0); correct or drop it"
+            )
+        blocks[-1] /= np.nanmax(abs(blocks[-1])) or 1
+    return np.hstack(blocks)
+
+
+def _has_levels(column: pd.Series[Any]) -> bool:
+    if is_categorical(column):
+        return True
+    values = read_table(column.dropna().to_frame()).numbers()
+    return bool(
+        np.isfinite(values).all() and (values == values.round()).all()
+    ) and column.nunique() * _REPEATS <= len(column)
+
+
+def _codes(name: object, column: pd.Series[Any]) -> tuple[Floats, int]:
+    codes, levels = level_codes(column)
+    if len(levels) > len(column) - 4:
+        raise DataError(
+            f"the covariate {name!r} has {len(levels)} levels in {len(column)} rows; leave it out"
+        )
+    return codes, len(levels)

@@ -1,0 +1,163 @@
+"""Counts of unequal depth and shares of a whole: all the columns of a row carry one meaningless multiplier."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from .worksheet import Floats, Worksheet
+
+# Fewer columns are not taken for a table of counts, nor for shares.
+_FEWEST_COUNTS, _FEWEST_SHARES = 15, 5
+# Rounding may move the sum of a row's shares by this part of it.
+_ROUNDING = 0.005
+# The first rows are enough to recognize a normalization.
+_GLANCE = 64
+
+Scale = Literal["counts", "shares", "logs", "residuals"]
+_NAMES = {
+    "counts": "counts of unequal depth",
+    "shares": "shares of a whole",
+    "logs": "normalized logs of counts or shares",
+    "residuals": "Pearson residuals of counts",
+}
+
+
+@dataclass(frozen=True)
+class Depth:
+    """Each amount becomes log(1 + amount / size of its row), and the effect of the size is regressed out."""
+
+    scale: Scale
+
+    @staticmethod
+    def decide(sheet: Worksheet) -> Depth | None:
+        numeric = sheet.is_numeric
+        if numeric.sum() < _FEWEST_SHARES or sheet.table.levels.keys() - set(sheet.table.nominal):
+            return None
+        if looks_like_counts(sheet):
+            return Depth("counts")
+        head = sheet.values[:_GLANCE, ~sheet.is_nominal].astype(np.float64)
+        head = head[~np.isnan(head).any(axis=1)]
+        if len(head) < 4 or not 1e-100 < abs(head).max() < 1e100:
+            return None
+        if sheet.survey.least.min() >= 0 and _sums_are_fixed(head) and np.median(sheet.survey.levels) > 2:
+            return Depth("shares")
+        return Depth("logs") if _log_base(head) else None
+
+    def apply(self, sheet: Worksheet) -> Worksheet:
+        columns = np.flatnonzero(~sheet.is_nominal)
+        amounts = sheet.values[:, columns].astype(np.float64)
+        if self.scale == "logs":
+            amounts = _from_logs(amounts)
+        if self.scale != "counts":
+            amounts = _as_counts(amounts)
+        sizes = np.ones(sheet.table.values.shape[0])
+        sizes[sheet.source_rows] = row_sizes(amounts)
+        amounts /= sizes[sheet.source_rows, None]
+        values = sheet.values.astype(np.float64) if len(columns) < len(sheet.owners) else amounts
+        values[:, columns] = np.log1p(amounts, out=amounts)
+        note = f"The columns were taken as {_NAMES[self.scale]}: they are compared as logs, at equal depth."
+        sheet = sheet.treated("log at equal depth", columns, note, values=values)
+        return sheet.changed(log_deviations=sheet.survey.deviation, sizes=sizes)
+
+
+def depth_design(sizes: Floats) -> Floats:
+    """Powers of the log size, as covariates: the logs of low counts are not proportional to the depth."""
+    logs = np.log(sizes)
+    degree = 0 if logs.std() < 0.05 else 1 if len(sizes) < 50 else 2 if len(sizes) < 500 else 3
+    return np.asarray((logs - logs.mean())[:, None] ** np.arange(1, degree + 1))
+
+
+def looks_like_counts(sheet: Worksheet) -> bool:
+    """Many columns of whole numbers from 0 up, of very unequal size, that spread as counts do."""
+    survey, numeric = sheet.survey, sheet.is_numeric
+    if numeric.sum() < _FEWEST_COUNTS or not (
+        survey.is_whole[numeric].all() and survey.least[numeric].min() >= 0
+    ):
+        return False
+    mean, deviation = survey.mean[numeric], survey.deviation[numeric]
+    # Answers on a scale vary less than Poisson counts, and stop at the same greatest value.
+    is_spread = np.mean(deviation**2 > 0.9 * mean) > 0.7 and np.median(survey.skewness[numeric]) > 0.2
+    return bool(
+        is_spread and np.log(survey.greatest[numeric]).std() > 0.25 and survey.greatest[numeric].max() > 12
+    )
+
+
+def row_sizes(amounts: Floats) -> Floats:
+    """Each row's depth, with geometric mean 1. No few abundant columns decide it, as they would its total."""
+    means = np.nanmean(amounts, axis=0)
+    # A column's logs are about proportional to the log depth only as far as its counts are well above 0.
+    weights = np.divide(1, means + 5, out=np.zeros_like(means), where=means > 0)
+    present = ~np.isnan(amounts)
+    filled = amounts if present.all() else np.where(present, amounts, means)
+    sizes = np.maximum(filled @ weights, 1e-3 * (means @ weights))
+    return np.asarray(sizes / np.exp(np.log(sizes).mean()))
+
+
+def _sums_are_fixed(amounts: Floats) -> bool:
+    sums = amounts.sum(axis=1)
+    return bool(
+        sums.std() < _ROUNDING * sums.mean() and sums.std() < 0.05 * np.linalg.norm(amounts.std(axis=0))
+    )
+
+
+def _log_base(head: Floats) -> float | None:
+    """The base, if the rows are logs of amounts that were brought to one total or one geometric mean."""
+    if head.sum(axis=1).std() < 0.01 * np.linalg.norm(head.std(axis=0)) and head.min() < 0:
+        return np.e
+    if not 0 < head.max() < 50:
+        return None
+    floors = head.min(axis=1, keepdims=True)
+    for base in np.e, 2.0, 10.0:
+        if _sums_are_fixed(base**head) or _are_multiples(base ** (head - floors) - 1):
+            return base
+    return None
+
+
+def _are_multiples(amounts: Floats) -> bool:
+    """Whether each row has many zeros, and is whole multiples of a unit of its own."""
+    if np.mean(amounts == 0) < 0.1 or amounts.shape[1] < _FEWEST_COUNTS:
+        return False
+    units = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
+    counts = (amounts / units)[amounts > units]
+    counts = counts[counts < 10]
+    return bool(len(counts) > len(amounts) and np.mean(abs(counts - counts.round()) < 0.02) > 0.9)
+
+
+def _from_logs(logs: Floats) -> Floats:
+    """Amounts, to a multiplier for each row. Where a row's least value is shared, it stands for 0."""
+    complete = logs[~np.isnan(logs).any(axis=1)]
+    floors = np.nanmin(logs, axis=1, keepdims=True)
+    base = _log_base(complete[:_GLANCE]) or np.e
+    if np.mean((logs == floors).sum(axis=1) > 1) < 0.5:
+        return np.asarray(base**logs)
+    return np.asarray(base ** (logs - floors) - 1)
+
+
+def _as_counts(amounts: Floats) -> Floats:
+    """In a row with zeros the least positive amount is one count. Without zeros, amounts are far above 1."""
+    least = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
+    if np.mean((amounts == 0).any(axis=1)) > 0.5:
+        return amounts / least
+    return np.asarray(amounts * 100 / least.min())
+
+
+def reopened(correlations: Floats, log_deviations: Floats) -> Floats:
+    """The correlations of the amounts themselves, from those of their ratios to the row's size.
+
+    Dividing by a size adds a_i + a_j to every covariance of logs. In a sparse graph most covariances are near
+    0, so medians give a (the assumption of SparCC; Friedman and Alm 2012).
+    """
+    covariance = correlations * np.outer(log_deviations, log_deviations)
+    others = ~np.eye(len(covariance), dtype=bool)
+    offsets = np.zeros(len(covariance))
+    for _ in range(10):
+        left = covariance - offsets - offsets[:, None]
+        offsets += np.median(left[others].reshape(len(left), -1), axis=1) / 2
+    covariance = covariance - offsets - offsets[:, None]
+    deviations = np.sqrt(covariance.diagonal().clip(0.1 * log_deviations**2))
+    result = covariance / np.outer(deviations, deviations)
+    np.fill_diagonal(result, 1)
+    return np.asarray(result)

@@ -1,0 +1,52 @@
+"""The frame that says what each column is and what was done to it."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+
+from ..data.table import Table
+from .vertices import Vertices
+from .worksheet import Survey, Worksheet
+
+
+def column_frame(vertices: Vertices, sheet: Worksheet | None, table: Table | None) -> pd.DataFrame:
+    names, columns = vertices.variables.names, vertices.variables.columns
+    p = len(names)
+    types = np.full(p, "number" if table is None or sheet is not None else "nominal", dtype=object)
+    treatments: list[list[str]] = [[] for _ in names]
+    reasons = np.full(p, "", dtype=object)
+    if sheet is not None:
+        if sheet.sizes is not None:
+            types[:] = "amount"
+        types[sheet.is_ordinal[:p]] = "ordinal"
+        types[Survey.of(sheet.original, sheet.threads).levels[:p] == 2] = "yes/no"
+        types[sheet.is_nominal[:p]] = "nominal"
+        levels = np.setdiff1d(
+            np.flatnonzero(sheet.is_ordinal & (types != "yes/no")[sheet.owners]), vertices.latent
+        )
+        done = [*sheet.treatments, ("level scores", levels), ("latent correlations", vertices.latent)]
+        for treatment, some in done:
+            for j in some.tolist():
+                treatments[j].append(treatment)
+    for reason, positions in vertices.aside:
+        reasons[positions] = _REASONS[reason]
+    for v, copies in vertices.variables.copies.items():
+        for j, _ in copies:
+            treatments[j].append(f"merged with {names[columns[v]]}")
+    frame = pd.DataFrame(
+        {"type": types, "treatment": [", ".join(done) for done in treatments], "set_aside": reasons}, [*names]
+    )
+    if table is None or table.annotations is None:
+        return frame
+    return frame.join(pd.DataFrame(table.annotations).reindex([*names]), rsuffix="_given")
+
+
+_REASONS = {
+    "Constant columns": "constant",
+    "Nearly constant columns": "nearly constant",
+    "Columns that others determine": "determined by other columns",
+    "Columns that the covariates determine": "determined by the covariates",
+    "Columns with no variation left": "no variation left",
+    "Nominal columns": "nominal",
+}

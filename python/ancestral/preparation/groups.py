@@ -1,0 +1,127 @@
+"""Rows that belong together: replicates of a sample, visits of a subject, members of a litter or batch."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from ..errors import DataError
+from .clusters import alike_rows, runs_of_rows
+from .row_maps import Average, Center, group_means
+from .worksheet import Floats, Indices, Worksheet
+
+# At most this many columns are read to tell where the dependence among columns lies.
+_COMPARED = 2000
+_FEWEST_GROUPS = 5
+
+
+@dataclass(frozen=True)
+class Groups:
+    """One of three treatments, by where the columns' dependence shows.
+
+    "between": only in the groups' means, as with technical replicates; each group becomes one row.
+    "within": the means differ in another way than the rows of a group do; they are taken out.
+    "both": alike at both levels; a part of each mean is taken out, which is generalized least squares.
+    """
+
+    level: Literal["between", "within", "both"]
+    is_declared: bool
+
+    @staticmethod
+    def decide(sheet: Worksheet, *, search: bool) -> Groups | None:
+        groups = _declared(sheet) if sheet.groups is not None else _found(sheet) if search else None
+        if groups is None or not 1 < groups.max() + 1 < sheet.n or not sheet.is_numeric.any():
+            return None
+        return Groups(_level(sheet, groups), sheet.groups is not None)
+
+    def apply(self, sheet: Worksheet) -> Worksheet:
+        groups = _declared(sheet) if self.is_declared else _found(sheet)
+        if groups is None:
+            return sheet
+        sizes = np.bincount(groups)
+        opening = f"The {sheet.n:,} rows {'are in' if self.is_declared else 'were found to form'} {len(sizes):,} groups"
+        if not self.is_declared:
+            codes = len(sizes) + np.arange(sheet.table.values.shape[0])
+            codes[sheet.source_rows] = groups
+            sheet = sheet.changed(groups=np.unique(codes, return_inverse=True)[1])
+        if self.level == "between":
+            if len(sizes) < _FEWEST_GROUPS:
+                raise DataError(
+                    f"too few rows: the {sheet.n} rows are replicates of only {len(sizes)} samples"
+                )
+            note = f"{opening}, and each group was averaged to one row."
+            return sheet.mapped(Average(groups), note, spent=min(sheet.spent, len(sizes) / 2))
+        if self.level == "within":
+            note = f"{opening}, whose means were removed: the graph is that within groups."
+            return sheet.mapped(Center(groups, np.ones(len(sizes))), note)
+        shared = float(np.median(_intraclass(sheet.probes.values, groups)).clip(0, 0.99))
+        shares = 1 - np.sqrt((1 - shared) / (1 - shared + sizes * shared))
+        note = (
+            f"{opening}, which hold {shared:.0%} of a typical column's variance; they were weighted for that."
+        )
+        sheet = sheet.mapped(Center(groups, shares), note)
+        # Columns whose groups differ more than the typical one's keep some of their dependence.
+        left = np.maximum(_intraclass(sheet.probes.values, groups), 0)
+        return sheet.changed(worth=sheet.worth / (1 + (sizes @ sizes / sheet.n - 1) * np.median(left**2)))
+
+
+def _declared(sheet: Worksheet) -> Indices | None:
+    return (
+        None if sheet.groups is None else np.unique(sheet.groups[sheet.source_rows], return_inverse=True)[1]
+    )
+
+
+def _found(sheet: Worksheet) -> Indices | None:
+    groups = alike_rows(sheet)
+    return runs_of_rows(sheet) if groups is None else groups
+
+
+def _intraclass(values: Floats, groups: Indices) -> Floats:
+    """The share of each column's variance that lies between groups."""
+    within = ((values - group_means(values, groups)[groups]) ** 2).sum(axis=0) / (
+        len(values) - groups.max() - 1
+    )
+    return np.asarray(1 - within / np.maximum(values.var(axis=0, ddof=1), 1e-12))
+
+
+def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "both"]:
+    used = np.flatnonzero(sheet.is_used)
+    values = np.nan_to_num(sheet.standardized(used[:: math.ceil(len(used) / _COMPARED)]))
+    shared, count = _intraclass(values, groups), int(groups.max()) + 1
+    of_groups = shared > 1 - 1e-9
+    # Two traits of whole groups can only be compared across groups.
+    if len(np.unique(sheet.owners[used[:: math.ceil(len(used) / _COMPARED)]][of_groups])) > 1:
+        return "between" if count >= _FEWEST_GROUPS else "both"
+    values = values[:, ~of_groups]
+    if values.shape[1] < 2:
+        return "both"
+    means = group_means(values, groups)
+    within = _correlations(values - means[groups])
+    between = _correlations((means - values.mean(axis=0)) * np.sqrt(np.bincount(groups))[:, None])
+    pairs, freedom = len(within), sheet.n - count
+    structure_within, error_within = within @ within - pairs / freedom, math.sqrt(2 * pairs) / freedom
+    structure_between = between @ between - pairs / (count - 1)
+    if (
+        np.median(shared) > 0.5
+        and count > sheet.n / 25
+        and structure_within < max(4 * error_within, structure_between / 4)
+    ):
+        return "between"
+    noise = 1 / freedom + 1 / (count - 1)
+    # If the means are like the rows within groups, their correlations are the same, but for chance.
+    slope = within @ between / max(structure_within, 1e-12)
+    are_alike = (
+        ((within - between) ** 2).sum() < noise * (pairs + 3 * math.sqrt(2 * pairs))
+        and slope > 0.75
+        and structure_within > 4 * error_within
+    )
+    return "both" if are_alike or of_groups.any() or np.median(shared) < 0.02 < count / sheet.n else "within"
+
+
+def _correlations(centered: Floats) -> Floats:
+    """Of each pair of columns, once."""
+    units = centered / (np.linalg.norm(centered, axis=0) + 1e-12)
+    return np.asarray((units.T @ units)[np.triu_indices(units.shape[1], 1)])

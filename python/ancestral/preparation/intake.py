@@ -1,0 +1,120 @@
+"""The first worksheet of a table, and the rows that are fit to use."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..data.arrays import as_array, looks_like_covariance, real_numbers
+from ..data.table import Table
+from ..errors import DataError
+from ..runtime import Job, afford
+from .row_maps import Keep
+from .worksheet import Indices, Mask, Worksheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A nominal variable needs this many rows for each level, on average.
+_ROWS_PER_LEVEL = 4
+_FEWEST_ROWS = 4
+
+
+def first_worksheet(table: Table, job: Job) -> Worksheet:
+    """The table's values, with indicators in place of the codes of each nominal column."""
+    values = real_numbers(as_array(table.values))
+    n, p = values.shape
+    if n < 2:
+        raise DataError(f"too few rows: the data have only {n}, and each row must be one observation")
+    if looks_like_covariance(values):
+        raise DataError(
+            "the data look like a covariance or correlation matrix; pass Covariance(matrix, n=...)"
+        )
+    owners, further = [np.arange(p)], []
+    if table.nominal:
+        values = values.copy()
+    for j in table.nominal:
+        if (count := len(table.levels[j])) * _ROWS_PER_LEVEL > n:
+            raise DataError(
+                f"column {table.names[j]!r} has {count} levels in {n} rows, too many for a variable; drop it, "
+                "or name it in groups= if it tells which rows belong together"
+            )
+        block = indicators(values[:, j], count, table.names[j])
+        values[:, j] = block[:, 0]
+        further.append(block[:, 1:])
+        owners.append(np.full(count - 2, j))
+    sheet = Worksheet(
+        table, np.hstack([values, *further]) if further else values, np.concatenate(owners), job
+    )
+    for j in np.flatnonzero(sheet.survey.present == 0)[:1]:
+        raise DataError(f"column {sheet.listed([j])} has no values at all; drop it")
+    for j in np.flatnonzero(np.isinf(sheet.survey.least) | np.isinf(sheet.survey.greatest))[:1]:
+        row = np.isinf(values[:, j]).argmax()
+        raise DataError(f"column {sheet.listed([j])} is infinite in row {row} (from 0); correct or drop it")
+    sheet.notes = table.notes + tuple(
+        f"Column {table.names[j]!r} is taken as 0 for {levels[0]!r} and 1 for {levels[1]!r}."
+        for j, levels in table.levels.items()
+        if len(levels) == 2
+    )
+    sheet.groups = codes_of_groups(table.groups)
+    return sheet
+
+
+def indicators(codes: np.ndarray, count: int, name: object) -> np.ndarray:
+    """A column for each level but the first, with NaN where the code is."""
+    afford(32.0 * count * len(codes), f"the {count:,} levels of {name!r}", "group them")
+    return np.where(np.isnan(codes)[:, None], np.nan, codes[:, None] == np.arange(1, count))
+
+
+def codes_of_groups(labels: pd.DataFrame | None) -> Indices | None:
+    """0, 1, … in the order of first appearance. A row without a label is a group by itself."""
+    if labels is None:
+        return None
+    codes = labels.groupby(list(labels.columns), sort=False, observed=True).ngroup()
+    alone = codes.isna().to_numpy()
+    return np.where(alone, codes.max() + alone.cumsum(), codes).astype(np.int64)
+
+
+def usable_rows(sheet: Worksheet, missing: str | None) -> Worksheet:
+    """Without the rows that `missing` drops, those that are empty, and those that lack a covariate."""
+    covariates = sheet.table.covariates
+    lacking = np.empty((sheet.n, 0), bool) if covariates is None else covariates.isna().to_numpy()
+    if not sheet.has_gaps and not lacking.any():
+        return sheet
+    gaps = np.isnan(sheet.values[:, : len(sheet.table.names)])
+    hopeless = gaps.all(axis=1) | (lacking.any(axis=1) & (missing != "testwise" or not sheet.has_gaps))
+    names = [*sheet.table.names, *(() if covariates is None else covariates.columns)]
+    dropped, note = incomplete_rows(np.hstack([gaps, lacking]), names, missing, hopeless)
+    if not dropped.any():
+        return sheet
+    return sheet.mapped(Keep(np.flatnonzero(~dropped)), note, observations=int((~dropped).sum()))
+
+
+def incomplete_rows(
+    gaps: Mask, names: Sequence[object], missing: str | None, hopeless: Mask | None = None
+) -> tuple[Mask, str | None]:
+    """The rows to drop, which include the `hopeless` ones, and a note on them."""
+    if missing == "error" and gaps.any():
+        j = gaps.any(axis=0).argmax()
+        raise DataError(
+            f"column {names[j]!r} has a missing value in row {gaps[:, j].argmax()} (from 0); leave out "
+            'missing="error" to use the cells that are present'
+        )
+    dropped = gaps.any(axis=1) if missing == "drop" else gaps.all(axis=1) if hopeless is None else hopeless
+    if (kept := len(gaps) - dropped.sum()) < 2:
+        raise DataError(
+            f"too few rows: the data have {kept} complete rows of {len(gaps)}, and each row must be one observation"
+        )
+    note = f"{dropped.sum():,} of {len(gaps):,} rows have missing values and were dropped."
+    return dropped, note if dropped.any() else None
+
+
+def check_rows(n: float, left: float) -> None:
+    """Refuse data whose `n` rows are worth too few for any test."""
+    if left < _FEWEST_ROWS:
+        worth = f", worth {max(left, 0):.0f} after covariates, factors and dependence" if left < n else ""
+        raise DataError(
+            f"too few rows: a test needs at least {_FEWEST_ROWS} observations, and there are {n:.0f}{worth}"
+        )

@@ -1,0 +1,114 @@
+"""The correlations of the normal variables that lie behind ordered levels.
+
+If a column's score is the function sum_k h_k He_k(z) / sqrt(k!) of a normal z, then by Mehler's formula two scores
+correlate by sum_k h_k h'_k rho^k. Solving that for rho gives the polychoric correlation with no integrals.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .worksheet import Floats, Mask
+
+_TERMS = 16
+# The correction is made only as far as it leaves this many effective rows, and as many for each column.
+_FEWEST_ROWS, _ROWS_PER_COLUMN = 100, 4
+# Each reading of a column is tried against the other up to this many columns.
+_MOST_COMPARED = 200
+
+
+class Latent(NamedTuple):
+    """The correlations; each column's inflation of sampling variance; and the columns that were corrected."""
+
+    correlations: Floats
+    inflation: Floats
+    corrected: Mask
+    share: float
+
+
+def hermite_coefficients(scores: Floats) -> Floats:
+    """h_1, h_2, … of a column of level scores, scaled to unit variance."""
+    from scipy.special import ndtri
+
+    present = scores[~np.isnan(scores)]
+    levels, counts = np.unique(present, return_counts=True)
+    thresholds = ndtri(counts.cumsum()[:-1] / counts.sum())
+    jumps = np.diff(levels) * np.exp(-(thresholds**2) / 2) / math.sqrt(math.tau) / present.std()
+    roots = np.sqrt(np.cumprod(np.arange(1.0, _TERMS + 1)))
+    return np.asarray(jumps @ np.polynomial.hermite_e.hermevander(thresholds, _TERMS - 1) / roots)
+
+
+def latent_correlations(
+    observed: Floats, coefficients: dict[int, Floats], left: Floats, rows: float
+) -> Latent:
+    """`left` is the share of each column's variance that the treatment of the rows has left, noise for noise."""
+    p = len(observed)
+    series = np.zeros((p, _TERMS))
+    series[:, 0] = 1
+    for j, h in coefficients.items():
+        # Regressions take variance from the latent variable, and none from the noise of cutting it.
+        noise = min((1 - h[0] ** 2) / left[j], 1 - h[0] ** 2 / 2)
+        series[j] = np.append(math.sqrt(1 - noise), h[1:] * math.sqrt(noise / (1 - h[0] ** 2)))
+    corrected = np.isin(np.arange(p), [*coefficients])
+    if corrected.sum() <= p / 2 and p <= _MOST_COMPARED:
+        corrected &= _coarsened(observed, series[:, 0], corrected, rows)
+        series[~corrected] = np.eye(1, _TERMS)
+    if corrected.any():
+        latent, noises = _inverted(observed, series), 1 / series[:, 0] ** 2 - 1
+        for share in 1, 0.75, 0.5, 0.25:
+            blend = observed + share * (latent - observed)
+            if np.linalg.eigvalsh(blend)[0] <= 1e-6:
+                continue
+            precision = np.linalg.inv(blend)
+            inflation = 1 + precision**2 @ (share * noises) / precision.diagonal()
+            if rows / typical(inflation) ** 2 >= max(_FEWEST_ROWS, _ROWS_PER_COLUMN * p):
+                return Latent(blend, inflation, corrected, share)
+    return Latent(observed, np.ones(p), np.zeros(p, bool), 0)
+
+
+def typical(inflation: Floats) -> float:
+    """A mean in which the worst columns count for more, because false edges gather at them."""
+    capped = np.minimum(inflation, 3 * np.median(inflation))
+    return float(capped @ capped / capped.sum())
+
+
+def _inverted(observed: Floats, series: Floats) -> Floats:
+    """Newton's method on Mehler's series, for all pairs at once."""
+    latent = (observed / np.outer(series[:, 0], series[:, 0])).clip(-0.9, 0.9)
+    for _ in range(8):
+        value, slope = np.zeros_like(latent), np.zeros_like(latent)
+        for h in series.T[::-1]:
+            value += np.outer(h, h)
+            slope = slope * latent + value
+            value *= latent
+        step = ((observed - value) / np.maximum(slope, 0.05)).clip(-0.3, 0.3)
+        latent = (latent + step).clip(-0.999, 0.999)
+    is_plain = series[:, 0] == 1
+    latent[np.ix_(is_plain, is_plain)] = observed[np.ix_(is_plain, is_plain)]
+    np.fill_diagonal(latent, 1)
+    return latent
+
+
+def _coarsened(observed: Floats, reliabilities: Floats, candidates: Mask, rows: float) -> Mask:
+    """Among measurements, a few levels may be the cause itself, as sex or a dose is, and not a cut of one.
+
+    The right reading of a column explains its neighbors' dependence, so it gives the sparser graph.
+    """
+
+    def density(correlations: Floats, j: int) -> float:
+        if np.linalg.eigvalsh(correlations)[0] <= 1e-6:
+            return math.inf
+        precision = np.delete(np.delete(np.linalg.inv(correlations), j, axis=0), j, axis=1)
+        squares = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
+        return float(np.log1p(rows * squares / 4).sum() / 2)
+
+    coarsened = np.zeros(len(observed), bool)
+    for j in np.flatnonzero(candidates).tolist():
+        scales = np.where(np.arange(len(observed)) == j, 1 / reliabilities[j], 1)
+        stretched = observed * np.outer(scales, scales)
+        stretched[j, j] = 1
+        coarsened[j] = density(stretched, j) < density(observed, j) - 0.3
+    return coarsened

@@ -1,0 +1,137 @@
+"""Rows of unequal noise. A row is a normal one times a scale of its own; the few with a huge scale are wild."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .covariates import adjusted
+from .margins import far_from_normal
+from .probes import Probes, whitened
+from .row_maps import Keep, Rescale
+from .worksheet import Floats, Indices, Worksheet
+
+# A wild row's variance is this many times the median, and its log this many deviations above the others'.
+_WILD_RATIO, _WILD_DEVIATIONS = 3.0, 3.5
+_MOST_WILD = 0.2
+# Scales are evened out if they add this much to the variance of a correlation.
+_INFLATION = 0.1
+# The median absolute deviation of a standard normal variable.
+_MAD = 0.6745
+
+
+@dataclass(frozen=True)
+class WildRows:
+    """Drops the few rows that are far from all others, if the columns are normal without them."""
+
+    @staticmethod
+    def decide(sheet: Worksheet) -> WildRows | None:
+        if not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
+            return None
+        sheet = adjusted(sheet)
+        wild = _wild_rows(sheet)
+        if not 0 < len(wild) <= _MOST_WILD * sheet.n:
+            return None
+        rest, measured = sheet.mapped(Keep(np.delete(np.arange(sheet.n), wild))), _measured(sheet)
+        is_cured = far_from_normal(rest.survey, rest.is_numeric)[measured].mean() <= 0.1
+        return WildRows() if is_cured else None
+
+    def apply(self, sheet: Worksheet) -> Worksheet:
+        if not len(wild := _wild_rows(adjusted(sheet))):
+            return sheet
+        numbers = ", ".join(map(str, sheet.source_rows[wild[:8]])) + (", …" if len(wild) > 8 else "")
+        note = f"{len(wild):,} of {sheet.n:,} rows are far from all others and were left out: {numbers} (from 0)."
+        kept = np.delete(np.arange(sheet.n), wild)
+        return sheet.mapped(Keep(kept), note, observations=sheet.observations - len(wild))
+
+
+@dataclass(frozen=True)
+class UnequalNoise:
+    """Divides each row by its estimated scale, as a multivariate t distribution would."""
+
+    @staticmethod
+    def decide(sheet: Worksheet) -> UnequalNoise | None:
+        if not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
+            return None
+        variances, count = _row_variances(sheet)
+        chance = 4 * (2 / count) * math.sqrt((2 + 12 / count) / sheet.n)
+        return UnequalNoise() if _spread(variances, count) > _INFLATION + chance else None
+
+    def apply(self, sheet: Worksheet) -> Worksheet:
+        variances, count = _row_variances(sheet)
+        # The variances are drawn towards the median as far as chance explains their spread.
+        freedom = 2 / max(np.log(variances).var() - _log_variance(count), 0.01)
+        weights = np.sqrt((freedom + count) / (freedom + count * variances / np.median(variances)))
+        low, high = np.quantile(1 / weights, [0.05, 0.95])
+        note = (
+            f"The rows differ in noise, by a factor of {high / low:.1f} among most, and were weighted for it."
+        )
+        # What is not known of a row's scale still adds to the variance of correlations.
+        return sheet.mapped(Rescale(weights), note, worth=sheet.worth / (1 + 2 / (freedom + count)))
+
+
+def _measured(sheet: Worksheet) -> Indices:
+    """A rare answer is no sign of a noisy row, so columns with few values have no say."""
+    survey = sheet.survey
+    is_fine = (survey.levels > min(7, sheet.n / 2)) & (survey.at_least < 0.5)
+    return np.flatnonzero(
+        sheet.is_numeric & ~sheet.is_ordinal & (is_fine | (sheet.log_deviations is not None))
+    )
+
+
+def _has_heavy_tails(sheet: Worksheet) -> bool:
+    kurtosis = sheet.survey.kurtosis[_measured(sheet)]
+    return len(kurtosis) > 1 and bool(
+        np.median(kurtosis) > 0.15 + 3 * math.sqrt(24 / sheet.n / len(kurtosis))
+    )
+
+
+def _scales_may_differ(sheet: Worksheet) -> bool:
+    """Normal scores have no heavy tails, but large scores may still come together in some rows."""
+    return bool(sheet.treatments) and len(_measured(sheet)) > 1
+
+
+def _row_variances(sheet: Worksheet) -> tuple[Floats, int]:
+    """Each row's mean squared residual, and the number of columns behind it."""
+    probes = Probes(sheet, _measured(sheet))
+    if not len(probes):
+        return np.ones(sheet.n), 1
+    present = (~np.isnan(sheet.values[:, probes.columns])).mean(axis=1).clip(0.1)
+    residuals = probes.residuals
+    if probes.are_whitened:
+        # Large rows would hide among the covariances that they make, so they are given less weight in turn.
+        centered = probes.values - np.median(probes.values, axis=0)
+        residuals = centered
+        for _ in range(3):
+            variances = (residuals**2).mean(axis=1)
+            residuals = whitened(
+                centered, 1 / np.sqrt(np.maximum(variances / (2 * np.median(variances) + 1e-12), 1))
+            )
+    elif sheet.log_deviations is None:
+        residuals = residuals / (np.median(abs(residuals), axis=0) + 0.05)
+    return (residuals**2).mean(axis=1) / present + 1e-12, residuals.shape[1]
+
+
+def _wild_rows(sheet: Worksheet) -> Indices:
+    from scipy.special import chdtri
+
+    variances, count = _row_variances(sheet)
+    ratios = variances / np.median(variances)
+    spread = max(np.median(np.log(ratios[ratios >= 1])) / _MAD, 0)
+    excess = math.sqrt(max(spread**2 - _log_variance(count), 0))
+    by_chance = chdtri(count, 0.01 / sheet.n) / chdtri(count, 0.5)
+    return np.flatnonzero(ratios > max(_WILD_RATIO, 1.2 * by_chance, math.exp(_WILD_DEVIATIONS * excess)))
+
+
+def _spread(variances: Floats, count: int) -> float:
+    """The variance of the rows' true variances, as a share of their squared mean."""
+    return float(np.mean(variances**2) / np.mean(variances) ** 2 / (1 + 2 / count) - 1)
+
+
+def _log_variance(count: int) -> float:
+    """The variance of the log of a chi-square."""
+    from scipy.special import polygamma
+
+    return float(polygamma(1, count / 2))

@@ -1,0 +1,93 @@
+"""Columns for a regression whose coefficients are in the variables' own units."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.names import positions
+from ..errors import DataError, listing
+from ..labels import Label
+from ..runtime import Job
+from .gaps import ROWS_PER_COLUMN, completed
+from .row_maps import Average, Center, Keep
+from .vertices import Vertices
+from .worksheet import Floats, Indices, Worksheet
+
+
+@dataclass(frozen=True, eq=False)
+class OwnUnits:
+    """Some variables, adjusted as the learner's were, but never replaced by scores or logs.
+
+    Attributes
+    ----------
+    positions
+        Each label's columns. A nominal variable has an indicator for each level but its first.
+    values
+        The rows that are complete for these columns, centered; None if only a covariance was given.
+    covariance
+        Of the columns, from every observed cell.
+    rows
+        What the rows of `values` are worth, less the degrees of freedom that the adjustment took.
+    groups
+        A code for each row of `values`, shared by dependent rows; or None.
+    """
+
+    positions: dict[Label, list[int]]
+    values: Floats | None
+    covariance: Floats
+    rows: float
+    groups: Indices | None
+
+
+def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: bool) -> OwnUnits:
+    """With `pools_groups`, the rows of a group stay as they are, for standard errors that allow for them."""
+    blocks = [np.flatnonzero(sheet.owners == j) for j in positions(sheet.table.names, labels)]
+    ends = np.cumsum([len(block) for block in blocks]).tolist()
+    places = {
+        label: [*range(end - len(block), end)] for label, block, end in zip(labels, blocks, ends, strict=True)
+    }
+    values = sheet.original[:, np.concatenate(blocks)].astype(np.float64)
+    values -= np.nanmean(values, axis=0)
+    rows, spent = np.arange(len(values)), 0.0
+    for row_map in sheet.maps:
+        if row_map.corrects_estimates and not (pools_groups and isinstance(row_map, Average | Center)):
+            values, rows, spent = row_map(values), row_map.sources(rows), spent + row_map.spent
+            if isinstance(row_map, Keep):
+                values -= np.nanmean(values, axis=0)
+    complete = ~np.isnan(values).any(axis=1)
+    if complete.sum() < 2:
+        raise DataError(f"too few rows: {complete.sum()} are complete for {listing(labels)}")
+    kept = values[complete] - values[complete].mean(axis=0)
+    covariance = kept.T @ kept / (len(kept) - 1)
+    if not complete.all() and len(values) >= ROWS_PER_COLUMN * values.shape[1]:
+        scales = np.nanstd(values, axis=0)
+        standardized = (values - np.nanmean(values, axis=0)) / np.where(scales > 0, scales, 1)
+        covariance = completed(standardized, sheet.job()).covariance * np.outer(scales, scales)
+    worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
+    groups = None if sheet.groups is None else sheet.groups[rows[complete]]
+    return OwnUnits(places, kept, covariance, float(worth), groups)
+
+
+def of_correlations(vertices: Vertices, labels: Sequence[Label]) -> OwnUnits:
+    """For data whose rows are not kept. A variable that was set aside has no variance."""
+    variables, correlations = vertices.variables, vertices.correlations
+    assert correlations is not None
+    positions(variables.names, labels)
+    found = [variables.vertex(label) for label in labels]
+    if copies := [
+        label
+        for label, v in zip(labels, found, strict=True)
+        if v is not None and variables.labels[v] != label
+    ]:
+        raise DataError(f"{listing(copies)} repeats another column and was merged with it; use that one")
+    present = np.array([v is not None for v in found])
+    chosen = np.array([v for v in found if v is not None], dtype=np.int64)
+    deviations = (correlations.deviations * vertices.units)[chosen]
+    covariance = np.zeros((len(labels), len(labels)))
+    covariance[np.ix_(present, present)] = correlations.table(chosen, Job(())) * np.outer(
+        deviations, deviations
+    )
+    return OwnUnits({label: [j] for j, label in enumerate(labels)}, None, covariance, correlations.rows, None)

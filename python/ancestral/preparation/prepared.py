@@ -1,0 +1,280 @@
+"""Data that are ready for any function."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._core import independence, moments
+from ..data.covariance import Covariance
+from ..data.frames import as_frame
+from ..data.table import Table
+from ..errors import DataError
+from ..graphs.oracle import Oracle
+from ..labels import Label
+from ..results.evidence import Evidence
+from ..runtime import Job
+from . import own_units
+from .categorical import categorical_vertices
+from .gaps import ROWS_PER_COLUMN, completed
+from .intake import check_rows, codes_of_groups, first_worksheet
+from .numeric import vertices_of
+from .options import Options, Use
+from .plan import Plan, decide
+from .row_maps import Keep
+from .sources import covariance_vertices, oracle_vertices, own_test_vertices
+from .variables import Variables
+from .vertices import Vertices
+from .worksheet import Floats, Indices, Worksheet
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Prepared:
+    """Data as the learners see them; the result of `prepare`, and the ``data`` of every result.
+
+    It refers to the array or frame that was given, so do not change that while you use it.
+
+    Attributes
+    ----------
+    names : tuple
+        The variables, in column order.
+    n : int
+        The observations used; infinite for an exact matrix or an oracle.
+    effective_rows : float
+        What they are worth in independent, complete and exact rows. Tests rest on this number.
+    notes : tuple of str
+        What was done, a sentence each.
+    columns : pandas.DataFrame
+        Each variable's ``type``, its ``treatment``, why it was ``set_aside``, and the file's annotations.
+    factors : int
+        How many common factors were removed.
+    loadings, scores : pandas.DataFrame
+        The variables' correlations with those factors, and the factors' values in each row.
+
+    See Also
+    --------
+    prepare : Makes one.
+
+    Examples
+    --------
+    >>> import numpy as np, ancestral as an
+    >>> data = an.prepare(np.random.default_rng(0).lognormal(size=(200, 3)))
+    >>> data.columns.treatment.tolist()
+    ['normal scores', 'normal scores', 'normal scores']
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        options: Options,
+        sheet: Worksheet | None = None,
+        plan: Plan | None = None,
+        *,
+        threads: int | None = None,
+        use: Use | None = None,
+    ) -> None:
+        """`source` is a `Table` unless no rows are to be read."""
+        self._source, self.options, self._sheet, self.plan = source, options, sheet, plan
+        self._threads, self._use = threads, use or Use()
+
+    @cached_property
+    def vertices(self) -> Vertices:
+        """What the core works on. It is made again after pickling."""
+        source, options = self._source, self.options
+        if self._sheet is not None:
+            return vertices_of(self._sheet, options, on_demand=len(self._use.only or ()) > _MOST_TABULATED)
+        if isinstance(source, Oracle):
+            return oracle_vertices(source)
+        if callable(options.test):
+            return own_test_vertices(source, options.test)
+        if isinstance(source, Covariance):
+            return covariance_vertices(source, options, Job((), self._threads), self._use)
+        return categorical_vertices(source, options.missing)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("vertices", "numeric")}
+
+    @property
+    def variables(self) -> Variables:
+        return self.vertices.variables
+
+    @property
+    def test(self) -> independence.Test:
+        return self.vertices.test
+
+    @property
+    def correlations(self) -> moments.Correlations | None:
+        return self.vertices.correlations
+
+    @property
+    def skewness(self) -> Floats | None:
+        return self.vertices.skewness
+
+    @property
+    def names(self) -> tuple[Label, ...]:
+        return self.variables.names
+
+    @property
+    def n(self) -> float:
+        return self.vertices.n
+
+    @property
+    def effective_rows(self) -> float:
+        return self.vertices.effective_rows
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return (*self.vertices.notes, *self.vertices.warnings)
+
+    @property
+    def factors(self) -> int:
+        return int(self._loadings.shape[1])
+
+    @property
+    def _loadings(self) -> Floats:
+        if self._sheet is not None:
+            return self._sheet.loadings[: len(self.names)]
+        return np.empty((len(self.names), 0)) if self.vertices.loadings is None else self.vertices.loadings
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        return self._factor_frame(self._loadings, [*self.names])
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        if self._sheet is None:
+            return self._factor_frame(np.empty((0, self.factors)), [])
+        return self._factor_frame(self._sheet.scores, self.source_rows)
+
+    def _factor_frame(self, values: Floats, index: Any) -> pd.DataFrame:
+        import pandas as pd
+
+        values = values if self.factors else np.empty((len(index), 0))
+        return pd.DataFrame(values, index, [f"factor_{k + 1}" for k in range(self.factors)])
+
+    @property
+    def columns(self) -> pd.DataFrame:
+        from .description import column_frame
+
+        return column_frame(
+            self.vertices, self._sheet, self._source if isinstance(self._source, Table) else None
+        )
+
+    @property
+    def row_count(self) -> int | None:
+        """The number of rows that were given; None if no rows were."""
+        if isinstance(self._source, Covariance | Oracle):
+            return None
+        return int(self._source.values.shape[0] if isinstance(self._source, Table) else len(self._source))
+
+    @property
+    def source_rows(self) -> Indices:
+        """For each row of `values`, the number of the given row that it stands for."""
+        return np.arange(self.row_count or 0) if self._sheet is None else self._sheet.source_rows
+
+    @property
+    def groups(self) -> Indices | None:
+        """A code for each given row, shared by the rows of a group; None if there are no groups."""
+        if self._sheet is not None:
+            return self._sheet.groups
+        return codes_of_groups(self._source.groups) if isinstance(self._source, Table) else None
+
+    @property
+    def oracle(self) -> Oracle | None:
+        return self._source if isinstance(self._source, Oracle) else None
+
+    @property
+    def covariance(self) -> Covariance | None:
+        """The matrix that was given in place of rows, if one was."""
+        return self._source if isinstance(self._source, Covariance) else None
+
+    @property
+    def nominal(self) -> tuple[Label, ...]:
+        """The variables with three or more levels in no order."""
+        table = self._source
+        return tuple(table.names[j] for j in table.nominal) if isinstance(table, Table) else ()
+
+    @cached_property
+    def numeric(self) -> Prepared:
+        """The view for learners that work on correlations: the numeric variables, adjusted for the nominal."""
+        if self._sheet is None and self.correlations is None and self.options.test == "levels":
+            return self.with_numbers.numeric
+        if self.correlations is not None:
+            return self
+        if self._sheet is None or self.options.missing == "testwise":
+            raise DataError(
+                'this needs numeric data or a Covariance; for test="categorical", missing="testwise", an Oracle or '
+                "your own test, use upc, skeleton, fci or rfci"
+            )
+        return Prepared(self._source, self.options, self._sheet.within_levels(), self.plan)
+
+    @cached_property
+    def with_numbers(self) -> Prepared:
+        """The same data with levels as indicators, if their own test is G²."""
+        if self.options.test != "levels":
+            return self
+        options = replace(self.options, test="auto")
+        plan, sheet = decide(first_worksheet(self._source, Job((), self._threads)), options, for_model=False)
+        return Prepared(self._source, options, sheet, plan)
+
+    def evidence(self, outcomes: NDArray[np.float64]) -> Evidence:
+        """The columns of a table, from rows of partial correlation and p-value."""
+        columns = {"partial_correlation": outcomes[:, 0]} if self.vertices.has_correlations else {}
+        return columns | {"p_value": outcomes[:, 1]}
+
+    def values(self) -> Floats | None:
+        """The treated rows, with a standardized column for each vertex and gaps filled; None without rows."""
+        if (sheet := self._sheet) is None:
+            return None
+        values = sheet.standardized(self.variables.columns)
+        if sheet.has_gaps and sheet.n >= ROWS_PER_COLUMN * values.shape[1]:
+            return completed(values, sheet.job()).filled
+        return np.nan_to_num(values, copy=False)
+
+    def own_units(self, labels: Sequence[Label]) -> own_units.OwnUnits:
+        """Some variables for a regression: adjusted as they were for learning, but in their own units."""
+        if self._sheet is not None:
+            return own_units.of_worksheet(
+                self._sheet, labels, pools_groups=self.options.rows == "independent"
+            )
+        if self.options.test == "levels":
+            return self.with_numbers.own_units(labels)
+        return own_units.of_correlations(self.numeric.vertices, labels)
+
+    def take(self, rows: ArrayLike) -> Prepared:
+        """Some of the given rows, by number, as they were treated among all the rows."""
+        if self.row_count is None:
+            raise DataError("a Covariance or an Oracle has no rows to take")
+        chosen = np.arange(self.row_count)[np.asarray(rows)]
+        if isinstance(self._source, Table) and self._sheet is None:
+            return Prepared(self._source.take(chosen), self.options, threads=self._threads)
+        if (sheet := self._sheet) is None:
+            frame = as_frame(self._source)
+            return Prepared(
+                np.asarray(self._source)[chosen] if frame is None else frame.take(chosen), self.options
+            )
+        kept = np.flatnonzero(np.isin(sheet.source_rows, chosen))
+        share = len(kept) / sheet.n
+        check_rows(len(kept), sheet.rows * share)
+        fields = {"spent": sheet.spent * share, "observations": round(sheet.observations * share)}
+        part = sheet.mapped(
+            Keep(kept), None, scores=sheet.scores[kept] if self.factors else sheet.scores, **fields
+        )
+        return Prepared(self._source, self.options, part, self.plan)
+
+    def __repr__(self) -> str:
+        rows = "Infinitely many" if self.n == float("inf") else f"{self.n:,}"
+        worth = f", worth {self.effective_rows:,.0f} independent ones" if self.effective_rows < self.n else ""
+        lines = [f"{rows} observations of {len(self.names):,} variables{worth}"]
+        return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
+
+
+# With more variables than this, a model's correlations are computed as its graph asks for them.
+_MOST_TABULATED = 100

@@ -1,0 +1,171 @@
+"""Rows in time order, each of which carries on from those before it."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .probes import whitened
+from .row_maps import Filter, Regress, carried_forward
+from .worksheet import Floats, Indices, Worksheet
+
+_FEWEST_ROWS, _MOST_LAGS = 12, 12
+# Less autocorrelation than this changes the variance of a correlation by under 5%.
+_MATTERS = 0.15
+# Within smaller groups than this, serial correlation cannot be told from the group's mean.
+_SHORTEST_SERIES = 8
+# The row before is a covariate only with this many rows for each of its columns.
+_ROWS_PER_COLUMN = 8
+
+
+@dataclass(frozen=True)
+class Serial:
+    """One autoregression for all columns turns the rows into innovations.
+
+    If the columns differ in their memory, the row before is regressed out as well, or the rows count for less.
+    """
+
+    @staticmethod
+    def decide(sheet: Worksheet) -> Serial | None:
+        previous = _previous_rows(sheet)
+        if (
+            previous is None
+            or not (sheet.groups is not None or may_be_serial(sheet))
+            or _holds_its_past(sheet)
+        ):
+            return None
+        residuals = unsorted_residuals(sheet)
+        if residuals.shape[1] < 2:
+            return None
+        memories, chance = persistence(residuals, previous, sheet.probes.are_whitened)
+        if sheet.groups is None:
+            memories = abs(memories) if np.median(memories) < -_MATTERS else memories
+        # Sorting makes one direction persistent, and a correlation is misjudged only if two are.
+        typical = np.median(memories) if len(memories) > 2 else memories.min()
+        is_general = typical > _MATTERS + 2 / math.sqrt(residuals.size)
+        is_partial = (memories > max(chance, 2 * _MATTERS)).sum() >= max(2, len(memories) / 10)
+        return Serial() if is_general or is_partial else None
+
+    def apply(self, sheet: Worksheet) -> Worksheet:
+        if (previous := _previous_rows(sheet)) is None:
+            return sheet
+        before = carried_forward(sheet.standardized(sheet.probes.columns), previous)
+        is_complete = len(sheet.probes) == sheet.is_numeric.sum()
+        weights = _autoregression(before, previous)
+        memory = np.mean(before * before[previous])
+        gain = sheet.noise_gain * float(np.mean(np.sum(weights**2, axis=1)))
+        note = (
+            f"The rows are serially correlated ({memory:.2f} from one to the next), so the graph is that of "
+            "what is new in each row."
+        )
+        sheet = sheet.mapped(Filter(previous, weights), note, noise_gain=gain)
+        past = before[previous] * (previous != np.arange(sheet.n))[:, None]
+        if is_complete and sheet.rows >= _ROWS_PER_COLUMN * past.shape[1]:
+            regression = Regress.on(past)
+            if _explains(regression, sheet):
+                sheet = sheet.mapped(regression)
+        return sheet.changed(worth=sheet.worth / _bartlett(sheet.probes.values, previous))
+
+
+def may_be_serial(sheet: Worksheet) -> bool:
+    """Whether the columns follow their last values more than chance allows."""
+    memories = sheet.survey.autocorrelation[sheet.is_numeric]
+    if sheet.n < _FEWEST_ROWS or len(memories) < 2:
+        return False
+    is_general = abs(memories.mean()) > 0.03 + 3 / math.sqrt(sheet.n * min(len(memories), 100))
+    return bool(is_general or (memories > max(0.1, 4.5 / math.sqrt(sheet.n))).sum() >= 2)
+
+
+def unsorted_residuals(sheet: Worksheet) -> Floats:
+    """The probes' residuals, apart from what the columns that the table is sorted by explain."""
+    keys, ties = [], np.ones(sheet.n - 1, bool)
+    candidates = np.flatnonzero(sheet.is_used & (sheet.survey.autocorrelation > 0.3))[:256]
+    steps = np.diff(np.nan_to_num(sheet.standardized(candidates)), axis=0)
+    while ties.sum() > _FEWEST_ROWS:
+        rises, falls = (steps[ties] > 0).any(axis=0), (steps[ties] < 0).any(axis=0)
+        if not (is_key := rises != falls).any():
+            break
+        keys += candidates[is_key].tolist()
+        ties &= (steps[:, is_key] == 0).all(axis=1)
+    # The indicators of a nominal column rise and fall, but change seldom if the table is sorted by it.
+    keys += candidates[sheet.is_nominal[candidates] & ((steps != 0).sum(axis=0) <= 2)].tolist()
+    probes = sheet.probes
+    if not keys:
+        return np.asarray(probes.residuals)
+    regression = Regress.on(np.nan_to_num(sheet.standardized(np.array(keys))))
+    left = regression(probes.values if probes.are_whitened else probes.residuals)
+    left = left[:, left.any(axis=0)]
+    return whitened(left) if probes.are_whitened and left.size else left
+
+
+def persistence(values: Floats, previous: Indices, are_white: bool) -> tuple[Floats, float]:
+    """The lag-one autocorrelation in each direction, and the largest that chance gives."""
+    follows = previous != np.arange(len(values))
+    now, before = values[follows], values[previous[follows]]
+    if not are_white:
+        squares = (now**2 + before**2).sum(axis=0) / 2 + 1e-12
+        return (now * before).sum(axis=0) / squares, 4.5 / math.sqrt(len(now))
+    products = now.T @ before / len(now)
+    chance = (1.1 * math.sqrt(2 * values.shape[1]) + 2) / math.sqrt(len(now))
+    return np.linalg.eigvalsh((products + products.T) / 2), chance
+
+
+def _previous_rows(sheet: Worksheet) -> Indices | None:
+    """The row before each row in its group, or itself if it is the first; None if series are too short."""
+    rows = np.arange(sheet.n)
+    groups = np.zeros(sheet.n, np.int64) if sheet.groups is None else sheet.groups[sheet.source_rows]
+    if sheet.groups is not None and len(np.unique(groups)) == sheet.n:
+        groups = np.zeros_like(groups)
+    order, previous = np.argsort(groups, kind="stable"), rows.copy()
+    same = groups[order[1:]] == groups[order[:-1]]
+    previous[order[1:][same]] = order[:-1][same]
+    return previous if sheet.n >= max(_FEWEST_ROWS, _SHORTEST_SERIES * (sheet.n - same.sum())) else None
+
+
+def _holds_its_past(sheet: Worksheet) -> bool:
+    """Whether the table has lagged columns, as `lagged` makes them: their links are what is studied."""
+    names = {*map(str, sheet.table.names)}
+    return any(name.endswith("_lag1") and name.removesuffix("_lag1") in names for name in names)
+
+
+def _autoregression(values: Floats, previous: Indices) -> Floats:
+    """For each row, the weights of itself and its predecessors. The order is chosen by BIC."""
+    n, count = values.shape
+    has_previous = previous != np.arange(n)
+    longest = int(np.clip(n / (n - has_previous.sum()) / 6, 1, _MOST_LAGS))
+    lags, depth, earlier = [np.arange(n)], np.zeros(n, np.int64), np.arange(n)
+    for _ in range(longest):
+        depth += has_previous[earlier]
+        lags.append(earlier := previous[earlier])
+    full = np.flatnonzero(depth == longest)[: 2_000_000 // count]
+    stacked = np.array([values[lag[full]].ravel() for lag in lags])
+    products = stacked @ stacked.T / stacked.shape[1] + 1e-9 * np.eye(longest + 1)
+    filters, variances = np.zeros((longest + 1, longest + 1)), np.empty(longest + 1)
+    for k in range(longest + 1):
+        filters[k, : k + 1] = np.append(
+            1, -np.linalg.solve(products[1 : k + 1, 1 : k + 1], products[0, 1 : k + 1])
+        )
+        variances[k] = filters[k] @ products @ filters[k]
+    size = len(full) * min(count, 10)
+    order = max(1, int(np.argmin(size * np.log(variances) + math.log(size) * np.arange(longest + 1))))
+    used = np.minimum(depth, order)
+    return np.asarray(filters[used, : order + 1] * np.sqrt(variances[order] / variances[used])[:, None])
+
+
+def _explains(regression: Regress, sheet: Worksheet) -> bool:
+    """Whether the regression takes more of the columns' variance than chance would."""
+    residuals = sheet.probes.residuals
+    freedom = regression.spent * residuals.shape[1]
+    return bool(((regression.basis.T @ residuals) ** 2).sum() > freedom + 4 * math.sqrt(2 * freedom))
+
+
+def _bartlett(values: Floats, previous: Indices) -> float:
+    """How much the autocorrelation that is left inflates the variance of a correlation between like columns."""
+    earlier, total = values, 1.0
+    for _ in range(min(2 * _MOST_LAGS, len(values) // 10)):
+        earlier = earlier[previous] * (previous != np.arange(len(values)))[:, None]
+        memories = (values * earlier).sum(axis=0) / (values**2).sum(axis=0)
+        total += 2 * (np.mean(memories**2) - 1 / len(values))
+    return max(total, 1.0)
