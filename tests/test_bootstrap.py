@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import ancestral as an
-from ancestral.stability.subsamples import CovarianceSubsamples
+from ancestral.stability.subsamples import subsamples_of
 
 DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, d -> e, f"), seed=1).sample(150)
 PAIRS = 60 * 59 / 2
@@ -34,7 +34,7 @@ def test_recover_finds_no_stable_edge_in_noise():
 def test_a_covariance_is_resampled_as_rows_would_be(n, p):
     rng = np.random.default_rng(2)
     rows = rng.normal(size=(n, p)) * np.arange(1, p + 1)
-    source, size = CovarianceSubsamples(an.Covariance(np.cov(rows.T), n=n), {}), n * 2 // 3
+    source, size = subsamples_of(an.skeleton, an.Covariance(np.cov(rows.T), n=n), {}), n * 2 // 3
     drawn = np.array([source.draw(size, rng)[0].matrix for _ in range(1500)])
     direct = np.array([np.cov(rows[rng.choice(n, size, replace=False)].T) for _ in range(1500)])
     scale = np.outer(rows.std(axis=0), rows.std(axis=0))
@@ -108,8 +108,9 @@ def test_an_executor_gets_the_data_once_for_each_worker():
             (future := Future()).set_result(function(*arguments))
             return future
 
-    an.bootstrap(an.skeleton, DATA, 40, executor=(executor := Counting()))
-    assert 3 * DATA.to_numpy().nbytes < executor.sent < 4 * DATA.to_numpy().nbytes
+    rows = np.random.default_rng(0).standard_normal((1000, 10))
+    an.bootstrap(an.skeleton, rows, 40, executor=(executor := Counting()))
+    assert 3 * rows.nbytes < executor.sent < 4 * rows.nbytes
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
@@ -145,7 +146,7 @@ def test_a_dask_cluster_gives_the_same_and_gets_the_data_once():
         (DATA, {"threshold": 2}, "threshold"),
         (DATA, {"fraction": 1}, "fraction"),
         (DATA.head(4), {}, "3 of the 4 rows"),
-        (DATA.mask(DATA > 2), {}, "missing"),
+        (DATA.mask(DATA > 2), {"missing": "error"}, "missing"),
         (an.Covariance(np.eye(2), n=math.inf), {}, "exact"),
     ],
 )

@@ -108,7 +108,7 @@ def test_identical_columns_form_a_clique(learn):
 
 @learners
 def test_an_exact_sum_gives_no_nan(learn, frame):
-    table = learn(frame.assign(total=frame.a + frame.b)).table()
+    table = learn(frame.assign(total=frame.a + frame.b), test="pearson").table()
     assert len(table) > 0
     assert not table.isna().any(axis=None)
 
@@ -136,12 +136,12 @@ def test_missing_values(learn, frame):
     holed = frame.copy()
     holed.loc[[7, 9], "c"] = np.nan
     with pytest.raises(an.DataError, match=r"column 'c' has a missing value in row 7.*missing="):
-        learn(holed)
+        learn(holed, missing="error")
     found = learn(holed, missing="drop")
     assert found.graph == learn(frame.drop([7, 9])).graph
     assert found.summary().startswith("298 observations of 8 variables")
     with pytest.raises(an.DataError, match="column 5 has a missing value"):
-        learn(np.ma.masked_array(frame.to_numpy(), holed.isna()))
+        learn(np.ma.masked_array(frame.to_numpy(), holed.isna()), missing="error")
 
 
 @learners
@@ -186,11 +186,11 @@ def test_factors_are_the_leading_principal_components(shape):
         (lambda f: f.head(0), {}, "too few rows"),
         (lambda f: f.assign(c=f.c.mask(f.index == 4, np.inf)), {}, "'c' is infinite in row 4"),
         (lambda f: f.assign(c=np.nan), {"missing": "drop"}, "'c' has no values"),
-        (lambda f: f.assign(site=list("xyz") * 100), {}, r"'site'.*covariates="),
+        (lambda f: f.assign(site=[f"s{i}" for i in f.index]), {}, r"'site' has 300 levels.*groups="),
         (lambda f: f.assign(c=f.c.astype(object).mask(f.index == 4, "n/d")), {}, "'n/d' among its numbers"),
         (lambda f: f.assign(day=pd.Timestamp("2020")), {}, "'day' holds datetime"),
         (lambda f: f.rename(columns={"a": "b"}), {}, "more than one column is named 'b'"),
-        (lambda f: f.rename(columns={"a": 1.5}), {}, "1.5 is neither"),
+        (lambda f: f.rename(columns={"a": (1, 5)}), {}, r"5\) is neither"),
         (lambda f: f.cov(), {}, "look like a covariance"),
         (lambda f: f.a.to_numpy(), {}, "2-D"),
         (lambda f: f.to_numpy() * 1j, {}, "complex"),

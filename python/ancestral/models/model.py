@@ -14,6 +14,7 @@ from ..data.frames import as_frame
 from ..errors import DataError
 from ..graphs.graph import Graph
 from ..labels import label_order
+from ..preparation.prepare import prepare_for
 from ..runtime import Job, afford, interruptible
 from .implied import Implied
 from .layout import Layout, as_mag
@@ -111,7 +112,7 @@ class Model:
         else:
             has_labels = as_frame(matrix) is not None or {*nodes} == {*range(len(nodes))}
             exact = Covariance(matrix, n=math.inf, names=None if has_labels else nodes)
-        sample = Sample.of(exact, nodes)
+        sample = Sample.of(prepare_for(graph.subgraph(nodes), exact), nodes)
         if math.isnan(sample.saturated):
             raise DataError("the matrix is singular, and a model's is positive definite; drop a variable")
         values = _regressions(layout, sample)

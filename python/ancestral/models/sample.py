@@ -18,7 +18,7 @@ from ..graphs.graph import Graph
 from ..graphs.origin import preparation_of
 from ..labels import Label, label_order
 from ..preparation.options import LINEAR, Options, SharedOptions
-from ..preparation.prepare import enter, prepare_for
+from ..preparation.prepare import enter, prepare_for, refuse_oracle
 from ..preparation.prepared import Prepared
 from ..runtime import Job
 
@@ -69,6 +69,7 @@ class Sample:
     @classmethod
     def of_all(cls, data: Any, threads: int | None = None, **shared: Unpack[SharedOptions]) -> Sample:
         """All the variables of any data, taken as they are unless the options say otherwise."""
+        refuse_oracle(data)
         prepared = enter(data, Options(**shared), Job((), threads), LINEAR, for_model=True)
         return cls.of(prepared, prepared.names, threads)
 

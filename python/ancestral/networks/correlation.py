@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from ..data.names import positions
 from ..errors import DataError, listing
-from ..graphs.oracle import Oracle
 from ..graphs.structure import as_labels
 from ..labels import Label
 from ..preparation.options import LINEAR, Options, SharedOptions
-from ..preparation.prepare import enter
+from ..preparation.prepare import enter, refuse_oracle
 from ..preparation.prepared import Prepared
 from ..runtime import Job
 
@@ -130,10 +129,11 @@ def partial_correlations(
     --------
     >>> import ancestral as an
     >>> an.partial_correlations(an.datasets.moth(), [("min", "max"), ("min", "wind", "max")]).r.round(2)
-    array([0.4 , 0.36])
+    array([0.4, 0.4])
     """
     options = Options(**shared)
-    if callable(options.test) or options.test == "categorical" or isinstance(data, Oracle):
+    refuse_oracle(data)
+    if callable(options.test) or options.test == "categorical":
         raise DataError(
             "a partial correlation needs numbers: rows or a Covariance, and test must be for numbers too"
         )

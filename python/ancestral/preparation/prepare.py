@@ -122,8 +122,7 @@ def prepare_for(
 ) -> Prepared:
     """The data for a model of `graph`: as its learner prepared them, or as they are if it was drawn."""
     given, job = Options(**shared), Job((), threads)
-    if isinstance(data, Oracle):
-        raise DataError("an Oracle has no numbers; ask its graph's m_separated, or pass rows or a Covariance")
+    refuse_oracle(data)
     remembered, plan = preparation_of(graph)
     if remembered is None or isinstance(data, Prepared):
         observed = [label for label in graph.nodes if label not in graph.latent | graph.selected]
@@ -140,6 +139,12 @@ def prepare_for(
     else:
         sheet = plan.apply(sheet)
     return Prepared(table, options, sheet, plan)
+
+
+def refuse_oracle(data: Any) -> None:
+    """For work that needs numbers."""
+    if isinstance(data, Oracle):
+        raise DataError("an Oracle has no numbers; ask its graph's m_separated, or pass rows or a Covariance")
 
 
 def remember(graph: Graph, data: Prepared) -> None:
