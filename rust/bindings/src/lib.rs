@@ -9,6 +9,7 @@ mod moments;
 mod numeric;
 mod recovery;
 mod runtime;
+mod sparse;
 mod tables;
 
 use pyo3::prelude::*;
@@ -23,7 +24,7 @@ type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    let parts: [(&str, Register); 10] = [
+    let parts: [(&str, Register); _] = [
         ("calculus", calculus::register),
         ("fci", discovery::fci::register),
         ("independence", independence::register),
@@ -33,6 +34,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("numeric", numeric::register),
         ("recovery", recovery::register),
         ("search", discovery::search::register),
+        ("sparse", sparse::register),
         ("tables", tables::register),
     ];
     for (name, register) in parts {

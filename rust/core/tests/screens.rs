@@ -1,7 +1,7 @@
 //! The screens in small integers against float64.
 
 use ancestral_core::independence::{Gaussian, Test, critical_correlation};
-use ancestral_core::moments::{Column, Correlations};
+use ancestral_core::moments::{Column, Correlations, Screen, Sum};
 use ancestral_core::{Control, Vertex};
 use itertools::Itertools;
 use ndarray::Array2;
@@ -50,7 +50,7 @@ proptest! {
         let (correlations, floor) = (correlations(seed, p, n, on_demand), errors / (n as f64).sqrt());
         let among = (every > 1).then(|| (1..p).step_by(every).collect_vec());
         let wanted = |a: Vertex, b: Vertex| !(a + b).is_multiple_of(5);
-        let found = correlations.strongest_pairs(3, floor, among.as_deref(), wanted, "", &Control::default())?;
+        let found = correlations.strongest_pairs(Screen { count: 3, floor, among: among.as_deref(), sums: None }, wanted, "", &Control::default())?;
         let size = |a: Vertex, b: Vertex| correlations.get(a.min(b), a.max(b)).abs() as f32;
         let leads = |v: Vertex| among.as_ref().is_none_or(|among| among.binary_search(&v).is_ok());
         let strongest = |a: Vertex| {
@@ -60,5 +60,17 @@ proptest! {
         };
         let expected = (0..p).flat_map(strongest).sorted().dedup();
         prop_assert_eq!(found, expected.map(|(a, b)| (a as u32, b as u32, correlations.get(a, b))).collect_vec());
+    }
+
+    #[test]
+    fn sums_are_screened_alike_in_a_matrix_and_in_columns(seed: u64, p in 3usize..200) {
+        let sums: Vec<Sum> = (0..p).map(|v| vec![(v, 1.0), ((v + 1) % p, -0.6), ((v + 2) % p, 0.01 * v as f64)]).collect();
+        let screen = Screen { count: p, floor: 0.2, among: None, sums: Some(&sums) };
+        let found = |on_demand| correlations(seed, p, 50, on_demand).strongest_pairs(screen, |_, _| true, "", &Control::default());
+        let (stored, computed) = (found(false)?, found(true)?);
+        prop_assert_eq!(stored.len(), computed.len());
+        for (one, other) in stored.into_iter().zip(computed) {
+            prop_assert!((one.0, one.1) == (other.0, other.1) && (one.2 - other.2).abs() < 1e-9);
+        }
     }
 }

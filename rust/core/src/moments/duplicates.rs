@@ -44,10 +44,21 @@ impl Correlations {
 }
 
 /// The sizes of each column's projections on a few orthonormal directions. Projecting shortens distances,
-/// so duplicates have close sketches, and sorting by the first coordinate leaves few pairs to look at.
+/// so duplicates have close sketches, and a grid on the first two coordinates leaves few pairs to look at.
 struct Sketches {
     of: Vec<[f32; SKETCH]>,
-    sorted: Vec<([f32; SKETCH], u32)>,
+    sorted: Vec<(Cell, [f32; SKETCH], u32)>,
+}
+
+type Cell = [i32; 2];
+
+/// How far apart the sketches of duplicates can be, which is also the side of a cell.
+fn reach() -> f32 {
+    1.01 * (2.0 * (1.0 - DUPLICATE)).sqrt() as f32
+}
+
+fn cell(sketch: &[f32; SKETCH]) -> Cell {
+    [sketch[0], sketch[1]].map(|size| (size / reach()) as i32)
 }
 
 impl Sketches {
@@ -63,21 +74,22 @@ impl Sketches {
             Ok((first..correlations.vertex_count().min(first + BAND)).map(sketch).collect::<Vec<_>>())
         };
         let of: Vec<[f32; SKETCH]> = each(tasks, band)?.concat();
-        let mut sorted: Vec<_> = of.iter().copied().zip(0..).collect();
-        sorted.sort_unstable_by(|a, b| a.0[0].total_cmp(&b.0[0]));
+        let mut sorted: Vec<_> = of.iter().zip(0..).map(|(sketch, v)| (cell(sketch), *sketch, v)).collect();
+        sorted.sort_unstable_by_key(|&(cell, ..)| cell);
         Ok(Self { of, sorted })
     }
 
     fn near(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
-        let limit = (2.0 * (1.0 - DUPLICATE)) as f32 * 1.01;
-        let own = self.of[v];
-        let first = self.sorted.partition_point(|(other, _)| other[0] < own[0] - limit.sqrt());
-        let end = self.sorted.partition_point(|(other, _)| other[0] <= own[0] + limit.sqrt());
+        let (own, [row, column]) = (self.of[v], cell(&self.of[v]));
+        let three_cells = move |row: i32| {
+            let first = self.sorted.partition_point(|&(cell, ..)| cell < [row, column - 1]);
+            self.sorted[first..].iter().take_while(move |&&(cell, ..)| cell <= [row, column + 1])
+        };
         let distance =
             move |other: &[f32; SKETCH]| (0..SKETCH).map(|k| (other[k] - own[k]).powi(2)).sum::<f32>();
-        self.sorted[first..end]
-            .iter()
-            .filter(move |(other, _)| distance(other) <= limit)
-            .map(|&(_, w)| w as Vertex)
+        (row - 1..=row + 1)
+            .flat_map(three_cells)
+            .filter(move |(_, other, _)| distance(other) <= reach().powi(2))
+            .map(|&(.., w)| w as Vertex)
     }
 }

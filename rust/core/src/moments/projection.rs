@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use crate::numeric::{Buffer, DETERMINED, dot, multiply};
+use crate::numeric::{Buffer, DETERMINED, multiply, subtract_product};
 use crate::{Control, Result};
 
 /// Variables in one task. It is fixed, so that sums do not depend on the number of threads.
@@ -66,67 +66,56 @@ impl Correlations {
     /// What remains after regressing every variable on the sums that the columns of `weights` define. Each
     /// independent sum costs one observation. A variable that they determine becomes a constant.
     pub fn without(&self, weights: ArrayView2<f64>, control: &Control) -> Result<Self> {
+        let what = format!("adjusting {} variables", self.vertex_count());
+        control.afford(8.0 * self.values.len() as f64, &what, "use fewer")?;
+        let mut values = Buffer::zeroed(self.values.len())?;
+        let size = CHUNK * self.stride;
+        values.par_chunks_mut(size).zip(self.values.par_chunks(size)).try_for_each(|(to, from)| {
+            to.copy_from_slice(from);
+            control.check()
+        })?;
+        Self { values, deviations: self.deviations.clone(), ..*self }.into_residuals(weights, control)
+    }
+
+    /// As `without`, in the memory that these correlations had.
+    pub fn into_residuals(mut self, weights: ArrayView2<f64>, control: &Control) -> Result<Self> {
         let covariances = self.times(weights, control)?;
         let whiten = whitening(product(weights.t(), covariances.view()).view());
         let loadings = product(covariances.view(), whiten.view());
-        let explained = match self.is_matrix {
-            true => loadings.clone(),
-            false => product(self.scores(weights).view(), whiten.view()),
-        };
-        let left =
-            |row: ndarray::ArrayView1<f64>| Some(1.0 - row.dot(&row)).filter(|&left| left > DETERMINED);
-        let shares: Vec<f64> =
-            loadings.rows().into_iter().map(|row| left(row).map_or(0.0, f64::sqrt)).collect();
-        let scales: Vec<f64> =
-            shares.iter().map(|&share| if share > 0.0 { share.recip() } else { 0.0 }).collect();
-        let mut values = Buffer::zeroed(self.values.len())?;
-        values.par_chunks_mut(CHUNK * self.stride).enumerate().try_for_each(|(index, part)| {
-            let (first, count) = (index * CHUNK, part.len() / self.stride);
-            let out = ArrayViewMut2::from_shape((count, self.stride), &mut *part).expect("whole rows");
-            multiply(out, loadings.slice(s![first..first + count, ..]), explained.t(), false);
-            for (row, a) in part.chunks_mut(self.stride).zip(first..) {
-                row.iter_mut().zip(self.row(a)).for_each(|(entry, old)| *entry = (old - *entry) * scales[a]);
-                if self.is_matrix {
-                    row.iter_mut().zip(&scales).for_each(|(entry, scale)| *entry *= scale);
+        let scores = (!self.is_matrix).then(|| product(self.scores(weights).view(), whiten.view()));
+        self.subtract(loadings.view(), scores.unwrap_or_default().view(), control)?;
+        self.rows -= whiten.ncols() as f64;
+        Ok(self)
+    }
+
+    /// Takes orthonormal `scores` out of the variables, whose products with them are the `loadings`, and
+    /// standardizes what is left. A stored matrix needs no scores.
+    pub(super) fn subtract(
+        &mut self,
+        loadings: ArrayView2<f64>,
+        scores: ArrayView2<f64>,
+        control: &Control,
+    ) -> Result<()> {
+        let mut scales = Vec::with_capacity(self.vertex_count());
+        for (deviation, row) in self.deviations.iter_mut().zip(loadings.rows()) {
+            let left = 1.0 - row.dot(&row);
+            *deviation *= if left > DETERMINED { left.sqrt() } else { 0.0 };
+            scales.push(if left > DETERMINED { left.sqrt().recip() } else { 0.0 });
+        }
+        let (stride, is_matrix) = (self.stride, self.is_matrix);
+        self.values.par_chunks_mut(CHUNK * stride).enumerate().try_for_each(|(index, part)| {
+            let (first, count) = (index * CHUNK, part.len() / stride);
+            let out = ArrayViewMut2::from_shape((count, stride), &mut *part).expect("whole rows");
+            let own = loadings.slice(s![first..first + count, ..]);
+            subtract_product(out, own, if is_matrix { loadings.t() } else { scores.t() });
+            for (row, own) in part.chunks_mut(stride).zip(&scales[first..]) {
+                if is_matrix {
+                    row.iter_mut().zip(&scales).for_each(|(entry, other)| *entry *= own * other);
+                } else {
+                    row.iter_mut().for_each(|entry| *entry *= own);
                 }
             }
             control.check()
-        })?;
-        let deviations =
-            self.deviations.iter().zip(shares).map(|(deviation, share)| deviation * share).collect();
-        Ok(Self { values, deviations, rows: self.rows - whiten.ncols() as f64, ..*self })
-    }
-
-    /// The correlations among weighted sums of the variables, one sum for each list of terms.
-    pub fn of_sums(&self, sums: &[Vec<(usize, f64)>], control: &Control) -> Result<Self> {
-        let mut values = Buffer::zeroed(self.values.len())?;
-        let combine = |(out, terms): (&mut [f64], &Vec<(usize, f64)>)| {
-            for &(v, weight) in terms {
-                out.iter_mut().zip(self.row(v)).for_each(|(total, value)| *total += weight * value);
-            }
-            let variance = if self.is_matrix {
-                terms.iter().map(|&(v, weight)| weight * out[v]).sum()
-            } else {
-                dot(out, out)
-            };
-            control.check().map(|()| if variance > DETERMINED { variance.sqrt().recip() } else { 0.0 })
-        };
-        let scales: Vec<f64> =
-            values.par_chunks_mut(self.stride).zip(sums).map(combine).collect::<Result<_>>()?;
-        values.par_chunks_mut(self.stride).zip(&scales).try_for_each_init(
-            Vec::new,
-            |half, (row, scale)| {
-                row.iter_mut().for_each(|entry| *entry *= scale);
-                if self.is_matrix {
-                    half.clear();
-                    half.extend_from_slice(row);
-                    for ((entry, terms), scale) in row.iter_mut().zip(sums).zip(&scales) {
-                        *entry = scale * terms.iter().map(|&(v, weight)| weight * half[v]).sum::<f64>();
-                    }
-                }
-                control.check()
-            },
-        )?;
-        Ok(Self { values, deviations: self.deviations.clone(), ..*self })
+        })
     }
 }

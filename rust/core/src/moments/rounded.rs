@@ -24,7 +24,7 @@ pub(super) struct Rounded<T: Integer> {
     entries: Buffer<[T; 2]>,
     starts: Vec<[T::Sum; PANEL]>,
     /// What the integer 1 stands for, in each variable of each panel.
-    units: Vec<[f32; PANEL]>,
+    pub(super) units: Vec<[f32; PANEL]>,
     pub(super) errors: Vec<[f32; PANEL]>,
 }
 
@@ -75,33 +75,23 @@ impl<T: Integer> Rounded<T> {
         side
     }
 
-    /// Sets `tile` to the correlations of a panel with `rows`, whose left side is `side`.
-    pub(super) fn fill(
+    /// Sets `totals` to the products of a panel with the `group`th `ROWS` variables of a left `side`.
+    pub(super) fn multiply(
         &self,
-        rows: Range<usize>,
         side: &[LeftStep],
+        group: usize,
         panel: usize,
-        tile: &mut [[f32; PANEL]],
+        totals: &mut [[i32; PANEL]; ROWS],
     ) {
-        let blocks = self.steps.div_ceil(self.block);
-        let (right, starts) = (self.panel(panel), &self.starts[panel * blocks..][..blocks]);
-        let (row_units, units) = (&self.units.as_flattened()[rows], self.units[panel]);
-        let mut totals = [[0; PANEL]; ROWS];
-        for (left, row_units, tile) in
-            izip!(side.chunks(self.steps), row_units.chunks(ROWS), tile.chunks_mut(ROWS))
-        {
-            multiply_panel::<T>(left, right, starts, self.block, &mut totals);
-            vectorized(
-                #[inline(always)]
-                || {
-                    for ((row, totals), &row_unit) in tile.iter_mut().zip(&totals).zip(row_units) {
-                        for lane in 0..PANEL {
-                            row[lane] = totals[lane] as f32 * (row_unit * units[lane]);
-                        }
-                    }
-                },
-            );
-        }
+        let (left, blocks) =
+            (&side[group * self.steps..][..self.steps], self.starts.len() / self.units.len());
+        multiply_panel::<T>(
+            left,
+            self.panel(panel),
+            &self.starts[panel * blocks..][..blocks],
+            self.block,
+            totals,
+        );
     }
 }
 

@@ -9,23 +9,26 @@ use rayon::prelude::*;
 
 use super::correlations::Correlations;
 use super::rounded::{FLOAT_ERROR, Rounded};
-use crate::numeric::integers::LeftStep;
 pub(crate) use crate::numeric::integers::PANEL;
-use crate::numeric::{lanes_where, set_lanes, vectorized};
+use crate::numeric::integers::{LeftStep, ROWS};
+use crate::numeric::{lanes_where, nearest_integer, set_lanes, vectorized};
 use crate::{Control, Result, Vertex};
 
-/// A tile has up to this many rows, and `PANEL` columns.
+/// The rows of one task, which stay in the second cache while the panels pass.
 pub(crate) const BAND: usize = 3 * PANEL;
 
 /// Bytes multiply nearly twice as fast as 16 bits, but their error sends more pairs on to float64. They pay if
 /// that is under a hundredth of the independent pairs: those beyond this many standard errors.
 const BYTES_PAY: f64 = 2.6;
+/// A stored matrix is screened as integers too, in this unit.
+const MATRIX_UNIT: f32 = 1.0 / (1 << 30) as f32;
 
 /// Variables are counted by their place in `order`.
 pub(crate) struct Tiles<'a> {
     correlations: &'a Correlations,
     order: Vec<Vertex>,
     source: Source,
+    units: Vec<[f32; PANEL]>,
     /// A rough correlation is within the sum of its two variables' errors of the true one.
     errors: Vec<[f32; PANEL]>,
 }
@@ -34,6 +37,44 @@ enum Source {
     Matrix,
     Bytes(Rounded<i8>),
     Words(Rounded<i16>),
+}
+
+impl Source {
+    fn new(correlations: &Correlations, order: &[Vertex], floor: f64, control: &Control) -> Result<Self> {
+        if correlations.is_matrix {
+            return Ok(Self::Matrix);
+        }
+        let bytes_pay = |error: f64| (floor - error) * correlations.rows().sqrt() > BYTES_PAY;
+        if bytes_pay(0.0) {
+            let bytes = Rounded::new(correlations, order, control)?;
+            let total: f64 = bytes.errors.as_flattened().iter().copied().map(f64::from).sum();
+            if bytes_pay(2.0 * total / order.len() as f64) {
+                return Ok(Self::Bytes(bytes));
+            }
+        }
+        Rounded::new(correlations, order, control).map(Self::Words)
+    }
+}
+
+/// The rough correlations of a few variables with a panel.
+pub(crate) struct Tile<'a> {
+    pub rows: Range<usize>,
+    pub panel: usize,
+    totals: &'a [[i32; PANEL]; ROWS],
+    units: &'a [[f32; PANEL]],
+}
+
+impl Tile<'_> {
+    /// The correlations of one of the `rows`. Those past the last variable are zero.
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> [f32; PANEL] {
+        let (totals, units) = (&self.totals[row - self.rows.start], &self.units[self.panel]);
+        let (unit, mut values) = (self.units.as_flattened()[row], [0.0; PANEL]);
+        for lane in 0..PANEL {
+            values[lane] = totals[lane] as f32 * units[lane] * unit;
+        }
+        values
+    }
 }
 
 /// The size of correlation from which a vertex's pairs are wanted. It may rise during a scan.
@@ -71,25 +112,14 @@ impl<'a> Tiles<'a> {
         floor: f64,
         control: &Control,
     ) -> Result<Self> {
-        let bytes_pay = |error: f64| (floor - error) * correlations.rows().sqrt() > BYTES_PAY;
-        if correlations.is_matrix {
-            let errors = vec![[FLOAT_ERROR; PANEL]; order.len().div_ceil(PANEL)];
-            return Ok(Self { correlations, order, source: Source::Matrix, errors });
-        }
-        if bytes_pay(0.0) {
-            let bytes = Rounded::<i8>::new(correlations, &order, control)?;
-            let total: f64 = bytes.errors.as_flattened().iter().copied().map(f64::from).sum();
-            if bytes_pay(2.0 * total / order.len() as f64) {
-                return Ok(Self {
-                    correlations,
-                    order,
-                    errors: bytes.errors.clone(),
-                    source: Source::Bytes(bytes),
-                });
-            }
-        }
-        let words = Rounded::<i16>::new(correlations, &order, control)?;
-        Ok(Self { correlations, order, errors: words.errors.clone(), source: Source::Words(words) })
+        let source = Source::new(correlations, &order, floor, control)?;
+        let all = |value: f32| vec![[value; PANEL]; order.len().div_ceil(PANEL)];
+        let (units, errors) = match &source {
+            Source::Matrix => (all(MATRIX_UNIT.sqrt()), all(FLOAT_ERROR)),
+            Source::Bytes(bytes) => (bytes.units.clone(), bytes.errors.clone()),
+            Source::Words(words) => (words.units.clone(), words.errors.clone()),
+        };
+        Ok(Self { correlations, order, source, units, errors })
     }
 
     /// A bound on the error of any entry.
@@ -97,36 +127,42 @@ impl<'a> Tiles<'a> {
         2.0 * self.errors.as_flattened().iter().copied().fold(0.0, f32::max)
     }
 
-    /// Calls `visit` with each panel from `first_panel` on, and its tile with `rows`. Columns past the last
-    /// variable are zero.
+    /// Visits the tiles of `rows` with each panel from `first_panel` on, a panel at a time.
     pub(crate) fn along(
         &self,
         rows: Range<usize>,
         first_panel: usize,
-        mut visit: impl FnMut(usize, &[[f32; PANEL]]) -> Result<()>,
+        control: &Control,
+        mut visit: impl FnMut(&Tile),
     ) -> Result<()> {
         let side: Vec<LeftStep> = match &self.source {
             Source::Matrix => Vec::new(),
             Source::Bytes(bytes) => bytes.left_side(rows.clone()),
             Source::Words(words) => words.left_side(rows.clone()),
         };
-        let mut tile = vec![[0.0; PANEL]; rows.len()];
+        let mut totals = [[0; PANEL]; ROWS];
         for (panel, columns) in self.order.chunks(PANEL).enumerate().skip(first_panel) {
-            match &self.source {
-                Source::Matrix => self.copy(&self.order[rows.clone()], columns, &mut tile),
-                Source::Bytes(bytes) => bytes.fill(rows.clone(), &side, panel, &mut tile),
-                Source::Words(words) => words.fill(rows.clone(), &side, panel, &mut tile),
+            for (group, first) in rows.clone().step_by(ROWS).enumerate() {
+                let rows = first..rows.end.min(first + ROWS);
+                match &self.source {
+                    Source::Matrix => self.copy(&self.order[rows.clone()], columns, &mut totals),
+                    Source::Bytes(bytes) => bytes.multiply(&side, group, panel, &mut totals),
+                    Source::Words(words) => words.multiply(&side, group, panel, &mut totals),
+                }
+                visit(&Tile { rows, panel, totals: &totals, units: &self.units });
             }
-            visit(panel, &tile)?;
+            control.advance(1)?;
         }
         Ok(())
     }
 
-    fn copy(&self, rows: &[Vertex], columns: &[Vertex], tile: &mut [[f32; PANEL]]) {
-        for (out, &a) in tile.iter_mut().zip(rows) {
+    fn copy(&self, rows: &[Vertex], columns: &[Vertex], totals: &mut [[i32; PANEL]]) {
+        for (out, &a) in totals.iter_mut().zip(rows) {
             let stored = self.correlations.row(a);
-            out.iter_mut().zip(columns).for_each(|(entry, &b)| *entry = stored[b] as f32);
-            out[columns.len()..].fill(0.0);
+            for (entry, &b) in out.iter_mut().zip(columns) {
+                *entry = nearest_integer(stored[b] / f64::from(MATRIX_UNIT));
+            }
+            out[columns.len()..].fill(0);
         }
     }
 
@@ -145,24 +181,20 @@ impl<'a> Tiles<'a> {
         let (order, errors) = (&self.order, self.errors.as_flattened());
         let cutoff = |place: usize| order.get(place).map_or(f32::INFINITY, |&v| cutoffs[v].get());
         let band = |first: usize| {
-            let (rows, mut state, mut hits) = (first..leading.min(first + BAND), start(), Vec::new());
-            let mut limits = Limits { rows: Vec::new(), columns: [0.0; PANEL] };
-            self.along(rows.clone(), first / PANEL, |panel, tile| {
-                limits.rows.clear();
-                limits.rows.extend(rows.clone().map(cutoff));
-                limits.columns = std::array::from_fn(|lane| cutoff(panel * PANEL + lane));
-                limits.list_hits(tile, &errors[rows.clone()], &self.errors[panel], &mut hits);
-                for (row, lane) in hits.drain(..) {
-                    let (a, b, size) = (first + row, panel * PANEL + lane, tile[row][lane].abs());
-                    if a < b && b < order.len() {
-                        let error = errors[a] + errors[b];
-                        visit(
-                            &mut state,
-                            Suspect { a: order[a], b: order[b], least: size - error, most: size + error },
-                        );
-                    }
+            let (mut state, mut column_cutoffs, mut hits) = (start(), [0.0; PANEL], Vec::new());
+            self.along(first..leading.min(first + BAND), first / PANEL, control, |tile| {
+                let left = tile.panel * PANEL;
+                if tile.rows.start == first {
+                    column_cutoffs = std::array::from_fn(|lane| cutoff(left + lane));
                 }
-                control.advance(1)
+                self.list_hits(tile, cutoff, &column_cutoffs, &mut hits);
+                for (a, b, size) in hits.drain(..).filter(|&(a, b, _)| a < b && b < order.len()) {
+                    let error = errors[a] + errors[b];
+                    visit(
+                        &mut state,
+                        Suspect { a: order[a], b: order[b], least: size - error, most: size + error },
+                    );
+                }
             })?;
             Ok((first, state))
         };
@@ -177,35 +209,33 @@ impl<'a> Tiles<'a> {
         bands.sort_unstable_by_key(|(first, _)| *first);
         Ok(bands.into_iter().map(|(_, state)| state).collect())
     }
-}
 
-/// The cutoffs of a tile's rows and columns.
-struct Limits {
-    rows: Vec<f32>,
-    columns: [f32; PANEL],
-}
-
-impl Limits {
-    /// Lists the row and column of each entry that, given its error, may reach either cutoff.
+    /// Lists the row, column and size of each entry that, given its error, may reach either cutoff.
     fn list_hits(
         &self,
-        tile: &[[f32; PANEL]],
-        row_errors: &[f32],
-        column_errors: &[f32; PANEL],
-        hits: &mut Vec<(usize, usize)>,
+        tile: &Tile,
+        row_cutoff: impl Fn(usize) -> f32,
+        column_cutoffs: &[f32; PANEL],
+        hits: &mut Vec<(usize, usize, f32)>,
     ) {
+        let column_errors = &self.errors[tile.panel];
         vectorized(
             #[inline(always)]
             || {
-                for (row, ((entries, &cutoff), &error)) in
-                    tile.iter().zip(&self.rows).zip(row_errors).enumerate()
-                {
-                    let reaches = |lane: usize| {
-                        let lower = if cutoff < self.columns[lane] { cutoff } else { self.columns[lane] };
-                        entries[lane].abs() + column_errors[lane] >= lower - error
-                    };
-                    if (0..PANEL).fold(false, |any, lane| any | reaches(lane)) {
-                        hits.extend(set_lanes(lanes_where(reaches)).map(|lane| (row, lane)));
+                for row in tile.rows.clone() {
+                    let (values, cutoff, error) =
+                        (tile.row(row), row_cutoff(row), self.errors.as_flattened()[row]);
+                    // A margin is negative where the entry falls short, so the sign bits tell if all do.
+                    let (mut margins, mut signs) = ([0.0; PANEL], -1);
+                    for lane in 0..PANEL {
+                        let lower = if cutoff < column_cutoffs[lane] { cutoff } else { column_cutoffs[lane] };
+                        margins[lane] = values[lane].abs() + column_errors[lane] + error - lower;
+                        signs &= margins[lane].to_bits() as i32;
+                    }
+                    if signs >= 0 {
+                        for lane in set_lanes(lanes_where(|lane| margins[lane] >= 0.0)) {
+                            hits.push((row, tile.panel * PANEL + lane, values[lane].abs()));
+                        }
                     }
                 }
             },

@@ -129,6 +129,8 @@ pub fn multiply_panel<T: Integer>(
             #[inline(always)]
             || sum_blocks(with, left, right, starts, block, totals),
         ),
+        #[cfg(target_arch = "aarch64")]
+        Arch::Neon(with) => sum_blocks(with, left, right, starts, block, totals),
         _ => sum_blocks(Portable, left, right, starts, block, totals),
     }
 }
@@ -142,9 +144,9 @@ fn sum_blocks<T: Integer, I: Instructions>(
     block: usize,
     totals: &mut [[i32; PANEL]; ROWS],
 ) {
-    *totals = [[0; PANEL]; ROWS];
     let lanes = size_of::<I::Vector>() / size_of::<T::Sum>();
-    for ((left, right), start) in left.chunks(block).zip(right.chunks(block)).zip(starts) {
+    for (index, ((left, right), start)) in left.chunks(block).zip(right.chunks(block)).zip(starts).enumerate()
+    {
         // Two vectors of sums for each row fill the registers.
         for part in 0..PANEL / (2 * lanes) {
             let columns = 2 * lanes * part..2 * lanes * (part + 1);
@@ -160,7 +162,7 @@ fn sum_blocks<T: Integer, I: Instructions>(
             for row in 0..ROWS {
                 let sums: &[T::Sum] = bytemuck::cast_slice(&sums[row]);
                 for (total, &sum) in totals[row][columns.clone()].iter_mut().zip(sums) {
-                    *total += sum.into();
+                    *total = sum.into() + if index > 0 { *total } else { 0 };
                 }
             }
         }
@@ -224,7 +226,33 @@ impl Instructions for pulp::x86::V4 {
     }
 }
 
-/// Plain loops over 128 bits, which the compiler turns into NEON or SSE2.
+/// NEON multiplies single lanes, so each pair is split first. The splits are shared by a row or a column of sums.
+#[cfg(target_arch = "aarch64")]
+impl Instructions for pulp::aarch64::Neon {
+    type Vector = [i32; 4];
+
+    #[inline(always)]
+    fn splat(self, value: u32) -> Self::Vector {
+        [value as i32; 4]
+    }
+
+    #[inline(always)]
+    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        let (neon, right) = (self.neon, cast(right));
+        let low_left = cast(neon.vandq_u16(cast(left), neon.vdupq_n_u16(0xff)));
+        let sums = neon.vmlaq_s16(cast(sums), low_left, neon.vshrq_n_s16::<8>(neon.vshlq_n_s16::<8>(right)));
+        cast(neon.vmlaq_s16(sums, cast(neon.vshrq_n_u16::<8>(cast(left))), neon.vshrq_n_s16::<8>(right)))
+    }
+
+    #[inline(always)]
+    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
+        let (neon, left, right) = (self.neon, cast(left), cast(right));
+        let sums = neon.vmlal_s16(cast(sums), neon.vmovn_s32(left), neon.vmovn_s32(right));
+        cast(neon.vmlal_s16(sums, neon.vshrn_n_s32::<16>(left), neon.vshrn_n_s32::<16>(right)))
+    }
+}
+
+/// Plain loops, for any other processor.
 #[derive(Clone, Copy)]
 struct Portable;
 
@@ -260,5 +288,42 @@ impl Instructions for Portable {
             sums[lane] = sums[lane].wrapping_add(products[2 * lane] + products[2 * lane + 1]);
         }
         sums
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Vectors at the limits of `T`, with every pattern of signs, against plain sums.
+    fn check<T: Integer>(size: i32, block: usize) {
+        let entry = |vector: usize, i: usize| T::wrapped(size * [1, -1, 1, 1, 0, -1, -1][vector * i / 2 % 7]);
+        let pair = |vector: usize, step: usize| [entry(vector, 2 * step), entry(vector, 2 * step + 1)];
+        let steps = if T::BLOCK < usize::MAX { 3 * block } else { block };
+        let left = Vec::from_iter((0..steps).map(|i| std::array::from_fn(|row| T::left_pair(pair(row, i)))));
+        let right = Vec::from_iter((0..steps).map(|i| std::array::from_fn(|lane| pair(lane, i))));
+        let start = |first: usize, lane| {
+            T::start(&Vec::from_iter((2 * first..2 * (first + block)).map(|i| entry(lane, i))))
+        };
+        let starts = Vec::from_iter(
+            (0..steps).step_by(block).map(|first| std::array::from_fn(|lane| start(first, lane))),
+        );
+        let plain =
+            |row, lane| (0..2 * steps).map(|i| entry(row, i).into() * entry(lane, i).into()).sum::<i32>();
+        let expected: [[i32; PANEL]; ROWS] =
+            std::array::from_fn(|row| std::array::from_fn(|lane| plain(row, lane)));
+        let mut totals = [[7; PANEL]; ROWS];
+        multiply_panel::<T>(&left, &right, &starts, block, &mut totals);
+        assert_eq!(totals, expected);
+        sum_blocks::<T, _>(Portable, &left, &right, &starts, block, &mut totals);
+        assert_eq!(totals, expected);
+    }
+
+    #[test]
+    fn sums_are_exact_up_to_the_limits() {
+        check::<i8>(90, 2);
+        check::<i8>(21, 36);
+        check::<i16>(32_767, 1);
+        check::<i16>(3_276, 100);
     }
 }

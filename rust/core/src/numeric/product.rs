@@ -7,7 +7,8 @@ pub fn multiply<T: NdFloat>(out: ArrayViewMut2<T>, left: ArrayView2<T>, right: A
     scaled_product(out, T::one(), left, right, add);
 }
 
-pub(super) fn subtract_product(out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
+/// Takes `left · right` from `out`.
+pub fn subtract_product(out: ArrayViewMut2<f64>, left: ArrayView2<f64>, right: ArrayView2<f64>) {
     scaled_product(out, -1.0, left, right, true);
 }
 

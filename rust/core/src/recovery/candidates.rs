@@ -11,7 +11,7 @@ use super::conditioning::NEAR_COPY;
 use super::evidence::Tester;
 use crate::independence::{Gaussian, critical_correlation, symmetric};
 use crate::levelwise::{Procedure, prune};
-use crate::moments::Correlations;
+use crate::moments::{Screen, Sum};
 use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
 
@@ -29,7 +29,7 @@ const LATE_BY_CHANCE: f64 = 4.0;
 /// The first candidates. uPC runs to order 1 with the significant ones as G_0, and its edges start as certain.
 pub(super) fn first(tester: &Tester, control: &Control) -> Result<Vec<Pair>> {
     let (correlations, p) = (tester.correlations, tester.correlations.vertex_count());
-    let mut pairs = strongest(tester, correlations, MARGINAL, BY_CHANCE, &[], "order 0", control)?;
+    let mut pairs = strongest(tester, None, MARGINAL, BY_CHANCE, &[], "order 0", control)?;
     let alpha = (0.5 / p as f64).min(0.01);
     let critical = critical_correlation(alpha, tester.rows, 0);
     let graph = symmetric(&later_ends(p, pairs.iter().filter(|pair| pair.marginal.abs() > critical)));
@@ -90,7 +90,7 @@ pub(super) fn residual(tester: &Tester, known: &[Pair], late: bool, control: &Co
     let sums: Vec<_> = (0..neighbors.len()).into_par_iter().map(regression).collect::<Result<_>>()?;
     strongest(
         tester,
-        &correlations.of_sums(&sums, control)?,
+        Some(&sums),
         RESIDUAL,
         if late { LATE_BY_CHANCE } else { BY_CHANCE },
         known,
@@ -101,21 +101,26 @@ pub(super) fn residual(tester: &Tester, known: &[Pair], late: bool, control: &Co
 
 fn strongest(
     tester: &Tester,
-    screened: &Correlations,
+    sums: Option<&[Sum]>,
     count: usize,
     by_chance: f64,
     known: &[Pair],
     stage: &str,
     control: &Control,
 ) -> Result<Vec<Pair>> {
-    let p = screened.vertex_count();
+    let p = tester.correlations.vertex_count();
     let known = later_ends(p, known.iter());
     let new = |a: Vertex, b: Vertex| known[a].binary_search(&(b as u32)).is_err();
     let floor = critical_correlation((by_chance / p as f64).min(0.2), tester.rows, 0);
     let pair = |(a, b, strength): (u32, u32, f64)| {
         Pair::new(a, b, tester.correlations.get(a as Vertex, b as Vertex), strength)
     };
-    Ok(screened.strongest_pairs(count, floor, None, new, stage, control)?.into_par_iter().map(pair).collect())
+    Ok(tester
+        .correlations
+        .strongest_pairs(Screen { count, floor, among: None, sums }, new, stage, control)?
+        .into_par_iter()
+        .map(pair)
+        .collect())
 }
 
 fn later_ends<'a>(vertices: usize, pairs: impl Iterator<Item = &'a Pair>) -> Vec<Vec<u32>> {

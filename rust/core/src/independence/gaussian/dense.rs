@@ -11,7 +11,7 @@ use super::first_order::Weakest;
 use crate::independence::partial::Residual;
 use crate::independence::test::{Adjacency, Sweep, Swept};
 use crate::moments::Correlations;
-use crate::moments::tiles::{BAND, PANEL, Tiles};
+use crate::moments::tiles::{BAND, PANEL, Tile, Tiles};
 use crate::numeric::{Buffer, lanes_where, set_lanes, vectorized};
 use crate::{Control, Result, Vertex};
 
@@ -46,16 +46,12 @@ impl Table {
         let mut entries = Buffer::zeroed(p * stride)?;
         let (low, high) =
             (((critical as f32 - error) * ONE) as i16, ((critical as f32 + error) * ONE + 1.0) as i16);
-        control.begin("order 0", p);
+        control.begin("order 0", p.div_ceil(BAND) * stride / PANEL);
         let band = |found: &mut Vec<u32>, (index, band): (usize, &mut [i16])| {
             let rows = index * BAND..index * BAND + band.len() / stride;
-            tiles.along(rows.clone(), 0, |panel, tile| {
-                for (row, from) in band.chunks_mut(stride).zip(tile) {
-                    quantize(&mut row[panel * PANEL..][..PANEL], from);
-                }
-                control.check()
+            tiles.along(rows.clone(), 0, control, |tile| {
+                quantize(&mut band[(tile.rows.start - rows.start) * stride..], stride, tile)
             })?;
-            control.advance(rows.len())?;
             let neighbors = |(a, row): (Vertex, &mut [i16])| {
                 row[a] = 0;
                 let exact =
@@ -86,12 +82,20 @@ impl Table {
     }
 }
 
-fn quantize(to: &mut [i16], from: &[f32]) {
+/// Writes a tile into the table's `rows`, which begin with its first.
+fn quantize(rows: &mut [i16], stride: usize, tile: &Tile) {
     // Adding 1.5 · 2²³ leaves the nearest integer in the low bits, and unlike a cast it vectorizes.
     let rounded = |value: f32| (value.clamp(-1.0, 1.0) * ONE + 12_582_912.0).to_bits() as i16;
     vectorized(
         #[inline(always)]
-        || to.iter_mut().zip(from).for_each(|(to, &from)| *to = rounded(from)),
+        || {
+            for (out, row) in rows.chunks_mut(stride).zip(tile.rows.clone()) {
+                out[tile.panel * PANEL..]
+                    .iter_mut()
+                    .zip(&tile.row(row))
+                    .for_each(|(to, &from)| *to = rounded(from));
+            }
+        },
     );
 }
 

@@ -1,0 +1,96 @@
+//! Sparse columns to correlations.
+
+use ancestral_core::moments::{Correlations, SparseColumns};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, ToPyArray};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::moments::NativeCorrelations;
+use crate::runtime::Job;
+
+#[derive(FromPyObject)]
+enum Entries<'py> {
+    Double(PyReadonlyArray1<'py, f64>),
+    Single(PyReadonlyArray1<'py, f32>),
+}
+
+/// Correlations that nothing else holds yet, so that factors can be removed in place: two copies of the matrix
+/// might not fit.
+#[pyclass]
+struct Draft(Option<Correlations>);
+
+fn finished() -> PyErr {
+    PyValueError::new_err("the draft has been finished, or was interrupted")
+}
+
+impl Draft {
+    fn correlations(&self) -> PyResult<&Correlations> {
+        self.0.as_ref().ok_or_else(finished)
+    }
+}
+
+#[pymethods]
+impl Draft {
+    /// The first three are the `indptr`, `indices` and `data` of a SciPy array of compressed columns.
+    #[new]
+    fn new(
+        starts: PyReadonlyArray1<i64>,
+        rows: PyReadonlyArray1<i32>,
+        values: Entries,
+        row_count: usize,
+        covariates: PyReadonlyArray2<f64>,
+        job: Job,
+    ) -> PyResult<Self> {
+        let (starts, rows, covariates) = (starts.as_slice()?, rows.as_slice()?, covariates.as_array());
+        let correlations = match &values {
+            Entries::Double(values) => {
+                let columns = SparseColumns { starts, rows, values: values.as_slice()?, row_count };
+                job.run(|control| Correlations::from_sparse(columns, covariates, control))
+            }
+            Entries::Single(values) => {
+                let columns = SparseColumns { starts, rows, values: values.as_slice()?, row_count };
+                job.run(|control| Correlations::from_sparse(columns, covariates, control))
+            }
+        };
+        Ok(Self(Some(correlations?)))
+    }
+
+    #[getter]
+    fn rows(&self) -> PyResult<f64> {
+        Ok(self.correlations()?.rows())
+    }
+
+    #[getter]
+    fn deviations<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        Ok(self.correlations()?.deviations().to_pyarray(py))
+    }
+
+    /// The weights of the first `count` principal components; with `None`, of those that look hidden.
+    fn factors<'py>(&self, count: Option<usize>, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        let correlations = self.correlations()?;
+        let weights = job.run(|control| match count {
+            Some(count) => correlations.principal_components(count, control),
+            None => correlations.hidden_factors(control),
+        })?;
+        Ok(weights.into_pyarray(job.labels.py()))
+    }
+
+    /// As the method of `Correlations`, but it changes this draft and returns it.
+    fn without<'py>(
+        mut this: PyRefMut<'py, Self>,
+        weights: PyReadonlyArray2<f64>,
+        job: Job,
+    ) -> PyResult<PyRefMut<'py, Self>> {
+        let (correlations, weights) = (this.0.take().ok_or_else(finished)?, weights.as_array());
+        this.0 = Some(job.run(|control| correlations.into_residuals(weights, control))?);
+        Ok(this)
+    }
+
+    fn finish(&mut self) -> PyResult<NativeCorrelations> {
+        Ok(NativeCorrelations { correlations: self.0.take().ok_or_else(finished)? })
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Draft>()
+}
