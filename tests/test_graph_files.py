@@ -1,5 +1,8 @@
 import itertools
 import os
+import shutil
+import subprocess
+from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
@@ -10,6 +13,10 @@ from hypothesis import strategies as st
 
 import ancestral as an
 from ancestral import Graph, GraphError
+from ancestral.files.graphs import read_graph_and_parts, write_graph
+from ancestral.files.matrices import to_sparse
+from ancestral.files.networkx import to_networkx
+from ancestral.files.parts import plain_columns
 
 PAG = Graph("b -> a, a <-> c, d -- e, f o-> c, f o-o g, e --o g", nodes=list("abcdefgh"))
 MAG = Graph("b -> a, d -> c, a <-> c, d -- e", nodes=list("abcde"))
@@ -28,7 +35,24 @@ AWKWARD = [
     "#1",
     "a -> b",
 ]
-AWKWARD += ["{x}", "[y]", "(z)", "edge", "source", "target", " padded ", "-", "->", "$x$", "//"]
+AWKWARD += [
+    "{x}",
+    "[y]",
+    "(z)",
+    "edge",
+    "source",
+    "target",
+    " padded ",
+    "-",
+    "->",
+    "$x$",
+    "//",
+    "-dose",
+    "%a",
+    "Node",
+    "-->",
+    "...",
+]
 
 
 @pytest.fixture
@@ -43,9 +67,10 @@ def read(tmp_path):
 @st.composite
 def graphs(draw, labels):
     nodes = draw(st.lists(labels, min_size=1, max_size=6, unique=True))
-    kind = draw(st.sampled_from(["dag", "undirected", "skeleton", "mag", "pag"]))
+    kind = draw(st.sampled_from(["dag", "undirected", "skeleton", "mag", "pag", "cpdag"]))
     symbols = {
         "dag": ["->"],
+        "cpdag": ["->", "--"],
         "mag": ["->", "<-", "<->", "--"],
         "pag": ["->", "o->", "<-o", "o-o", "--o", "o--"],
     }
@@ -66,7 +91,7 @@ def test_a_round_trip_keeps_everything_or_refuses_by_name(tmp_path_factory, endi
     except GraphError as error:
         assert any(repr(v) in str(error) for v in graph.nodes)
     else:
-        assert an.read_graph(path, kind=graph.kind if ending in ("txt", "tetrad") else None) == graph
+        assert an.read_graph(path) == graph
 
 
 @pytest.mark.parametrize("ending", sorted({*ENDINGS} - {"tetrad"}))
@@ -141,7 +166,10 @@ def test_dot_from_elsewhere(read):
         ("dag {\na -> b\nb ->\n}", "line 4: expected a name"),
         ("dag { a -> b", "expected '}'"),
         ("dag { a -> b -> c -> a }", "cycle"),
-        ("pdag { a -- b }", "unknown direction"),
+        ("a,b\nb,c\n", "line 1 is 'a,b'"),
+        ("a\nb-c\n", "line 2 is 'b-c'"),
+        ("0,1\n1,0\n", "coding"),
+        ("Graph Nodes:\na;b\n\nGraph Edges:\n1. a --> b\n\n2. a ==> b\n", "line 7"),
         pytest.param("dag " + "{" * 10_000, "nested at most", id="deep"),
         pytest.param(
             "dag { {G} -> {G} }".replace("G", " ".join(map(str, range(3000)))), "at most", id="wide"
@@ -256,7 +284,8 @@ def test_matrices_round_trip(tmp_path, coding, graph):
         (lambda: Graph("u -> a", latent="u").to_matrix("pcalg"), "'u'"),
         (lambda: Graph.from_matrix([[0, 101], [100, 0]], "ggm"), "several edges"),
         (lambda: Graph.from_matrix([[0, 4], [5, 0]], "causal-learn"), "several edges"),
-        (lambda: Graph.from_matrix([[0, 1], [0, 0]], "pcalg"), "no edge"),
+        (lambda: Graph.from_matrix([[0, 1], [0, 0]], "pcalg"), "no edge.*kind='cpdag'"),
+        (lambda: Graph.from_matrix([[0, 1], [1, 0]], "ggm"), r"UG\(\).*'adjacency'"),
         (lambda: Graph.from_matrix([[0, np.nan], [0, 0]], "adjacency"), "nan"),
         (lambda: Graph.from_matrix(np.eye(2), "adjacency"), "diagonal"),
         (lambda: Graph.from_matrix(np.ones((2, 3)), "adjacency"), "square"),
@@ -288,3 +317,141 @@ def test_graphml_and_networkx_agree(tmp_path):
         == Graph("a -- b -- c")
         == Graph.from_networkx(nx.path_graph("abc"))
     )
+
+
+CPDAG = Graph("a -> c, b -> c, a -> d, b -> d, c -- d", kind="cpdag")
+
+
+def test_a_cpdag_from_other_tools(read):
+    tetrad = (
+        "Graph Nodes:\na;b;c;d\n\nGraph Edges:\n1. a --> c\n2. b --> c\n3. a --> d\n4. d <-- b\n5. c --- d\n"
+    )
+    assert read(tetrad) == read("pdag { {a b} -> {c -- d} }") == CPDAG
+    amat = [[0, 0, 0, 0], [0, 0, 0, 0], [1, 1, 0, 1], [1, 1, 1, 0]]  # pcalg: amat[c, a] = 1 for a -> c
+    assert Graph.from_matrix(amat, "pcalg", names="abcd", kind="cpdag") == CPDAG
+    assert CPDAG.to_matrix("pcalg").loc[list("abcd"), list("abcd")].to_numpy().tolist() == amat
+    for coding in "causal-learn", "adjacency":
+        assert Graph.from_matrix(CPDAG.to_matrix(coding), coding) == CPDAG
+
+
+@pytest.mark.parametrize("coding", ["pcalg", "causal-learn", "ggm", "adjacency"])
+@given(graph=graphs(st.sampled_from([*AWKWARD, "a", "1", "2.5", "1,5", "x|y", "nan"]) | st.text(max_size=3)))
+def test_a_matrix_file_keeps_everything_or_refuses_by_name(tmp_path_factory, coding, graph):
+    path = tmp_path_factory.getbasetemp() / "matrix.csv"
+    try:
+        graph.write(path, coding)
+    except GraphError as error:
+        assert any(repr(v) in str(error) for v in graph.nodes)
+    else:
+        assert an.read_graph(path, coding) == graph
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("pag { b @-- a }", Graph("a --o b")),
+        ("dag { Node [latent] Node -> edge -> subgraph }", Graph("Node -> edge -> subgraph", latent="Node")),
+        ("dag { edge [u] Graph [s] edge -> Graph }", Graph("edge -> Graph", latent="edge", selected="Graph")),
+        ('graph { kind="undirected" u [latent] u -- v }', Graph("u -- v", latent="u")),
+        ("digraph { a, b -> c, d }", Graph("a -> c, a -> d, b -> c, b -> d", kind="mag")),
+        ("digraph { a, b [role=latent] }", Graph(nodes=["a", "b"], latent=["a", "b"], kind="mag")),
+        ('digraph { edge [dir=both] a -> b [dir="", arrowhead=""] }', Graph("a -> b", kind="mag")),
+        ('graph { a -- "b" + "c" }', Graph("a -- bc")),
+    ],
+)
+def test_the_finer_points_of_dagitty_and_dot(read, text, expected):
+    assert read(text) == expected
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "2. B ... C [no edge]:0.9;[B --> C]:0.1\n",
+        "Ambiguous triples (i.e. list of triples for which there is\nambiguous data):\n<A, B, C>\n",
+        "\nDotted underline triples:\n<A, B, C>\n",
+        "\nRun on Monday, with alpha 0.01.\nA --> C was dropped\n",
+    ],
+)
+def test_what_may_follow_tetrads_edges(read, rest):
+    assert read("Graph Nodes:\nA;B;C\n\nGraph Edges:\n1. A --> B\n" + rest) == Graph("A -> B, C", kind="mag")
+
+
+@pytest.mark.skipif(shutil.which("dot") is None, reason="needs Graphviz")
+def test_graphviz_shows_each_label_as_it_is(tmp_path):
+    labels = [*(label for label in AWKWARD if label == label.strip()), "a\\n", "end\\", "%5"]
+    Graph(nodes=labels).write(tmp_path / "g.dot")
+    svg = subprocess.run(["dot", "-Tsvg", tmp_path / "g.dot"], capture_output=True, check=True).stdout
+    assert [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")] == labels
+
+
+def test_roles_pass_between_graphml_and_networkx(tmp_path):
+    graph = Graph("u -> x, u -> y, y -> s", latent="u", selected="s")
+    graph.write(tmp_path / "ours.graphml")
+    nx.write_graphml(graph.to_networkx(), tmp_path / "theirs.graphml")
+    assert Graph.from_networkx(nx.read_graphml(tmp_path / "ours.graphml")) == graph
+    assert an.read_graph(tmp_path / "theirs.graphml") == graph
+
+
+def test_a_gzip_file_names_its_content(tmp_path):
+    PAG.write(tmp_path / "edges.csv.gz")
+    assert (tmp_path / "edges.csv.gz").read_bytes()[10:20] == b"edges.csv\0"
+
+
+SIGNED = Graph([("b", "--", "-a"), ("b", "--", "c")], ["lone"])
+TABLE = pd.DataFrame(
+    {
+        "source": ["c", "-a"],
+        "target": ["b", "b"],
+        "Weight": [-0.5, 0.25],
+        "score": [np.inf, np.nan],
+        "order": [1, 2],
+        "given": ["=SUM(A1)", "x, y"],
+    }
+)
+VARIABLES = pd.DataFrame(
+    {
+        "module": pd.array([1, 1, 2, None], dtype="Int64"),
+        "score": [0.5, 1.5, 2.5, 0.0],
+        "hub": [False, True, False, False],
+        "name": ["@one", "007", "<c>", None],
+    },
+    index=["-a", "b", "c", "lone"],
+)
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "graphml"])
+def test_evidence_and_the_variables_columns_come_back(tmp_path, ending):
+    write_graph(SIGNED, path := tmp_path / f"g.{ending}", table=TABLE, variables=VARIABLES)
+    graph, parts = read_graph_and_parts(path, None, None, str, "utf-8")
+    table, variables = parts.tables()
+    assert graph == SIGNED
+    pd.testing.assert_frame_equal(table[TABLE.columns[2:]], TABLE.iloc[:, 2:], check_dtype=False)
+    variables = variables.reindex(VARIABLES.index).rename(columns={"name_": "name"})
+    assert plain_columns(variables) == plain_columns(VARIABLES)
+
+
+def test_other_programs_see_the_evidence(tmp_path):
+    write_graph(SIGNED, tmp_path / "g.graphml", table=TABLE, variables=VARIABLES)
+    for found in (
+        nx.read_graphml(tmp_path / "g.graphml"),
+        to_networkx(SIGNED, table=TABLE, variables=VARIABLES),
+    ):
+        assert found.edges["b", "c"] == {"edge": "--", **TABLE.iloc[0, 2:]}
+        assert found.nodes["c"].items() >= {"module": 2, "score": 2.5, "hub": False}.items()
+        assert "module" not in found.nodes["lone"]
+    text = (tmp_path / "g.graphml").read_text()
+    ids = [key.get("id") for key in ElementTree.fromstring(text).findall("{*}key")]
+    assert ">INF<" in text and len(set(ids)) == len(ids)
+    matrix = to_sparse(SIGNED, table=TABLE, weight="Weight").toarray()
+    assert matrix[SIGNED.nodes.index("b")].tolist() == [0, 0, 0.25, -0.5] and (matrix == matrix.T).all()
+
+
+def test_no_cell_of_an_edge_table_is_a_formula(tmp_path):
+    write_graph(SIGNED, tmp_path / "g.csv", table=TABLE, variables=VARIABLES)
+    cells = pd.read_csv(tmp_path / "g.csv", dtype=str, keep_default_na=False).drop(columns="edge").to_numpy()
+    assert {cell for cell in cells.ravel() if cell.startswith(tuple("=+-@'"))} == {
+        "'-a",
+        "'=SUM(A1)",
+        "'@one",
+        "-0.5",
+    }

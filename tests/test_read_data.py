@@ -65,6 +65,13 @@ SAVED = {
     "trailing separators under the header": HEADER + "\n" + BODY.replace("\n", ",\n"),
     "left margin": "".join(f",{line}\n" for line in CSV.splitlines()),
     "left margin and names": "".join(f",{line}\n" for line in NAMED.to_csv().splitlines()),
+    "units": f"{HEADER}\nkg,cm,,s\n{BODY}",
+    "footnote": CSV + "\nSource: our own trial\n",
+    "padded footnote": CSV + "Source: our own trial,,,\n",
+    "commented-out row": CSV + "# 1.5,2,3,4\n",
+    "title beside the margin": "Trial 3\n"
+    + "".join(f",,{line}\n" for line in NAMED.to_csv(index_label="m").splitlines()),
+    "summary rows": pd.concat([NAMED, NAMED.describe().round(3)]).to_csv(),
     "excel's separator line": "sep=;\n" + CLEAN.to_csv(index=False, sep=";"),
 }
 
@@ -187,7 +194,11 @@ def test_a_first_column_of_levels_stays(read):
         ("a,b,c\n1,2,3\n\n4,5\n6,7,8\n", "line 4 has 2 cells"),
         ("a,b\n1.5,2\n3.5,4,5\n6.5,7\n", "line 3 has 3 cells"),
         ("a,b\n1,2\nabout 3,4\n5,6\n", "line 3 has 'about 3' in the numeric variable 'a'"),
-        ("a,b\nkg,cm\n1,2\n3,4\n", "line 2 has 'kg'"),
+        ("a,b\nkg,7\n1,2\n3,4\n", "line 2 has 'kg'"),
+        ("a;b,c\nu;v,w\nx;y,z\n", "separator="),
+        ("id,x,y\n# 1,1.5,2.5\ns2,3.5,1.5\ns3,0.5,4.5\n", "line 2, '# 1', .* comments="),
+        ("# 1,1.5,2.5\ns2,3.5,1.5\ns3,0.5,4.5\n", "line 1, '# 1', .* comments="),
+        ("id,x\na,1\nb,2\nc,3\nMean,2\nd,9\n", "'d' follows"),
         ('a,b\n1,"1,234"\n3,"4,567"\n', "'1,234'"),
         ("a,b\n1,5%\n3,7%\n", "'5%'"),
         ("yes,no\nno,no\nyes,yes\n", "header=False"),
@@ -261,3 +272,89 @@ def test_a_row_of_totals_is_no_observation(tmp_path, last, rows):
 def test_the_label_of_a_total_may_stand_in_a_column_of_numbers(tmp_path):
     (path := tmp_path / "a.csv").write_text("x,y\n1.5,10\n2.5,NA\n3.5,30\nTOTAL,40\n")
     assert an.read_data(path).x.tolist() == [1.5, 2.5, 3.5]
+
+
+@pytest.mark.parametrize("separator", [",", "\t", ";", "|"])
+@pytest.mark.parametrize("cells", [["2024 01", "2024 02"], ["555 1234", "12 7 9"], ["10.0.0.1", "10.0.0.2"]])
+def test_a_separator_that_splits_every_line_evenly_wins(read, separator, cells):
+    frame = pd.DataFrame({"x": [5.0, 6.0, 7.0, 9.0], "the period": cells * 2})
+    pd.testing.assert_frame_equal(read(frame.to_csv(sep=separator, index=False)), frame)
+
+
+def test_blanks_part_numbers_whose_row_names_hold_a_separator(read):
+    assert read("x y\nTP53|7157 1.5 2.5\nEGFR|1956 0.5 3.5\n").loc["EGFR|1956"].tolist() == [0.5, 3.5]
+
+
+def test_rows_that_start_like_comments(read):
+    text = "id,x\n# 1,1.5\n#2,2.5\ns3,3.5\ns4,4.5\n"
+    assert list(read(text, comments=False).index) == ["# 1", "#2", "s3", "s4"]
+    assert list(read(text, comments=True).index) == ["s3", "s4"]
+
+
+def test_what_is_passed_over_or_taken_for_names_is_reported(read):
+    text = "Trial 3\nid,x,y\nunit,kg,cm\na,1,5\n# checked\nb,2,6\nc,3,7\nMean,2,6\nSD,1,1\nSource: us\n"
+    frame = read(text)
+    assert frame.x.to_dict() == {"a": 1, "b": 2, "c": 3}
+    causes = ["'Trial 3'", "line 3", "'# checked'", "'Source: us'", "'id'", "'Mean', 'SD'"]
+    assert all(cause in note for cause, note in zip(causes, frame.attrs["notes"], strict=True))
+    assert read(NAMED.to_csv()).attrs == {}
+
+
+def test_a_subject_called_max_is_an_observation(read):
+    assert len(read("id,x,y\nAnn,1,9\nBo,2,8\nCy,7,1\nMax,3,3\n")) == 4
+
+
+def test_further_marks_of_missing_values(read):
+    frame = read(
+        "x,y,z\n-99,refused,a\n#NULL!,2,-\n.b,-99.0,a\n4,5,b\n", missing_values=[-99, "refused", "-"]
+    )
+    assert frame.count().tolist() == [1, 2, 3] and frame.y.sum() == 7
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet", "a.feather"])
+def test_options_mean_the_same_in_every_format(tmp_path, name):
+    frame = pd.DataFrame(
+        {"id": [7, 3, 5], "x": [1.5, -9, 2.5], "note": ["u", "v", "w"], "y": [4.0, 5.0, 6.0]}
+    )
+    writers = {"csv": frame.to_csv, "xlsx": frame.to_excel, "parquet": frame.to_parquet}
+    path = tmp_path / name
+    writers[name[2:]](path, index=False) if name[2:] in writers else frame.to_feather(path)
+    found = an.read_data(path, drop="note", missing_values=-9)
+    np.testing.assert_array_equal(found, [[1.5, 4], [np.nan, 5], [2.5, 6]])
+    assert list(map(str, found.index)) == ["7", "3", "5"] and "'id'" in found.attrs["notes"][0]
+    assert an.read_data(path, row_names="note", drop=["id", "v"]).y.to_dict() == {"u": 4, "w": 6}
+    with pytest.raises(an.DataError, match="no 'zz' to drop"):
+        an.read_data(path, drop="zz")
+
+
+def test_variables_without_names_keep_their_numbers_when_some_are_dropped(read):
+    pd.testing.assert_frame_equal(read(BODY, drop=1), read(BODY)[[0, 2, 3]])
+
+
+def test_repeated_names(read):
+    text = "a,b,a,a.1,a\n1,2,3,4,8\n5,6,NA,8,7\n"
+    assert list(read(text, repeated="number")) == ["a", "b", "a.2", "a.1", "a.3"]
+    assert read(text, repeated="mean").to_dict("list") == {"a": [4, 6], "b": [2, 6], "a.1": [4, 8]}
+
+
+def test_a_sheet_is_not_guessed_again(tmp_path):
+    frame = pd.DataFrame({"dose": ["1,5 2,5", "3,5 4,5", "1,5 2,5"]})
+    frame.to_excel(tmp_path / "a.xlsx", index=False)
+    pd.testing.assert_frame_equal(an.read_data(tmp_path / "a.xlsx"), frame)
+    NAMED.rename_axis("mouse").reset_index().to_excel(
+        tmp_path / "b.xlsx", index=False, startrow=1, startcol=1
+    )
+    pd.testing.assert_frame_equal(an.read_data(tmp_path / "b.xlsx"), NAMED)
+
+
+def test_survey_exports(read):
+    ids = '"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"\n'
+    for rows in "1,2\n3,4\n", "Agree,Never\nAgree,Often\n":
+        frame = read(f'Q1,Q2\n"How true,\nto you?",And this?\n{ids}{rows}')
+        assert frame.shape == (2, 2)
+        assert frame.attrs["variables"] == {"description": {"Q1": "How true,\nto you?", "Q2": "And this?"}}
+    frame = read(
+        "Respondent ID,Age,I feel,,\n,Open-Ended Response,calm,tense,sad\n11,30,1,2,3\n12,41,2,2,1\n"
+    )
+    assert list(frame) == ["Age", "I feel: calm", "I feel: tense", "I feel: sad"] and len(frame) == 2
+    assert read("a,b\nfirst,second\nyes,no\nno,no\n", header=2).a.tolist() == ["yes", "no"]

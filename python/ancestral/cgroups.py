@@ -4,8 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-# By a hierarchy's controllers: its folder, its file with the limit, and its count of what is not mere cache.
-_VERSIONS = {"": ("", "memory.max", "anon"), "memory": ("/memory", "memory.limit_in_bytes", "total_rss")}
+# By a hierarchy's controllers: its folder, its file with the limit, and its counts of what cannot be
+# freed. Shared memory is listed as cache, but has no file on disk to go back to.
+_VERSIONS = {
+    "": ("", "memory.max", ("anon", "shmem")),
+    "memory": ("/memory", "memory.limit_in_bytes", ("total_rss", "total_shmem")),
+}
 
 
 def room(groups: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> Iterator[int]:
@@ -17,7 +21,7 @@ def room(groups: str = "/proc/self/cgroup", root: str = "/sys/fs/cgroup") -> Ite
             for folder in (root + mount + "/".join(steps[: end + 1]) for end in range(len(steps))):
                 if (limit := _text(os.path.join(folder, limit_file)).strip()).isdigit():
                     counts = dict(map(str.split, _text(os.path.join(folder, "memory.stat")).splitlines()))
-                    yield int(limit) - int(counts.get(used, 0))
+                    yield int(limit) - sum(int(counts.get(name, 0)) for name in used)
 
 
 def _text(path: str) -> str:

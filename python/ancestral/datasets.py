@@ -13,9 +13,15 @@ def moth() -> Covariance:
     previous day's maximum), `wind` (average speed), `rain`, `cloud` (the percentage of starlight obscured)
     and `moth`, which is log(1 + the number caught).
 
+    Returns
+    -------
+    Covariance
+        The matrix of the six variables, which every function takes in place of rows.
+
     Examples
     --------
-    >>> moth().names
+    >>> import ancestral as an
+    >>> an.datasets.moth().names
     ('min', 'max', 'wind', 'rain', 'cloud', 'moth')
     """
     correlations = np.array(

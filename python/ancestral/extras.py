@@ -3,9 +3,11 @@
 from importlib.util import find_spec
 
 _MODULES = {
+    "anndata": ["anndata"],
     "excel": ["python_calamine"],
     "networkx": ["networkx"],
     "parquet": ["pyarrow"],
+    "survey": ["pyreadstat"],
     "plot": ["matplotlib", "fast_sugiyama", "graph_layout"],
 }
 

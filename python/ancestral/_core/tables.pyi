@@ -1,11 +1,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..files.delimited import Dialect
+from ..files.cells import Dialect
 from ..runtime import Job
 
+def number(cell: str, decimal: str) -> float | None: ...
 def split(
-    job: Job, text: str, skip: int, dialect: Dialect, width: int
+    job: Job, text: str, skip: int, dialect: Dialect, width: int, margin: int
 ) -> tuple[
     NDArray[np.float64],
     NDArray[np.int64],

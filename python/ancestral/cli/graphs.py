@@ -117,7 +117,13 @@ def convert(
     outputs = outputs if output is None else (output, *outputs)
     check_graph_outputs(outputs, graph, format)
     found, parts = load_graph(graph, reading["source_format"], reading["kind"], reading["encoding"])
-    emit_graph(found, parts, outputs, format, lambda path: _plotter(found, parts)(path=path))
+    emit_graph(
+        found,
+        parts.tables() if parts else (),
+        outputs,
+        format,
+        lambda path: _plotter(found, parts)(path=path),
+    )
 
 
 @click.command()

@@ -104,9 +104,7 @@ def _learn(name: str, file: str, outputs: tuple[str, ...], format: str | None, *
             stability.frequency(a, b) for a, b in zip(table["source"], table["target"], strict=True)
         ]
         summary, plot = "\n".join([summary, *stability._findings()]), stability.plot
-    from ..files.parts import Parts
-
-    emit_graph(result.graph, Parts.of_table(table), outputs, format, plot)
+    emit_graph(result.graph, (table,), outputs, format, plot)
     if not quiet:
         click.echo(summary, err=True)
 

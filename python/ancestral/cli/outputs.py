@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,7 +16,6 @@ from ..files.names import FORMATS, PICTURES, format_to_write
 from .inputs import Decorator, together
 
 if TYPE_CHECKING:
-    from ..files.parts import Parts
     from ..graphs.graph import Graph
 
 
@@ -84,7 +83,7 @@ def emit(texts: dict[str, str], pictures: Iterable[str], plot: Callable[..., obj
 
 def emit_graph(
     graph: Graph,
-    evidence: Parts | None,
+    tables: tuple[Any, ...],
     outputs: Sequence[str],
     format: str | None,
     plot: Callable[..., object],
@@ -93,5 +92,5 @@ def emit_graph(
     from ..files.graphs import graph_text
 
     names = [name for name in outputs or ["-"] if not is_picture(name)]
-    texts = {name: graph_text(graph, _format(name, format), evidence) for name in names}
+    texts = {name: graph_text(graph, _format(name, format), *tables) for name in names}
     emit(texts, filter(is_picture, outputs), plot)

@@ -1,21 +1,30 @@
 """Opening files: text in, and output that appears whole or not at all."""
 
+from __future__ import annotations
+
 import bz2
 import errno
 import gzip
+import io
 import lzma
 import os
 import shutil
+import sys
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from ..errors import DataError, GraphError
 from ..runtime import afford
 
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
 FilePath: TypeAlias = str | os.PathLike[str]
+# What reading a file that is cut short or badly compressed raises.
+READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
 _BLOCK = 1 << 22
 _COMPRESSED: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -41,14 +50,39 @@ def naming(path: FilePath, error: type[DataError | GraphError]) -> Iterator[None
         raise error(f"{os.fspath(path)}: {cause}") from cause.__cause__
 
 
+class Pipe(os.PathLike[str]):
+    """An input that can be read only once, and is therefore held. ``-`` is standard input."""
+
+    def __init__(self, name: str) -> None:
+        self._name = "standard input" if name == "-" else name
+        with (
+            naming(self, DataError),
+            nullcontext(sys.stdin.buffer) if name == "-" else open(name, "rb") as file,
+        ):
+            self.content = _all_bytes(file, 0)
+
+    def __fspath__(self) -> str:
+        return self._name
+
+
+def rereadable(name: str) -> FilePath:
+    """A path that may be opened several times."""
+    if name in ("-", "/dev/stdin"):
+        return Pipe("-")
+    return Pipe(name) if os.path.exists(name) and not (os.path.isfile(name) or os.path.isdir(name)) else name
+
+
 def open_binary(path: FilePath) -> IO[bytes]:
     """A local file's bytes, uncompressed."""
+    if isinstance(path, Pipe):
+        held = io.BytesIO(path.content)
+        return held if _opener(path) is open else _opener(path)(held, "rb")
     return _opener(path)(os.path.expanduser(path), "rb")
 
 
-def _all_bytes(binary: IO[bytes]) -> bytes:
+def _all_bytes(binary: IO[bytes], least: int) -> bytes:
     """A compressed file or a pipe shows its size only as it is read, so memory is checked on the way."""
-    step, blocks = max(os.fstat(binary.fileno()).st_size + 1, _BLOCK), list[bytes]()
+    step, blocks = max(least + 1, _BLOCK), list[bytes]()
     while not blocks or len(blocks[-1]) == step:
         if (size := step * (len(blocks) + 1)) > _BLOCK:
             afford(2 * size, "its text", "read a part of it, or save it as Parquet or .npy")
@@ -60,18 +94,33 @@ def read_text(path: FilePath, encoding: str = "utf-8") -> str:
     """A file's text, with plain line ends and no byte-order mark."""
     with open_binary(path) as binary:
         try:
-            text = _all_bytes(binary).decode(encoding)
+            size = len(path.content) if isinstance(path, Pipe) else os.fstat(binary.fileno()).st_size
+            text = _all_bytes(binary, size).decode(encoding)
         except UnicodeError as cause:
             raise DataError(
                 f"this is not {encoding} text; save it as UTF-8, or name its encoding (such as cp1252 or "
                 "utf-16) with encoding="
             ) from cause
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, LookupError) as cause:
+        except (*READ_ERRORS, LookupError) as cause:
             raise DataError(f"it cannot be read: {cause}") from cause
     if "\0" in text:
         raise DataError("this is not a text file; check the ending of its name, or set encoding=")
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def load_array(path: FilePath) -> NDArray[Any]:
+    """The matrix in a ``.npy`` file."""
+    import numpy as np
+
+    with open_binary(path) as file:
+        try:
+            values = np.lib.format.read_array(file, allow_pickle=False)
+        except (*READ_ERRORS, ValueError, MemoryError) as cause:
+            raise DataError(f"it cannot be read as a NumPy array: {cause}") from cause
+    if values.ndim != 2 or values.dtype.kind not in "biuf":
+        raise DataError(f"it holds {values.dtype} values of shape {values.shape}, not a matrix of numbers")
+    return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
 def _is_stream(path: Path) -> bool:
@@ -104,8 +153,13 @@ def writing(path: FilePath) -> Iterator[IO[bytes]]:
         return
     draft = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
-        with opener(draft, "xb") as file:
-            yield file
+        with open(draft, "xb") as raw:
+            if opener is gzip.open:  # its header has the name of the content, and by default the time
+                file = gzip.GzipFile(os.path.basename(path), "wb", fileobj=raw, mtime=0)
+            else:
+                file = raw if opener is open else opener(raw, "wb")
+            with file:
+                yield file
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

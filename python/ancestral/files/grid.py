@@ -1,4 +1,4 @@
-"""Delimited text as a frame of observations."""
+"""The cells of a text file or a sheet as a frame of observations."""
 
 from __future__ import annotations
 
@@ -6,167 +6,341 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from ..errors import DataError
+from ..errors import DataError, listing
 from ..labels import Label
 from . import headers
-from .delimited import Delimited, is_number
+from .annotations import is_annotation, note_on_annotations
+from .cells import Cells, Table, either_number
+from .layout import Layout, Reading
+from .row_names import COMPARED_COLUMNS, are_row_names, fractional, is_unnamed, note_on_row_names
+from .summaries import MOST_SUMMARIES, count_summaries
 
-if TYPE_CHECKING:
-    import pandas as pd
+# A number with a thousands mark, a currency, a percent sign, a bound or the wrong decimal mark.
+_DRESSED_NUMBER = re.compile(
+    r"[-+\u2212(<>]?[$€£]?\s?[-+]?(\d+|\d{1,3}(?P<mark>[.,\s'\u2019])(\d\d,)*\d{3}((?P=mark)\d{3})*)"
+    r"([.,]\d+)?(e[-+]?\d+)?\s?[-%)€]?",
+    re.IGNORECASE,
+)
 
-_DRESSED_NUMBER = re.compile(r"[-+\u2212(<>]?[$€£]?\d[\d.,\s']*(e[-+]?\d+)?[-%)€]?|#[A-Z/0]+[!?]", re.I)
+
+def read_grid(table: Table, layout: Layout) -> Reading:
+    """The observations in a table."""
+    start = headers.find_start(table, layout)
+    if start.header is False:
+        grid = Grid(table, start, layout, has_header=False)
+    else:
+        grid = Grid(table, start, layout, has_header=True)
+        if start.header is None and not grid.numbers_are_names():
+            grid = Grid(table, start, layout, has_header=False)
+    return grid.reading()
 
 
 class Grid:
-    """A rectangle of numbers and words under an optional header. With `transpose`, its rows are variables."""
+    """A rectangle of numbers and words under an optional header."""
 
-    def __init__(self, table: Delimited, skip: int | None, header: bool | None, transpose: bool) -> None:
-        self._transpose = transpose
-        start = headers.find_start(table, skip, header)
-        names, header = start.row.cells, start.header
-        if header is None:
-            self._load(table, start.row.line, start.width)
-            header = self._numbers_are_names(table, start)
-        elif header:
-            self._load(table, start.row.line, start.width)
-        if not header:
-            self._load(table, start.before, start.width)
-        self.names: list[str] | None = self._aligned(names, start.row.line) if header else None
-
-    def _load(self, table: Delimited, skip: int, width: int) -> None:
-        cells = table.cells(skip, width)
+    def __init__(self, table: Table, start: headers.Start, layout: Layout, *, has_header: bool) -> None:
+        self._table, self._start, self._layout, self._has_header = table, start, layout, has_header
+        self._notes = list(start.notes)
+        cells = table.cells(start.last_line if has_header else start.before, start.width, start.margin)
+        if layout.missing_numbers:
+            cells.values[np.isin(cells.values, layout.missing_numbers)] = np.nan
+        cells = self._without_footnotes(self._without_comments(cells))
         if not cells.lengths.size:
             raise DataError("it holds one row only, and no data under it")
-        usual = int(np.bincount(cells.lengths).argmax())
-        if (odd := np.flatnonzero(cells.lengths != usual)).size:
+        width = int(np.bincount(cells.lengths).argmax())
+        if (odd := np.flatnonzero(cells.lengths != width)).size:
             raise DataError(
-                f"line {cells.lines[odd[0]]} has {cells.lengths[odd[0]]} cells where most have {usual}; "
+                f"line {cells.lines[odd[0]]} has {cells.lengths[odd[0]]} cells where most have {width}; "
                 f"mend or remove it (cells were split at {table.dialect.separator!r})"
             )
-        if not self._transpose and headers.is_total(cells.last(), cells.values.reshape(-1, usual)):
-            cells = cells.without_last_row()
-        self.values = cells.values.reshape(-1, usual)
-        self.lines, self._cells = cells.lines, cells
-        vars(self).pop("first", None)
-        self.word_rows, self.word_columns = np.divmod(cells.word_places, usual)
-        self.words = np.array(cells.words, dtype=object)[cells.word_codes]
+        self._cells = cells
+        self._values = cells.values.reshape(-1, width)
+        self._word_rows, self._word_columns = np.divmod(cells.word_places, width)
+        self._words = np.array(cells.words, dtype=object)[cells.word_codes]
+
+    def _without_comments(self, cells: Cells) -> Cells:
+        if not (comments := self._table.comments(cells)):
+            return cells
+        rest, first, starts = cells.without(comments), cells.first(), cells.starts()
+        if self._table.dialect.comments is None and np.isin(rest.starts(), rest.word_places).all():
+            # The rows have names, so a comment that is as long as they are, with numbers, may be one of them.
+            for row in comments:
+                values = cells.values[starts[row] : starts[row] + cells.lengths[row]]
+                if len(values) >= self._start.width and not np.isnan(values).all():
+                    raise headers.doubtful_comment(cells.lines[row], first[row])
+        self._notes.append(
+            headers.passed_over([(cells.lines[row], first[row]) for row in comments], "comment")
+        )
+        return rest
+
+    def _without_footnotes(self, cells: Cells) -> Cells:
+        """Rows at the end that are one phrase and nothing else, in a table that is wider than that."""
+        rows, end = list[int](), len(cells.values)
+        last = cells.last(MOST_SUMMARIES)
+        for row, phrase in zip(range(len(cells.lengths) - 1, 0, -1), reversed(last), strict=False):
+            start = end - cells.lengths[row]
+            words = np.diff(np.searchsorted(cells.word_places, [start, end]))[0]
+            if (
+                self._start.width < 2
+                or " " not in phrase
+                or words != 1
+                or np.isfinite(cells.values[start:end]).any()
+            ):
+                break
+            rows.insert(0, row)
+            end = start
+        if rows:
+            found = zip(cells.lines[rows], last[-len(rows) :], strict=True)
+            self._notes.append(headers.passed_over(list(found), "footnote"))
+        return cells.without(rows)
 
     @cached_property
-    def first(self) -> list[str]:
+    def _first(self) -> list[str]:
         """Each row's first cell, as written."""
         return self._cells.first()
 
-    def _first_are_distinct(self) -> bool:
-        return len(set(self.first)) == len(self.first)
-
     def _first_may_be_names(self) -> bool:
-        return not headers.fractional(self.values[:, :1]).any() and self._first_are_distinct()
+        return not fractional(self._values[:, :1]).any() and len(set(self._first)) == len(self._first)
 
-    def _numbers_are_names(self, table: Delimited, start: headers.Start) -> bool:
-        names, width = start.row.cells, self.values.shape[1]
-        if len(names) == width - 1 and not table.line(start.row.line).endswith(table.dialect.separator):
+    def numbers_are_names(self) -> bool:
+        """Whether the row above the rectangle, which has no telling words, is a header."""
+        row, width = self._start.row, self._values.shape[1]
+        if len(row.cells) == width - 1 and not self._table.ends_in_gap(row):
             return True  # R leaves out the corner
-        if not names[0] and all(names[1:]) and self._first_may_be_names():
+        if not row.cells[0] and all(row.cells[1:]) and self._first_may_be_names():
             return True  # pandas leaves it empty
-        numbers = [
-            float(c.replace(",", ".").replace("\u2212", "-")) if is_number(c) else np.nan
-            for c in names[:width]
-        ]
-        row = np.array(numbers + [np.nan] * (width - len(numbers)))
-        return headers.numbers_are_names(row, self.values[:1000], start.row.line)
+        numbers = np.full(width, np.nan)
+        numbers[: len(row.cells)] = list(map(either_number, row.cells[:width]))
+        if found := headers.numbers_are_names(numbers, self._values[:1000], row.line):
+            self._notes.append(f"The numbers on line {row.line} of the file were taken for names.")
+        return found
 
-    def _aligned(self, names: list[str], line: int) -> list[str]:
+    @cached_property
+    def _names(self) -> list[str] | None:
         """A name for each column; R's `write.table` gives none to the column of row names."""
-        width = self.values.shape[1]
+        if not self._has_header:
+            return None
+        (line, names), width = self._start.row, self._values.shape[1]
         if len(names) == width - 1 and names[0] and self._first_may_be_names():
             return ["", *names]
         if len(names) > width:
             raise DataError(f"line {line} has {len(names)} names, but the rows under it have {width} cells")
         return names + [""] * (width - len(names))
 
-    def _has_row_names(self) -> bool:
-        if self.values.shape[1] < 2:
-            return False
-        name = self.names[0] if self.names else None
-        if headers.is_unnamed(name):
-            return True
-        words = self.words[self.word_columns == 0]
-        if not words.size:
-            return headers.numbers_are_row_names(name, self.values[:, :50], transpose=self._transpose)
-        if len(words) <= np.isfinite(self.values[:, 0]).sum() or all(map(_DRESSED_NUMBER.fullmatch, words)):
-            return False
-        return self._transpose or self._first_are_distinct()
+    def _text(self, column: int) -> NDArray[np.object_]:
+        """A column's cells as text, None where they are missing."""
+        inside = self._word_columns == column
+        return _as_text(self._values[:, column], self._word_rows[inside], self._words[inside])
 
-    def frame(self, row_names: bool | None) -> pd.DataFrame:
+    def _naming_column(self) -> int | None:
+        """The column that names the rows."""
+        wanted, names = self._layout.row_names, self._names
+        if isinstance(wanted, str):
+            if wanted not in (names or ()):
+                raise DataError(f"it has no column {wanted!r} for row_names=; it has {listing(names or ())}")
+            return (names or []).index(wanted)
+        if wanted is not None:
+            return 0 if wanted else None
+        name, transpose = names[0] if names else None, bool(self._layout.transpose)
+        if name in self._layout.drop:
+            return None
+        words = self._words[self._word_columns == 0]
+        is_text = len(words) > np.isfinite(self._values[:, 0]).sum()
+        if not are_row_names(
+            name,
+            self._values[:, :COMPARED_COLUMNS],
+            is_text=is_text and not all(map(_DRESSED_NUMBER.fullmatch, words)),
+            is_distinct=lambda: len(set(self._first)) == len(self._first),
+            transpose=transpose,
+        ):
+            return None
+        self._notes += note_on_row_names(name, transpose)
+        return 0
+
+    def _data_columns(self, naming: int | None) -> list[int]:
+        """All columns but the row names, empty margins, further indexes on the left and those to drop."""
+        columns: list[int] = []
+        for j in range(self._values.shape[1]):
+            if j == naming:
+                continue
+            if not self._names or not is_unnamed(self._names[j]):
+                columns.append(j)
+            elif np.isnan(self._values[:, j]).all() and j not in self._word_columns:
+                continue
+            elif columns or (naming is None and self._names[j] not in self._layout.drop):
+                raise DataError(
+                    f"column {self._start.margin + j + 1} has values but no name; name it or remove it"
+                )
+            else:
+                self._notes.append(f"Column {j + 1} of the file, a further index, was passed over.")
+        return [columns[at] for at in self._layout.kept(self._labels(columns))]
+
+    def _labels(self, columns: list[int]) -> Sequence[Label]:
+        return [self._names[j] for j in columns] if self._names else range(len(columns))
+
+    def _annotation_columns(self, columns: list[int], naming: int | None) -> list[int]:
+        """Where the rows are variables: the columns that are mostly text, or are known not to be samples."""
+        words = np.bincount(self._word_columns, minlength=self._values.shape[1])
+        is_text = np.zeros(len(words), dtype=bool)
+        for j in np.flatnonzero(words):
+            is_text[j] = words[j] > np.isfinite(self._values[:, j]).sum()
+        # A sample has words only for the categorical variables, and then the other samples have them too.
+        has_words = words[columns] > 0
+        if has_words.all() and 2 * is_text[columns].sum() > len(columns):
+            return []
+        known = {j for j in columns if self._names and is_annotation(self._names[j])}
+        if naming is not None:
+            known.update(range(self._layout.annotations + 1))  # the first column, if another names the rows
+        return [j for j in columns if is_text[j] or j in known]
+
+    def reading(self) -> Reading:
         """The table as a frame with a column for each variable."""
-        import pandas as pd
-
-        if row_names is None:
-            row_names = self._has_row_names()
-        kept = self._kept_columns(row_names)
-        whole = kept[-1] - kept[0] + 1 == len(kept)
-        values = self.values[:, kept[0] : kept[-1] + 1] if whole else self.values[:, kept]
-        across: Sequence[Label] = [self.names[j] for j in kept] if self.names else range(len(kept))
-        down: Sequence[Label] = self.first if row_names else range(len(values))
-        inside = np.isin(self.word_columns, kept)
-        rows, columns = self.word_rows[inside], np.searchsorted(kept, self.word_columns[inside])
-        lines, words = self.lines[rows], self.words[inside]
-        if self._transpose:
-            if row_names and "" in self.first:
-                raise DataError(f"the variable on line {self.lines[self.first.index('')]} has no name")
-            values, across, down, rows, columns = values.T, down, across, columns, rows
-        frame = pd.DataFrame(values, index=pd.Index(down), columns=pd.Index(across), copy=False)
-        if not words.size:
-            return frame
-        order = np.argsort(columns, kind="stable")
-        text = {}
-        for group in np.split(order, np.flatnonzero(np.diff(columns[order])) + 1):
-            j = int(columns[group[0]])
-            text[j] = _text_column(values[:, j], rows[group], words[group], lines[group], across[j])
-        numeric = np.setdiff1d(np.arange(len(across)), list(text))
-        parts = [pd.DataFrame(values[:, numeric], columns=numeric), pd.DataFrame(text).infer_objects()]
-        return (
-            pd.concat(parts, axis=1).sort_index(axis=1).set_axis(frame.index).set_axis(frame.columns, axis=1)
+        naming, layout = self._naming_column(), self._layout
+        columns = self._data_columns(naming)
+        row_names = None
+        if naming is not None:
+            row_names = self._first if naming == 0 else [cell or "" for cell in self._text(naming)]
+        layout.check_dropped(
+            self._names or range(self._values.shape[1] - (naming is not None)), row_names or ()
         )
-
-    def _kept_columns(self, row_names: bool) -> list[int]:
-        """The columns of data: not row names, not empty margins, not further indexes on the left."""
-        kept: list[int] = []
-        for j in range(row_names, self.values.shape[1]):
-            if not self.names or not headers.is_unnamed(self.names[j]):
-                kept.append(j)
-            elif (kept or not row_names) and not self._is_empty(j):
-                raise DataError(f"column {j + 1} has values but no name; name it or remove it")
-        if not kept:
+        rows: Sequence[int] = (
+            layout.kept(row_names) if row_names and layout.drop else range(len(self._values))
+        )
+        if not columns or not rows:
             raise DataError("it holds no data")
-        return kept
+        if layout.transpose:
+            frame, variables = self._by_rows(rows, columns, naming, row_names)
+        else:
+            frame, variables = self._by_columns(rows, columns, row_names)
+        corner = self._names[naming] if self._names and naming is not None else ""
+        return Reading(frame, self._notes, variables, corner)
 
-    def _is_empty(self, column: int) -> bool:
-        return bool(np.isnan(self.values[:, column]).all()) and column not in self.word_columns
+    def _by_columns(
+        self, rows: Sequence[int], columns: list[int], row_names: list[str] | None
+    ) -> tuple[pd.DataFrame, dict[str, list[Any]]]:
+        """The frame of a table whose columns are variables, and what further header rows say of them."""
+        last = (
+            self._cells.last(MOST_SUMMARIES)
+            if row_names is None
+            else [row_names[i] for i in rows[-MOST_SUMMARIES:]]
+        )
+        rows = rows[: len(rows) - self._count_summaries(last, self._block(rows, columns))]
+        index = range(len(rows)) if row_names is None else [row_names[i] for i in rows]
+        variables: dict[str, list[Any]] = {}
+        for position, cells in enumerate(self._start.descriptions):
+            name = "description" if position == 0 else f"description_{position + 1}"
+            variables[name] = [(cells[j] if j < len(cells) else "") or None for j in columns]
+        return self._frame(rows, columns, index, self._labels_kept(columns)), variables
+
+    def _by_rows(
+        self, rows: Sequence[int], columns: list[int], naming: int | None, row_names: list[str] | None
+    ) -> tuple[pd.DataFrame, dict[str, list[Any]]]:
+        """The frame of a table whose rows are variables, and its annotation columns."""
+        variables: dict[str, list[Any]] = {}
+        annotations = self._annotation_columns(columns, naming)
+        for j in annotations:
+            cells = self._text(j) if j in self._word_columns else _whole_if_all(self._values[:, j])
+            variables[self._names[j] if self._names else f"column_{j + 1}"] = cells[rows].tolist()
+        if annotations:
+            self._notes.append(note_on_annotations(variables))
+        samples = sorted({*columns} - {*annotations})
+        if not samples:
+            raise DataError(f"it has no samples besides the annotations {listing(variables)}")
+        if self._names:
+            last = [self._names[j] for j in samples[-MOST_SUMMARIES:]]
+            samples = samples[: len(samples) - self._count_summaries(last, self._block(rows, samples).T)]
+        labels: Sequence[Label] = range(len(rows))
+        if row_names is not None:
+            # cBioPortal leaves the symbol of some genes empty, and gives their number beside it.
+            spare = next(iter(variables.values()), [None] * len(rows))
+            labels = [row_names[i] or str(other or "") for i, other in zip(rows, spare, strict=True)]
+            if "" in labels:
+                raise DataError(
+                    f"the variable on line {self._cells.lines[rows[labels.index('')]]} has no name"
+                )
+        return self._frame(rows, samples, self._labels(samples), labels), variables
+
+    def _labels_kept(self, columns: list[int]) -> Sequence[Label]:
+        """Without a header, a variable keeps its number when others are dropped."""
+        if self._names or not self._layout.drop:
+            return self._labels(columns)
+        return self._layout.kept(range(len(columns) + len({*self._layout.drop})))[: len(columns)]
+
+    def _count_summaries(self, last: list[str], values: NDArray[np.float64]) -> int:
+        if count := count_summaries(last, values):
+            self._notes.append(
+                f"The file's {listing(last[-count:])}, computed from the observations, was passed over."
+            )
+        return count
+
+    def _block(self, rows: Sequence[int], columns: Sequence[int]) -> NDArray[np.float64]:
+        """Some rows and columns, both in order. They are not copied if they lie together."""
+        return self._values[_selector(rows)][:, _selector(columns)]
+
+    def _frame(
+        self, rows: Sequence[int], columns: list[int], index: Sequence[Label], labels: Sequence[Label]
+    ) -> pd.DataFrame:
+        """Those rows and columns of the file, with a text column for each variable that has words."""
+        values = self._block(rows, columns)
+        row_at, column_at = (np.full(size, -1) for size in self._values.shape)
+        row_at[_selector(rows)], column_at[columns] = np.arange(len(rows)), np.arange(len(columns))
+        inside = (row_at[self._word_rows] >= 0) & (column_at[self._word_columns] >= 0)
+        words, lines = self._words[inside], self._cells.lines[self._word_rows[inside]]
+        observation, variable = row_at[self._word_rows[inside]], column_at[self._word_columns[inside]]
+        if self._layout.transpose:
+            values, observation, variable = values.T, variable, observation
+        if not words.size:
+            return pd.DataFrame(values, index=pd.Index(index), columns=pd.Index(labels), copy=False)
+        order = np.argsort(variable, kind="stable")
+        text = {}
+        for group in np.split(order, np.flatnonzero(np.diff(variable[order])) + 1):
+            j = int(variable[group[0]])
+            _refuse_slips(values[:, j], words[group], lines[group], labels[j])
+            text[j] = _as_text(values[:, j], observation[group], words[group])
+        numeric = np.setdiff1d(np.arange(len(labels)), list(text))
+        parts = [pd.DataFrame(values[:, numeric], columns=numeric), pd.DataFrame(text).infer_objects()]
+        frame = pd.concat(parts, axis=1).sort_index(axis=1)
+        return frame.set_axis(pd.Index(index)).set_axis(pd.Index(labels), axis=1)
 
 
-def _text_column(
-    numbers: NDArray[np.float64],
-    rows: NDArray[np.int64],
-    words: NDArray[np.object_],
-    lines: NDArray[np.int64],
-    name: Label,
-) -> NDArray[Any]:
-    """A variable with words in it, unless they are slips among numbers."""
-    numeric = np.flatnonzero(~np.isnan(numbers))
-    counts = Counter(words.tolist())
-    dressed = sum(count for word, count in counts.items() if _DRESSED_NUMBER.fullmatch(word))
-    if 2 * (numeric.size + dressed) > numeric.size + words.size:
+def _selector(positions: Sequence[int]) -> slice | list[int]:
+    together = positions[-1] - positions[0] + 1 == len(positions)
+    return slice(positions[0], positions[-1] + 1) if together else list(positions)
+
+
+def _refuse_slips(
+    numbers: NDArray[np.float64], words: NDArray[np.object_], lines: NDArray[np.int64], name: Label
+) -> None:
+    """Stop at words in a variable that is mostly numbers."""
+    plain = int((~np.isnan(numbers)).sum())
+    dressed = sum(count for word, count in Counter(words.tolist()).items() if _DRESSED_NUMBER.fullmatch(word))
+    if 2 * (plain + dressed) > plain + words.size:
         raise DataError(
             f"line {lines[0]} has {words[0][:60]!r} in the numeric variable {name!r}; write a plain "
-            "number or NA there, or set decimal= or skip= if the decimal mark or the header was misjudged"
+            "number there, list it in missing_values=, leave the variable out with drop=, or set decimal= or "
+            "header= if the decimal mark or the header was misjudged"
         )
+
+
+def _as_text(
+    numbers: NDArray[np.float64], rows: NDArray[np.int64], words: NDArray[np.object_]
+) -> NDArray[Any]:
     column = np.full(len(numbers), None, dtype=object)
-    column[numeric] = [f"{number:.15g}" for number in numbers[numeric]]
+    known = ~np.isnan(numbers)
+    column[known] = [f"{number:.15g}" for number in numbers[known]]
     column[rows] = words
+    return column
+
+
+def _whole_if_all(numbers: NDArray[np.float64]) -> NDArray[Any]:
+    """Numbers as objects with None for gaps: integers if none has a fraction."""
+    column, known = np.full(len(numbers), None, dtype=object), np.isfinite(numbers)
+    values = numbers[known].tolist()
+    column[known] = values if fractional(numbers) else list(map(int, values))
     return column

@@ -1,78 +1,153 @@
-"""Where a table starts, and which of its outer rows and columns are not data."""
+"""Where a table starts: its titles, its margin and the rows of its header."""
 
-import re
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import DataError
-from .delimited import Delimited, Row, is_comment, is_number, is_word, uncommented
+from .cells import Row, Table, is_number, is_word
+from .layout import Layout
+from .row_names import fractional, is_identifier
 
 # The layout is judged from this many cells, so that a wide table is not split twice. A row of words
 # counts as a short one, and no row as shorter.
 _HEAD_CELLS, _CELLS_PER_ROW = 6_000, 100
-_UNNAMED = re.compile(r"(Unnamed: \d+(\.\d+)?|\.\.\.\d+|__index_level_\d+__)?")
-_IDENTIFIER = re.compile(
-    r"(?i:(sample|subject|patient|participant|gene|probe|row|case|cell|entrez|record|obs)?[ _.]?id"
-    r"|sample|subject|gene|name|index|row[ _.]?names?|entrez(gene)?)"
-)
-_TOTAL = re.compile(r"(grand |column )?(?:totals?|sum|(mean|average)):?", re.I)
+# Under its names, a header may have this many further rows: questions, units, Qualtrics's import IDs.
+_MOST_FURTHER_ROWS = 3
+_IMPORT_ID = '{"ImportId"'
 
 
 class Start(NamedTuple):
-    """A table's first row, the line before it, the columns in use, and whether it is a header, if known."""
+    """The first row of a table, and what is around it."""
 
     row: Row
-    before: int
-    width: int
+    # Whether the row is a header. None leaves that to its numbers.
     header: bool | None
+    # The last line before the row, and the last line of the header if it is one.
+    before: int
+    last_line: int
+    # How many empty columns stand left of the table, and how many are in use after them.
+    margin: int
+    width: int
+    # The cells of the header's further rows.
+    descriptions: list[list[str]]
+    notes: list[str]
 
 
-def is_unnamed(name: object) -> bool:
-    """Whether a column's name is empty, or one that pandas or R made up for a column without one."""
-    return isinstance(name, str) and _UNNAMED.fullmatch(name) is not None
+def passed_over(lines: list[tuple[int, str]], what: str) -> str:
+    """A note on some lines, each given by its number and its first cell."""
+    (number, cell), count = lines[0], len(lines)
+    if count == 1:
+        return f"Line {number} of the file was passed over as a {what}: {cell[:60]!r}."
+    return f"{count:,} lines of the file were passed over as {what}s, from line {number}: {cell[:60]!r}."
 
 
-def find_start(table: Delimited, skip: int | None, header: bool | None) -> Start:
-    """The first row after `skip` lines, or by default after any comments and titles."""
-    rows = _head(table, skip or 0)
-    body = [row for row in rows if not is_comment(row)]
+def doubtful_comment(line: int, cell: str) -> DataError:
+    """The error for a row that starts like a comment and goes on like the others."""
+    return DataError(
+        f"line {line}, {cell[:60]!r}, may be a comment or a row; say which with comments=True or "
+        "comments=False"
+    )
+
+
+def find_start(table: Table, layout: Layout) -> Start:
+    """The first row after the lines to skip, or by default after any comments and titles."""
+    skip = layout.skip or 0
+    rows = _head(table, skip, int(layout.header or 0))
+    body = [row for row in rows if not table.is_comment(row)]
     if not body:
         raise DataError("it holds no table")
-    width = max(len(row.cells) for row in body[len(body) // 2 :])
     at = 0
-    while skip is None and at + 1 < len(body) and _is_title(body[at], body[at + 1 :], width):
+    width = max(len(row.cells) for row in body[len(body) // 2 :])
+    indent = min(map(_indent, body[len(body) // 2 :]))
+    while layout.skip is None and at + 1 < len(body) and _is_title(body[at], body[at + 1 :], width - indent):
         at += 1
-    first = body[at]
-    above = rows[rows.index(first) - 1] if rows[0] is not first else None
+    above = rows[: rows.index(body[at])]
+    margin = min(map(_indent, body[at:]))
+    first, *below = (Row(row.line, row.cells[margin:]) for row in body[at:])
+    width -= margin
+
+    header = None if layout.header is None else bool(layout.header)
     if header is None:
-        header = _is_header(first, body[at + 1 :]) or _only_one_quoted(table, first, body[at + 1 :]) or None
+        header = _is_header(first, below) or _only_one_is_text(table, first, below) or None
     if (
         above
         and header is not False
         and any(map(is_number, first.cells))
-        and not _heads_numbers(first, body[at + 1 :])
+        and not _heads_numbers(first, below)
     ):
-        names = uncommented(above, table)
-        if is_comment(above) and len(names) == width:  # as numpy.savetxt writes a header
-            return Start(Row(above.line, names), above.line - 1, width, True)
-        if not is_comment(above) and any(map(is_number, above.cells)):
-            raise DataError(f"line {above.line} may be a title or an incomplete row; say which with skip=")
-    before = above.line if above else skip or 0
-    return Start(first, before, max(width, len(first.cells)), header)
+        last = above[-1]
+        if not table.is_comment(last):
+            if any(map(is_number, last.cells)):
+                raise DataError(f"line {last.line} may be a title or an incomplete row; say which with skip=")
+        elif len(names := table.uncommented(last)) == width:
+            if table.dialect.comments is None and is_word(first.cells[0]) and any(map(is_number, names[1:])):
+                raise doubtful_comment(last.line, last.cells[0])
+            # numpy.savetxt and the OTU table write their header as a comment.
+            first, below, header = Row(above.pop().line, names), [first, *below], True
+
+    further = []
+    if header:
+        is_counted = layout.header is not None and layout.header is not True
+        further = below[: int(layout.header or 0) - 1] if is_counted else _further_header_rows(below)
+    notes = (
+        [passed_over([(row.line, next(filter(None, row.cells))) for row in above], "title")] if above else []
+    )
+    if further:
+        notes.append(f"The file's header was taken to go on to line {further[-1].line}.")
+        first = Row(first.line, _with_subheadings(first.cells, further[0].cells))
+    descriptions = [row.cells for row in further if not _is_import_ids(row)]
+    before, last_line = above[-1].line if above else skip, (further or [first])[-1].line
+    return Start(first, header, before, last_line, margin, max(width, len(first.cells)), descriptions, notes)
 
 
-def _head(table: Delimited, skip: int) -> list[Row]:
+def _indent(row: Row) -> int:
+    return next(j for j, cell in enumerate(row.cells) if cell)
+
+
+def _is_import_ids(row: Row) -> bool:
+    return row.cells[-1].startswith(_IMPORT_ID)
+
+
+def _further_header_rows(below: list[Row]) -> list[Row]:
+    """The rows under the names that have no number, and words where the rest of a column has numbers."""
+    for count, row in enumerate(below[:_MOST_FURTHER_ROWS], 1):
+        if _is_import_ids(row):
+            return below[:count]
+    count = 0
+    while count < min(_MOST_FURTHER_ROWS, len(below)) and not any(map(is_number, below[count].cells)):
+        count += 1
+    data = below[count:]
+    while count and (len(data) < 2 or _words_above_numbers(below[count - 1], data) < 2):
+        count -= 1
+    return below[:count]
+
+
+def _with_subheadings(names: list[str], under: list[str]) -> list[str]:
+    """Where one heading spans several columns, as in SurveyMonkey's exports, each adds the cell under it."""
+    pairs = list(zip_longest(names, under, fillvalue=""))
+    joined, heading = [], ""
+    for (name, cell), (next_name, next_cell) in zip(pairs, [*pairs[1:], ("", "")], strict=True):
+        heading = name or heading
+        is_spanned = not name or (not next_name and next_cell)
+        joined.append(f"{heading}: {cell}" if heading and cell and is_spanned else name)
+    return joined
+
+
+def _head(table: Table, skip: int, header_rows: int) -> list[Row]:
+    """The first rows, with the caller's own marks of a missing value spelled as the usual one."""
     rows: list[Row] = []
-    cells = 0
+    cells, filled = 0, 0
+    own_marks = {mark for mark in table.dialect.missing if is_word(mark)}
     for row in table.rows(skip):
-        rows.append(row)
-        if not is_comment(row):
+        rows.append(Row(row.line, ["NA" if c in own_marks else c for c in row.cells]) if own_marks else row)
+        if not table.is_comment(row):
             numeric = any(map(is_number, islice(row.cells, _CELLS_PER_ROW)))
-            cells += max(len(row.cells) * numeric, _CELLS_PER_ROW)
-            if cells > _HEAD_CELLS and len(rows) > 2:
+            cells += max(len(row.cells), _CELLS_PER_ROW) if numeric else _CELLS_PER_ROW
+            filled += 1
+            if cells > _HEAD_CELLS and filled > header_rows + 2:
                 break
     return rows
 
@@ -80,6 +155,8 @@ def _head(table: Delimited, skip: int) -> list[Row]:
 def _is_title(row: Row, below: list[Row], width: int) -> bool:
     """Whether a row stands above the table, and is not its header or first observation."""
     filled = [cell for cell in row.cells if cell]
+    if _leaves_names_to(row, below[0]):
+        return False
     if is_word(filled[0]) and len(filled) < width - 1 and len(filled) <= max(2, width // 2):
         return True
     if len(filled) == width or (len(filled) == width - 1 > 2):
@@ -87,21 +164,37 @@ def _is_title(row: Row, below: list[Row], width: int) -> bool:
     return not any(map(is_number, below[0].cells)) and _heads_numbers(below[0], below[1:])
 
 
+def _leaves_names_to(row: Row, under: Row) -> bool:
+    """Whether two rows of words name every column between them, and the lower one alone does not."""
+    if row.line + 1 != under.line or any(map(is_number, row.cells + under.cells)):
+        return False
+    pairs = list(zip_longest(row.cells, under.cells, fillvalue=""))
+    gaps = [j for j, (_, cell) in enumerate(pairs) if not cell]
+    headings = [j for j, (cell, _) in enumerate(pairs) if cell]
+    spans = len(headings) > 1 and (headings[-1] >= len(headings) or is_identifier(row.cells[0]))
+    return all(a or b for a, b in pairs) and bool(gaps) and spans
+
+
 def _under(column: int, below: list[Row]) -> list[str]:
     return [row.cells[column] for row in below if column < len(row.cells)]
 
 
-def _heads_numbers(row: Row, below: list[Row]) -> bool:
-    """Whether a row has a word above a column of numbers."""
+def _words_above_numbers(row: Row, below: list[Row]) -> int:
+    """How many of a row's words stand above a column of numbers, counted up to two."""
     columns = (_under(j, below) for j, cell in enumerate(row.cells) if is_word(cell))
-    return any(any(map(is_number, under)) and not any(map(is_word, under)) for under in columns)
+    numeric = (under for under in columns if any(map(is_number, under)) and not any(map(is_word, under)))
+    return len(list(islice(numeric, 2)))
+
+
+def _heads_numbers(row: Row, below: list[Row]) -> bool:
+    return _words_above_numbers(row, below) > 0
 
 
 def _is_header(first: Row, below: list[Row]) -> bool | None:
     """Whether the first row's words make it a header. None leaves that to its numbers."""
     words = list(filter(is_word, first.cells))
     numbers = list(filter(is_number, first.cells)) if len(words) < len(first.cells) else []
-    if not words or _IDENTIFIER.fullmatch(first.cells[0]):
+    if not words or is_identifier(first.cells[0]):
         return bool(words) or None
     if not numbers:
         if all(cell in _under(j, below) for j, cell in enumerate(first.cells)):
@@ -114,13 +207,14 @@ def _is_header(first: Row, below: list[Row]) -> bool | None:
     return True
 
 
-def _only_one_quoted(table: Delimited, first: Row, below: list[Row]) -> bool:
+def _only_one_is_text(table: Table, first: Row, below: list[Row]) -> bool:
     """R and pandas put quotes around names, also those that look like numbers, and none around numbers."""
     return (
-        bool(below)
+        len(below) > 0
         and is_number(first.cells[-1])
         and "," not in first.cells[-1]
-        and [table.line(row.line).endswith('"') for row in (first, below[0])] == [True, False]
+        and table.ends_in_text(first)
+        and not table.ends_in_text(below[0])
         and is_number(below[0].cells[-1])
     )
 
@@ -148,45 +242,3 @@ def numbers_are_names(row: NDArray[np.float64], below: NDArray[np.float64], line
     if counts or ordered or strange.mean() >= 0.5 or (whole and fractional(below).mean() >= 0.5):
         raise _doubt(line)
     return False
-
-
-def fractional(values: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """For each column, whether it has a number that is not whole."""
-    return np.asarray((np.isfinite(values) & (values != np.rint(values))).any(axis=0))
-
-
-def numbers_are_row_names(name: object, values: NDArray[np.float64], *, transpose: bool) -> bool:
-    """Whether a numeric first column names the rows. `name` is its header, or None if the file has none."""
-    column = values[:, 0]
-    if not ((column == np.rint(column)).all() and np.unique(column).size == column.size):
-        return False
-    if name is not None and _IDENTIFIER.fullmatch(str(name)):
-        return True
-    if name == "X" and (column == np.arange(1, len(column) + 1)).all():
-        return True  # R's name for row numbers that it has written and read back
-    if (name is not None and not transpose) or values.shape[1] < 2 or column.size < 3:
-        return False
-    steps = np.diff(column)
-    if (steps == 1).all() or (name is not None and fractional(values[:, 1:]).all()):
-        return True
-    if (
-        (steps > 0).all()
-        or fractional(values[:, 1:]).all()
-        or column.min() > np.nanmax(values[:, 1:], initial=0)
-    ):
-        raise DataError(
-            "the first column holds distinct whole numbers, which may be names or data; say which with "
-            "row_names=True or row_names=False"
-        )
-    return False
-
-
-def is_total(label: str, values: NDArray[np.float64]) -> bool:
-    """Whether the last row is the sum or the mean of the others, and its first cell, `label`, says so."""
-    if not (named := _TOTAL.fullmatch(label)) or len(values) < 3:
-        return False
-    known = np.isfinite(values[-1]) & np.isfinite(values[:-1]).any(axis=0)
-    above, last = values[:-1, known], values[-1, known]
-    expected = (np.nanmean if named[2] else np.nansum)(above, axis=0)
-    rounding = 0.01 * np.nanmax(abs(above), axis=0, initial=0) + 0.001 * abs(expected)
-    return bool(known.any() and (abs(last - expected) <= rounding).all())

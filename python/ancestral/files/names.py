@@ -5,6 +5,8 @@ from .access import FilePath, suffix
 
 MATRIX_FORMATS = ("pcalg", "ggm", "causal-learn", "adjacency")
 FORMATS = ("csv", "tsv", "text", "tetrad", "dagitty", "dot", "graphml", *MATRIX_FORMATS)
+# These also hold the edges' evidence and the variables' columns.
+DETAILED_FORMATS = ("csv", "tsv", "graphml")
 ENDINGS = {
     ".csv": "csv",
     ".tsv": "tsv",
@@ -16,7 +18,7 @@ ENDINGS = {
     ".gv": "dot",
     ".graphml": "graphml",
 }
-PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".tif", ".tiff", ".eps", ".webp")
+PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".tif", ".tiff", ".eps", ".webp", ".html")
 
 
 def check_picture_ending(path: FilePath) -> None:

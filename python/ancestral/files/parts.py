@@ -1,76 +1,161 @@
 """A graph between its two forms: what a reader has found, and what a writer needs."""
 
+from __future__ import annotations
+
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from ..errors import GraphError, listing
+from ..graphs.core import to_core
 from ..graphs.graph import Graph
+from ..graphs.kinds import Kind
 from ..labels import Label
 
-# Further columns of an edge table, each with a value for every edge.
-Evidence: TypeAlias = Mapping[str, Sequence[object]]
+if TYPE_CHECKING:
+    import pandas as pd
+
+Edge: TypeAlias = tuple[str, str, str]
+# What a cell of a table may be in every format. None is a gap.
+Value: TypeAlias = str | float | int | bool | None
 
 ROLES = ("latent", "selected")
+EDGE_COLUMNS = ("source", "edge", "target")
+
+# The formats use these names themselves, so a column that has one is written with an underscore after it.
+_RESERVED = (*EDGE_COLUMNS, *ROLES, "kind", "name", "role")
+_NO_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
-def cautious_kind(symbols: Iterable[str]) -> str:
+def cautious_kind(symbols: Iterable[str]) -> Kind:
     """How to read edges whose source does not say. Arrows make a MAG, which allows for confounding."""
     symbols = set(symbols)
-    return "pag" if any("o" in symbol for symbol in symbols) else "undirected" if symbols == {"--"} else "mag"
+    if any("o" in symbol for symbol in symbols):
+        return Kind.PAG
+    return Kind.UNDIRECTED if symbols == {"--"} else Kind.MAG
+
+
+def kind_by_other_tools(edges: Iterable[tuple[Label, str, Label]]) -> Kind:
+    """`cautious_kind`, for tools that write a CPDAG as they write a MAG.
+
+    No arrow of a MAG points at an undirected edge, so arrows and lines that meet in this way are a CPDAG.
+    """
+    symbols: set[str] = set()
+    heads: set[Label] = set()
+    on_lines: set[Label] = set()
+    for a, symbol, b in edges:
+        symbols.add(symbol)
+        if symbol == "--":
+            on_lines.update((a, b))
+        else:
+            heads.add(a if symbol == "<-" else b)
+    return Kind.CPDAG if symbols <= {"->", "<-", "--"} and heads & on_lines else cautious_kind(symbols)
+
+
+def role_in(attributes: Mapping[Any, object]) -> str | None:
+    """A vertex's role, which is written as ``role="latent"`` or as ``latent=True``."""
+    if (role := attributes.get("role")) in ROLES:
+        return str(role)
+    if "SUID" in attributes:  # in Cytoscape's exports, "selected" means highlighted on the screen
+        return None
+    return next((role for role in ROLES if attributes.get(role) in (True, "true")), None)
+
+
+def plain_columns(frame: pd.DataFrame) -> dict[str, list[Value]]:
+    """A frame's columns as lists of plain values, under names that no format reserves."""
+    columns: dict[str, list[Value]] = {}
+    for label, column in frame.items():
+        name = str(label)
+        while name in _RESERVED or name in columns:
+            name += "_"
+        cells = zip(column.tolist(), column.isna().tolist(), strict=True)
+        columns[name] = [None if absent else _plain(cell) for cell, absent in cells]
+    return columns
+
+
+def _plain(cell: Any) -> Value:
+    if type(cell) in (str, float, int, bool):
+        return cast("Value", cell)
+    return _plain(cell.item()) if getattr(cell, "shape", None) == () else str(cell)
+
+
+def rows_of_edges(edges: Iterable[tuple[Label, str, Label]], table: pd.DataFrame) -> list[int]:
+    """For each edge, the row of `table` that has its two ends."""
+    pairs = zip(table["source"].tolist(), table["target"].tolist(), strict=True)
+    row = {frozenset((str(a), str(b))): position for position, (a, b) in enumerate(pairs)}
+    try:
+        return [row[frozenset((str(a), str(b)))] for a, _, b in edges]
+    except KeyError as absent:
+        raise GraphError(f"the table has no row for the edge between {listing(absent.args[0])}") from None
 
 
 @dataclass
 class Parts:
-    """Labels as text. `nodes` may have repeats, and need not have the ends of edges."""
+    """A graph with labels as text, and what else a file says of it.
+
+    `nodes` may have repeats, and need not have the ends of edges. A column of `evidence` has a value for each
+    edge, and a column of `variables` has values for some vertices.
+    """
 
     nodes: list[str] = field(default_factory=list)
-    edges: list[tuple[str, str, str]] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
     kind: str | None = None
-    evidence: Evidence = field(default_factory=dict)
+    evidence: dict[str, list[Value]] = field(default_factory=dict)
+    variables: dict[str, dict[str, Value]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, graph: Graph) -> "Parts":
-        """The parts of a graph."""
+    def of(
+        cls, graph: Graph, table: pd.DataFrame | None = None, variables: pd.DataFrame | None = None
+    ) -> Parts:
+        """The parts of a graph. With a `table` of evidence, the edges follow the order of its rows."""
         nodes = list(map(str, graph.nodes))
         if len(set(nodes)) < len(nodes):
             twice = [name for name, count in Counter(nodes).items() if count > 1]
             raise GraphError(f"{listing(twice)} would stand for both a number and a string; rename one")
         roles = {str(v): role for role in ROLES for v in graph.nodes if v in getattr(graph, role)}
-        edges = cast("list[tuple[str, str, str]]", list(graph._native.triples(tuple(nodes))))
-        return cls(nodes, edges, roles, graph.kind)
+        parts = cls(nodes, cast("list[Edge]", list(to_core(graph).triples(tuple(nodes)))), roles, graph.kind)
+        parts.refuse_labels(_NO_TEXT.search, "it is not valid text")
+        if table is not None:
+            ranked = sorted(zip(rows_of_edges(parts.edges, table), parts.edges, strict=True))
+            parts.edges = [edge for _, edge in ranked]
+            evidence = table.drop(columns=list(EDGE_COLUMNS), errors="ignore")
+            parts.evidence = plain_columns(evidence.iloc[[row for row, _ in ranked]])
+        if variables is not None:
+            labels = list(map(str, variables.index))
+            for name, values in plain_columns(variables).items():
+                parts.variables[name] = dict(zip(labels, values, strict=True))
+        return parts
 
-    @classmethod
-    def of_table(cls, table: Any) -> "Parts":
-        """The edges and the evidence in a result's table."""
-        columns = {name: table[name].tolist() for name in table}
-        a, symbols, b = (map(str, columns.pop(name)) for name in ("source", "edge", "target"))
-        evidence = {name: [None if v != v else v for v in values] for name, values in columns.items()}
-        return cls(edges=list(zip(a, symbols, b, strict=True)), evidence=evidence)
+    def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The edges with their evidence, and the variables' columns: what `of` takes."""
+        import pandas as pd
 
-    def take_evidence(self, source: "Parts") -> None:
-        """Give each edge the evidence that `source` has on its pair; the edges follow its order."""
-        place = {frozenset((a, b)): row for row, (a, _, b) in enumerate(source.edges)}
-        ranked = sorted((place[frozenset((edge[0], edge[2]))], edge) for edge in self.edges)
-        self.edges = [edge for _, edge in ranked]
-        self.evidence = {name: [values[row] for row, _ in ranked] for name, values in source.evidence.items()}
+        table = pd.DataFrame(self.edges, columns=list(EDGE_COLUMNS))
+        table = pd.concat([table, pd.DataFrame(self.evidence)], axis=1)
+        variables = pd.DataFrame(self.variables, dtype=object).infer_objects()
+        for name, values in self.variables.items():
+            if {type(value) for value in values.values() if value is not None} == {int}:
+                variables[name] = variables[name].astype("Int64")  # gaps must not turn modules into fractions
+        return table, variables
 
     def graph(self, kind: str | None, label: Callable[[str], Label] = str) -> Graph:
         """The graph, of the given kind, or else the stated one, or else the cautious one."""
-        kind = kind or self.kind or cautious_kind(symbol for _, symbol, _ in self.edges)
         latent, selected = ([v for v, has in self.roles.items() if has == role] for role in ROLES)
+        kind = kind or self.kind or self.implied_kind()
         graph = Graph(self.edges, [*self.nodes, *self.roles], latent, selected, kind)
         if label is str:
             return graph
         try:
-            nodes = list(map(label, map(str, graph.nodes)))
+            return graph.relabeled(label)
         except ValueError as cause:
-            raise GraphError(f"a label cannot be converted: {cause}") from None
-        if len(set(nodes)) < len(nodes):
-            raise GraphError("two labels become the same; read them as text")
-        return Graph._from_native(nodes, graph._native, kind, map(label, latent), map(label, selected))
+            raise GraphError(f"the labels cannot be converted ({cause}); read them as text") from None
+
+    def implied_kind(self) -> Kind:
+        """The kind that the edges alone are read as."""
+        return cautious_kind(symbol for _, symbol, _ in self.edges)
 
     def set_role(self, node: str, role: str) -> None:
         """Make a vertex latent or selected."""

@@ -1,127 +1,191 @@
-"""Tables of observations."""
+"""Tables of observations: the options, and the choice of a reader."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+import os
+import warnings
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from ..errors import DataError, listing
-from ..extras import require
-from . import headers
-from .access import FilePath, naming, open_binary, suffix
+from ..errors import DataError, listing, warned
+from ..labels import Label
+from ..options import checked_count
+from . import repeats, typed
+from .access import FilePath, naming, read_text, suffix
+from .annotations import Annotations, rows_look_like_variables, with_declared_layout
+from .cells import either_number
 from .delimited import Delimited
-from .grid import Grid
-from .workbooks import table_text
+from .grid import read_grid
+from .layout import Layout, Reading
+from .workbooks import Sheet, is_workbook
 
-if TYPE_CHECKING:
-    import pandas as pd
+_MATRIX_MARKET = "%%MatrixMarket"
 
 
 def read_data(
     path: FilePath,
-    transpose: bool = False,
+    transpose: bool | None = None,
     *,
-    header: bool | None = None,
-    row_names: bool | None = None,
+    drop: Label | Iterable[Label] = (),
+    missing_values: str | float | Iterable[str | float] = (),
+    repeated: str | None = None,
+    header: bool | int | None = None,
+    row_names: bool | str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
     skip: int | None = None,
+    comments: bool | None = None,
     encoding: str = "utf-8",
     sheet: str | int | None = None,
-) -> pd.DataFrame:
-    """Read a table of observations from CSV, TSV, Excel, Parquet or ``.npy``.
+) -> Any:
+    """Read a table of observations.
 
-    The layout is found from the file. Where it leaves a doubt, the error names the option that settles it.
+    It reads delimited text (also GEO series matrices, GCT, featureCounts, cBioPortal and OTU tables), Excel,
+    Parquet, Feather, Stata, SPSS, SAS, ``.npy``, Matrix Market, 10x Genomics folders and ``.h5ad``. The
+    layout is found from the file. Where it leaves a doubt, the error names the option that settles it.
 
     Parameters
     ----------
-    path
-        A local file. Text may be compressed (``.gz``, ``.bz2``, ``.xz``).
-    transpose
-        Whether the file has a row for each variable.
-    header, row_names
-        Whether the first row, and the first column, hold names.
-    separator, decimal
-        The character between cells (a space for any blanks), and the decimal mark.
-    skip
+    path : str or path-like
+        A local file, which may be compressed (``.gz``, ``.bz2``, ``.xz``), or a 10x folder.
+    transpose : bool, optional
+        Whether the file has a row for each variable. By default only the formats that say so have.
+    drop : label or list of labels, optional
+        Columns to leave out. Rows may be named too.
+    missing_values : str, number or list of them, optional
+        Further marks of a missing value, such as ``[-99, "refused"]``.
+    repeated : {"number", "mean"}, optional
+        Whether variables that share a name are numbered or averaged. By default they are an error, except in
+        a 10x folder, where they are numbered.
+    header : bool or int, optional
+        Whether the first row holds names, or how many rows the header has.
+    row_names : bool or str, optional
+        Whether the first column holds names, or the header of the column that does.
+    separator : str, optional
+        The character between cells; a space stands for any blanks.
+    decimal : {".", ","}, optional
+        The decimal mark.
+    skip : int, optional
         How many lines stand above the table.
-    encoding
+    comments : bool, optional
+        Whether rows that start with ``#``, ``//`` or ``!`` are comments.
+    encoding : str, default "utf-8"
         That of a text file.
-    sheet
-        The name or position of a workbook's sheet; needed if several are filled.
+    sheet : str or int, optional
+        The name or position of a workbook's sheet; needed if several hold numbers.
 
     Returns
     -------
-    pandas.DataFrame
-        A row for each observation and a column for each variable. Variables without names are 0 ... p - 1.
+    pandas.DataFrame or anndata.AnnData
+        A row for each observation and a column for each variable; AnnData for ``.h5ad``. Sparse data stay
+        sparse. Variables without names are 0 ... p - 1. A frame's ``attrs["notes"]`` says what was passed
+        over or taken for names, and ``attrs["variables"]`` has the file's annotations of the variables.
+        Results show them in ``summary()`` and ``variables()``.
+
+    Raises
+    ------
+    DataError
+        If the file is malformed or ambiguous. The message names the line.
+
+    Warns
+    -----
+    DataWarning
+        If the rows are named like genes and `transpose` is not given.
+
+    See Also
+    --------
+    read_covariance : Read a covariance or correlation matrix.
+    prepare : What the learners do to the data.
 
     Examples
     --------
-    >>> path = getfixture("tmp_path") / "plants.csv"
-    >>> _ = path.write_text("Greenhouse trial\\n\\n;height;NA\\na;1,5;2\\nb;2,5;NA\\n")
-    >>> read_data(path)
+    >>> from pathlib import Path
+    >>> import ancestral as an
+    >>> _ = Path("plants.csv").write_text("Greenhouse trial\\n\\n;height;NA\\na;1,5;2\\nb;2,5;-99\\n")
+    >>> data = an.read_data("plants.csv", missing_values=-99)
+    >>> data
        height   NA
     a     1.5  2.0
     b     2.5  NaN
+    >>> data.attrs["notes"]
+    ("Line 1 of the file was passed over as a title: 'Greenhouse trial'.",)
     """
     with naming(path, DataError):
-        if suffix(path) == ".npy":
-            frame = _read_array(path, transpose)
-        elif suffix(path) in (".parquet", ".pq"):
-            frame = _read_parquet(path, transpose, row_names)
+        if repeated not in (None, *repeats.WAYS):
+            raise DataError(f"repeated must be 'number' or 'mean', not {repeated!r}")
+        if decimal not in (None, ".", ","):
+            raise DataError(f"the decimal mark must be '.' or ',', not {decimal!r}")
+        if not isinstance(header, bool):
+            header = checked_count("header", header)
+        skip = checked_count("skip", skip)
+        layout = Layout(transpose, header, row_names, skip, _several(drop), *_marks(missing_values))
+
+        if suffix(path) == ".h5ad":
+            from .sparse import read_h5ad
+
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Variable names are not unique")
+                return repeats.settle_anndata(read_h5ad(path, layout), repeated)
+        if suffix(path) == ".mtx" or os.path.isdir(os.path.expanduser(path)):
+            from .sparse import read_sparse
+
+            reading, repeated = read_sparse(path, layout), repeated or "number"
+        elif suffix(path) in typed.ENDINGS:
+            reading = typed.read_typed(path, layout)
+        elif is_workbook(path):
+            cells = Sheet(path, sheet, decimal, layout.missing_words, comments)
+            reading = read_grid(cells, layout := with_declared_layout(cells, layout))
+            if cells.passed_over:
+                reading.notes.append(
+                    f"The sheets {listing(cells.passed_over)} have no numbers and were passed over."
+                )
+        elif (text := read_text(path, encoding)).startswith(_MATRIX_MARKET):
+            raise DataError("this is a Matrix Market file, which is read only under a name that ends in .mtx")
         else:
-            if skip is not None and skip < 0:
-                raise DataError(f"skip must be 0 or more, not {skip}")
-            table = Delimited(table_text(path, encoding, sheet), separator, decimal)
-            frame = Grid(table, skip, header, transpose).frame(row_names)
-        if frame.empty:
+            table = Delimited(text, separator, decimal, layout.missing_words, comments)
+            reading = read_grid(table, layout := with_declared_layout(table, layout))
+
+        if reading.frame.empty:
             raise DataError("it holds no data")
-        if frame.columns.has_duplicates:
-            repeated = frame.columns[frame.columns.duplicated()].unique()
-            raise DataError(
-                f"more than one variable is named {listing(repeated)}; rename or remove the others"
-            )
-        return frame
+        repeats.settle_frame(reading, repeated)
+    if layout.transpose is None and rows_look_like_variables(
+        reading.corner, reading.frame.index[:20].tolist()
+    ):
+        warned(
+            f"{os.fspath(path)}: its rows, such as {reading.frame.index[0]!r}, look like variables, not "
+            "observations; say which they are with transpose=True or transpose=False"
+        )
+    return _with_attributes(reading)
 
 
-def load_array(path: FilePath) -> NDArray[Any]:
-    """The matrix in a ``.npy`` file."""
-    with open_binary(path) as file:
-        try:
-            values = np.lib.format.read_array(file, allow_pickle=False)
-        except (ValueError, EOFError, OSError, MemoryError) as cause:
-            raise DataError(f"it cannot be read as a NumPy array: {cause}") from cause
-    if values.ndim != 2 or values.dtype.kind not in "biuf":
-        raise DataError(f"it holds {values.dtype} values of shape {values.shape}, not a matrix of numbers")
-    return values.astype(values.dtype.newbyteorder("="), copy=False)
+def _several(given: Any) -> tuple[Any, ...]:
+    """The items of an option that takes one or many."""
+    if given is None:
+        return ()
+    return (given,) if isinstance(given, str) or not isinstance(given, Iterable) else tuple(given)
 
 
-def _read_array(path: FilePath, transpose: bool) -> pd.DataFrame:
-    import pandas as pd
+def _marks(missing_values: Any) -> tuple[tuple[str, ...], tuple[float, ...]]:
+    """The marks of a missing value that are words, and those that are numbers."""
+    words, numbers = [], []
+    for mark in _several(missing_values):
+        if isinstance(missing_values, dict) or not isinstance(mark, str | Real):
+            raise DataError(f"missing_values must be a list of words and numbers, not {missing_values!r}")
+        if (value := either_number(mark.strip()) if isinstance(mark, str) else float(mark)) is None:
+            words.append(str(mark).strip())
+        else:
+            numbers.append(value)
+    return tuple(words), tuple(numbers)
 
-    values = load_array(path)
-    return pd.DataFrame(values.T if transpose else values, copy=False)
 
-
-def _read_parquet(path: FilePath, transpose: bool, row_names: bool | None) -> pd.DataFrame:
-    require("parquet")
-    import pandas as pd
-    from pyarrow import ArrowException, parquet
-
-    with open_binary(path) as file:
-        try:
-            frame: pd.DataFrame = parquet.ParquetFile(file).read().to_pandas()
-        except (ArrowException, OSError) as cause:
-            raise DataError(f"it cannot be read as Parquet: {cause}") from cause
-    if row_names is None and isinstance(frame.index, pd.RangeIndex) and frame.shape[1] > 1:
-        name, column = frame.columns[0], frame.iloc[:, 0]
-        if headers.is_unnamed(name) or not pd.api.types.is_numeric_dtype(column):
-            row_names = headers.is_unnamed(name) or transpose or column.is_unique
-        elif pd.api.types.is_integer_dtype(column):
-            values = frame.iloc[:, :50].select_dtypes("number").to_numpy(float, na_value=np.nan)
-            row_names = headers.numbers_are_row_names(name, values, transpose=transpose)
-    if row_names:
-        frame = frame.set_index(frame.columns[0]).rename_axis(None)
-    return frame.T.infer_objects() if transpose else frame
+def _with_attributes(reading: Reading) -> Any:
+    frame = reading.frame
+    if reading.notes:
+        frame.attrs["notes"] = tuple(reading.notes)
+    if reading.variables:
+        labels = frame.columns.tolist()
+        frame.attrs["variables"] = Annotations(
+            {name: dict(zip(labels, values, strict=True)) for name, values in reading.variables.items()}
+        )
+    return frame

@@ -1,6 +1,6 @@
 //! Splits delimited text into numbers and words, in parallel. What the cells mean is decided in Python.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ancestral_core::{Control, Result};
 use numpy::{IntoPyArray, PyArray1};
@@ -19,7 +19,7 @@ struct Dialect {
     separator: char,
     decimal: char,
     /// The cells that stand for a missing value.
-    missing: Vec<String>,
+    missing: HashSet<String>,
 }
 
 /// Rows of any lengths, laid end to end.
@@ -47,18 +47,20 @@ fn trimmed(cell: &str) -> &str {
     inner.filter(|_| cell.starts_with(' ')).unwrap_or(bare)
 }
 
-impl Dialect {
-    #[inline]
-    fn number(&self, cell: &str) -> Option<f64> {
-        let plain = match self.decimal {
-            '.' => cell.parse().ok(),
-            _ if cell.contains('.') => None,
-            mark => cell.replace(mark, ".").parse().ok(),
-        };
-        let negative = || self.number(cell.strip_prefix('\u{2212}').filter(|size| size.is_ascii())?);
-        plain.or_else(|| negative().map(|size| -size))
-    }
+/// A cell's value if it is a number with this decimal mark. `nan` and `inf` count, and so does a typographic minus.
+#[pyfunction]
+#[inline]
+fn number(cell: &str, decimal: char) -> Option<f64> {
+    let plain = match decimal {
+        '.' => cell.parse().ok(),
+        _ if cell.contains('.') => None,
+        mark => cell.replace(mark, ".").parse().ok(),
+    };
+    let negative = || number(cell.strip_prefix('\u{2212}').filter(|size| size.is_ascii())?, decimal);
+    plain.or_else(|| negative().map(|size| -size))
+}
 
+impl Dialect {
     #[inline]
     fn cells<'a>(&self, record: &'a csv::StringRecord) -> impl Iterator<Item = &'a str> {
         let spaced = self.separator == ' ';
@@ -68,18 +70,9 @@ impl Dialect {
         })
     }
 
-    /// Empty rows and comments hold no data. `#1,0.5` and `#N/A,0.5` are not comments.
-    fn holds_data(&self, record: &csv::StringRecord) -> bool {
-        let Some(first) = self.cells(record).next() else { return false };
-        let comment = first == "#"
-            || first.starts_with("# ")
-            || first.starts_with("//")
-            || (first.starts_with(['#', '!']) && self.cells(record).all(|cell| self.number(cell).is_none()));
-        !comment && self.cells(record).any(|cell| !cell.is_empty())
-    }
-
-    /// Reads whole rows. Empty cells past the first `width` are dropped.
-    fn read(&self, text: &str, width: usize, control: &Control) -> Result<Rows> {
+    /// Reads the rows that are not empty. Each loses up to `margin` empty cells at its start, and then the empty
+    /// cells past the first `width`.
+    fn read(&self, text: &str, width: usize, margin: usize, control: &Control) -> Result<Rows> {
         let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
@@ -90,13 +83,12 @@ impl Dialect {
         let mut codes: HashMap<String, i64> = HashMap::new();
         while reader.read_record(&mut record).expect("valid text split at ASCII bytes is valid text") {
             control.check()?;
-            if !self.holds_data(&record) {
-                continue;
-            }
+            let Some(indent) = self.cells(&record).position(|cell| !cell.is_empty()) else { continue };
+            let cells = || self.cells(&record).skip(indent.min(margin));
             let (start, mut length) = (rows.values.len(), 0);
-            for (column, cell) in self.cells(&record).enumerate() {
-                let number = self.number(cell);
-                if number.is_none() && !self.missing.iter().any(|mark| mark == cell) {
+            for (column, cell) in cells().enumerate() {
+                let value = number(cell, self.decimal);
+                if value.is_none() && !self.missing.contains(cell) {
                     rows.places.push(rows.values.len() as i64);
                     rows.codes.push(codes.get(cell).copied().unwrap_or_else(|| {
                         let code = rows.words.len() as i64;
@@ -105,14 +97,14 @@ impl Dialect {
                         code
                     }));
                 }
-                rows.values.push(number.unwrap_or(f64::NAN));
+                rows.values.push(value.unwrap_or(f64::NAN));
                 if column < width || !cell.is_empty() {
                     length = column + 1;
                 }
             }
             rows.values.truncate(start + length);
             rows.lengths.push(length as i64);
-            rows.first.extend(self.cells(&record).take(1).chain(["\0"]));
+            rows.first.extend(cells().take(1).chain(["\0"]));
             let end = reader.position();
             let ended = text.as_bytes()[end.byte() as usize - 1] == b'\n';
             rows.lines.push(end.line() as i64 - i64::from(ended));
@@ -191,6 +183,7 @@ fn split<'py>(
     skip: usize,
     dialect: Dialect,
     width: usize,
+    margin: usize,
 ) -> PyResult<Cells<'py>> {
     let rows = job.run(|control| {
         let body = &text[text.split_inclusive('\n').take(skip).map(str::len).sum()..];
@@ -198,8 +191,10 @@ fn split<'py>(
         let pieces = pieces(body);
         let separators: usize = pieces.par_iter().map(|piece| count(piece, dialect.separator as u8)).sum();
         control.afford(16.0 * separators as f64, "the table", "read a part of it, or save it as .npy")?;
-        let parts: Vec<Rows> =
-            pieces.par_iter().map(|piece| dialect.read(piece, width, control)).collect::<Result<_>>()?;
+        let parts: Vec<Rows> = pieces
+            .par_iter()
+            .map(|piece| dialect.read(piece, width, margin, control))
+            .collect::<Result<_>>()?;
         let values = gathered(&parts);
         let mut rows = Rows { values, line_ends: skip as i64, ..Rows::default() };
         let mut cells = 0;
@@ -217,5 +212,6 @@ fn split<'py>(
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(number, module)?)?;
     module.add_function(wrap_pyfunction!(split, module)?)
 }

@@ -1,52 +1,58 @@
 """Graphviz's DOT."""
 
 from ...errors import GraphError
+from ...graphs.kinds import Kind
 from ...graphs.marks import ARROW, CIRCLE, MARKS, SYMBOLS, TAIL
-from ..parts import ROLES, Parts
+from ..parts import Parts, role_in
 from .statements import Attributes, parse_statements, quoted
 
 _SHAPES = {TAIL: "none", ARROW: "normal", CIRCLE: "odot"}
 _MARKS = {shape: mark for mark, shape in _SHAPES.items()} | {"dot": CIRCLE}
 _MARKS |= dict.fromkeys(["vee", "open", "empty", "onormal"], ARROW)
 _LOOKS = {"latent": "style=dashed", "selected": "peripheries=2"}
+# Graphviz expands entities and escapes in what it shows, and shows a number for a name that starts with %.
+_LABEL_ESCAPES = str.maketrans({"&": "&amp;", "\\": "\\\\", '"': '\\"'})
+# Graphviz reads strings of up to 16,384 bytes, and escaping makes a label up to five times as long.
+_LONGEST_NAME = 3_000
 
 
 def parse(text: str, kind: str | None) -> Parts:
     """The marks follow ``dir``, ``arrowhead`` and ``arrowtail``. A vertex is its ID, not its label."""
-    found = parse_statements(text, ("graph", "digraph"), ("->", "--"))
+    found = parse_statements(text, ("graph", "digraph"), ("->", "--"), dot=True)
     if found.type is None:
         raise GraphError("DOT starts with 'graph {' or 'digraph {'")
     edges = [(a, _symbol(a, connector, b, attributes), b) for a, connector, b, attributes in found.edges]
-    roles = {
-        v: attributes["role"] for v, attributes in found.nodes.items() if attributes.get("role") in ROLES
-    }
+    roles = {v: role for v, attributes in found.nodes.items() if (role := role_in(attributes))}
     return Parts(list(found.nodes), edges, roles, found.options.get("kind"))
 
 
 def _symbol(a: str, connector: str, b: str, attributes: Attributes) -> str:
     if not attributes:
         return connector
-    direction = attributes.get("dir", "forward" if connector == "->" else "none")
-    tail = attributes.get("arrowtail", "normal") if direction in ("back", "both") else "none"
-    head = attributes.get("arrowhead", "normal") if direction in ("forward", "both") else "none"
-    for shape in {tail, head} - _MARKS.keys():
-        raise GraphError(f"the edge between {a!r} and {b!r} ends in {shape!r}; use normal, none or odot")
+    direction = attributes.get("dir") or ("forward" if connector == "->" else "none")
+    tail = (attributes.get("arrowtail") or "normal") if direction in ("back", "both") else "none"
+    head = (attributes.get("arrowhead") or "normal") if direction in ("forward", "both") else "none"
+    for shape in tail, head:
+        if shape not in _MARKS:
+            raise GraphError(f"the edge between {a!r} and {b!r} ends in {shape!r}; use normal, none or odot")
     return SYMBOLS[_MARKS[tail], _MARKS[head]]
 
 
 def render(parts: Parts) -> str:
     """Latent vertices are dashed, and selected ones have two outlines."""
-    parts.refuse_labels(lambda v: "\r" in v or "\0" in v, "it holds a control code")
+    parts.refuse_labels(
+        lambda v: "\r" in v or len(v.encode()) > _LONGEST_NAME, "it is too long or holds a control code"
+    )
     name = {node: quoted(node) for node in parts.nodes}
-    plain = "--" if parts.kind in ("undirected", "skeleton") else "->"
+    plain = "--" if Kind.named(parts.kind).is_undirected else "->"
     ends = {s: f" [dir=both, arrowtail={_SHAPES[a]}, arrowhead={_SHAPES[b]}]" for s, (a, b) in MARKS.items()}
     ends[plain] = ""
     lines = ["graph {" if plain == "--" else "digraph {", f'  kind="{parts.kind}";']
     for node in parts.nodes:
         role = parts.roles.get(node)
         attributes = [f"role={role}", _LOOKS[role]] if role else []
-        if "&" in node:  # Graphviz would show an entity
-            attributes.append(f"label={quoted(node.replace('&', '&amp;'))}")
+        if "&" in node or "\\" in node or node.startswith("%"):
+            attributes.append(f'label="{node.translate(_LABEL_ESCAPES)}"')
         lines.append(f"  {name[node]} [{', '.join(attributes)}];" if attributes else f"  {name[node]};")
     lines += [f"  {name[a]} {plain} {name[b]}{ends[symbol]};" for a, symbol, b in parts.edges]
     return "\n".join([*lines, "}\n"])

@@ -1,17 +1,58 @@
 """GraphML, for Cytoscape and Gephi."""
 
+import math
 import re
+from collections.abc import Callable, Iterable
 from html import escape
 from xml.etree import ElementTree
 
 from ...errors import GraphError
-from ..parts import ROLES, Parts
+from ...graphs.kinds import Kind
+from ..parts import ROLES, Parts, Value, role_in
 
-_UNFIT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_UNFIT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _BLANKS = {ord(blank): f"&#{ord(blank)};" for blank in "\t\n\r"}
 # Ctrl-C is seen between pieces of this many characters.
 _PIECE = 1 << 18
-_TYPES = {float: "double", int: "long"}
+_READERS: dict[str | None, Callable[[str], Value]] = {
+    "int": int,
+    "long": int,
+    "float": float,
+    "double": float,
+    "boolean": lambda text: text.strip().lower() in ("true", "1"),
+}
+
+
+class _Keys:
+    """A document's declarations of attributes: their names, types and defaults."""
+
+    def __init__(self, root: ElementTree.Element, namespace: str) -> None:
+        self._data_tag = namespace + "data"
+        self._keys: dict[str | None, ElementTree.Element] = {}
+        self._defaults: dict[str, dict[str, Value]] = {"graph": {}, "node": {}, "edge": {}}
+        for key in root.findall(namespace + "key"):
+            if (name := key.get("attr.name")) is None:
+                continue  # an editor's own drawing instructions
+            self._keys[key.get("id")] = key
+            if (default := key.findtext(namespace + "default")) is not None:
+                for owner, defaults in self._defaults.items():
+                    if key.get("for", "all") in (owner, "all"):
+                        defaults[name] = self._value(key, default)
+
+    def attributes(self, element: ElementTree.Element, owner: str) -> dict[str, Value]:
+        """The attributes of a graph, a node or an edge, by name."""
+        found = dict(self._defaults[owner])
+        for item in element.findall(self._data_tag):
+            if (key := self._keys.get(item.get("key"))) is not None:
+                found[key.attrib["attr.name"]] = self._value(key, item.text or "")
+        return found
+
+    @staticmethod
+    def _value(key: ElementTree.Element, text: str) -> Value:
+        try:
+            return _READERS.get(key.get("attr.type"), str)(text)
+        except ValueError:
+            return text or None
 
 
 def parse(text: str, kind: str | None) -> Parts:
@@ -22,68 +63,98 @@ def parse(text: str, kind: str | None) -> Parts:
         root = ElementTree.fromstringlist([text[at : at + _PIECE] for at in range(0, len(text), _PIECE)])
     except (ElementTree.ParseError, ValueError) as cause:
         raise GraphError(f"it is not well-formed XML: {cause}") from None
-    space = root.tag.removesuffix("graphml")
-    graphs = list(root.iter(space + "graph"))
-    if len(graphs) != 1 or graphs[0].find(space + "hyperedge") is not None:
+    namespace = root.tag.removesuffix("graphml")
+    graphs = list(root.iter(namespace + "graph"))
+    if len(graphs) != 1 or graphs[0].find(namespace + "hyperedge") is not None:
         raise GraphError("GraphML must hold one graph, with no nested graphs and no hyperedges")
-    keys = {key.get("id"): key.get("attr.name") for key in root.findall(space + "key")}
+    graph, keys = graphs[0], _Keys(root, namespace)
 
-    def data(element: ElementTree.Element) -> dict[str | None, str]:
-        return {keys.get(item.get("key")): item.text or "" for item in element.findall(space + "data")}
+    nodes = {node.get("id"): keys.attributes(node, "node") for node in graph.findall(namespace + "node")}
+    label = _take_labels(nodes)
+    parts = Parts(list(label.values()), kind=str(keys.attributes(graph, "graph").get("kind", "")) or None)
+    for node, attributes in nodes.items():
+        if role := role_in(attributes):
+            parts.roles[label[node]] = role
+        for name, value in attributes.items():
+            if name not in ROLES and not (name == "role" and value in ROLES):
+                parts.variables.setdefault(name, {})[label[node]] = value
 
-    nodes = {node.get("id"): data(node) for node in graphs[0].findall(space + "node")}
-    name = _names(nodes)
-    roles = {name[node]: values["role"] for node, values in nodes.items() if values.get("role") in ROLES}
-    parts = Parts(list(name.values()), [], roles, data(graphs[0]).get("kind"))
-    directed = "false" if graphs[0].get("edgedefault") == "undirected" else "true"
-    for edge in graphs[0].findall(space + "edge"):
+    directed = "false" if graph.get("edgedefault") == "undirected" else "true"
+    details = []
+    for edge in graph.findall(namespace + "edge"):
         a, b = edge.get("source"), edge.get("target")
-        if a not in name or b not in name:
+        if a not in label or b not in label:
             raise GraphError(f"the edge from {a!r} to {b!r} ends at a node that is not listed")
+        details.append(keys.attributes(edge, "edge"))
         plain = "->" if edge.get("directed", directed) in ("true", "1") else "--"
-        parts.edges.append((name[a], data(edge).get("edge", plain), name[b]))
+        parts.edges.append((label[a], str(details[-1].pop("edge", plain)), label[b]))
+    names = dict.fromkeys(name for detail in details for name in detail)
+    parts.evidence = {name: [detail.get(name) for detail in details] for name in names}
     return parts
 
 
-def _names(nodes: dict[str | None, dict[str | None, str]]) -> dict[str | None, str]:
+def _take_labels(nodes: dict[str | None, dict[str, Value]]) -> dict[str | None, str]:
+    """The label for each ID. An attribute that serves as the label is removed from the others."""
     if None in nodes:
         raise GraphError("a node has no id")
-    for key in "name", "label":
-        names = {node: values[key] for node, values in nodes.items() if key in values}
-        if len(set(names.values())) == len(nodes):
-            return names
+    for name in "name", "label":
+        if len({str(values[name]) for values in nodes.values() if name in values}) == len(nodes):
+            return {node: str(values.pop(name)) for node, values in nodes.items()}
     return {node: str(node) for node in nodes}
 
 
-def _escaped(value: object) -> str:
-    return escape(str(value)).translate(_BLANKS)
+def _escaped(text: str) -> str:
+    return escape(_UNFIT.sub("\ufffd", text)).translate(_BLANKS)
+
+
+def _spelled(value: Value) -> str:
+    """A value as XML Schema spells it."""
+    if isinstance(value, float):
+        return repr(value) if math.isfinite(value) else "INF" if value > 0 else "-INF"
+    return str(value).lower() if isinstance(value, bool) else _escaped(str(value))
+
+
+def _type_of(values: Iterable[Value]) -> str:
+    types = {type(value) for value in values if value is not None}
+    if types == {bool}:
+        return "boolean"
+    if types == {int}:
+        return "long"
+    return "double" if types <= {int, float} else "string"
 
 
 def render(parts: Parts) -> str:
     """Each edge has its symbol in the attribute ``edge``, and its evidence in further ones."""
     parts.refuse_labels(_UNFIT.search, "XML has no control codes")
-    name = {node: _escaped(node) for node in parts.nodes}
-    keys = [("kind", "graph", "string"), ("name", "node", "string"), ("role", "node", "string")]
-    keys.append(("edge", "edge", "string"))
-    symbols = {symbol: f'<data key="edge">{escape(symbol)}</data>' for _, symbol, _ in parts.edges}
-    details = [symbols[symbol] for _, symbol, _ in parts.edges]
-    for column, values in parts.evidence.items():
-        sample = next((value for value in values if value is not None), "")
-        keys.append((key := _escaped(column), "edge", _TYPES.get(type(sample), "string")))
-        for i, value in enumerate(values):
-            details[i] += "" if value is None else f'<data key="{key}">{_escaped(value)}</data>'
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
     ]
-    lines += [
-        f'  <key id="{key}" for="{of}" attr.name="{key}" attr.type="{type_}"/>' for key, of, type_ in keys
-    ]
-    lines.append(f'  <graph edgedefault="{"un" * (parts.kind in ("undirected", "skeleton"))}directed">')
-    lines.append(f'    <data key="kind">{parts.kind}</data>')
-    for node, label in name.items():
-        role = f'<data key="role">{parts.roles[node]}</data>' if node in parts.roles else ""
-        lines.append(f'    <node id="{label}"><data key="name">{label}</data>{role}</node>')
-    for (a, _, b), detail in zip(parts.edges, details, strict=True):
-        lines.append(f'    <edge source="{name[a]}" target="{name[b]}">{detail}</edge>')
+
+    def declare(owner: str, columns: dict[str, list[Value]]) -> list[str]:
+        """Add a key for each column, and return the data elements of each row."""
+        cells = []
+        for position, (name, values) in enumerate(columns.items()):
+            key = f"{owner}{position}"
+            type_name = "string" if name in ("name", "role", "edge") else _type_of(values)
+            lines.append(
+                f'  <key id="{key}" for="{owner}" attr.name="{_escaped(name)}" attr.type="{type_name}"/>'
+            )
+            cells.append(["" if v is None else f'<data key="{key}">{_spelled(v)}</data>' for v in values])
+        return list(map("".join, zip(*cells, strict=True)))
+
+    (of_graph,) = declare("graph", {"kind": [parts.kind]})
+    variables = {name: list(map(values.get, parts.nodes)) for name, values in parts.variables.items()}
+    of_nodes = declare(
+        "node", {"name": [*parts.nodes], "role": [*map(parts.roles.get, parts.nodes)], **variables}
+    )
+    of_edges = declare("edge", {"edge": [symbol for _, symbol, _ in parts.edges], **parts.evidence})
+
+    ids = {node: _escaped(node) for node in parts.nodes}
+    default = "undirected" if Kind.named(parts.kind).is_undirected else "directed"
+    lines += [f'  <graph edgedefault="{default}">', f"    {of_graph}"]
+    for node, data in zip(parts.nodes, of_nodes, strict=True):
+        lines.append(f'    <node id="{ids[node]}">{data}</node>')
+    for (a, _, b), data in zip(parts.edges, of_edges, strict=True):
+        lines.append(f'    <edge source="{ids[a]}" target="{ids[b]}">{data}</edge>')
     return "\n".join([*lines, "  </graph>", "</graphml>\n"])

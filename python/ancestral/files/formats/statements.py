@@ -16,7 +16,7 @@ MOST_EDGES = 5_000_000
 _TOKEN = re.compile(
     r"""(?:\s++|//.*|\#.*|/\*(?s:.*?)(?:\*/|\Z))*+
     ( "(?:[^"\\]++|\\(?s:.))*+"?      # a quoted name, or one that is left open
-    | [<@]-[>@]? | --@? | ->          # a connector
+    | @-- | [<@]-[>@]? | --@? | ->    # a connector
     | (?:-(?=[\d.]))?[\w.]++          # a plain name or a number
     | <(?:[^<>]++|<[^<>]*+>)*+>       # DOT's HTML string
     | \S | \Z )""",
@@ -24,6 +24,8 @@ _TOKEN = re.compile(
 )
 _NAME = re.compile(r'-?[\w.]|<(?!-[>@]?\Z).|"(?:[^"\\]++|\\.)*+"', re.DOTALL)
 _ESCAPE = re.compile(r'\\(["\\])|\\\n')
+# Graphviz keeps a backslash in a name as it stands, so one is doubled only where it would start an escape.
+_TO_ESCAPE = re.compile(r'"|\\(?=["\'\\\n]|\Z)')
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _DEFAULTS = ("graph", "node", "edge")
 _RESERVED = (*_DEFAULTS, "subgraph", "digraph", "strict", "dag", "mag", "pag", "pdag")
@@ -33,7 +35,7 @@ def quoted(name: str) -> str:
     """A name as one token."""
     if _PLAIN.fullmatch(name) and name.lower() not in _RESERVED:
         return name
-    return '"' + name.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + _TO_ESCAPE.sub(r"\\\g<0>", name) + '"'
 
 
 @dataclass
@@ -46,23 +48,29 @@ class Statements:
     edges: list[tuple[str, str, str, Attributes]] = field(default_factory=list)
 
 
-def parse_statements(text: str, types: Collection[str], connectors: Collection[str]) -> Statements:
-    """Read a text whose wrapper, if it has one, starts with one of `types`."""
-    return _Parser(text, connectors).document(types)
+def parse_statements(
+    text: str, types: Collection[str], connectors: Collection[str], *, dot: bool
+) -> Statements:
+    """Read a text whose wrapper, if it has one, starts with one of `types`.
+
+    Only `dot` has keywords, ports and lists such as ``a, b``. dagitty reserves just ``graph``, for options.
+    """
+    return _Parser(text, connectors, dot).document(types)
 
 
 class _Parser:
-    def __init__(self, text: str, connectors: Collection[str]) -> None:
-        self.text, self.connectors = text, connectors
+    def __init__(self, text: str, connectors: Collection[str], dot: bool) -> None:
+        self.text, self.connectors, self.dot = text, connectors, dot
         self.tokens: list[str] = [*_TOKEN.findall(text), "", ""]
         self.at = 0
         self.found = Statements()
 
     def document(self, types: Collection[str]) -> Statements:
-        start = int(self.tokens[0].lower() == "strict")
+        start = 1 if self.tokens[0].lower() == "strict" else 0
         word, after = self.tokens[start].lower(), self.tokens[start + 1 : start + 3]
-        if "{" in after and word and (after[0] == "{" or _NAME.match(after[0])) and word in types:
-            self.found.type, self.at = word, start + 2 + after.index("{")
+        if word in types and "{" in after and (after[0] == "{" or _NAME.match(after[0])):
+            self.found.type = word
+            self.at = self.tokens.index("{", start) + 1
         self._block({"graph": self.found.options, "node": {}, "edge": {}}, 0)
         if self.found.type:
             self._expect("}")
@@ -81,7 +89,7 @@ class _Parser:
                 key = self._name()
                 self.at += 1
                 defaults["graph"][key] = self._name()
-            elif following == "[" and token.lower() in _DEFAULTS:
+            elif following == "[" and (token.lower() in _DEFAULTS if self.dot else token == "graph"):
                 self.at += 1
                 defaults[token.lower()].update(self._attributes())
             else:
@@ -108,7 +116,7 @@ class _Parser:
         return members
 
     def _operand(self, defaults: dict[str, Attributes], depth: int) -> list[str]:
-        if self.tokens[self.at].lower() == "subgraph":
+        if self.dot and self.tokens[self.at].lower() == "subgraph":
             self.at += 1 if self.tokens[self.at + 1] == "{" else 2
         if self._take("{"):
             if depth >= MOST_NESTED:
@@ -116,12 +124,19 @@ class _Parser:
             members = self._block({key: dict(values) for key, values in defaults.items()}, depth + 1)
             self._expect("}")
             return members
+        members = [self._vertex(defaults)]
+        while self.dot and self.tokens[self.at] == "," and _NAME.match(self.tokens[self.at + 1]):
+            self.at += 1
+            members.append(self._vertex(defaults))
+        return members
+
+    def _vertex(self, defaults: dict[str, Attributes]) -> str:
         name = self._name()
-        while self.found.type in ("graph", "digraph") and self._take(":"):
+        while self.dot and self._take(":"):
             self._name()  # a port
         if name not in self.found.nodes:
             self.found.nodes[name] = dict(defaults["node"])
-        return [name]
+        return name
 
     def _attributes(self) -> Attributes:
         attributes = {}
@@ -129,10 +144,19 @@ class _Parser:
             while not self._take("]"):
                 key = self._name()
                 attributes[key] = self._name() if self._take("=") else "true"
-                self._take(",") or self._take(";")
+                if not self._take(","):
+                    self._take(";")
         return attributes
 
     def _name(self) -> str:
+        """A name. Quoted pieces that are joined by ``+`` make one."""
+        name = self._piece()
+        while self.tokens[self.at] == "+" and self.tokens[self.at + 1].startswith('"'):
+            self.at += 1
+            name += self._piece()
+        return name
+
+    def _piece(self) -> str:
         token = self.tokens[self.at]
         if not _NAME.match(token):
             raise self._error(f"expected a name but found {repr(token[:40]) if token else 'the end'}")
@@ -140,9 +164,10 @@ class _Parser:
         return _ESCAPE.sub(r"\1", token[1:-1]) if token[0] in '"<' else token
 
     def _take(self, token: str) -> bool:
-        taken = self.tokens[self.at] == token
-        self.at += taken
-        return taken
+        if self.tokens[self.at] != token:
+            return False
+        self.at += 1
+        return True
 
     def _expect(self, token: str) -> None:
         if not self._take(token):

@@ -1,29 +1,34 @@
-"""The edge table: ``source,edge,target``, then any evidence."""
+"""The edge table: ``source,edge,target``, then any evidence, then what is known of each end."""
 
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 
 from ...errors import GraphError
+from ...graphs.kinds import Kind
 from ...graphs.marks import EDGE_SYMBOLS
-from ..delimited import COMMENT_MARKS, Delimited, Row
-from ..parts import ROLES, Parts, cautious_kind
+from ..cells import MOST_TITLES, Row, number
+from ..delimited import Delimited
+from ..parts import EDGE_COLUMNS, ROLES, Parts, Value
 
-_MOST_TITLES = 50
-# A spreadsheet would run these labels as formulas; an apostrophe before them keeps them text.
-_FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+].*[(|!*+])", re.DOTALL)
+# A spreadsheet would run such text as a formula, unless it is a plain number. An apostrophe keeps it text.
+_FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+](?![0-9.]*+\Z))")
+_TRUTH = {"True": True, "False": False}
 
 
 def find_header(text: str) -> tuple[Delimited, Row] | None:
-    """The table and its header in lower case, if the text is an edge table."""
-    for number, line in enumerate(islice(re.finditer(r"(.*)\n?", text), _MOST_TITLES), 1):
+    """The table and its header, if the text is an edge table."""
+    for line_number, line in enumerate(islice(re.finditer(r"(.*)\n?", text), MOST_TITLES), 1):
         for separator in ",\t;| ":
             cells = [cell.strip(' "').lower() for cell in line[1][:1000].split(separator)]
             named = {"source", "target"} <= {*cells} or {"from", "to"} <= {*cells}
-            parted = separator != " " or cells[:3] == ["source", "edge", "target"]
+            parted = separator != " " or tuple(cells[:3]) == EDGE_COLUMNS
             if named and parted and EDGE_SYMBOLS.isdisjoint(line[1].split()):
-                return Delimited(text, separator, "."), Row(number, cells)
+                table = Delimited(text, separator)
+                return table, next(table.rows(line_number - 1))
     return None
 
 
@@ -31,30 +36,32 @@ def parse(text: str, kind: str | None) -> Parts:
     """A row without a target is a vertex, whose edge cell may say ``latent`` or ``selected``."""
     if (found := find_header(text)) is None:
         raise GraphError("an edge table needs the header source,edge,target; for a matrix, name its coding")
-    table, (header_line, header) = found
+    table, (header_line, names) = found
+    header = [name.lower() for name in names]
     ends = ("source", "target") if "source" in header and "target" in header else ("from", "to")
+    if not {*ends} <= {*header}:
+        raise GraphError(f"line {header_line}: a quote in the header is left open")
     at_source, at_target = map(header.index, ends)
+    # A column that the table lacks is read from an empty cell that is put after each row.
     at_edge, at_kind = (header.index(name) if name in header else -1 for name in ("edge", "kind"))
     plain = "" if at_edge >= 0 else _implied_edge(ends, kind)
-    parts, rows = Parts(), []
+    parts, edge_rows, vertex_rows = Parts(), [], []
     for line, cells in table.rows(header_line, trim=not text.startswith('"source"')):
         if len(cells) > len(header):
             raise GraphError(
                 f"line {line} has more cells than the header; put quotes around labels with commas"
             )
         cells += [""] * (len(header) + 1 - len(cells))
-        source, symbol, target = (
-            _unguarded(cells[at_source]),
-            cells[at_edge] or plain,
-            _unguarded(cells[at_target]),
-        )
+        source, target = _unguarded(cells[at_source]), _unguarded(cells[at_target])
+        symbol = cells[at_edge] or plain
         parts.kind = cells[at_kind] or parts.kind
         if source and target and symbol in EDGE_SYMBOLS:
             parts.edges.append((source, symbol, target))
             parts.nodes += source, target
-            rows.append(cells)
+            edge_rows.append(cells)
         elif source and not target and symbol in (plain, *ROLES):
             parts.nodes.append(source)
+            vertex_rows.append(cells)
             if symbol in ROLES:
                 parts.set_role(source, symbol)
         else:
@@ -62,61 +69,77 @@ def parse(text: str, kind: str | None) -> Parts:
                 f"line {line}: cannot read {source!r}, {symbol!r}, {target!r}; a row has two labels and "
                 "one of ->, <->, --, o->, o-o, --o, or a source alone"
             )
-    more = [j for j, name in enumerate(header) if name and name not in ("edge", "kind", *ends)]
-    parts.evidence = {header[j]: _typed([row[j] for row in rows]) for j in more}
+    own = (at_source, at_target, at_edge, at_kind)
+    further = {_unguarded(name): j for j, name in enumerate(names) if name and j not in own}
+    for name in [name.removeprefix("source_") for name in further if name.startswith("source_")]:
+        if f"target_{name}" in further:
+            of_source, of_target = further[f"source_{name}"], further[f"target_{name}"]
+            stated = {(row[at_source], row[of_source]): None for row in edge_rows + vertex_rows}
+            stated |= {(row[at_target], row[of_target]): None for row in edge_rows}
+            cell_of = {_unguarded(label): cell for label, cell in stated}
+            if len(cell_of) == len(stated):  # each vertex has one value, so these columns describe vertices
+                parts.variables[name] = dict(zip(cell_of, _typed(list(cell_of.values())), strict=True))
+                del further[f"source_{name}"], further[f"target_{name}"]
+    parts.evidence = {name: _typed([row[j] for row in edge_rows]) for name, j in further.items()}
     return parts
 
 
-def _typed(cells: list[str]) -> list[object]:
-    """A column as numbers if it is all numbers."""
-    try:
-        return [float(cell) if cell else None for cell in cells]
-    except ValueError:
-        return [cell or None for cell in cells]
+def _typed(cells: list[str]) -> list[Value]:
+    """A column as whole numbers, numbers or truth values if it is all of one of these, else as text."""
+    filled = [cell for cell in cells if cell not in ("", "NA")]
+    with suppress(ValueError):
+        if all(str(int(cell)) == cell for cell in filled):
+            return [None if cell in ("", "NA") else int(cell) for cell in cells]
+        return [_unguarded(cell) or None for cell in cells]  # codes such as 007
+    for decimal in ".", ",":
+        if all(number(cell, decimal) is not None for cell in filled):
+            return [number(cell, decimal) for cell in cells]
+    if _TRUTH.keys() >= {*filled}:
+        return [_TRUTH.get(cell) for cell in cells]
+    return [_unguarded(cell) or None for cell in cells]
 
 
 def _implied_edge(ends: tuple[str, str], kind: str | None) -> str:
     if kind is None and ends[0] == "source":
         raise GraphError("the table has no edge column; add one, or give kind='undirected' or kind='dag'")
-    return "--" if kind in ("undirected", "skeleton") else "->"
+    return "--" if kind is not None and Kind.named(kind).is_undirected else "->"
 
 
-def is_fragile(label: str) -> bool:
-    """Whether a label at the start of a row would be lost, trimmed, taken for a comment or run."""
-    trimmed = label != label.strip() or not label or not label.isprintable()
-    return trimmed or label.startswith(COMMENT_MARKS) or _FORMULA.match(label) is not None
+def guarded(cell: Value) -> Value:
+    """A cell that a spreadsheet will show as it is."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def guarded(label: object) -> str:
-    """A label that a spreadsheet will show as text."""
-    return f"'{label}" if _FORMULA.match(str(label)) else str(label)
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
-def _unguarded(label: str) -> str:
-    return label[1:] if label[:1] == "'" and _FORMULA.match(label) else label
+def delimited_text(rows: Iterable[Sequence[Value]], separator: str, *, quote_all: bool = False) -> str:
+    """Rows as CSV or TSV. Their text must be `guarded` already."""
+    text = io.StringIO()
+    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting).writerows(rows)
+    return text.getvalue()
 
 
 def render(parts: Parts, separator: str = ",") -> str:
     """A ``kind`` column is added only if the edges alone would be read as another kind."""
     parts.refuse_labels(
-        lambda v: not v.strip() or "\r" in v or "\0" in v, "it is blank or holds a control code"
+        lambda v: not v.strip() or "\r" in v or len(v) >= csv.field_size_limit(),
+        "it is blank or too long, or holds a control code",
     )
-    guard = {label: guarded(label) for label in parts.nodes}
-    header = ["source", "edge", "target", *parts.evidence]
-    edges = [(guard[a], symbol, guard[b]) for a, symbol, b in parts.edges]
     vertices = dict.fromkeys(parts.isolated(), "") | parts.roles
-    rows: list[tuple[object, ...]] = [*edges]
-    if parts.evidence:
-        rows = [
-            edge + more for edge, more in zip(edges, zip(*parts.evidence.values(), strict=True), strict=True)
-        ]
-    rows += [(guard[v], role, *[None] * (len(header) - 2)) for v, role in vertices.items()]
-    if parts.kind != cautious_kind(symbol for _, symbol, _ in edges):
-        header.append("kind")
-        rows = [(*row, parts.kind) for row in rows]
-    padded = any(label != label.strip() for label in parts.nodes)
-    text = io.StringIO()
-    csv.writer(
-        text, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL if padded else csv.QUOTE_MINIMAL
-    ).writerows([header, *rows])
-    return text.getvalue()
+    sources = [a for a, _, _ in parts.edges] + list(vertices)
+    symbols = [symbol for _, symbol, _ in parts.edges] + list(vertices.values())
+    targets = [b for _, _, b in parts.edges] + [""] * len(vertices)
+    further = {name: values + [None] * len(vertices) for name, values in parts.evidence.items()}
+    for name, values in parts.variables.items():
+        further[f"source_{name}"] = list(map(values.get, sources))
+        further[f"target_{name}"] = list(map(values.get, targets))
+    if parts.kind != parts.implied_kind():
+        further["kind"] = [parts.kind] * len(sources)
+    label = {node: guarded(node) for node in parts.nodes}
+    columns = [map(label.get, sources), symbols, map(label.get, targets)]
+    columns += [map(guarded, values) for values in further.values()]
+    rows = [[*EDGE_COLUMNS, *map(guarded, further)], *zip(*columns, strict=True)]
+    return delimited_text(rows, separator, quote_all=any(node != node.strip() for node in parts.nodes))

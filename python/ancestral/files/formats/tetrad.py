@@ -3,23 +3,27 @@
 import re
 
 from ...errors import GraphError
-from ..parts import Parts
+from ..parts import Edge, Parts, kind_by_other_tools
 
 _TOKENS = {"->": "-->", "<->": "<->", "--": "---", "o->": "o->", "o-o": "o-o", "--o": "--o"}
 _SYMBOLS = {token: symbol for symbol, token in _TOKENS.items()} | {"<--": "<-", "<-o": "<-o", "o--": "o--"}
+# A bootstrap lists the pairs that only some resamples joined.
+_NULL_EDGE = "..."
 _BRACKETS = {"latent": "()", "selected": "[]"}
 _ROLES = {brackets: role for role, brackets in _BRACKETS.items()}
-_UNFIT = re.compile(r"[\s;,\0]|^$|^\(.*\)$|^\[.*\]$|^//")
-_SECTION = re.compile(r"(graph [a-z ]++|[a-z]++ triples[^:]*+):(.*)", re.I)
-_EDGE_NOTES = re.compile(r"(?:(?:dd|pd|nl|pl)\b\s*)*(?:\[.*)?")
+_UNFIT = re.compile(r"[\s;,]|^$|^\(.*\)$|^\[.*\]$|^//")
+_SECTION = re.compile(r"(graph [a-z ]++):(.*)|[a-z ]+ triples\b.*|/knowledge\b.*", re.I)
+_EDGE = re.compile(r"(?:\d+\.?\s+)?(\S+)\s+([-<o.][-.][->o.])\s+(\S+)(?:\s+(?:dd|pd|nl|pl)\b)*\s*(?:\[.*)?")
+_KIND = re.compile(r"kind:\s*(\w+)")
 
 
 def parse(text: str, kind: str | None) -> Parts:
-    """Sections other than the nodes and the edges are passed over."""
-    parts, section, known = Parts(), None, set()
+    """The edges end at the next heading, or at other text after an empty line. Null edges are no edges."""
+    parts, section, known, previous = Parts(), None, set(), ""
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
+        after_gap, previous = not previous, line
         if heading := _SECTION.fullmatch(line):
-            section, line = heading[1].lower(), heading[2].strip()
+            section, line = (heading[1] or "other").lower(), (heading[2] or "").strip()
         if not line or line.startswith("//"):
             continue
         if section == "graph nodes":
@@ -29,30 +33,38 @@ def parse(text: str, kind: str | None) -> Parts:
                 parts.nodes.append(name)
                 known.add(name)
         elif section == "graph edges":
-            parts.edges.append(_edge(line, number, known))
+            if after_gap and _SYMBOLS.keys().isdisjoint(line.split()) and not re.match(r"\d+\.\s", line):
+                section = "other"
+            elif edge := _edge(line, number, known):
+                parts.edges.append(edge)
+        elif section == "graph attributes" and (stated := _KIND.fullmatch(line)):
+            parts.kind = stated[1]
     if section is None:
         raise GraphError("a Tetrad graph starts with the line 'Graph Nodes:'")
+    parts.kind = parts.kind or kind_by_other_tools(parts.edges)
     return parts
 
 
-def _edge(line: str, number: int, known: set[str]) -> tuple[str, str, str]:
-    words = line.split()
-    if len(words) > 1 and words[1] not in _SYMBOLS and words[0].removesuffix(".").isdigit():
-        del words[0]
-    if len(words) < 3 or words[1] not in _SYMBOLS or not _EDGE_NOTES.fullmatch(" ".join(words[3:])):
+def _edge(line: str, number: int, known: set[str]) -> Edge | None:
+    found = _EDGE.fullmatch(line)
+    if not found or (found[2] not in _SYMBOLS and found[2] != _NULL_EDGE):
         raise GraphError(f"line {number}: cannot read {line[:80]!r}; an edge is written as '1. X --> Y'")
-    a, b = (name[1:-1] if name[0] + name[-1] in _ROLES else name for name in words[0:3:2])
+    a, b = (name[1:-1] if name[0] + name[-1] in _ROLES else name for name in found.group(1, 3))
     for name in a, b:
         if name not in known:
             raise GraphError(f"line {number}: {name!r} is not listed under 'Graph Nodes:'")
-    return a, _SYMBOLS[words[1]], b
+    return None if found[2] == _NULL_EDGE else (a, _SYMBOLS[found[2]], b)
 
 
 def render(parts: Parts) -> str:
-    """The format has no place for the kind."""
+    """The kind is an attribute of the graph, written only if the edges alone would be read as another."""
     parts.refuse_labels(
-        _UNFIT.search, "Tetrad's names have no spaces, ';' or ',', and no brackets around them"
+        lambda v: _UNFIT.search(v) or _SECTION.fullmatch(v),
+        "Tetrad's names have no spaces, ';' or ',', and no brackets around them",
     )
     nodes = (v.join(_BRACKETS[parts.roles[v]]) if v in parts.roles else v for v in parts.nodes)
-    edges = (f"{i}. {a} {_TOKENS[symbol]} {b}\n" for i, (a, symbol, b) in enumerate(parts.edges, 1))
-    return f"Graph Nodes:\n{';'.join(nodes)}\n\nGraph Edges:\n{''.join(edges)}"
+    lines = ["Graph Nodes:", ";".join(nodes), "", "Graph Edges:"]
+    lines += [f"{i}. {a} {_TOKENS[symbol]} {b}" for i, (a, symbol, b) in enumerate(parts.edges, 1)]
+    if parts.kind != kind_by_other_tools(parts.edges):
+        lines += ["", "Graph Attributes:", f"kind: {parts.kind}"]
+    return "\n".join([*lines, ""])

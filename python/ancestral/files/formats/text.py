@@ -1,23 +1,41 @@
 """The edge text that `Graph` takes, a statement a line."""
 
+import re
+
 from ...errors import GraphError, listing
 from ...graphs.text import parse_edges
 from ..parts import Parts
 from .statements import quoted
 
+_COMMENT = re.compile(r"^[^\S\n]*+#.*", re.MULTILINE)
+_KIND = re.compile(r"^# kind: (\w+)[^\S\n]*$", re.MULTILINE)
+_ONE_VERTEX = re.compile(r"""[\w.]*+|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
+
 
 def parse(text: str, kind: str | None) -> Parts:
-    """Lines that start with ``#`` are comments."""
-    return Parts(
-        *parse_edges("\n".join(line for line in text.split("\n") if not line.lstrip().startswith("#")))
-    )
+    """Lines that start with ``#`` are comments, of which one may state the kind."""
+    stated = _KIND.search(text)
+    return Parts(*parse_edges(_COMMENT.sub("", text)), kind=stated[1] if stated else None)
+
+
+def refuse_other_notations(text: str) -> None:
+    """Stop at text without edges, such as ``a,b`` or ``a-b``, that is more than a list of vertices."""
+    for number, line in enumerate(_COMMENT.sub("", text).split("\n"), 1):
+        if not _ONE_VERTEX.fullmatch(line.strip()):
+            raise GraphError(
+                f"it has no edges, and line {number} is {line[:60]!r}; write edges as 'a -- b', put the "
+                "header source,target above pairs, name a matrix's coding with format=, or give "
+                "format='text' if these are lone vertices"
+            )
 
 
 def render(parts: Parts) -> str:
     """Quotes go around all but the plainest labels, so that the text passes for no other format."""
     if parts.roles:
         raise GraphError(f"edge text cannot mark {listing(parts.roles)} as latent or selected; write .csv")
-    parts.refuse_labels(lambda v: "\n" in v or "\r" in v or "\0" in v, "it holds a control code")
+    parts.refuse_labels(lambda v: "\n" in v or "\r" in v, "it holds a control code")
     name = {node: quoted(node) for node in parts.nodes}
-    lines = [f"{name[a]} {symbol} {name[b]}\n" for a, symbol, b in parts.edges]
-    return "".join(lines + [f"{name[node]}\n" for node in parts.isolated()])
+    lines = [] if parts.kind == parts.implied_kind() else [f"# kind: {parts.kind}"]
+    lines += [f"{name[a]} {symbol} {name[b]}" for a, symbol, b in parts.edges]
+    lines += [name[node] for node in parts.isolated()]
+    return "".join(f"{line}\n" for line in lines)

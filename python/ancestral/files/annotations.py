@@ -1,0 +1,86 @@
+"""Tables with a row for each variable, as biologists keep them, and the columns there that are no samples."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any, Self
+
+from ..errors import listing
+from .cells import MOST_TITLES, Table
+from .delimited import Delimited
+from .layout import Layout
+
+# Headers of columns that describe a gene, a peak or a taxon, and may hold numbers.
+_ANNOTATION = re.compile(
+    r"chr|chrom|chromosome|strand|(gene|transcript|effective|eff|tx|chrom)?(start|end|stop|length|width)"
+    r"|(start|end)?pos(ition)?|(entrez|ncbi)(gene)?(id)?|(gene|locus|tax|taxon|probe)id|gc(content)?"
+    r"|description|taxonomy|mz|rt|retentiontime|mass"
+)
+# Headers of a first column whose rows are variables.
+_VARIABLE = re.compile(
+    r"(ensembl|hgnc|hugo)?(gene|symbol|probe|probeset|transcript|feature|protein|metabolite|otu|asv)s?"
+    r"(id|name|symbol)?|idref"
+)
+_GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|ILMN_\d+|AT[1-5]G\d{5}|FBgn\d{7}")
+# The first cells of the headers of featureCounts, cBioPortal and OTU tables.
+_KNOWN_HEADERS = (["Geneid", "Chr", "Start"], ["Hugo_Symbol", "Entrez_Gene_Id"], ["#OTU ID"])
+_GEO_START = "\n!series_matrix_table_begin"
+
+
+class Annotations(dict[str, dict[Any, Any]]):
+    """For each column that describes the variables, its value by label. ``pandas.DataFrame`` takes it.
+
+    pandas copies a frame's ``attrs`` at every step, which for thousands of genes must not copy this.
+    """
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def _letters(name: object) -> str:
+    return re.sub(r"[\W_]", "", str(name)).lower()
+
+
+def is_annotation(name: object) -> bool:
+    """Whether a column's header shows that it describes the variables and is no sample."""
+    return _ANNOTATION.fullmatch(_letters(name)) is not None
+
+
+def note_on_annotations(names: Iterable[str]) -> str:
+    """What to report of such columns."""
+    return f"The file's columns {listing(names)} describe the variables, and are no samples."
+
+
+def rows_look_like_variables(corner: object, row_names: Sequence[Any]) -> bool:
+    """Whether some rows are named as genes and the like are."""
+    ids = sum(_GENE_ID.fullmatch(str(name)) is not None for name in row_names)
+    return _VARIABLE.fullmatch(_letters(corner)) is not None or 2 * ids > len(row_names)
+
+
+def with_declared_layout(table: Table, layout: Layout) -> Layout:
+    """`layout`, completed by what the formats GCT, GEO, featureCounts, cBioPortal and OTU table prescribe."""
+    rows = table.rows()
+    head = list(islice(rows, 2))
+    skip, header_rows, annotations = None, None, 0
+    if len(head) == 2 and head[0].cells in (["#1.2"], ["#1.3"]) and all(map(str.isdecimal, head[1].cells)):
+        # GCT: the numbers of rows and samples, then in version 1.3 of annotations of each.
+        annotations, about_samples = map(int, head[1].cells[2:]) if len(head[1].cells) == 4 else (1, 0)
+        skip, header_rows = head[1].line, 1 + about_samples
+    elif head and head[0].cells[0].startswith("!") and isinstance(table, Delimited):
+        if (at := table.text.find(_GEO_START)) < 0:
+            return layout
+        skip, header_rows = table.text.count("\n", 0, at) + 2, 1
+    else:
+        while head and table.is_comment(head[-1]) and len(head) < MOST_TITLES and (row := next(rows, None)):
+            head.append(row)
+        if not any(row.cells[: len(known)] == known for row in head for known in _KNOWN_HEADERS):
+            return layout
+    return replace(
+        layout,
+        transpose=layout.transpose is not False,
+        row_names=True if layout.row_names is None else layout.row_names,
+        skip=skip if layout.skip is None else layout.skip,
+        header=header_rows if layout.header is None else layout.header,
+        annotations=annotations,
+    )

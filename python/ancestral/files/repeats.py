@@ -1,0 +1,78 @@
+"""Variables that share a name, as the probes of one gene do."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import DataError, listing
+from ..labels import Label
+from .layout import Reading
+
+WAYS = ("number", "mean")
+
+
+def _repeats(names: Sequence[Label], way: str | None) -> tuple[list[Label], str]:
+    """The names that occur more than once, and a note on what is done about them."""
+    repeats = [name for name, count in Counter(names).items() if count > 1]
+    if repeats and way is None:
+        raise DataError(
+            f"more than one variable is named {listing(repeats)}; keep them apart with repeated='number', or "
+            "average them with repeated='mean'"
+        )
+    done = "numbered from the second on, with .1, .2 and so on" if way == "number" else "averaged"
+    return repeats, f"The variables that share the names {listing(repeats)} were {done}."
+
+
+def _numbered(names: Sequence[Label]) -> list[Label]:
+    taken, times, distinct = set(names), Counter[Label](), list[Label]()
+    for name in names:
+        label = name
+        while times[name] and label in taken:
+            label = f"{name}.{times[name]}"
+            times[name] += label in taken
+        times[name] += 1
+        taken.add(label)
+        distinct.append(label)
+    return distinct
+
+
+def settle_frame(reading: Reading, way: str | None) -> None:
+    """Give each variable of a reading a name of its own."""
+    frame, names = reading.frame, reading.frame.columns.tolist()
+    repeats, note = _repeats(names, way)
+    if not repeats:
+        return
+    reading.notes.append(note)
+    if way == "number":
+        reading.frame = frame.set_axis(_numbered(names), axis=1)
+        return
+    shared = frame.loc[:, frame.columns.duplicated(keep=False)]
+    if text := [name for name, dtype in shared.dtypes.items() if not pd.api.types.is_numeric_dtype(dtype)]:
+        raise DataError(f"the variables named {text[0]!r} are not all numbers; use repeated='number'")
+    values = pd.DataFrame(shared.to_numpy(float, na_value=np.nan).T, index=shared.columns)
+    means = values.groupby(level=0, sort=False).mean().T.set_axis(frame.index)
+    if isinstance(shared.dtypes.iloc[0], pd.SparseDtype):
+        means = means.astype(pd.SparseDtype(float, 0))
+    first = np.flatnonzero(~frame.columns.duplicated())
+    reading.frame = pd.concat([frame.drop(columns=repeats), means], axis=1)[frame.columns[first]]
+    reading.variables = {name: [column[j] for j in first] for name, column in reading.variables.items()}
+
+
+def settle_anndata(data: Any, way: str | None) -> Any:
+    """An AnnData object in which each variable has a name of its own."""
+    from scipy.sparse import csr_array
+
+    repeats, note = _repeats(data.var_names.tolist(), way)
+    if not repeats:
+        return data
+    if way == "number":
+        data.var_names = _numbered(data.var_names.tolist())
+    else:
+        codes, _ = pd.factorize(data.var_names)
+        weights = csr_array((1 / np.bincount(codes)[codes], (np.arange(len(codes)), codes)))
+        data = type(data)(data.X @ weights, obs=data.obs, var=data.var[~data.var_names.duplicated()])
+    data.uns["notes_on_reading"] = [note]
+    return data

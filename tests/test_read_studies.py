@@ -1,0 +1,180 @@
+"""The files in which biologists and survey researchers keep their data."""
+
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import io as scipy_io
+from scipy import sparse
+
+import ancestral as an
+
+COUNTS = pd.DataFrame(
+    np.random.default_rng(0).poisson(1.0, (9, 5)), [f"g{j}" for j in range(9)], [f"s{i}" for i in range(5)]
+)
+
+
+def table(corner, **annotations):
+    return COUNTS.assign(**annotations)[[*annotations, *COUNTS]].to_csv(sep="\t", index_label=corner)
+
+
+def assert_counts(frame):
+    assert (list(frame.index), list(frame.columns)) == (list(COUNTS.columns), list(COUNTS.index))
+    np.testing.assert_array_equal(frame.to_numpy(), COUNTS.T)
+
+
+GCT_13 = table("id", score=range(9)).replace("\ng0", "\ndose\tna\t1\t2\t1\t2\t1\ng0")
+DECLARED = {
+    "featureCounts": (
+        '# Program:featureCounts v2; Command:"featureCounts" "-a"\n'
+        + table("Geneid", Chr="1;1", Start="5;90", End=range(9), Strand="+;+", Length=901),
+        ["Chr", "Start", "End", "Strand", "Length"],
+    ),
+    "GCT 1.2": ("#1.2\n9\t5\n" + table("Name", Description="na"), ["Description"]),
+    "GCT 1.3": ("#1.3\n9\t5\t1\t1\n" + GCT_13, ["score"]),
+    "cBioPortal": (table("Hugo_Symbol", Entrez_Gene_Id=range(9)), ["Entrez_Gene_Id"]),
+    "OTU": (
+        "# Constructed from biom file\n"
+        + COUNTS.assign(taxonomy="k__Bacteria; p__Firmicutes").to_csv(sep="\t", index_label="#OTU ID"),
+        ["taxonomy"],
+    ),
+    "GEO": (
+        '!Series_title\t"Diets"\n\n!Sample_channel_count' + '\t"1"' * 5 + "\n!series_matrix_table_begin\n"
+        f"{table('ID_REF')}!series_matrix_table_end\n",
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize("format", DECLARED)
+@pytest.mark.parametrize("transpose", [None, True])
+def test_formats_whose_rows_are_variables(tmp_path, format, transpose):
+    text, annotations = DECLARED[format]
+    (tmp_path / "a.txt").write_text(text)
+    frame = an.read_data(tmp_path / "a.txt", transpose)
+    assert_counts(frame)
+    assert list(frame.attrs.get("variables", ())) == annotations
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.parquet"])
+def test_annotation_columns_in_any_table(tmp_path, name):
+    text = table("gene_id", symbol=list("abcdefghi"), length=range(100, 109))
+    (tmp_path / "a.tsv").write_text(text)
+    pd.read_csv(io.StringIO(text), sep="\t").to_parquet(tmp_path / "a.parquet")
+    frame = an.read_data(tmp_path / name, transpose=True)
+    assert_counts(frame)
+    assert pd.DataFrame(frame.attrs["variables"]).loc["g2"].to_dict() == {"symbol": "c", "length": 102}
+    by_symbol = an.read_data(tmp_path / name, transpose=True, row_names="symbol", drop=["s0", "b"])
+    assert list(by_symbol) == list("acdefghi") and by_symbol.attrs["variables"]["gene_id"]["c"] == "g2"
+    assert len(pd.concat([frame, by_symbol])) == 9
+    frame.to_parquet(tmp_path / "again.parquet")
+    with pytest.warns(an.DataWarning, match="transpose=True"):
+        assert len(an.read_data(tmp_path / name)) == 9
+
+
+def test_a_categorical_variable_and_a_column_of_totals_among_rows(tmp_path):
+    (tmp_path / "a.csv").write_text(",s1,s2,s3,Total\nx,1,2,3,6\nsex,m,f,m,\ny,2,2,5,9\n")
+    frame = an.read_data(tmp_path / "a.csv", transpose=True)
+    assert frame.to_dict("list") == {"x": [1, 2, 3], "sex": ["m", "f", "m"], "y": [2, 2, 5]}
+
+
+def test_a_gene_without_a_symbol_goes_by_its_number(tmp_path):
+    (tmp_path / "a.txt").write_text(
+        "Hugo_Symbol\tEntrez_Gene_Id\ta\tb\nTP53\t7157\t1\t2\n\t100130426\t3\t4\n"
+    )
+    assert list(an.read_data(tmp_path / "a.txt")) == ["TP53", "100130426"]
+
+
+def matrix_market(values):
+    file = io.BytesIO()
+    scipy_io.mmwrite(file, sparse.coo_array(values))
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+def test_matrix_market_stays_sparse(tmp_path, dtype):
+    (tmp_path / "a.mtx").write_bytes(matrix_market(COUNTS.to_numpy(dtype)))
+    frame = an.read_data(tmp_path / "a.mtx")
+    np.testing.assert_array_equal(frame.to_numpy(), COUNTS)
+    assert frame.sparse.density == pytest.approx((COUNTS > 0).to_numpy().mean())
+    assert an.read_data(tmp_path / "a.mtx", transpose=True, drop=0).shape == (5, 8)
+
+
+@pytest.mark.parametrize(("prefix", "genes", "ending"), [("", "features", ".gz"), ("GSM1_", "genes", "")])
+def test_a_10x_folder(tmp_path, prefix, genes, ending):
+    def save(name, content):
+        (tmp_path / f"{prefix}{name}{ending}").write_bytes(gzip.compress(content) if ending else content)
+
+    save("matrix.mtx", matrix_market(COUNTS.to_numpy()))
+    save("barcodes.tsv", "\n".join(COUNTS.columns).encode())
+    save(f"{genes}.tsv", "".join(f"E{j}\tg{j}\n" for j in range(9)).encode())
+    assert_counts(frame := an.read_data(tmp_path))
+    assert frame.attrs["variables"]["gene_id"]["g3"] == "E3" and frame.sparse.density < 1
+    save(f"{genes}.tsv", "".join(f"E{j}\tg{j % 8}\n" for j in range(9)).encode())
+    assert an.read_data(tmp_path).columns[-1] == "g0.1"
+    merged = an.read_data(tmp_path, repeated="mean")
+    assert merged["g0"].tolist() == COUNTS.iloc[[0, 8]].mean().tolist() and merged.sparse.density < 1
+    save(f"{genes}.tsv", b"E0\tg0\n")
+    with pytest.raises(an.DataError, match="do not fit"):
+        an.read_data(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.mtx", b"a,b\n1,2\n", "cannot be read as Matrix Market"),
+        ("a.mtx", matrix_market(COUNTS.to_numpy())[:-20], "cannot be read as Matrix Market"),
+        (
+            "a.mtx.gz",
+            gzip.compress(matrix_market(COUNTS.to_numpy()))[:-20],
+            "cannot be read as Matrix Market",
+        ),
+        ("a.mtx", b"%%MatrixMarket matrix coordinate real general\n9 9 9000000000000\n", "the matrix needs"),
+        ("a.txt", matrix_market(COUNTS.to_numpy()), "ends in .mtx"),
+        ("a.dta", b"a,b\n1,2\n", "Stata"),
+        ("a.sav", b"a,b\n1,2\n", "SPSS"),
+        ("a.feather", b"a,b\n1,2\n", "Feather"),
+    ],
+    ids=range(8),
+)
+def test_a_damaged_file_is_named(tmp_path, name, content, cause):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(an.DataError, match=cause):
+        an.read_data(tmp_path / name)
+
+
+@pytest.mark.filterwarnings("ignore:::anndata", "ignore:Variable names are not unique")
+def test_h5ad(tmp_path):
+    anndata = pytest.importorskip("anndata")
+    genes = pd.DataFrame(index=pd.Index([*COUNTS.index[:8], "g0"], dtype=object))
+    cells = pd.DataFrame({"depth": range(5)}, index=COUNTS.columns.astype(object))
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        anndata.AnnData(sparse.csr_matrix(COUNTS.T), cells, genes).write_h5ad(path := tmp_path / "a.h5ad")
+    with pytest.raises(an.DataError, match="repeated="):
+        an.read_data(path)
+    data = an.read_data(path, repeated="number", drop="g1")
+    assert list(data.var_names[[1, -1]]) == ["g2", "g0.1"] and data.obs.depth.tolist() == [0, 1, 2, 3, 4]
+    np.testing.assert_array_equal(data.X.toarray(), COUNTS.drop("g1").T)
+    merged = an.read_data(path, repeated="mean").X.toarray()
+    np.testing.assert_allclose(merged[:, 0], COUNTS.iloc[[0, 8]].mean())
+
+
+@pytest.mark.parametrize("name", ["a.dta", "a.sav"])
+def test_stata_and_spss_keep_their_labels(tmp_path, name):
+    import pyreadstat
+
+    frame = pd.DataFrame(
+        {"q1": [1, 2, 3, 9], "q2": [3, 2, 1, 1], "region": [1, 2, 3, 1], "age": [31, 45, 99, 28]}
+    )
+    scale = {1: "never", 2: "at times", 3: "often", 9: "refused"}
+    labels = {"q1": scale, "q2": scale, "region": {1: "north", 2: "south", 3: "west"}, "age": {99: "or more"}}
+    write = pyreadstat.write_dta if name == "a.dta" else pyreadstat.write_sav
+    write(
+        frame, str(tmp_path / name), column_labels=["Calm?", "Sad?", "", "Age"], variable_value_labels=labels
+    )
+    found = an.read_data(tmp_path / name, missing_values=9)
+    assert found.q1.cat.ordered and found.q1.cat.codes.tolist() == [0, 1, 2, -1]
+    assert not found.region.cat.ordered and found.region.tolist() == ["north", "south", "west", "north"]
+    assert found.age.tolist() == [31, 45, 99, 28] and found.attrs["variables"]["description"]["q2"] == "Sad?"
