@@ -2,9 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUST := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
+# On Python 3.11 anndata holds pandas back, so it is left to check-minimum, and the newest pandas is tested here.
+EXTRAS := excel,html,networkx,parquet,plot,survey,test,lint,docs
 DEVELOP := env -u CONDA_PREFIX VIRTUAL_ENV="$(CURDIR)/.venv" $(BIN)/maturin develop --release --locked
 
-.PHONY: demo test lint bench pictures check-wheel clean
+.PHONY: demo test lint docs bench pictures licenses check-minimum check-wheel clean
 
 demo: .venv/built
 	$(BIN)/python examples/demo.py
@@ -20,6 +22,11 @@ lint: .venv/built .venv/tools
 	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/mypy
 	$(BIN)/python .ci/check_stubs.py
+	$(BIN)/python .ci/crate_licenses.py --check
+
+docs: .venv/built .venv/tools
+	rm -rf site docs/reference
+	$(BIN)/python -m sphinx --quiet --fail-on-warning docs site
 
 bench: .venv/built .venv/tools
 	$(BIN)/python benches/run.py
@@ -27,11 +34,17 @@ bench: .venv/built .venv/tools
 pictures: .venv/built .venv/tools
 	$(BIN)/python examples/pictures.py docs/images
 
+licenses:
+	$(PYTHON) .ci/crate_licenses.py
+
+check-minimum: .venv/built .venv/tools
+	.ci/check-minimum
+
 check-wheel: $(BIN)/maturin
 	PYTHON="$(PYTHON)" .ci/check-wheel
 
 clean:
-	rm -rf .venv target dist python/ancestral/_core.*.so
+	rm -rf .venv target dist site docs/reference python/ancestral/_core.*.so
 
 $(BIN)/maturin:
 	$(PYTHON) -m venv .venv
@@ -42,5 +55,5 @@ $(BIN)/maturin:
 	touch $@
 
 .venv/tools: pyproject.toml | .venv/built
-	$(DEVELOP) --extras all,test,lint
+	$(DEVELOP) --extras $(EXTRAS)
 	touch $@

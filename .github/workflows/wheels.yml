@@ -14,6 +14,8 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # .ci/check-wheel installs from the clone, which must not be shallow
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"

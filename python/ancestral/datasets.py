@@ -4,6 +4,8 @@ import numpy as np
 
 from .data.covariance import Covariance
 
+__all__ = ["moth"]
+
 
 def moth() -> Covariance:
     """Noctuid moths caught in a light trap, and the night's weather (Cochran 1938).
