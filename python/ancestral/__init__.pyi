@@ -10,6 +10,7 @@ from .errors import DataWarning as DataWarning
 from .errors import GraphError as GraphError
 from .files.covariances import read_covariance as read_covariance
 from .files.graphs import read_graph as read_graph
+from .files.knowledge import read_knowledge as read_knowledge
 from .files.tables import read_data as read_data
 from .graphs.comparison import compare as compare
 from .graphs.graph import Graph as Graph

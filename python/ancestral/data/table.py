@@ -152,7 +152,24 @@ def _numbers(body: Any, names: tuple[Label, ...]) -> tuple[Any, dict[int, list[o
         return body, {}
     if not hasattr(body, "iloc"):
         return real_numbers(body), {}
-    if names and all(getattr(dtype, "fill_value", None) == 0 for dtype in set(body.dtypes.tolist())):
-        return body.sparse.to_coo().tocsc(), {}
+    if names and all(hasattr(dtype, "fill_value") for dtype in set(body.dtypes.tolist())):
+        # From a SciPy matrix pandas leaves the zeros out as NaN, and then stores no zero.
+        columns = [column.array for _, column in body.items()]
+        if all(
+            column.fill_value == 0 or (np.isnan(column.fill_value) and column.sp_values.all())
+            for column in columns
+        ):
+            return _sparse_matrix(columns), {}
     values, levels = interruptible(partial(numbers_and_levels, body, names), long=body.size > LARGE)
     return real_numbers(values), levels
+
+
+def _sparse_matrix(columns: list[Any]) -> Any:
+    from scipy.sparse import csc_array
+
+    ends = np.cumsum([0, *(column.npoints for column in columns)])
+    rows = np.concatenate([column.sp_index.to_int_index().indices for column in columns])
+    return csc_array(
+        (np.concatenate([column.sp_values for column in columns]), rows, ends),
+        (len(columns[0]), len(columns)),
+    )

@@ -50,8 +50,6 @@ class Sample:
     @classmethod
     def of(cls, data: Prepared, names: Sequence[Label], threads: int | None = None) -> Sample:
         """Some variables of prepared data, each of which must be a numeric vertex."""
-        if not names:
-            raise DataError("there are no variables to fit; give at least one")
         numeric = data.numeric
         vertices = dict(zip(numeric.variables.labels, itertools.count()))
         if absent := [label for label in names if label not in vertices]:
@@ -64,14 +62,16 @@ class Sample:
             raise DataError(
                 f"a constant or redundant variable has no Gaussian likelihood; leave out {listing(absent)}"
             )
-        return cls(numeric, np.array([vertices[label] for label in names]), data.vertices.notes, threads)
+        return cls(
+            numeric, np.array([vertices[label] for label in names], np.int64), data.vertices.notes, threads
+        )
 
     @classmethod
     def of_all(cls, data: Any, threads: int | None = None, **shared: Unpack[SharedOptions]) -> Sample:
         """All the variables of any data, taken as they are unless the options say otherwise."""
         refuse_oracle(data)
         prepared = enter(data, Options(**shared), Job((), threads), LINEAR, for_model=True)
-        return cls.of(prepared, prepared.names, threads)
+        return cls.of(prepared, _some(prepared.names), threads)
 
     @classmethod
     def for_graph(
@@ -86,7 +86,7 @@ class Sample:
         prepared = prepare_for(graph, data, threads=threads, **shared)
         kept = {*prepared.numeric.variables.labels}
         if preparation_of(graph)[0] is None or kept >= {*modelled.nodes}:
-            return modelled, cls.of(prepared, modelled.nodes, threads)
+            return modelled, cls.of(prepared, _some(modelled.nodes), threads)
         positions(prepared.names, modelled.nodes)
         sample = cls.of(prepared, [label for label in modelled.nodes if label in kept], threads)
         sample.notes += (
@@ -150,3 +150,9 @@ class Sample:
         return {
             name: value for name, value in vars(self).items() if name not in ("_correlations", "data")
         } | derived
+
+
+def _some(names: Sequence[Label]) -> Sequence[Label]:
+    if not names:
+        raise DataError("there are no variables to fit; give at least one")
+    return names

@@ -11,12 +11,15 @@ from .row_maps import group_means
 from .serial import may_be_serial, persistence, unsorted_residuals
 from .worksheet import Floats, Indices, Worksheet
 
-# Rows are alike if their residuals correlate this much, and more than any two would by chance.
-_ALIKE = 0.3
-_FEWEST_COLUMNS = 5
+# Rows are alike if they correlate this much, and more than any two would by chance; and if the next closest
+# rows are this many times as far apart.
+_ALIKE, _GAP = 0.3, 1.5
+_FEWEST_COLUMNS, _FEWEST_GROUPS = 5, 4
 # Pairs of rows are compared up to this many rows, and only if one of a few rows has a partner.
-_MOST_ROWS, _TRIED = 20_000, 24
-_BAND = 512
+_MOST_ROWS, _TRIED = 10_000, 24
+_NEAREST, _BAND = 12, 512
+# Runs are groups only if they add this much to the variance of a typical correlation.
+_MATTERS = 0.2
 
 
 def alike_rows(sheet: Worksheet) -> Indices | None:
@@ -26,29 +29,45 @@ def alike_rows(sheet: Worksheet) -> Indices | None:
     is_fine = numeric & ~sheet.is_ordinal & (survey.levels > min(12, sheet.n / 4)) & (survey.at_least < 0.3)
     if not 8 <= sheet.n <= _MOST_ROWS or is_fine.sum() < max(_FEWEST_COLUMNS, 0.7 * numeric.sum()):
         return None
-    least = _beyond_chance(len(sheet.probes), sheet.n)
-    if not _some_row_has_a_partner(sheet.probes.values, least):
+    probes = sheet.probes
+    if not _some_row_has_a_partner(probes.values, _beyond_chance(len(probes), sheet.n)):
         return None
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    units = _unit_rows(sheet.probes.residuals)
-    least, links = _beyond_chance(units.shape[1], sheet.n), []
-    for top in range(0, sheet.n, _BAND):
-        a, b = np.nonzero(units[top : top + _BAND] @ units[top:].T > least)
-        links.append(np.array([a, b]) + top)
-    a, b = np.hstack(links)
-    groups = connected_components(coo_array((np.ones(len(a)), (a, b)), (sheet.n, sheet.n)), directed=False)[1]
+    values = probes.residuals if probes.are_whitened else probes.values
+    least = _beyond_chance(values.shape[1], sheet.n)
+    if (
+        not _some_row_has_a_partner(values, least)
+        or (groups := _single_linkage(_unit_rows(values), least)) is None
+    ):
+        return None
     sizes = np.bincount(groups)
-    # A time series links each row to the next, but its ends are not alike.
-    likeness = ((group_means(units, groups) ** 2).sum(axis=1) * sizes - 1) / np.maximum(sizes - 1, 1)
-    is_group = (sizes > 1) & (likeness > 0.9 * least) & (sizes <= sheet.n / 4)
-    if sizes[is_group].sum() < max(sheet.n / 10, 0.9 * sizes[sizes > 1].sum()):
+    if sizes.max() > sheet.n / _FEWEST_GROUPS or sizes[sizes > 1].sum() < sheet.n / 10:
         return None
-    groups = np.unique(
-        np.where(is_group[groups], groups, len(sizes) + np.arange(sheet.n)), return_inverse=True
-    )[1]
-    return None if _means_are_serial(units, groups) else groups
+    return groups
+
+
+def _single_linkage(units: Floats, least: float) -> Indices | None:
+    """Cuts the rows' minimum spanning tree at its widest gap, if the links below that have cosines over `least`."""
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+
+    n, count = len(units), min(_NEAREST, len(units) - 1)
+    nearest, distances = np.empty((n, count), np.int64), np.empty((n, count))
+    for top in range(0, n, _BAND):
+        # The offset keeps equal rows linked, and gaps among tiny distances from counting.
+        band = 1.02 - units[top : top + _BAND] @ units.T
+        np.fill_diagonal(band[:, top:], np.inf)
+        nearest[top : top + _BAND] = np.argpartition(band, count - 1, axis=1)[:, :count]
+        distances[top : top + _BAND] = np.take_along_axis(band, nearest[top : top + _BAND], axis=1)
+    tree = minimum_spanning_tree(
+        csr_array((distances.ravel(), nearest.ravel(), np.arange(n + 1) * count), (n, n))
+    )
+    lengths = np.sort(tree.data)
+    lengths = np.append(lengths, 1.0) if len(lengths) < n - 1 else lengths
+    gaps = np.where(lengths[:-1] < 1.02 - least, lengths[1:] / lengths[:-1], 0)[: n - _FEWEST_GROUPS]
+    # Without a gap, only rows that were entered twice belong together.
+    tree.data[tree.data > (lengths[gaps.argmax()] if gaps.max() >= _GAP else 0.02 + 1e-9)] = 0
+    tree.eliminate_zeros()
+    return np.asarray(connected_components(tree, directed=False)[1], dtype=np.int64)
 
 
 def runs_of_rows(sheet: Worksheet) -> Indices | None:
@@ -60,6 +79,9 @@ def runs_of_rows(sheet: Worksheet) -> Indices | None:
         return None
     groups = _merged_runs(residuals)
     if not 1 < groups.max() + 1 <= sheet.n / 1.5 or _means_are_serial(residuals, groups):
+        return None
+    sizes = np.bincount(groups)
+    if (sizes @ sizes / sheet.n - 1) * np.median(intraclass(sheet.probes.values, groups)) ** 2 < _MATTERS:
         return None
     within = residuals - group_means(residuals, groups)[groups]
     previous = np.maximum(np.arange(sheet.n) - 1, 0)
@@ -111,3 +133,11 @@ def _some_row_has_a_partner(values: Floats, least: float) -> bool:
 def _beyond_chance(columns: int, rows: int) -> float:
     """A cosine that any of the pairs of rows exceeds with a chance under a tenth."""
     return max(_ALIKE, math.sqrt(1 - (0.2 / rows**2) ** (2 / max(columns - 1, 1))))
+
+
+def intraclass(values: Floats, groups: Indices) -> Floats:
+    """The share of each column's variance that lies between groups."""
+    within = ((values - group_means(values, groups)[groups]) ** 2).sum(axis=0) / (
+        len(values) - groups.max() - 1
+    )
+    return np.asarray(1 - within / np.maximum(values.var(axis=0, ddof=1), 1e-12))

@@ -16,12 +16,11 @@ _ROUNDING = 0.005
 # The first rows are enough to recognize a normalization.
 _GLANCE = 64
 
-Scale = Literal["counts", "shares", "logs", "residuals"]
+Scale = Literal["counts", "shares", "logs", "centered"]
 _NAMES = {
     "counts": "counts of unequal depth",
     "shares": "shares of a whole",
     "logs": "normalized logs of counts or shares",
-    "residuals": "Pearson residuals of counts",
 }
 
 
@@ -44,15 +43,23 @@ class Depth:
             return None
         if sheet.survey.least.min() >= 0 and _sums_are_fixed(head) and np.median(sheet.survey.levels) > 2:
             return Depth("shares")
-        return Depth("logs") if _log_base(head) else None
+        if _log_base(head):
+            return Depth("logs")
+        return Depth("centered") if _are_centered(head) else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         columns = np.flatnonzero(~sheet.is_nominal)
+        if self.scale == "centered":
+            note = "Each row sums to the same value; the negative correlations that this makes were undone."
+            return sheet.treated("centered row", columns, note, log_deviations=sheet.survey.deviation)
         amounts = sheet.values[:, columns].astype(np.float64)
         if self.scale == "logs":
             amounts = _from_logs(amounts)
+        has_depth = self.scale == "counts" or np.mean((amounts == 0).any(axis=1)) > 0.5
         if self.scale != "counts":
-            amounts = _as_counts(amounts)
+            # In a row with zeros the least positive amount is one count. Otherwise all are far above that.
+            least = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
+            amounts /= least if has_depth else least.min() / 100
         sizes = np.ones(sheet.table.values.shape[0])
         sizes[sheet.source_rows] = row_sizes(amounts)
         amounts /= sizes[sheet.source_rows, None]
@@ -60,7 +67,7 @@ class Depth:
         values[:, columns] = np.log1p(amounts, out=amounts)
         note = f"The columns were taken as {_NAMES[self.scale]}: they are compared as logs, at equal depth."
         sheet = sheet.treated("log at equal depth", columns, note, values=values)
-        return sheet.changed(log_deviations=sheet.survey.deviation, sizes=sizes)
+        return sheet.changed(log_deviations=sheet.survey.deviation, sizes=sizes if has_depth else None)
 
 
 def depth_design(sizes: Floats) -> Floats:
@@ -103,11 +110,18 @@ def _sums_are_fixed(amounts: Floats) -> bool:
     )
 
 
+def _are_centered(head: Floats) -> bool:
+    """Whether each row's mean was taken from it, and no one column is minus the sum of the others."""
+    spreads = head.std(axis=0)
+    return bool(
+        head.sum(axis=1).std() < 0.01 * np.linalg.norm(spreads)
+        and spreads.max() < 0.6 * np.linalg.norm(spreads)
+    )
+
+
 def _log_base(head: Floats) -> float | None:
-    """The base, if the rows are logs of amounts that were brought to one total or one geometric mean."""
-    if head.sum(axis=1).std() < 0.01 * np.linalg.norm(head.std(axis=0)) and head.min() < 0:
-        return np.e
-    if not 0 < head.max() < 50:
+    """The base, if the rows are logs of counts, or of amounts that were brought to one total."""
+    if not 0 < abs(head).max() < 50 or (head == head.round()).all():
         return None
     floors = head.min(axis=1, keepdims=True)
     for base in np.e, 2.0, 10.0:
@@ -118,7 +132,7 @@ def _log_base(head: Floats) -> float | None:
 
 def _are_multiples(amounts: Floats) -> bool:
     """Whether each row has many zeros, and is whole multiples of a unit of its own."""
-    if np.mean(amounts == 0) < 0.1 or amounts.shape[1] < _FEWEST_COUNTS:
+    if (amounts == 0).sum() < 2 * len(amounts) or amounts.shape[1] < _FEWEST_COUNTS:
         return False
     units = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
     counts = (amounts / units)[amounts > units]
@@ -134,14 +148,6 @@ def _from_logs(logs: Floats) -> Floats:
     if np.mean((logs == floors).sum(axis=1) > 1) < 0.5:
         return np.asarray(base**logs)
     return np.asarray(base ** (logs - floors) - 1)
-
-
-def _as_counts(amounts: Floats) -> Floats:
-    """In a row with zeros the least positive amount is one count. Without zeros, amounts are far above 1."""
-    least = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
-    if np.mean((amounts == 0).any(axis=1)) > 0.5:
-        return amounts / least
-    return np.asarray(amounts * 100 / least.min())
 
 
 def reopened(correlations: Floats, log_deviations: Floats) -> Floats:

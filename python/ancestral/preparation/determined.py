@@ -12,6 +12,8 @@ from .worksheet import Floats, Indices, Worksheet
 _RIDGE = 1e-9
 # The shares of variance that are left of an exact sum, and at most of a rounded one.
 _EXACT, _ROUNDED = 1e-7, 0.01
+# Near copies of one variable determine each other too, but they are no sums.
+_NEAR_COPY = 0.998
 # A regression needs this many more rows than columns to show that it is exact.
 _SPARE_ROWS = 10
 # So many columns that prove not to be determined end the search.
@@ -39,16 +41,19 @@ class Determined:
         precision = np.linalg.inv(matrix + _RIDGE * np.eye(len(matrix)))
         found: list[int] = []
         tried = np.zeros(len(columns), bool)
-        while tried.sum() - len(found) < _FAILURES and len(found) <= len(columns) / 2 and not tried.all():
+        while tried.sum() - len(found) < _FAILURES and len(found) <= len(columns) / 3 and not tried.all():
             k = int(np.where(tried, 0, precision.diagonal()).argmax())
             if tried[k] or 1 / precision[k, k] > most_left:
                 break
             tried[k], weights = True, abs(precision[k]) * (np.arange(len(columns)) != k)
-            if _is_sum(sheet, columns[k], columns[weights > 0.1 * weights.max()], 1 / precision[k, k]):
+            is_distinct = np.sort(abs(matrix[k]))[-2] < _NEAR_COPY
+            if is_distinct and _is_sum(
+                sheet, columns[k], columns[weights > 0.1 * weights.max()], 1 / precision[k, k]
+            ):
                 found.append(int(columns[k]))
                 precision -= np.outer(precision[k], precision[k] / precision[k, k])
-        # Where most columns are determined, as in smoothed curves, none of them is the odd one.
-        return Determined(found) if 0 < len(found) <= len(columns) / 2 else None
+        # Where many columns are determined, as in smoothed curves, none of them is the odd one.
+        return Determined(found) if 0 < len(found) <= len(columns) / 3 else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         return sheet.without("Columns that others determine", self.columns)

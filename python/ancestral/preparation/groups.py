@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from ..errors import DataError
-from .clusters import alike_rows, runs_of_rows
+from .clusters import alike_rows, intraclass, runs_of_rows
 from .row_maps import Average, Center, group_means
 from .worksheet import Floats, Indices, Worksheet
 
@@ -57,14 +57,14 @@ class Groups:
         if self.level == "within":
             note = f"{opening}, whose means were removed: the graph is that within groups."
             return sheet.mapped(Center(groups, np.ones(len(sizes))), note)
-        shared = float(np.median(_intraclass(sheet.probes.values, groups)).clip(0, 0.99))
+        shared = float(np.median(intraclass(sheet.probes.values, groups)).clip(0, 0.99))
         shares = 1 - np.sqrt((1 - shared) / (1 - shared + sizes * shared))
         note = (
             f"{opening}, which hold {shared:.0%} of a typical column's variance; they were weighted for that."
         )
         sheet = sheet.mapped(Center(groups, shares), note)
         # Columns whose groups differ more than the typical one's keep some of their dependence.
-        left = np.maximum(_intraclass(sheet.probes.values, groups), 0)
+        left = np.maximum(intraclass(sheet.probes.values, groups), 0)
         return sheet.changed(worth=sheet.worth / (1 + (sizes @ sizes / sheet.n - 1) * np.median(left**2)))
 
 
@@ -79,18 +79,10 @@ def _found(sheet: Worksheet) -> Indices | None:
     return runs_of_rows(sheet) if groups is None else groups
 
 
-def _intraclass(values: Floats, groups: Indices) -> Floats:
-    """The share of each column's variance that lies between groups."""
-    within = ((values - group_means(values, groups)[groups]) ** 2).sum(axis=0) / (
-        len(values) - groups.max() - 1
-    )
-    return np.asarray(1 - within / np.maximum(values.var(axis=0, ddof=1), 1e-12))
-
-
 def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "both"]:
     used = np.flatnonzero(sheet.is_used)
     values = np.nan_to_num(sheet.standardized(used[:: math.ceil(len(used) / _COMPARED)]))
-    shared, count = _intraclass(values, groups), int(groups.max()) + 1
+    shared, count = intraclass(values, groups), int(groups.max()) + 1
     of_groups = shared > 1 - 1e-9
     # Two traits of whole groups can only be compared across groups.
     if len(np.unique(sheet.owners[used[:: math.ceil(len(used) / _COMPARED)]][of_groups])) > 1:

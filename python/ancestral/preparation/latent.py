@@ -14,8 +14,9 @@ import numpy as np
 from .worksheet import Floats, Mask
 
 _TERMS = 16
-# The correction is made only as far as it leaves this many effective rows, and as many for each column.
-_FEWEST_ROWS, _ROWS_PER_COLUMN = 100, 4
+# The correction costs rows, and the bias that it removes matters only with many. It is made as far as it leaves
+# the geometric mean of the rows and this number, and so many rows for each column.
+_ENOUGH_ROWS, _ROWS_PER_COLUMN = 250, 4
 # Each reading of a column is tried against the other up to this many columns.
 _MOST_COMPARED = 200
 
@@ -58,13 +59,13 @@ def latent_correlations(
         series[~corrected] = np.eye(1, _TERMS)
     if corrected.any():
         latent, noises = _inverted(observed, series), 1 / series[:, 0] ** 2 - 1
-        for share in 1, 0.75, 0.5, 0.25:
+        for share in 1, 0.9, 0.8, 0.65, 0.5:
             blend = observed + share * (latent - observed)
             if np.linalg.eigvalsh(blend)[0] <= 1e-6:
                 continue
             precision = np.linalg.inv(blend)
             inflation = 1 + precision**2 @ (share * noises) / precision.diagonal()
-            if rows / typical(inflation) ** 2 >= max(_FEWEST_ROWS, _ROWS_PER_COLUMN * p):
+            if rows / typical(inflation) ** 2 >= max(math.sqrt(_ENOUGH_ROWS * rows), _ROWS_PER_COLUMN * p):
                 return Latent(blend, inflation, corrected, share)
     return Latent(observed, np.ones(p), np.zeros(p, bool), 0)
 

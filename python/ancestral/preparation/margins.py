@@ -10,6 +10,7 @@ import numpy as np
 from .._core import moments
 from ..errors import DataError
 from ..runtime import afford
+from .probes import Probes
 from .worksheet import MANY_LEVELS, Floats, Indices, Mask, Survey, Worksheet
 
 _NONE = np.empty(0, np.int64)
@@ -162,17 +163,14 @@ def _too_poor(sheet: Worksheet) -> Mask:
 
 def _are_linear_as_given(given: Worksheet, scores: Worksheet, scored: Indices) -> bool:
     """Whether the scored columns correlate better with their best partners as they are than as scores."""
-    columns = scores.probes.columns
-    rows = np.flatnonzero(np.isin(columns, scored))
-    if not scores.probes.are_whitened or len(columns) < 2 or not len(rows):
+    probes = Probes(scores, np.flatnonzero(scores.is_numeric & ~scores.is_ordinal))
+    if len(probes) < 2:
         return False
+    pairs = np.array([probes.columns, probes.strongest_correlates(1)[:, 0]])
+    pairs = pairs[:, np.isin(pairs, scored).any(axis=0)]
     plain, ranked = (
-        abs(np.corrcoef(np.nan_to_num(sheet.standardized(columns)).T)) for sheet in (given, scores)
+        abs(np.nanmean(sheet.standardized(pairs[0]) * sheet.standardized(pairs[1]), axis=0))
+        for sheet in (given, scores)
     )
-    np.fill_diagonal(ranked, 0)
-    partners = ranked[rows].argmax(axis=1)
-    real = ranked[rows, partners] > 5 / math.sqrt(scores.n)
-    pairs = rows[real], partners[real]
-    if not real.any() or np.median(given.survey.kurtosis[scored]) > 20:
-        return False
-    return bool(np.mean(plain[pairs] > ranked[pairs]) >= 0.7)
+    is_real = ranked > (2 + math.sqrt(2 * math.log(scores.is_numeric.sum()))) / math.sqrt(scores.rows)
+    return bool(is_real.sum() > len(is_real) / 5 and np.mean((plain > ranked)[is_real]) >= 0.7)

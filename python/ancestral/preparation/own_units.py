@@ -67,7 +67,7 @@ def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: boo
         standardized = (values - np.nanmean(values, axis=0)) / np.where(scales > 0, scales, 1)
         covariance = completed(standardized, sheet.job()).covariance * np.outer(scales, scales)
     worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
-    groups = None if sheet.groups is None else sheet.groups[rows[complete]]
+    groups = None if sheet.groups is None or sheet.table.groups is None else sheet.groups[rows[complete]]
     return OwnUnits(places, kept, covariance, float(worth), groups)
 
 

@@ -26,7 +26,7 @@ from .intake import check_rows, codes_of_groups, first_worksheet
 from .numeric import vertices_of
 from .options import Options, Use
 from .plan import Plan, decide
-from .row_maps import Keep
+from .row_maps import Average, Keep
 from .sources import covariance_vertices, oracle_vertices, own_test_vertices
 from .variables import Variables
 from .vertices import Vertices
@@ -181,9 +181,12 @@ class Prepared:
 
     @property
     def groups(self) -> Indices | None:
-        """A code for each given row, shared by the rows of a group; None if there are no groups."""
+        """A code for each given row, shared by the rows of a declared group and by replicates; or None."""
         if self._sheet is not None:
-            return self._sheet.groups
+            is_binding = self._source.groups is not None or any(
+                isinstance(m, Average) for m in self._sheet.maps
+            )
+            return self._sheet.groups if is_binding else None
         return codes_of_groups(self._source.groups) if isinstance(self._source, Table) else None
 
     @property

@@ -54,9 +54,14 @@ class Probes:
         return whitened(self.values) if self.are_whitened else self._given_neighbors()
 
     def _given_neighbors(self) -> Floats:
-        sheet, probes, count = self._sheet, self.values.T, len(self)
-        pool = self._strongest_correlates()
-        left = np.nan_to_num(sheet.standardized(pool.ravel())).T.reshape(count, -1, sheet.n).copy()
+        sheet, count = self._sheet, len(self)
+        # A few large rows would make any two columns correlate.
+        sizes = np.sqrt((self.values**2).mean(axis=1))
+        sizes = np.maximum(sizes / (1.5 * np.median(sizes) + 1e-12), 1)
+        probes = self.values.T / sizes
+        pool = self.strongest_correlates(min(_POOL, len(self._candidates) - 1), sizes)
+        left = np.nan_to_num(sheet.standardized(pool.ravel())).T.reshape(count, -1, sheet.n) / sizes
+        left = np.ascontiguousarray(left)
         residuals, leverage = probes.copy(), np.zeros_like(probes)
         # The best of many correlates fits some noise, so it must be more than the best by chance.
         least = 1 - math.exp(-2 * math.log(len(self._candidates)) / max(sheet.rows, 4))
@@ -72,12 +77,12 @@ class Probes:
             left -= (left @ unit[:, :, None]) * unit[:, None, :]
             leverage += unit**2
         # A row that pulls the regression to itself must not pass for a quiet one.
-        residuals /= np.sqrt(1 - leverage.clip(max=0.99))
+        residuals *= sizes / np.sqrt(1 - leverage.clip(max=0.99))
         return np.asarray((residuals / (residuals.std(axis=1, keepdims=True) + 1e-12)).T)
 
-    def _strongest_correlates(self) -> Indices:
+    def strongest_correlates(self, size: int, row_sizes: Floats | float = 1.0) -> Indices:
         """For each probe. Columns are read in bands, so that memory stays small."""
-        size, probes = min(_POOL, len(self._candidates) - 1), self.values.T.astype(np.float32)
+        probes = (self.values.T / row_sizes**2).astype(np.float32)
         columns, strengths = np.empty((len(self), 0), np.int64), np.empty((len(self), 0), np.float32)
         for band in np.array_split(self._candidates, 1 + len(self._candidates) // 2048):
             more = abs(probes @ np.nan_to_num(self._sheet.standardized(band).astype(np.float32), copy=False))

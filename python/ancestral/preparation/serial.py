@@ -83,6 +83,10 @@ def unsorted_residuals(sheet: Worksheet) -> Floats:
     keys, ties = [], np.ones(sheet.n - 1, bool)
     candidates = np.flatnonzero(sheet.is_used & (sheet.survey.autocorrelation > 0.3))[:256]
     steps = np.diff(np.nan_to_num(sheet.standardized(candidates)), axis=0)
+    is_setting = (sheet.survey.autocorrelation[candidates] > 0.9) & ((steps == 0).mean(axis=0) > 0.8)
+    if is_setting.sum() >= sheet.is_used.sum() / 2:
+        # An experiment that is listed setting by setting is in no order of time.
+        return np.empty((sheet.n, 0))
     while ties.sum() > _FEWEST_ROWS:
         rises, falls = (steps[ties] > 0).any(axis=0), (steps[ties] < 0).any(axis=0)
         if not (is_key := rises != falls).any():
