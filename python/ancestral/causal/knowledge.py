@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TypeAlias
@@ -11,6 +11,7 @@ from .. import _core
 from ..errors import GraphError, listing
 from ..graphs.structure import Vertices, as_labels, checked_labels
 from ..labels import Label
+from ..preparation.variables import Variables
 from ..runtime import Job
 
 Pair: TypeAlias = tuple[Label, Label]
@@ -91,12 +92,25 @@ class Knowledge:
         pairs = chain(*self.not_causes, *self.causes, *self.not_adjacent, *self.adjacent)
         return [*dict.fromkeys(chain(*self.tiers, pairs, self.exogenous))]
 
-    def _native(self, labels: Sequence[Label]) -> _core.search.NativeKnowledge:
-        """The statements that concern only `labels`, by position."""
-        index = {label: v for v, label in enumerate(labels)}
-        tiers = [[index[label] for label in tier if label in index] for tier in self.tiers]
+    def _native(
+        self, labels: Sequence[Label], copies: Mapping[Label, int] = {}
+    ) -> _core.search.NativeKnowledge:
+        """The statements that concern only `labels` and the `copies` of them, by position."""
+        index = {label: v for v, label in enumerate(labels)} | dict(copies)
+        # A variable and its copies share the earliest of their tiers.
+        placed: set[int] = set()
+        tiers = []
+        for tier in self.tiers:
+            tiers.append([index[label] for label in tier if label in index])
+            if copies:
+                tiers[-1] = [v for v in tiers[-1] if v not in placed]
+                placed.update(tiers[-1])
         not_causes, causes, not_adjacent, adjacent = (
-            [(index[a], index[b]) for a, b in pairs if a in index and b in index]
+            [
+                (index[a], index[b])
+                for a, b in pairs
+                if {a, b} <= index.keys() and (a == b or index[a] != index[b])
+            ]
             for pairs in (self.not_causes, self.causes, self.not_adjacent, self.adjacent)
         )
         exogenous = [index[label] for label in self.exogenous if label in index]
@@ -106,7 +120,10 @@ class Knowledge:
 
 
 def native_knowledge(
-    knowledge: Knowledge | None, learned: Sequence[Label], columns: Collection[Label]
+    knowledge: Knowledge | None,
+    learned: Sequence[Label],
+    columns: Collection[Label],
+    copies: Mapping[Label, int] = {},
 ) -> _core.search.NativeKnowledge:
     """The core's form of `knowledge`, on the `learned` variables. It may also mention other `columns`."""
     if knowledge is None:
@@ -116,7 +133,13 @@ def native_knowledge(
     present = {*columns}
     if unknown := [label for label in knowledge._mentioned() if label not in present]:
         raise GraphError(f"the knowledge names {listing(unknown)}, but the variables are {listing(columns)}")
-    return knowledge._native(learned)
+    return knowledge._native(learned, copies)
+
+
+def knowledge_on(knowledge: Knowledge | None, variables: Variables) -> _core.search.NativeKnowledge:
+    """The core's form of `knowledge`. What is said of a duplicate column holds for its vertex."""
+    copies = {variables.names[column]: v for v, found in variables.copies.items() for column, _ in found}
+    return native_knowledge(knowledge, variables.labels, variables.names, copies)
 
 
 def _pairs(given: Iterable[Sequence[Label]], name: str) -> tuple[Pair, ...]:

@@ -1,107 +1,146 @@
-"""The best equivalence classes that a search found, and what they have in common."""
+"""The equivalence classes that a search found, and what they have in common."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from .. import _core
+from ..graphs.core import edge_arrays, from_arrays
 from ..graphs.graph import Graph
-from ..graphs.marks import CIRCLE
+from ..graphs.kinds import Kind
+from ..graphs.marks import ARROW, CIRCLE, TAIL
 from ..graphs.text import format_edges
-from ..models.goodness import Goodness
+from ..models.fitting import Fit
 from ..models.sample import Sample
-from ..preparation.variables import Variables
-from ..runtime import Job
-from .knowledge import Knowledge, Pair, native_knowledge
+from ..preparation.prepared import Prepared
+from .knowledge import Pair
+
+# What a model passes on from its fit.
+_FIGURES = ("n", "dimension", "df", "deviance", "p_value", "log_likelihood", "bic", "aic", "converged")
+# Sums of weights are off by less than this.
+_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Context:
-    """What the models of one search have in common."""
+class SearchedData:
+    """The numeric data that the models of one search are fitted to."""
 
-    variables: Variables
-    knowledge: Knowledge | None
-    sample: Sample
+    prepared: Prepared
+    threads: int | None
 
-    def pag_of(self, mag: Graph) -> Graph:
-        """The class of a MAG on the learned variables, with the marks that the knowledge adds."""
-        known = native_knowledge(self.knowledge, mag.nodes, self.variables.names)
-        with Job(mag.nodes, self.sample.threads) as job:
-            return Graph._from_native(mag.nodes, _core.search.pag_of(mag._native, known, job), "pag")
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.prepared, self.prepared.variables.labels, self.threads)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled `Sample` can fit nothing new, so it is made again."""
+        return {"prepared": self.prepared, "threads": self.threads}
 
 
-class RankedModel(Goodness):
-    """An equivalence class of MAGs, with the deviance, BIC and other figures of a `fit`.
+class RankedModel:
+    """An equivalence class among the `models` of a `search`.
+
+    It also has the figures of its `fit`: ``deviance``, ``df``, ``p_value``, ``bic``, ``aic``,
+    ``log_likelihood``, ``dimension``, ``n`` and ``converged``.
 
     Attributes
     ----------
-    mag
+    mag : Graph
         One member, which agrees with the knowledge. Constant and duplicate columns are not in it.
-    distance
-        How much higher its score is than the best model's. With ``penalty=1`` that is a difference in BIC.
-    weight
-        Its posterior probability among the models listed: proportional to exp(-`distance` / 2).
+    weight : float
+        The share of the draws, from all chains, that fall in this class. With ``penalty=`` it is the
+        posterior probability among the models listed, which is proportional to exp(-`distance` / 2).
+    distance : float
+        Twice the log of the greatest weight over this one. With ``penalty=1`` that is a difference in BIC.
     """
 
-    def __init__(
-        self, context: Context, mag: Graph, objective: float, distance: float, weight: float
-    ) -> None:
-        super().__init__(mag._native.edge_count(), context.sample, objective)
-        self._context, self.mag, self.distance, self.weight = context, mag, distance, weight
-
-    @cached_property
-    def _pag(self) -> Graph:
-        return self._context.pag_of(self.mag)
+    def __init__(self, data: SearchedData, mag: Graph, marked: Graph, weight: float, distance: float) -> None:
+        self._data, self._marked = data, marked
+        self.mag, self.weight, self.distance = mag, weight, distance
 
     @cached_property
     def graph(self) -> Graph:
-        """The PAG, on all the columns."""
-        return self._context.variables.graph("pag", *self._pag._arrays())[0]
+        """The PAG, or with ``hidden=False`` the CPDAG, on all the columns."""
+        return self._data.prepared.variables.graph(self._marked.kind, *edge_arrays(self._marked))[0]
+
+    @cached_property
+    def fit(self) -> Fit:
+        """The fit of `mag`."""
+        return Fit(self.mag, self._data.sample)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _FIGURES:
+            raise AttributeError(f"a model has no attribute {name!r}")
+        return getattr(self.fit, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_FIGURES]
 
     def __repr__(self) -> str:
         return f"<BIC {self.bic:,.3f}, weight {self.weight:.3f}: {self.graph!r}>"
 
 
 class SharedFeatures:
-    """What some models all say; see `SearchResult.shared`.
+    """What some models agree on; the result of `SearchResult.shared`.
 
     Attributes
     ----------
-    models
+    models : tuple of RankedModel
         The models compared.
-    graph
-        The edges that all have, with a circle wherever their marks differ. It need not be a legal PAG.
-    uncertain
-        The pairs that only some of them join. Any other pair without an edge is joined in none.
+    support : float
+        The share of their weight that a feature needs. With 1, every model has it.
+    graph : Graph
+        The shared edges, with a circle where no mark is shared; among CPDAGs, ``--`` where no direction is.
+        It need not be a legal PAG.
+    uncertain : tuple of pairs
+        The pairs on which the models agree neither that an edge joins them nor that none does.
     """
 
-    def __init__(self, models: Sequence[RankedModel]) -> None:
-        self.models = tuple(models)
-        nodes = models[0].graph.nodes
-        a, b, at_a, at_b = map(np.concatenate, zip(*(model.graph._arrays() for model in models), strict=True))
-        _, first, pair, counts = np.unique(a * len(nodes) + b, True, True, True)
-        everywhere = counts == len(models)
-        marks = [
-            np.where(np.bincount(pair, at != at[first][pair], len(first)) > 0, CIRCLE, at[first])[everywhere]
-            for at in (at_a, at_b)
-        ]
-        kept, others = first[everywhere], first[~everywhere]
-        self.graph = Graph._from_arrays(nodes, a[kept], b[kept], marks[0], marks[1], "pag")
-        self.uncertain = tuple((nodes[i], nodes[j]) for i, j in zip(a[others], b[others], strict=True))
+    def __init__(self, models: Sequence[RankedModel], support: float = 1.0) -> None:
+        self.models, self.support = tuple(models), support
+        weights = np.array([model.weight if support < 1 else 1.0 for model in models])
+        self._weights = weights / weights.sum()
+        nodes, kind = models[0].graph.nodes, models[0].graph.kind
+        edges = [edge_arrays(model.graph) for model in models]
+        a, b, at_a, at_b = map(np.concatenate, zip(*edges, strict=True))
+        edge_weights = np.repeat(self._weights, [model.graph.edge_count for model in models])
+        keys, pair = np.unique(a * len(nodes) + b, return_inverse=True)
+        first, second = np.divmod(keys, len(nodes))
+
+        joined = np.bincount(pair, edge_weights, len(keys))
+        is_shared = joined >= support - _ROUNDING
+        marks = np.full((2, len(keys)), TAIL if kind == Kind.CPDAG else CIRCLE, np.uint8)
+        for end, at in enumerate((at_a, at_b)):
+            for mark in TAIL, ARROW:
+                weight = np.bincount(pair, edge_weights * (at == mark), len(keys))
+                marks[end, weight >= support - _ROUNDING] = mark
+        at_first, at_second = marks[:, is_shared]
+        self.graph = from_arrays(nodes, first[is_shared], second[is_shared], at_first, at_second, kind)
+        is_uncertain = ~is_shared & (joined > 1 - support + _ROUNDING)
+        uncertain = zip(first[is_uncertain], second[is_uncertain], strict=True)
+        self.uncertain = tuple((nodes[i], nodes[j]) for i, j in uncertain)
 
     @cached_property
     def ancestors(self) -> frozenset[Pair]:
-        """The pairs (a, b) in which a is an ancestor of b in every member of every model."""
-        return reduce(frozenset.intersection, (m.graph.ancestral_facts().ancestors for m in self.models))
+        """The pairs (a, b) for which the models agree that a is an ancestor of b in every member."""
+        return self._agreed(model.graph.ancestral_facts().ancestors for model in self.models)
 
     @cached_property
     def non_ancestors(self) -> frozenset[Pair]:
-        """The pairs (a, b) in which a is an ancestor of b in no member of any model."""
-        return reduce(frozenset.intersection, (m.graph.ancestral_facts().non_ancestors for m in self.models))
+        """The pairs (a, b) for which the models agree that a is an ancestor of b in no member."""
+        return self._agreed(model.graph.ancestral_facts().non_ancestors for model in self.models)
+
+    def _agreed(self, facts: Iterable[Iterable[Pair]]) -> frozenset[Pair]:
+        totals: defaultdict[Pair, float] = defaultdict(float)
+        for pairs, weight in zip(facts, self._weights.tolist(), strict=True):
+            for pair in pairs:
+                totals[pair] += weight
+        return frozenset(pair for pair, total in totals.items() if total >= self.support - _ROUNDING)
 
     def __repr__(self) -> str:
         edges = self.graph.edges

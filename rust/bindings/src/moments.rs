@@ -137,7 +137,11 @@ impl NativeCorrelations {
     }
 
     /// Each variable's covariances with the sums that the columns of `weights` define.
-    fn times<'py>(&self, weights: PyReadonlyArray2<f64>, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    fn times<'py>(
+        &self,
+        weights: PyReadonlyArray2<f64>,
+        job: Job<'py>,
+    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
         let weights = weights.as_array();
         Ok(job.run(|control| self.correlations.times(weights, control))?.into_pyarray(job.labels.py()))
     }

@@ -1,6 +1,6 @@
-//! The search over MAGs by BIC.
+//! Learning an equivalence class by its score.
 
-use ancestral_core::discovery::search::{self as core, LARGEST_DISTRICT, Settings};
+use ancestral_core::discovery::search::{self as core, Class, LARGEST_DISTRICT};
 use pyo3::prelude::*;
 
 use super::knowledge::NativeKnowledge;
@@ -8,16 +8,32 @@ use crate::calculus::NativeGraph;
 use crate::moments::NativeCorrelations;
 use crate::runtime::Job;
 
-/// The fields of `Settings`, in order.
-type Options = (f64, f64, f64, f64, usize, u64);
+/// The attributes of `causal.search._Settings`.
+#[derive(FromPyObject)]
+struct Settings {
+    rows: f64,
+    edge_cost: f64,
+    sample: bool,
+    hidden: bool,
+    effort: f64,
+    models: usize,
+    seed: u64,
+}
 
+/// A MAG, the graph of its class, and its weight.
+type NativeClass = (Py<NativeGraph>, Py<NativeGraph>, f64);
+
+/// The fields of the core's `Found`.
 #[pyclass(frozen, get_all)]
 struct Found {
-    mags: Vec<Py<NativeGraph>>,
-    objectives: Vec<f64>,
-    distances: Vec<f64>,
-    reach: f64,
+    classes: Vec<NativeClass>,
+    draws: Vec<NativeClass>,
+    distances: Option<(Vec<f64>, f64)>,
+    support: Vec<f64>,
     edge_scores: Vec<f64>,
+    partial_correlations: Vec<f64>,
+    knowledge_cost: f64,
+    completed: Option<f64>,
     work: f64,
 }
 
@@ -25,28 +41,31 @@ struct Found {
 fn search(
     correlations: &NativeCorrelations,
     knowledge: &NativeKnowledge,
-    options: Options,
+    settings: Settings,
     job: Job,
 ) -> PyResult<Found> {
-    let (rows, edge_cost, caution, effort, models, seed) = options;
-    let settings = Settings { rows, edge_cost, caution, effort, models, seed };
+    let Settings { rows, edge_cost, sample, hidden, effort, models, seed } = settings;
+    let settings = core::Settings { rows, edge_cost, sample, hidden, effort, models, seed };
     let found =
         job.run(|control| core::search(&correlations.correlations, &knowledge.knowledge, settings, control))?;
-    let core::Found { mags, objectives, distances, reach, edge_scores, work } = found;
-    let mags = mags.into_iter().map(|mag| Py::new(job.labels.py(), NativeGraph::from(mag)));
-    Ok(Found { mags: mags.collect::<PyResult<_>>()?, objectives, distances, reach, edge_scores, work })
-}
-
-/// The PAG of a MAG that agrees with the knowledge, with the marks that the knowledge adds.
-#[pyfunction]
-fn pag_of(mag: &NativeGraph, knowledge: &NativeKnowledge, job: Job) -> PyResult<NativeGraph> {
-    Ok(job.run(|control| knowledge.knowledge.pag_of(&mag.graph, control))?.into())
+    let wrap = |graph| Py::new(job.labels.py(), NativeGraph::from(graph));
+    let convert = |Class { mag, graph, weight }| Ok((wrap(mag)?, wrap(graph)?, weight));
+    Ok(Found {
+        classes: found.classes.into_iter().map(convert).collect::<PyResult<_>>()?,
+        draws: found.draws.into_iter().map(convert).collect::<PyResult<_>>()?,
+        distances: found.distances,
+        support: found.support,
+        edge_scores: found.edge_scores,
+        partial_correlations: found.partial_correlations,
+        knowledge_cost: found.knowledge_cost,
+        completed: found.completed,
+        work: found.work,
+    })
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Found>()?;
     module.add_class::<NativeKnowledge>()?;
     module.add("LARGEST_DISTRICT", LARGEST_DISTRICT)?;
-    module.add_function(wrap_pyfunction!(search, module)?)?;
-    module.add_function(wrap_pyfunction!(pag_of, module)?)
+    module.add_function(wrap_pyfunction!(search, module)?)
 }

@@ -5,7 +5,7 @@ use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
 
 use crate::graph::{Edge, Graph, Link, Mark};
-use crate::transform::{Evidence, Marked, Orientation, Rules, to_pag};
+use crate::transform::{Evidence, Marked, Orientation, Rules, meek_closure, to_cpdag, to_pag};
 use crate::{Control, Error, Result, Vertex};
 
 pub type Pair = (Vertex, Vertex);
@@ -186,6 +186,20 @@ impl Knowledge {
         self.mark(&mut orientation);
         self.close(&mut orientation, control)?;
         Ok(orientation.into_graph())
+    }
+
+    /// The CPDAG of `dag`, which agrees with the knowledge, with the further arrows that the knowledge implies.
+    pub fn cpdag_of(&self, dag: &Graph, control: &Control) -> Result<Graph> {
+        let mut class = to_cpdag(dag, control)?;
+        if !self.concerns_causes() {
+            return Ok(class);
+        }
+        for a in dag.vertices() {
+            for b in dag.children(a).filter(|&b| self.cause_forbidden(b, a)) {
+                class.set_edge(Edge::directed(a, b));
+            }
+        }
+        meek_closure(class, control)
     }
 
     pub(super) fn rules(&self) -> Rules {

@@ -5,12 +5,14 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rand_pcg::Pcg64Mcg;
 
+use super::consensus::differences;
 use super::draft::Draft;
 use super::moves::Mover;
 use super::orders::Order;
 use super::problem::Problem;
 use crate::Result;
-use crate::graph::{Edge, Graph};
+use crate::discovery::knowledge::Pair;
+use crate::graph::Graph;
 
 /// Sweeps at temperature zero stop after this many.
 const MOST_COLD_SWEEPS: usize = 8;
@@ -84,15 +86,17 @@ impl Schedule {
 /// Takes from `other` each connected group of differing edges that lowers the cost. Chains err in different
 /// places, so in a large graph this beats both.
 pub fn cross(draft: &mut Draft, other: &Graph) -> Result<()> {
-    let edges = other.edges().chain(draft.graph.edges());
-    let pairs = edges.filter(|edge| other.link(edge.a, edge.b) != draft.graph.link(edge.a, edge.b));
-    let differences =
-        Graph::from_edges(other.vertex_count(), pairs.map(|edge| Edge::undirected(edge.a, edge.b)))?;
-    for group in differences.components(|_| true).into_iter().filter(|group| group.len() > 1) {
-        for &a in &group {
-            differences.neighbors(a).filter(|&b| a < b).for_each(|b| draft.adopt(other, a, b));
-        }
+    for region in differing_regions(&draft.graph, other) {
+        region.into_iter().for_each(|(a, b)| draft.adopt(other, a, b));
         draft.settle(-draft.problem.tie(), false)?;
     }
     Ok(())
+}
+
+/// The pairs on which the graphs differ, in connected groups.
+pub fn differing_regions(first: &Graph, second: &Graph) -> Vec<Vec<Pair>> {
+    let different = differences(first, second);
+    let pairs_at = |a| different.neighbors(a).filter(move |&b| a < b).map(move |b| (a, b));
+    let groups = different.components(|_| true).into_iter().filter(|group| group.len() > 1);
+    groups.map(|group| group.into_iter().flat_map(pairs_at).collect()).collect()
 }

@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::budget::{Pace, STEP};
-use super::circles::Circles;
 use super::legality::{is_ancestral_at, missing_edges};
 use super::problem::Problem;
 use super::score::{REACH, Scorer, Vertices};
@@ -13,12 +12,11 @@ use crate::{Result, Vertex};
 
 /// Bidirected edges that meet may gain this share more together than apart.
 const INTERACTION: f64 = 0.3;
-/// Over budget: the scorer's reach, the size past which a district doesn't grow, the margin of an estimate
-/// in edges, and the most circles hoped for.
-const THRIFTY_REACH: usize = 6;
+/// Over budget: the scorer's reach, the size past which a district doesn't grow, and the margin of an
+/// estimate in edges.
+pub const THRIFTY_REACH: usize = 6;
 const THRIFTY_DISTRICT: usize = 12;
 const THRIFTY_MARGIN: f64 = 0.2;
-const THRIFTY_CIRCLES: f64 = 1.0;
 
 /// A vertex's least-squares regression on its parents, which in a MAG estimates its error consistently.
 #[derive(Clone, Debug, Default)]
@@ -35,13 +33,12 @@ pub struct Draft<'a> {
     /// The cost of the graph without the edits.
     pub cost: f64,
     scorer: Scorer<'a>,
-    circles: Circles<'a>,
-    /// How many circles a step is hoped to add. With `None`, changes in cost leave out the bonus for circles.
-    pub hoped_circles: Option<f64>,
     /// The steps judged and the visits granted so far, and whether they took more work than was granted.
     steps: usize,
-    visits: usize,
+    pub visits: usize,
     thrifty: bool,
+    /// The visits that were granted within the budget.
+    pub full_visits: usize,
     /// Those of `graph`, except at the `stale` vertices.
     equations: Vec<Equation>,
     stale: Vertices,
@@ -59,11 +56,10 @@ impl<'a> Draft<'a> {
             graph: Graph::empty(problem.size),
             kept: Graph::empty(problem.size),
             cost: 0.0,
-            circles: Circles::new(problem),
-            hoped_circles: None,
             steps: 0,
             visits: 0,
             thrifty: false,
+            full_visits: 0,
             scorer: Scorer::quick(problem),
             equations: vec![Equation { variance: 1.0, ..Equation::default() }; problem.size],
             stale: Vertices::new(),
@@ -84,6 +80,7 @@ impl<'a> Draft<'a> {
         self.visits += visits;
         let pace = self.problem.budget.pace(self.visits, self.work());
         self.thrifty = pace != Pace::Full;
+        self.full_visits += if self.thrifty { 0 } else { visits };
         self.scorer.reach = if self.thrifty { THRIFTY_REACH } else { REACH };
         pace != Pace::Halted
     }
@@ -233,8 +230,7 @@ impl<'a> Draft<'a> {
             return Ok(None);
         }
         self.refresh()?;
-        let hope = if self.hope() > 0.0 && self.may_open_marks() { self.hope() } else { 0.0 };
-        if screened && !self.problem.is_tiny() && self.estimate(&changed) > most + hope {
+        if screened && !self.problem.is_tiny() && self.estimate(&changed) > most {
             return Ok(None);
         }
         let (graph, rules) = (&self.graph, &self.problem.rules);
@@ -245,7 +241,7 @@ impl<'a> Draft<'a> {
             return Ok(None);
         }
         let change = self.scorer.difference(&self.kept, &self.graph, &changed)?;
-        if change >= most + hope || change.is_nan() || !rules.keep_causes(&self.kept, graph, &self.edited) {
+        if change >= most || change.is_nan() || !rules.keep_causes(&self.kept, graph, &self.edited) {
             return Ok(None);
         }
         let Some(missing) = missing_edges(graph, &changed, self.problem.rows as usize - 2) else {
@@ -255,13 +251,7 @@ impl<'a> Draft<'a> {
             missing.into_iter().for_each(|(a, b)| self.set(Edge::bidirected(a, b)));
             return self.judge(most, false);
         }
-        let is_equivalent = change.abs() < self.problem.tie() && self.keeps_skeleton();
-        let bonus = if self.hope() > 0.0 && !is_equivalent {
-            self.circles.difference(&self.kept, graph, &changed)?
-        } else {
-            0.0
-        };
-        Ok(Some(change - bonus).filter(|&change| change < most))
+        Ok(Some(change))
     }
 
     /// Whether a new bidirected edge leaves a large district larger.
@@ -271,19 +261,6 @@ impl<'a> Draft<'a> {
             let district = |graph: &Graph| graph.reach([a], Link::is_spouse);
             district(&self.graph).count_ones(..) > THRIFTY_DISTRICT && !district(&self.kept)[b]
         })
-    }
-
-    /// A new edge adds circles to speak of only if it shields a triple.
-    fn may_open_marks(&self) -> bool {
-        let is_near =
-            |a, b| self.kept.links(a).iter().any(|link| link.to == b || self.kept.adjacent(link.to, b));
-        self.edited.iter().any(|&(a, b)| is_near(a, b))
-    }
-
-    /// How much the bonus for circles may grow in one step.
-    pub fn hope(&self) -> f64 {
-        self.hoped_circles.map_or(0.0, |hoped| if self.thrifty { hoped.min(THRIFTY_CIRCLES) } else { hoped })
-            * self.problem.caution
     }
 
     pub fn keeps_skeleton(&self) -> bool {
@@ -313,7 +290,8 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn copy_pair(from: &Graph, to: &mut Graph, a: Vertex, b: Vertex) {
+/// Gives the pair the edge that it has in `from`.
+pub fn copy_pair(from: &Graph, to: &mut Graph, a: Vertex, b: Vertex) {
     match from.link(a, b) {
         Some(link) => to.set_edge(Edge::new(a, link.near, link.far, b)),
         None => to.remove_edge(a, b),

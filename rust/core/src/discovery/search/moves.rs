@@ -11,7 +11,7 @@ use super::draft::{Draft, Equation};
 use super::legality::{Below, is_ancestral_at};
 use super::score::Vertices;
 use super::stepwise::Stepwise;
-use crate::graph::{Edge, Link, Mark};
+use crate::graph::{Edge, Graph, Link, Mark};
 use crate::{Result, Vertex};
 
 #[derive(Clone, Copy, Debug)]
@@ -71,7 +71,7 @@ impl<'a> Mover<'a> {
     /// The single edges into `v` whose addition or removal may raise the cost by less than `most`.
     pub fn single_moves(&mut self, draft: &Draft, v: Vertex, most: f64, moves: &mut Vec<Move>) {
         let (problem, graph) = (draft.problem, &draft.graph);
-        let most = if problem.is_tiny() { f64::MAX } else { most + draft.hope() };
+        let most = if problem.is_tiny() { f64::MAX } else { most };
         // Least squares understates what an edge is worth in a district, and may overstate it.
         let (least_gain, most_loss) = (0.4 * (problem.price - most), 2.0 * (problem.price + most));
         self.regress(draft, v, |_| true);
@@ -108,25 +108,15 @@ impl<'a> Mover<'a> {
                 moves.push(Move::Remove(link.to, v));
             }
         }
-        let above = graph.anterior([v]);
-        let count = above.count_ones(..);
         if graph.neighbors(v).next().is_some() {
             moves.push(Move::Direct(v));
+            let above = graph.anterior([v]);
             let apart = above.ones().filter(|&u| u < v && !graph.adjacent(u, v));
             moves.extend(apart.map(|u| Move::Set(Edge::undirected(u, v))));
-        } else if (4..=LARGEST_SELECTION).contains(&count) && graph.parents(v).count() > 1 {
-            let edges = above.ones().flat_map(|u| graph.links(u)).filter(|link| above[link.to]).count() / 2;
-            if edges >= count && above.ones().all(|u| graph.spouses(u).next().is_none()) {
-                let chords = graph
-                    .parents(v)
-                    .collect::<Vertices>()
-                    .into_iter()
-                    .tuple_combinations()
-                    .filter(|&(a, b)| graph.adjacent(a, b));
-                moves.extend(
-                    chords.map(Some).chain([None]).map(|without| Move::Undirect { bottom: v, without }),
-                );
-            }
+        } else if may_undirect(graph, v) {
+            let parents: Vertices = graph.parents(v).collect();
+            let chords = parents.into_iter().tuple_combinations().filter(|&(a, b)| graph.adjacent(a, b));
+            moves.extend(chords.map(Some).chain([None]).map(|without| Move::Undirect { bottom: v, without }));
         }
     }
 
@@ -248,4 +238,25 @@ impl<'a> Mover<'a> {
         }
         draft.set_equation(v, equation);
     }
+}
+
+/// Whether the vertices anterior to `bottom` are few, hold a cycle and have no bidirected edge.
+pub fn may_undirect(graph: &Graph, bottom: Vertex) -> bool {
+    if graph.parents(bottom).count() < 2 {
+        return false;
+    }
+    let (mut above, mut next, mut edges) = (Vertices::from_slice(&[bottom]), 0, 0);
+    while let Some(&v) = above.get(next) {
+        if above.len() > LARGEST_SELECTION || graph.spouses(v).next().is_some() {
+            return false;
+        }
+        for link in graph.links(v).iter().filter(|link| link.is_anterior()) {
+            edges += usize::from(link.is_parent() || link.to < v);
+            if !above.contains(&link.to) {
+                above.push(link.to);
+            }
+        }
+        next += 1;
+    }
+    above.len() >= 4 && edges >= above.len()
 }

@@ -11,8 +11,6 @@ pub struct Problem<'a> {
     pub table: &'a [f64],
     pub rows: f64,
     pub price: f64,
-    /// What each circle in the PAG takes off the cost.
-    pub caution: f64,
     pub rules: Rules<'a>,
     pub budget: Budget,
     pub control: &'a Control,

@@ -1,11 +1,10 @@
 //! The best equivalence classes, found by stepping out from those that are best so far.
 
-use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rand_pcg::Pcg64Mcg;
 
-use super::circles::Circles;
+use super::annealing::differing_regions;
 use super::draft::Draft;
 use super::moves::{Move, Mover};
 use super::problem::Problem;
@@ -18,22 +17,6 @@ use crate::{Result, Vertex};
 const VISITS: usize = 5;
 /// This many classes are scored exactly, whatever that takes.
 const FEWEST: usize = 3;
-
-/// Scores whole graphs without approximation.
-pub struct Exact<'a> {
-    pub scorer: Scorer<'a>,
-    circles: Circles<'a>,
-}
-
-impl<'a> Exact<'a> {
-    pub fn new(problem: &'a Problem<'a>) -> Self {
-        Self { scorer: Scorer::exact(problem), circles: Circles::new(problem) }
-    }
-
-    pub fn scored(&mut self, graph: Graph) -> Result<Scored> {
-        Ok(Scored { cost: self.scorer.total(&graph)? - self.circles.bonus(&graph)?, graph })
-    }
-}
 
 /// Models in order of cost, each with the `signature` of its class.
 pub struct Ranking {
@@ -53,15 +36,28 @@ impl Ranking {
         &self.entries[0].0
     }
 
-    /// Tries every step from the best model, and then some steps from `returns` models drawn from the list.
+    /// Lists `best` with each region in which `other` differs from it, one at a time.
+    pub fn insert_crossings(&mut self, draft: &mut Draft, best: &Scored, other: &Graph) -> Result<()> {
+        draft.assume(&best.graph, best.cost)?;
+        for region in differing_regions(&best.graph, other) {
+            region.into_iter().for_each(|(a, b)| draft.adopt(other, a, b));
+            if let Some(change) = draft.judge(self.cutoff() - best.cost, false)? {
+                self.insert(&draft.graph, best.cost + change, draft.problem)?;
+            }
+            draft.undo();
+        }
+        Ok(())
+    }
+
+    /// Tries every step at the vertices `all` of the best model, and then some steps from `returns` models drawn from the list.
     pub fn explore(
         &mut self,
         draft: &mut Draft,
         mover: &mut Mover,
+        mut all: Vec<Vertex>,
         returns: usize,
         random: &mut Pcg64Mcg,
     ) -> Result<()> {
-        let mut all = draft.graph.vertices().collect_vec();
         all.shuffle(random);
         self.visit(0, &all, draft, mover, random)?;
         for _ in 0..returns {
@@ -151,20 +147,20 @@ impl Ranking {
 
     /// The classes with their exact costs, best first. `known` has its exact cost, and takes part.
     /// The list ends early if scoring it takes over `work`, so the distance that it covers is returned too.
-    pub fn finish(mut self, known: &Scored, exact: &mut Exact, work: f64) -> Result<(Vec<Scored>, f64)> {
+    pub fn finish(mut self, known: &Scored, exact: &mut Scorer, work: f64) -> Result<(Vec<Scored>, f64)> {
         let (least, mut cutoff) = (self.best().cost, self.cutoff());
         self.capacity += 1;
-        self.insert(&known.graph, known.cost, exact.scorer.problem)?;
-        let (limit, mut models) = (exact.scorer.work + work, Vec::new());
+        self.insert(&known.graph, known.cost, exact.problem)?;
+        let (limit, mut models) = (exact.work + work, Vec::new());
         for (entry, _) in self.entries {
-            if models.len() >= FEWEST && exact.scorer.work > limit {
+            if models.len() >= FEWEST && exact.work > limit {
                 cutoff = cutoff.min(entry.cost);
                 break;
             }
             models.push(exact.scored(entry.graph)?);
         }
         models.retain(|model| model.cost.is_finite());
-        if models.iter().all(|model| model.cost > known.cost + exact.scorer.problem.tie()) {
+        if models.iter().all(|model| model.cost > known.cost + exact.problem.tie()) {
             models.push(known.clone());
         }
         models.sort_by(|a, b| a.cost.total_cmp(&b.cost));

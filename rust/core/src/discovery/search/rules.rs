@@ -6,28 +6,53 @@ use fixedbitset::FixedBitSet;
 
 use crate::discovery::knowledge::Knowledge;
 use crate::graph::{Edge, Graph};
+use crate::separation::Hidden;
+use crate::transform::to_mag;
 use crate::{Control, Error, Result, Vertex};
 
 pub struct Rules<'a> {
     pub knowledge: &'a Knowledge,
+    /// Whether there may be hidden variables and selection. If not, every edge is directed.
+    pub hidden: bool,
     /// For each vertex, those that it does not cause. Empty if nothing is known about causes.
     unaffected: Vec<FixedBitSet>,
 }
 
 impl<'a> Rules<'a> {
-    pub fn new(knowledge: &'a Knowledge, size: usize, control: &Control) -> Result<Self> {
+    pub fn new(knowledge: &'a Knowledge, size: usize, hidden: bool, control: &Control) -> Result<Self> {
         let of = |a: Vertex| {
             let mut set = FixedBitSet::with_capacity(size);
             set.extend((0..size).filter(|&b| knowledge.cause_forbidden(a, b)));
             control.check().map(|()| set)
         };
         let count = if knowledge.concerns_causes() { size } else { 0 };
-        Ok(Self { knowledge, unaffected: (0..count).map(of).collect::<Result<_>>()? })
+        Ok(Self { knowledge, hidden, unaffected: (0..count).map(of).collect::<Result<_>>()? })
     }
 
     #[inline(always)]
     pub fn may_cause(&self, a: Vertex, b: Vertex) -> bool {
         self.unaffected.get(a).is_none_or(|set| !set.contains(b))
+    }
+
+    pub fn allows_selection(&self) -> bool {
+        self.hidden && !self.knowledge.concerns_causes()
+    }
+
+    /// Whether the edge `a -> b` is allowed by itself.
+    #[inline]
+    pub fn may_be_parent(&self, a: Vertex, b: Vertex) -> bool {
+        self.may_cause(a, b) && !self.knowledge.adjacent_forbidden(a, b)
+    }
+
+    pub fn may_all_cause(&self, causes: &[Vertex], effects: &[Vertex]) -> bool {
+        let mut set = FixedBitSet::with_capacity(self.unaffected.len());
+        set.extend(effects.iter().copied());
+        causes.iter().all(|&a| self.unaffected.get(a).is_none_or(|unaffected| unaffected.is_disjoint(&set)))
+    }
+
+    /// The PAG of a MAG, or the CPDAG if nothing is hidden, with the marks that the knowledge adds.
+    pub fn class_of(&self, mag: &Graph, control: &Control) -> Result<Graph> {
+        if self.hidden { self.knowledge.pag_of(mag, control) } else { self.knowledge.cpdag_of(mag, control) }
     }
 
     /// A number that is greater for a vertex of a later tier.
@@ -39,7 +64,7 @@ impl<'a> Rules<'a> {
     pub fn allow(&self, graph: &Graph, a: Vertex, b: Vertex) -> bool {
         let knowledge = self.knowledge;
         let Some(link) = graph.link(a, b) else { return !knowledge.adjacent_required(a, b) };
-        if knowledge.adjacent_forbidden(a, b) {
+        if knowledge.adjacent_forbidden(a, b) || !self.hidden && link.near == link.far {
             false
         } else if link.is_spouse() {
             !knowledge.is_exogenous(a) && !knowledge.is_exogenous(b)
@@ -64,9 +89,10 @@ impl<'a> Rules<'a> {
             })
     }
 
-    /// A DAG that agrees with the knowledge and has as many edges of `dag` as fit in.
+    /// A MAG that agrees with the knowledge and has as many edges of `dag` as fit in. An edge is bidirected
+    /// only where it is required and neither end may cause the other.
     pub fn conform(&self, dag: Graph, control: &Control) -> Result<Graph> {
-        if self.unaffected.is_empty() {
+        if self.unaffected.is_empty() && self.knowledge.adjacent().is_empty() {
             return Ok(dag);
         }
         let mut graph = Graph::empty(dag.vertex_count());
@@ -80,13 +106,40 @@ impl<'a> Rules<'a> {
                 return Err(Error::graph(text, [a, b]));
             }
         }
+        let mut places = vec![0; dag.vertex_count()];
+        dag.topological_order()?.into_iter().enumerate().for_each(|(place, v)| places[v] = place);
+        let mut confounded = Vec::new();
+        for &(a, b) in self.knowledge.adjacent() {
+            let (a, b) = if places[a] < places[b] { (a, b) } else { (b, a) };
+            if self.hidden && !self.may_cause(a, b) && !self.may_cause(b, a) {
+                confounded.push(Edge::bidirected(a, b));
+            } else if !self.try_edge(&mut graph, a, b) && !self.try_edge(&mut graph, b, a) {
+                return Err(Error::graph(
+                    "found no edge between {0} and {1} that the knowledge allows",
+                    [a, b],
+                ));
+            }
+        }
         for child in dag.vertices() {
             control.check()?;
             for parent in dag.parents(child) {
                 self.try_edge(&mut graph, parent, child);
             }
         }
-        Ok(graph)
+        if confounded.is_empty() {
+            return Ok(graph);
+        }
+        confounded.into_iter().for_each(|edge| graph.set_edge(edge));
+        let mag = to_mag(&graph, Hidden::default(), control)?;
+        if let Some(Edge { a, b, .. }) =
+            mag.edges().find(|edge| self.knowledge.adjacent_forbidden(edge.a, edge.b))
+        {
+            return Err(Error::graph(
+                "found no way to keep {0} and {1} apart that the knowledge allows",
+                [a, b],
+            ));
+        }
+        Ok(mag)
     }
 
     fn try_edge(&self, graph: &mut Graph, parent: Vertex, child: Vertex) -> bool {

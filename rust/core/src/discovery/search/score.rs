@@ -63,6 +63,10 @@ impl<'a> Scorer<'a> {
         Self { reach: usize::MAX, tolerance: 1e-7 * problem.tie(), most_sweeps: 5000, ..Self::quick(problem) }
     }
 
+    pub fn scored(&mut self, graph: Graph) -> Result<Scored> {
+        Ok(Scored { cost: self.total(&graph)?, graph })
+    }
+
     pub fn total(&mut self, graph: &Graph) -> Result<f64> {
         let all: Vec<Vertex> = graph.vertices().collect();
         self.cost(graph, &all, &all)
