@@ -17,6 +17,7 @@ from baseline import recovery as baseline
 from simulate import dag_rows, pairs_of, precision, with_factors
 
 seeds = st.integers(0, 2**32)
+AS_THEY_ARE = {"test": "pearson", "rows": "independent", "factors": 0}
 alphas = st.sampled_from([0.001, 0.05, 0.3])
 
 
@@ -29,7 +30,7 @@ def fisher_z(rows, alpha):
 
 
 def assert_upc_equals_the_baseline(rows, alpha):
-    found, expected = an.upc(rows, alpha), baseline.upc(rows.shape[1], fisher_z(rows, alpha))
+    found, expected = an.upc(rows, alpha, **AS_THEY_ARE), baseline.upc(rows.shape[1], fisher_z(rows, alpha))
     assert [pairs_of(found.levels[k]) for k in range(len(expected))] == expected
     assert pairs_of(found.graph) == expected[-1]
     return found
@@ -58,7 +59,7 @@ def test_upc_equals_the_baseline_at_every_order(seed, p, n, alpha):
 @given(seeds, st.integers(2, 8))
 def test_exhaustive_levels_are_the_k_graphs(seed, p):
     rows, _ = dag_rows(p, 80, seed)
-    levels = an.upc(rows, 0.05, exhaustive=True).levels
+    levels = an.upc(rows, 0.05, exhaustive=True, **AS_THEY_ARE).levels
     assert [pairs_of(g) for g in levels] == [
         baseline.k_graph(p, fisher_z(rows, 0.05), k) for k in range(p - 1)
     ]
@@ -85,7 +86,7 @@ def first_order_by_numpy(rows, alpha, common_only):
 def test_low_precision_screens_decide_as_float64(method, n, strength):
     rows = with_factors(dag_rows(340, n, 1)[0], 2, 1, strength)
     expected = first_order_by_numpy(rows, 0.02, common_only=method is an.upc)
-    table = method(rows, 0.02, max_order=1).table()
+    table = method(rows, 0.02, max_order=1, **AS_THEY_ARE).table()
     assert set(zip(table.source, table.target, strict=True)) == expected.keys()
     marginal = np.corrcoef(rows.T)
     weakest = [min(abs(marginal[pair]), least) for pair, least in expected.items()]
@@ -163,7 +164,7 @@ def test_separators_separate_and_p_values_are_the_largest(method):
         met[x, y] = max(met.get((x, y), 0), p_value)
         return p_value
 
-    found = method(rows, 0.05)
+    found = method(rows, 0.05, **AS_THEY_ARE)
     for x, y in combinations(range(12), 2):
         separator = found.separator(x, y)
         assert (separator is None) == ((x, y) in pairs_of(found.graph))
@@ -209,3 +210,29 @@ def test_a_result_survives_pickling():
     assert all(again.separator(*pair) == found.separator(*pair) for pair in combinations(range(15), 2))
     assert again.table().equals(found.table())
     assert again.summary().startswith("300 observations of 15 variables")
+
+
+def test_upc_stops_at_the_budget_and_skeleton_names_the_order_that_fits():
+    dense = an.Covariance(np.eye(40) + 1, n=10**6)
+    found = an.upc(dense, budget=0.001, factors=0)
+    assert len(found.levels) == 4
+    assert "after order 3, at the budget" in found.notes[-1]
+    assert len(an.upc(dense, budget=0.01, factors=0).levels) == 5
+    with pytest.raises(an.DataError, match=r"order 4 may take 1\.2e\+08 tests.*max_order=3"):
+        an.skeleton(dense, budget=0.002)
+    assert an.skeleton(dense, max_order=3, budget=0.002).tests[3] == 2 * 780 * math.comb(38, 3)
+    assert an.skeleton(dense, max_order=4, budget=math.inf).notes[-1].endswith("at max_order.")
+
+
+def test_an_order_that_passes_the_budget_midway_is_dropped_on_any_number_of_threads():
+    rows = with_factors(dag_rows(30, 2000, 0)[0], 1, 0)
+    for budget in np.geomspace(1e-6, 1e-3, 12):
+        one, three = (an.upc(rows, budget=budget, factors=0, threads=threads) for threads in (1, 3))
+        assert one.tests == three.tests
+        assert one.graph == three.graph == an.upc(rows, max_order=len(one.tests) - 1, factors=0).graph
+
+
+def test_a_slow_test_gets_fewer_runs():
+    found = an.upc(np.eye(12), test=lambda x, y, given: 0.0, budget=0.005)
+    assert "at the budget" in found.notes[-1]
+    assert sum(found.tests) < 6000

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, overload
 
 from .._core import levelwise
+from ..errors import DataError
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import check_probability, checked_count
 from ..preparation.options import AS_PCALG, AUTOMATIC, Options
 from ..preparation.prepare import enter
+from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
 from ..results.evidence import Evidence
 from ..results.result import Result
 from ..runtime import Job, interruptible
+
+_TITLES = {"pc": "PC-stable skeleton", "upc": "uPC", "exhaustive": "Exhaustive uPC"}
 
 
 class Levels(Sequence[Graph]):
@@ -69,16 +73,26 @@ class LevelwiseResult(Result):
 
     Attributes
     ----------
-    levels
+    levels : sequence of Graph
         ``levels[k]`` is the graph after order k.
-    tests
+    tests : tuple of int
         The number of tests run at each order.
+    alpha : float
+        The level of each test.
     """
 
-    levels: Levels
-    tests: tuple[int, ...]
-    alpha: float
-    _method: str
+    def __init__(
+        self,
+        native: levelwise.Levels,
+        evidence: Evidence,
+        data: Prepared,
+        notes: Iterable[str],
+        procedure: str,
+        alpha: float,
+    ) -> None:
+        self.levels = Levels(native, data.variables, "skeleton" if procedure == "pc" else "undirected")
+        self.tests, self.alpha, self._method = tuple(native.tests), alpha, _TITLES[procedure]
+        super().__init__(*self.levels._after(len(self.tests) - 1, evidence), data, notes)
 
     def separator(self, x: Label, y: Label) -> frozenset[Label] | None:
         """The set given which `x` and `y` tested independent; None if they are adjacent."""
@@ -100,27 +114,50 @@ def skeleton(
     factors: int | str | None = None,
     groups: Any = None,
     rows: str | None = None,
+    budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> LevelwiseResult:
     """The PC-stable skeleton: the adjacencies of a DAG for the data.
 
-    An edge goes when some set of other neighbors of either end makes its ends test independent. The time
-    is exponential in the largest degree that remains; `max_order` bounds it.
+    An edge goes when some set of other neighbors of either end makes its ends test independent. The edges are
+    those of pcalg's ``skeleton``. They are the true ones, given enough rows, if the data are faithful to a DAG.
+
+    The work is exponential in the largest degree that remains. An order that would pass the budget is refused,
+    with the `max_order` that fits, since stopping there silently would give other edges than pcalg's.
 
     Parameters
     ----------
-    data
-        An array or frame with a row for each observation, a `Covariance` or an `Oracle`.
-    alpha
+    data : array, frame, Prepared, Covariance or Oracle
+        Arrays and frames have a row for each observation.
+    alpha : float, default 0.01
         The level of each test. Lower gives fewer edges.
-    max_order
+    max_order : int, optional
         The size of the largest conditioning set.
     test, missing, covariates, factors, groups, rows
         As for `prepare`, but the defaults take rows and columns as they are, as pcalg does: Fisher's z, or G²
         if all columns are categorical.
-    threads, progress
-        The number of threads, and whether to show a progress bar; both are chosen by default.
+    budget : float, default 1
+        The work allowed, as a multiple of the default. ``math.inf`` sets no limit.
+    threads : int, optional
+        By default one for each processor.
+    progress : bool, optional
+        Whether to show a bar; by default on a terminal or in a notebook.
+
+    Returns
+    -------
+    LevelwiseResult
+        The graph, with the separating sets and the graph after each order.
+
+    Raises
+    ------
+    DataError
+        If the tests would pass the budget.
+
+    See Also
+    --------
+    fci : Also orients the edges, and allows hidden variables.
+    recover, upc : The undirected graph of the dependences given all other variables.
 
     Examples
     --------
@@ -131,7 +168,7 @@ def skeleton(
     ((('a', '--', 'b'), ('b', '--', 'c')), frozenset({'b'}))
     """
     options = Options(test, missing, covariates, factors, groups, rows)
-    return _learn("pc", data, alpha, max_order, Job((), threads, progress), options)
+    return _learn("pc", data, alpha, max_order, Job((), threads, progress, budget), options)
 
 
 def upc(
@@ -146,23 +183,37 @@ def upc(
     factors: int | str | None = None,
     groups: Any = None,
     rows: str | None = None,
+    budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
 ) -> LevelwiseResult:
     """Malouche's uPC procedure: the concentration graph of a perfectly Markov distribution.
 
     It thins the covariance graph G_0 by tests of rising order until each edge is settled, that is, has
-    survived a set that separates its ends. It cannot find an edge that G_0 lacks; `recover` can.
+    survived a set that separates its ends. It cannot find an edge that G_0 lacks; `recover` can. If an order
+    would pass the budget, the result is the graph before it, which has extra edges, and a note says so.
 
     Parameters
     ----------
-    exhaustive
-        Give the k-graphs by their definition: every pair given every k other variables, afresh at each
-        order. They need not be nested. More than 10¹¹ tests are refused.
-    data, alpha, max_order, threads, progress
+    data, alpha, max_order
         As for `skeleton`.
+    exhaustive : bool, default False
+        Give the k-graphs by their definition: every pair given every k other variables, afresh at each
+        order. They need not be nested. More than 10¹¹ tests, times `budget`, are refused.
     test, missing, covariates, factors, groups, rows
         As for `prepare`.
+    budget, threads, progress
+        As for `skeleton`.
+
+    Returns
+    -------
+    LevelwiseResult
+        The graph, with the separating sets and the graph after each order.
+
+    See Also
+    --------
+    recover : More accurate, and needs no `alpha`.
+    perfect_markov_violation : Checks the assumption on an exact matrix.
 
     Examples
     --------
@@ -174,7 +225,12 @@ def upc(
     """
     options = Options(test, missing, covariates, factors, groups, rows)
     return _learn(
-        "exhaustive" if exhaustive else "upc", data, alpha, max_order, Job((), threads, progress), options
+        "exhaustive" if exhaustive else "upc",
+        data,
+        alpha,
+        max_order,
+        Job((), threads, progress, budget),
+        options,
     )
 
 
@@ -184,16 +240,20 @@ def _learn(
     check_probability("alpha", alpha)
     max_order = checked_count("max_order", max_order)
     with job:
-        problem = enter(data, options, job, AS_PCALG if procedure == "pc" else AUTOMATIC)
-        native, weakest = levelwise.learn(problem.test, procedure, alpha, max_order, job)
-    last, notes = len(native.tests) - 1, problem.notes
-    if native.cut_short:
-        notes += (
-            f"Tests stopped after order {last}, "
-            + ("at max_order." if last == max_order else "for lack of rows."),
+        prepared = enter(data, options, job, AS_PCALG if procedure == "pc" else AUTOMATIC)
+        native, weakest = levelwise.learn(prepared.test, procedure, alpha, max_order, job)
+    last, notes = len(native.tests) - 1, prepared.notes
+    if native.over_budget and procedure == "pc":
+        raise DataError(
+            f"order {last + 1} may take {native.next_tests:.1e} tests, which would pass the budget of work; pass "
+            f"max_order={last}, or a larger budget (math.inf for none), or remove common factors with factors="
         )
-    levels = Levels(native, problem.variables, "skeleton" if procedure == "pc" else "undirected")
-    result = LevelwiseResult(*levels._after(last, problem.evidence(weakest)), problem, notes)
-    result.levels, result.tests, result.alpha = levels, tuple(native.tests), alpha
-    result._method = {"pc": "PC-stable skeleton", "upc": "uPC", "exhaustive": "Exhaustive uPC"}[procedure]
-    return result
+    if native.over_budget:
+        notes += (
+            f"Tests stopped after order {last}, at the budget of work, so some edges may be extra; "
+            f"budget={10 * job.budget:g} allows ten times as much.",
+        )
+    elif native.cut_short:
+        cause = "at max_order" if last == max_order else "for lack of rows"
+        notes += (f"Tests stopped after order {last}, {cause}.",)
+    return LevelwiseResult(native, prepared.evidence(weakest), prepared, notes, procedure, alpha)
