@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from ..errors import GraphError, listing
+from ..graphs.core import edge_arrays, from_arrays, positions, undirected_components
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..preparation.options import SharedOptions
@@ -18,7 +19,7 @@ from .fitting import Fit
 from .goodness import Goodness
 from .layout import checked_graph
 from .matrices import afford_square, labelled
-from .sample import Sample
+from .sample import Floats, Sample
 from .summary import parameter_lines
 
 if TYPE_CHECKING:
@@ -33,16 +34,14 @@ class ChainFit(Goodness):
         self._parts: list[tuple[list[int], list[int], Fit]] = []
         objective = 0.0
         for component in _ordered_components(graph):
-            members, parents = (
-                sorted(graph._vertices(component)),
-                sorted(graph._vertices(graph.parents(component))),
-            )
+            members = sorted(positions(graph, component))
+            parents = sorted(positions(graph, graph.parents(component)))
             both = sample.subset(parents + members)
             joint = Fit(_moral_family(graph, both.names, len(parents)), both)
             objective += joint._objective - (sample.subset(parents).saturated if parents else 0)
             self._parts.append((parents, members, joint))
         converged = all(joint.converged for *_, joint in self._parts)
-        super().__init__(graph._native.edge_count(), sample, objective, converged)
+        super().__init__(graph.edge_count, sample, objective, converged)
         self.graph = graph
         self.notes = sample.notes + tuple(note for *_, joint in self._parts for note in joint.notes)
 
@@ -60,6 +59,10 @@ class ChainFit(Goodness):
             matrix[:, members] = matrix[members].T
             matrix[np.ix_(members, members)] = residual + matrix[np.ix_(members, parents)] @ slopes.T
         return labelled(matrix, self.graph.nodes)
+
+    def _implied(self) -> Floats:
+        deviations = self._sample.deviations
+        return self.covariance.to_numpy() / np.outer(deviations, deviations)
 
     @property
     def parameters(self) -> pd.DataFrame:
@@ -85,15 +88,12 @@ class ChainFit(Goodness):
 
 
 def _moral_family(graph: Graph, labels: tuple[Label, ...], parents: int) -> Graph:
-    a, b, _, _ = graph._native_on(labels).arrays()
+    part, place = graph.subgraph(labels), {label: v for v, label in enumerate(labels)}
+    places = np.array([place[label] for label in part.nodes])
+    a, b = (places[ends] for ends in edge_arrays(part)[:2])
     first, second = np.triu_indices(parents, 1)
     a, b = np.concatenate([a, first]), np.concatenate([b, second])
-    return Graph._from_arrays(labels, a, b, np.zeros(len(a)), np.zeros(len(a)), "undirected")
-
-
-def _components(graph: Graph) -> list[frozenset[Label]]:
-    """The connected components under undirected edges."""
-    return graph._labeled.components("neighbor")
+    return from_arrays(labels, a, b, np.zeros(len(a)), np.zeros(len(a)), "undirected")
 
 
 def _ordered_components(graph: Graph) -> list[frozenset[Label]]:
@@ -105,7 +105,7 @@ def _ordered_components(graph: Graph) -> list[frozenset[Label]]:
             )
     if graph.latent or graph.selected:
         raise GraphError("a chain graph cannot have latent or selected vertices; use fit() for its MAG")
-    components = _components(graph)
+    components = undirected_components(graph)
     home = {v: number for number, component in enumerate(components) for v in component}
     earlier = {number: sorted(home[v] for v in graph.parents(some)) for number, some in enumerate(components)}
     try:
@@ -121,7 +121,7 @@ def chain_separated(graph: Graph, x: Label, others: Set[Label], given: Set[Label
     """Whether `given` separates `x` from `others` in the moral graph of their anterior set."""
     anterior = graph.anterior({x, *others, *given})
     pairs = {frozenset((a, b)) for a, _, b in graph.edges if b in anterior}
-    for component in _components(graph):
+    for component in undirected_components(graph):
         if component <= anterior:
             pairs.update(map(frozenset, combinations(graph.parents(component), 2)))
     moral = Graph([(a, "--", b) for a, b in pairs], graph.nodes, kind="undirected")
@@ -133,15 +133,34 @@ def fit_chain_graph(
 ) -> ChainFit:
     """Fit a chain graph, read in the sense of Lauritzen, Wermuth and Frydenberg, by maximum likelihood.
 
-    Unlike a MAG, a chain graph may have arrows into the ends of an undirected edge. The result has the
-    figures of a `fit`, with the implied `covariance` in place of a `model`.
+    Unlike a MAG, a chain graph may have arrows into the ends of an undirected edge. The model is Gaussian.
+
+    Parameters
+    ----------
+    graph : Graph
+        With ``->`` and ``--``, and no cycle that follows its arrows.
+    data : array, frame, Prepared or Covariance
+        Matched to the graph by label.
+    threads : int, optional
+        By default one for each processor.
+    **shared
+        The options of `prepare`, as in `fit`.
+
+    Returns
+    -------
+    ChainFit
+        The figures of a `fit`, with the implied `covariance` in place of a `model`.
+
+    See Also
+    --------
+    fit : For MAGs.
 
     Examples
     --------
-    >>> from ancestral.datasets import moth
+    >>> import ancestral as an
     >>> weather = "max -- min, min -- wind, min -- cloud, max -- cloud, rain -- cloud"
-    >>> whittaker = Graph(weather + ", min -> moth, wind -> moth, cloud -> moth")
-    >>> round(fit_chain_graph(whittaker, moth()).deviance, 3)
+    >>> whittaker = an.Graph(weather + ", min -> moth, wind -> moth, cloud -> moth")
+    >>> round(an.fit_chain_graph(whittaker, an.datasets.moth()).deviance, 3)
     4.81
     """
     return ChainFit(*Sample.for_graph(checked_graph(graph), graph, data, threads, **shared))

@@ -28,17 +28,29 @@ def edge_exclusion_deviances(data: Any, **shared: Unpack[SharedOptions]) -> pd.D
     """For each pair, the deviance of the complete undirected graph without that edge.
 
     It is -n ln(1 - r²), where r is the pair's partial correlation given all other variables, and has one
-    degree of freedom.
+    degree of freedom. It assumes Gaussian data, and needs more rows than variables.
+
+    Parameters
+    ----------
+    data : array, frame, Prepared or Covariance
+        Arrays and frames have a row for each observation.
+    **shared
+        The options of `prepare`. By default rows and columns are taken as they are.
 
     Returns
     -------
-    A frame with the columns `source`, `target`, `partial_correlation`, `deviance` and `p_value`, with the
-    largest deviance first.
+    DataFrame
+        The columns `source`, `target`, `partial_correlation`, `deviance` and `p_value`, with the largest
+        deviance first.
+
+    See Also
+    --------
+    forward_selection : Adds edges to the empty graph instead.
 
     Examples
     --------
-    >>> from ancestral.datasets import moth
-    >>> edge_exclusion_deviances(moth()).loc[0, ["source", "target"]].tolist()
+    >>> import ancestral as an
+    >>> an.edge_exclusion_deviances(an.datasets.moth()).loc[0, ["source", "target"]].tolist()
     ['min', 'max']
     """
     import pandas as pd

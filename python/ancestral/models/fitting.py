@@ -9,16 +9,21 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from ..errors import DataError, listing, warned
+from ..graphs.core import kind_of, to_core
 from ..graphs.graph import Graph
+from ..graphs.kinds import Kind
 from ..options import check_probability
 from ..preparation.options import SharedOptions
+from ..results.result import Result
 from ..runtime import Job
 from .goodness import Goodness
-from .information import variances
+from .implied import Implied
+from .information import are_quick, variances
 from .layout import Layout, as_mag
 from .model import Model
+from .modification import modification_indices
 from .sample import MOST_SWEEPS, Floats, Sample
-from .summary import parameter_lines
+from .summary import parameter_lines, strongest_lines
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,11 +34,13 @@ class Fit(Goodness):
 
     Attributes
     ----------
-    graph
-        The MAG that was fitted: a member, if a PAG was given.
-    converged, iterations
-        Whether every district converged, and the most sweeps that one took; 0 for closed forms.
-    notes
+    graph : Graph
+        The MAG that was fitted: a member, if a PAG or a CPDAG was given.
+    converged : bool
+        Whether every district converged.
+    iterations : int
+        The most sweeps that one took; 0 for closed forms.
+    notes : tuple of str
         Whatever qualifies the fit.
     """
 
@@ -46,10 +53,11 @@ class Fit(Goodness):
         most_sweeps: int = MOST_SWEEPS,
         progress: bool | None = None,
     ) -> None:
-        found = sample.estimates(mag._native, most_sweeps, progress)
+        found = sample.estimates(to_core(mag), most_sweeps, progress)
         super().__init__(len(found.edges), sample, found.objective, converged=not found.unconverged)
         self.graph, self.iterations, self.notes = mag, found.sweeps, sample.notes + notes
-        self._standardized: Floats = np.concatenate([found.edges, found.vertices])
+        self._values: Floats = np.concatenate([found.edges, found.vertices])
+        """The estimates for variables whose sample variance is 1."""
         if found.multimodal:
             self.notes += (
                 f"The likelihood of {listing(mag.nodes[v] for v in found.multimodal)} has several local "
@@ -69,12 +77,12 @@ class Fit(Goodness):
     @cached_property
     def model(self) -> Model:
         """The estimates, in the units of the data. Variances have divisor n."""
-        return Model._of(self._layout, self._standardized * self._layout.units(self._sample.deviations))
+        return Model._of(self._layout, self._values * self._layout.units(self._sample.deviations))
 
     @cached_property
     def _standard_errors(self) -> Floats:
         with Job(self.graph.nodes, self._sample.threads) as job:
-            found = variances(self._layout, self._standardized, job)
+            found = variances(self._layout, self._values, job)
         return np.sqrt(found / self.n) * self._layout.units(self._sample.deviations)
 
     @property
@@ -85,9 +93,20 @@ class Fit(Goodness):
     def table(self, level: float = 0.95) -> pd.DataFrame:
         """A row for each edge and then for each vertex, with Wald tests and intervals at `level`.
 
-        The columns are `source`, `edge`, `target`, `kind`, `estimate`, `standard_error`, `z`, `p_value`,
-        `lower` and `upper`. A vertex is both source and target. Its parameter is positive, so its interval
-        is formed on the log scale and it has no test.
+        Parameters
+        ----------
+        level : float, default 0.95
+
+        Returns
+        -------
+        DataFrame
+            The columns are `source`, `edge`, `target`, `kind`, `estimate`, `standard_error`, `z`, `p_value`,
+            `lower`, `upper` and `standardized`. A vertex is both source and target. Its parameter is positive,
+            so its interval is formed on the log scale and it has no test.
+
+            `standardized` is lavaan's ``std.all``: for ``->`` the coefficient in implied standard deviations,
+            for ``<->`` the errors' correlation, and for a vertex the share of its variance that is unexplained.
+            For ``--`` it is the partial correlation, whose sign is opposite to the concentration's.
         """
         import pandas as pd
 
@@ -98,36 +117,97 @@ class Fit(Goodness):
 
         check_probability("level", level)
         quantile = ndtri((1 + level) / 2)
-        layout, estimates, errors = self._layout, self.model._values, self._standard_errors
-        on_vertex, labels = layout.source == layout.target, np.array(self.graph.nodes, dtype=object)
+        estimates, errors = self.model._values, self._standard_errors
+        on_vertex = self._layout.source == self._layout.target
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
             z = np.where(on_vertex, np.nan, estimates / errors)
             lower, upper = (
                 np.where(on_vertex, estimates * np.exp(margin / estimates), estimates + margin)
                 for margin in (-quantile * errors, quantile * errors)
             )
-        kinds = [layout.coefficient, layout.concentration, on_vertex]
-        return {
-            "source": labels[layout.source],
-            "edge": np.select(kinds[:2], ["->", "--"], "<->"),
-            "target": labels[layout.target],
-            "kind": np.select(kinds, ["coefficient", "concentration", "error variance"], "error covariance"),
-            "estimate": estimates,
+        tests = {
             "standard_error": errors,
             "z": z,
             "p_value": 2 * ndtr(-abs(z)),
             "lower": lower,
             "upper": upper,
         }
+        return self._estimates() | tests | {"standardized": self._standardized}
+
+    def _estimates(self) -> dict[str, Any]:
+        layout, labels = self._layout, np.array(self.graph.nodes, dtype=object)
+        kinds = [layout.coefficient, layout.concentration, layout.source == layout.target]
+        return {
+            "source": labels[layout.source],
+            "edge": layout.symbols(),
+            "target": labels[layout.target],
+            "kind": np.select(kinds, ["coefficient", "concentration", "error variance"], "error covariance"),
+            "estimate": self.model._values,
+        }
+
+    @cached_property
+    def _standardized(self) -> Floats:
+        layout, values = self._layout, self._values
+        # The likelihood equations give a vertex with undirected edges its sample variance.
+        implied, others = np.ones(layout.size), np.flatnonzero(~layout.undirected)
+        implied[others] = Implied(layout, values).variances(others)
+        source, target, own = (
+            layout.source[: layout.edges],
+            layout.target[: layout.edges],
+            values[layout.edges :],
+        )
+        scales = np.where(
+            layout.coefficient[: layout.edges],
+            np.sqrt(implied[source] / implied[target]),
+            np.where(layout.concentration[: layout.edges], -1, 1) / np.sqrt(own[source] * own[target]),
+        )
+        unexplained = np.where(layout.undirected, 1 / own, own) / implied
+        return np.concatenate([values[: layout.edges] * scales, unexplained])
+
+    def _implied(self) -> Floats:
+        return Implied(self._layout, self._values).among(np.arange(self._layout.size))
+
+    def modification_indices(self) -> pd.DataFrame:
+        """For each edge that the graph lacks, about how far the deviance would fall if it were added.
+
+        These are score tests with the expected information, as in lavaan's ``modindices``. A pair with no edge
+        is tried with ``->`` both ways and with ``<->``, or with ``--`` beside undirected edges. Edges that would
+        not be identified are left out. The largest of many is large by chance, so treat them as hints.
+
+        Returns
+        -------
+        DataFrame
+            Largest first: `source`, `edge`, `target`, the `statistic` and its `p_value` on one degree of
+            freedom, the `expected_estimate`, and whether the graph would stay `ancestral`, as `fit` needs.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> chain = an.fit(an.Graph("max -> min, min -> wind, wind -> moth"), an.datasets.moth())
+        >>> len(chain.modification_indices())
+        9
+        """
+        if not hasattr(self._sample, "data"):
+            raise DataError("a pickled fit has no data, which modification indices need; fit the graph again")
+        with Job(self.graph.nodes, self._sample.threads) as job:
+            return modification_indices(self._layout, self._values, self._sample, job)
 
     def summary(self, level: float = 0.95) -> str:
-        """The test of the model and a table of its estimates, as text.
+        """The test of the model, its fit indices and a table of its estimates, as text.
 
         In a MAG, a directed edge that is not visible is flagged: a hidden common cause may be part of its
-        coefficient.
+        coefficient. If cycles of undirected edges link more than 4,000 parameters, only the strongest edges are
+        listed, without standard errors.
         """
-        title = {"dag": "a DAG", "undirected": "an undirected graph"}.get(self.graph.kind, "a MAG")
-        table = parameter_lines(self.table(level), level, None if self.graph.kind == "dag" else self.graph)
+        import pandas as pd
+
+        check_probability("level", level)
+        kind = kind_of(self.graph)
+        title = {Kind.DAG: "a DAG", Kind.UNDIRECTED: "an undirected graph"}.get(kind, "a MAG")
+        if are_quick(self._layout, Job(self.graph.nodes, self._sample.threads)):
+            table = parameter_lines(self.table(level), level, None if kind == Kind.DAG else self.graph)
+        else:
+            table = strongest_lines(pd.DataFrame(self._estimates() | {"standardized": self._standardized}))
         return "\n".join([*self._headline(title), "", *table, *self.notes]).rstrip()
 
     def plot(self, **options: Any) -> Any:
@@ -138,8 +218,8 @@ class Fit(Goodness):
 
 
 def fit(
-    graph: Graph,
-    data: Any,
+    graph: Graph | Result,
+    data: Any = None,
     *,
     max_iterations: int = MOST_SWEEPS,
     threads: int | None = None,
@@ -148,35 +228,58 @@ def fit(
 ) -> Fit:
     """Fit a Gaussian graphical model by maximum likelihood.
 
+    The model is linear, with Gaussian errors. Tests and intervals take the graph as given, so they are too
+    kind to a graph that was learned from the same rows.
+
     Parameters
     ----------
-    graph
-        Any MAG, so also a DAG, an undirected graph or a covariance graph. A PAG is fitted through one of
-        its members, and a graph with latent or selected vertices through its `to_mag()`.
-    data
-        Rows or a `Covariance`, matched to the graph by label. Other columns are not used. There may be
-        more variables than rows, if the graph is sparse enough for the estimate to exist.
-    max_iterations
+    graph : Graph or result of a learner
+        Any MAG, so also a DAG, an undirected graph or a covariance graph. A PAG or a CPDAG is fitted through
+        one of its members, and a graph with latent or selected vertices through its `to_mag()`.
+    data : array, frame, Prepared or Covariance
+        Matched to the graph by label. Other columns are not used. There may be more variables than rows, if
+        the graph is sparse enough for the estimate to exist. For a result, the default is its own data.
+    max_iterations : int, default 100,000
         The most sweeps over any one district. A fit that needs more warns, and has ``converged=False``.
+    threads : int, optional
+        By default one for each processor.
+    progress : bool, optional
+        Whether to show a bar; by default on a terminal or in a notebook.
     **shared
         The options of `prepare`. By default the data are treated as the graph's learner treated them; for a
         graph that you drew, rows and columns are taken as they are, and every observed cell is used.
 
+    Returns
+    -------
+    Fit
+        The estimates, the test of the model, and fit indices.
+
+    See Also
+    --------
+    likelihood_ratio_test : Compares two fits.
+    fit_chain_graph : For arrows into undirected edges.
+    effect : The total effect of one variable on another.
+
     Examples
     --------
-    >>> from ancestral.datasets import moth
+    >>> import ancestral as an
     >>> edges = "max -> min, cloud -> min, min -> wind, cloud -> rain, cloud -> moth, wind <-> moth"
-    >>> result = fit(Graph(edges), moth())
+    >>> result = an.fit(an.Graph(edges), an.datasets.moth())
     >>> round(result.deviance, 3), result.df
     (6.622, 9)
     """
     if not isinstance(max_iterations, Integral) or not 1 <= max_iterations < 2**63:
         raise DataError(f"max_iterations must be a positive whole number, not {max_iterations!r}")
+    if isinstance(graph, Result):
+        graph, data = graph.graph, graph.data if data is None else data
     mag = as_mag(graph)
+    if data is None:
+        raise DataError("a graph needs data to be fitted to; pass them, or pass a learner's result instead")
     notes: tuple[str, ...] = ()
-    if graph.kind == "pag":
+    if kind_of(graph).is_class:
         notes = (
-            "The estimates are those of one member of the PAG. Every member has the same deviance and BIC.",
+            f"The estimates are those of one member of the {graph.kind.upper()}. Every member has the same "
+            "deviance and BIC.",
         )
     elif mag is not graph:
         notes = ("The graph has latent or selected vertices, so its MAG on the others was fitted.",)

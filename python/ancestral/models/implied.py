@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._core import likelihood
+from ..graphs.core import to_core
 from ..runtime import Job
 from .layout import Layout
 from .matrices import Root, afford_square
@@ -34,7 +35,7 @@ class Implied:
         """The covariance of some distinct vertices. Only their anteriors take part."""
         afford_square(len(vertices), "the implied covariance")
         layout, job = self._layout, Job(())
-        kept = layout.graph._native.anterior(vertices)
+        kept = to_core(layout.graph).anterior(vertices)
         row = np.full(layout.size, -1)
         row[kept] = np.arange(len(kept))
         targets, sources, weights = self._equations(self._terms[row[layout.target[self._terms]] >= 0])
@@ -52,6 +53,14 @@ class Implied:
             matrix[some, start:], matrix[some, :start] = own, matrix[:start, some].T
             matrix[some, some] = (own[:, :_PANEL] + own[:, :_PANEL].T) / 2
         return matrix
+
+    def variances(self, vertices: Positions) -> Floats:
+        """The variance of each of some distinct vertices."""
+        parts = [
+            self.among(vertices[start : start + _PANEL]).diagonal()
+            for start in range(0, len(vertices), _PANEL)
+        ]
+        return np.concatenate([np.empty(0), *parts])
 
     def blocks(self, sets: Sequence[Positions]) -> Iterator[Floats]:
         """The covariance of each set, which may repeat a vertex. Small ones are computed many at a time."""

@@ -8,11 +8,15 @@ from __future__ import annotations
 import numpy as np
 
 from .._core import likelihood, numeric
+from ..graphs.core import to_core
 from ..graphs.pairs import pair_keys
 from ..runtime import Job, afford
 from .implied import Implied
 from .layout import Layout
 from .sample import Floats, Positions
+
+# The information about this many linked parameters is inverted in about two seconds.
+_QUICK_PARAMETERS = 4000
 
 
 def variances(layout: Layout, values: Floats, job: Job) -> Floats:
@@ -29,6 +33,15 @@ def variances(layout: Layout, values: Floats, job: Job) -> Floats:
     if layout.undirected.any():
         found[layout.concentration] = _undirected(layout, implied, job)[layout.concentration]
     return found
+
+
+def are_quick(layout: Layout, job: Job) -> bool:
+    """Whether `variances` takes a few seconds at most, as far as the undirected edges go."""
+    if layout.concentration.sum() <= _QUICK_PARAMETERS:
+        return True
+    graph = to_core(layout.graph)
+    blocks = [vertices for vertices, _, complete in likelihood.decompose(graph, job) if not complete]
+    return all(len(block) + graph.subgraph(block).edge_count() <= _QUICK_PARAMETERS for block in blocks)
 
 
 def _afford(count: int) -> None:
@@ -69,13 +82,14 @@ def _district(
 
 def _undirected(layout: Layout, implied: Implied, job: Job) -> Floats:
     """Like the estimates, their variances add over the parts of the graph, less the separators."""
-    found, parts = np.zeros(len(layout.source)), likelihood.decompose(layout.graph._native, job)
+    graph = to_core(layout.graph)
+    found, parts = np.zeros(len(layout.source)), likelihood.decompose(graph, job)
     keys = pair_keys(layout.source, layout.target, layout.size)
     order, sets = np.argsort(keys), [np.array(part[0]) for part in parts]
     keys = keys[order]
     for (_, shared, complete), vertices, matrix in zip(parts, sets, implied.blocks(sets), strict=True):
         for size, sign, is_clique in (len(vertices), 1, complete), (shared, -1, True):
-            a, b, _, _ = layout.graph._native.subgraph(vertices[:size].tolist()).arrays()
+            a, b, _, _ = graph.subgraph(vertices[:size].tolist()).arrays()
             a, b = np.append(a, np.arange(size)), np.append(b, np.arange(size))
             if is_clique:
                 inverse = numeric.inverse(matrix[:size, :size], 0, job)

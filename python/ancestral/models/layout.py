@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import GraphError
+from ..graphs.core import edge_arrays, kind_of, to_core
 from ..graphs.graph import Graph
+from ..graphs.kinds import Kind
 from ..graphs.marks import TAIL
 from .matrices import afford_square
 from .sample import Floats, Positions
@@ -18,7 +20,7 @@ def checked_graph(graph: Any) -> Graph:
     """Refuse what is not a graph, or not one that states a model."""
     if not isinstance(graph, Graph):
         raise GraphError(f"expected a Graph, not {type(graph).__name__}; make one with Graph('a -> b')")
-    if graph.kind == "skeleton":
+    if graph.kind == Kind.SKELETON:
         raise GraphError(
             "a skeleton has adjacencies only and states no model; use recover(), fci() or search()"
         )
@@ -26,9 +28,9 @@ def checked_graph(graph: Any) -> Graph:
 
 
 def as_mag(graph: Any) -> Graph:
-    """The MAG to parameterize: a member of a PAG, or the MAG on the observed vertices."""
+    """The MAG to parameterize: a member of a PAG or CPDAG, or the MAG on the observed vertices."""
     graph = checked_graph(graph)
-    mag: Graph = graph.representative() if graph.kind == "pag" else graph
+    mag: Graph = graph.representative() if kind_of(graph).is_class else graph
     if mag.latent or mag.selected:
         return mag.to_mag()
     mag.check_mag()
@@ -50,7 +52,7 @@ class Layout:
     """
 
     def __init__(self, graph: Graph) -> None:
-        a, b, at_a, at_b = graph._arrays()
+        a, b, at_a, at_b = edge_arrays(graph)
         self.graph, self.size, self.edges = graph, len(graph.nodes), len(a)
         vertices, backward = np.arange(self.size), at_a > at_b
         self.source: Positions = np.concatenate([np.where(backward, b, a), vertices])
@@ -63,24 +65,29 @@ class Layout:
         self.concentration = np.concatenate([undirected, self.undirected])
         self.covariance = ~(self.coefficient | self.concentration)
 
+    def symbols(self) -> NDArray[np.str_]:
+        """The edge of each parameter. A vertex has that of the matrix in which its parameter stands."""
+        return np.select([self.coefficient, self.concentration], ["->", "--"], "<->")
+
     def units(self, deviations: Floats) -> Floats:
         """What each parameter is multiplied by when each variable is multiplied by its deviation."""
         source, target = deviations[self.source], deviations[self.target]
-        return np.where(self.covariance, source, 1 / source) * np.where(
-            self.concentration, 1 / target, target
+        return np.select(
+            [self.coefficient, self.covariance], [target / source, source * target], 1 / (source * target)
         )
 
     def equations(self) -> Positions:
         """The positions of the coefficients, each vertex's together and after those of its ancestors."""
         directed = np.flatnonzero(self.coefficient)
-        rank = np.argsort(self.graph._native.topological_order(self.graph.nodes))
+        rank = np.argsort(to_core(self.graph).topological_order(self.graph.nodes))
         return directed[np.argsort(rank[self.target[directed]], kind="stable")]
 
     def districts(self, mask: Any) -> list[tuple[Positions, Positions]]:
         """The members of each district, and the positions of those of its parameters that `mask` has."""
-        districts, terms = self.graph._native.districts(), np.flatnonzero(mask)
+        districts, terms = to_core(self.graph).districts(), np.flatnonzero(mask)
         home = np.empty(self.size, dtype=np.int64)
-        home[[*chain(*districts)]] = np.repeat(np.arange(len(districts)), [*map(len, districts)] or 0)
+        for number, members in enumerate(districts):
+            home[members] = number
         own = _groups(home[self.target[terms]], len(districts))
         return [(np.array(members), terms[some]) for members, some in zip(districts, own, strict=True)]
 

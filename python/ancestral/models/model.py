@@ -33,15 +33,20 @@ class Model:
 
     Parameters
     ----------
-    graph
-        A MAG. A PAG stands for one of its members.
-    coefficients, error_covariance, concentration
+    graph : Graph
+        A MAG. A PAG or a CPDAG stands for one of its members.
+    coefficients, error_covariance, concentration : array or frame, optional
         Matrices like the attributes of those names: frames, or arrays in the order of the graph's nodes.
         The defaults are zero and the identity.
 
+    See Also
+    --------
+    fit : Estimates a model from data.
+
     Examples
     --------
-    >>> model = Model(Graph("x -> y"), coefficients=[[0, 0], [2, 0]])
+    >>> import ancestral as an
+    >>> model = an.Model(an.Graph("x -> y"), coefficients=[[0, 0], [2, 0]])
     >>> model.covariance
          x    y
     x  1.0  2.0
@@ -96,13 +101,19 @@ class Model:
 
         Parameters
         ----------
-        matrix
-            A `Covariance`, a frame, or an array. An array follows the order of the graph's nodes, unless
-            they are 0 … p - 1.
+        graph : Graph
+            A MAG.
+        matrix : Covariance, frame or array
+            An array follows the order of the graph's nodes, unless they are 0 … p - 1.
+
+        Returns
+        -------
+        Model
 
         Examples
         --------
-        >>> Model.from_covariance(Graph("x -> y"), [[1, 2], [2, 5]]).coefficients.loc["y", "x"].item()
+        >>> import ancestral as an
+        >>> an.Model.from_covariance(an.Graph("x -> y"), [[1, 2], [2, 5]]).coefficients.loc["y", "x"].item()
         2.0
         """
         layout = Layout(as_mag(graph))
@@ -127,9 +138,21 @@ class Model:
         Coefficients have sizes from 0.3 to 0.9. The error covariance and the concentration are diagonally
         dominant, with such entries off the diagonal. The draws follow the labels, not their order.
 
+        Parameters
+        ----------
+        graph : Graph
+            A MAG.
+        seed : int or None, default 0
+            None draws afresh each time.
+
+        Returns
+        -------
+        Model
+
         Examples
         --------
-        >>> Model.random(Graph("a -> b, b <-> c"), seed=1).sample(5).shape
+        >>> import ancestral as an
+        >>> an.Model.random(an.Graph("a -> b, b <-> c"), seed=1).sample(5).shape
         (5, 3)
         """
         layout, random = Layout(as_mag(graph)), np.random.default_rng(seed)
@@ -138,9 +161,8 @@ class Model:
         draws = random.uniform(0.3, 0.9, len(layout.source)) * random.choice([-1, 1], len(layout.source))
         values = draws[np.argsort(np.lexsort(ends))]
         symmetric = ~layout.coefficient & (layout.source != layout.target)
-        values[layout.edges :] = abs(values[layout.edges :]) + abs(layout.sparse(values, symmetric)).sum(
-            axis=0
-        )
+        off_diagonal = abs(layout.sparse(values, symmetric)).sum(axis=0)
+        values[layout.edges :] = abs(values[layout.edges :]) + off_diagonal
         return cls._of(layout, values)
 
     @property
@@ -177,7 +199,8 @@ class Model:
 
         Examples
         --------
-        >>> Model.random(Graph("a -- b, b -- c")).precision().nnz
+        >>> import ancestral as an
+        >>> an.Model.random(an.Graph("a -- b, b -- c")).precision().nnz
         7
         """
         from scipy import sparse

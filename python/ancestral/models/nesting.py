@@ -29,12 +29,25 @@ def likelihood_ratio_test(smaller: Fit | ChainFit, larger: Fit | ChainFit) -> Li
     The smaller must have every conditional independence of the larger; its graph need not be a subgraph.
     Both must be fits to the same data. The saturated model is not needed, so p may exceed n.
 
+    Parameters
+    ----------
+    smaller, larger : Fit or ChainFit
+
+    Returns
+    -------
+    LikelihoodRatioTest
+        Its `statistic`, `df` and `p_value`.
+
+    See Also
+    --------
+    fit : Its `bic` compares models that are not nested.
+
     Examples
     --------
-    >>> from ancestral import datasets, fit
-    >>> smaller = fit(Graph("min -> wind, wind -> moth"), datasets.moth())
-    >>> larger = fit(Graph("min -- wind, wind -- moth, min -- moth"), datasets.moth())
-    >>> likelihood_ratio_test(smaller, larger).df
+    >>> import ancestral as an
+    >>> smaller = an.fit(an.Graph("min -> wind, wind -> moth"), an.datasets.moth())
+    >>> larger = an.fit(an.Graph("min -- wind, wind -- moth, min -- moth"), an.datasets.moth())
+    >>> an.likelihood_ratio_test(smaller, larger).df
     1
     """
     for given in smaller, larger:

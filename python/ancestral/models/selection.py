@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from .._core import likelihood
-from ..graphs.graph import Graph
+from ..graphs.core import from_arrays
 from ..graphs.marks import TAIL
 from ..labels import label_order
 from ..options import check_probability
@@ -27,8 +27,12 @@ class Selection:
 
     Attributes
     ----------
-    graph, fit
-        The last model, and its fit.
+    graph : Graph
+        The last model.
+    fit : Fit
+        Its fit.
+    notes : tuple of str
+        Whatever qualifies that fit.
     """
 
     def __init__(self, fit: Fit, steps: list[tuple[Any, ...]]) -> None:
@@ -65,12 +69,34 @@ def forward_selection(
     """Dempster's covariance selection.
 
     From the empty graph it adds the undirected edge that lowers the deviance most, until the deviance's
-    p-value exceeds `alpha`. It needs more rows than variables; `recover` does not, and is far faster.
+    p-value exceeds `alpha`. It assumes Gaussian data, and needs more rows than variables.
+
+    Parameters
+    ----------
+    data : array, frame, Prepared or Covariance
+        Arrays and frames have a row for each observation.
+    alpha : float, default 0.05
+        The level at which a model is rejected.
+    threads : int, optional
+        By default one for each processor.
+    progress : bool, optional
+        Whether to show a bar; by default on a terminal or in a notebook.
+    **shared
+        The options of `prepare`. By default rows and columns are taken as they are.
+
+    Returns
+    -------
+    Selection
+        The last graph, its fit, and a table of the steps.
+
+    See Also
+    --------
+    recover : Far faster, and takes more variables than rows.
 
     Examples
     --------
-    >>> from ancestral.datasets import moth
-    >>> forward_selection(moth())
+    >>> import ancestral as an
+    >>> an.forward_selection(an.datasets.moth())
     <Selection of 6 edges, p = 0.0699>
     """
     check_probability("alpha", alpha)
@@ -92,4 +118,4 @@ def forward_selection(
             )
             job.report("adding edges", len(steps), 0)
     (a, b), tails = np.reshape(pairs, (-1, 2)).T, np.full(len(pairs), TAIL)
-    return Selection(Fit(Graph._from_arrays(sample.names, a, b, tails, tails, "undirected"), sample), steps)
+    return Selection(Fit(from_arrays(sample.names, a, b, tails, tails, "undirected"), sample), steps)

@@ -10,10 +10,11 @@ import numpy as np
 
 from ..._core import calculus
 from ...errors import DataError
+from ...graphs.core import pair_positions, to_core
 from ...labels import Label
 from ...options import checked_count
 from ...preparation.options import SharedOptions
-from ...runtime import interruptible
+from ...runtime import Job, interruptible
 from .matrices import Array, Matrices, batches
 
 if TYPE_CHECKING:
@@ -36,20 +37,30 @@ def path_decomposition(
 
     Parameters
     ----------
-    of
+    data : array, frame, Prepared or Covariance
+        Arrays and frames have a row for each observation.
+    u, v : label
+        The ends of the paths.
+    of : {"covariance", "precision"}
         ``"precision"`` exchanges the two matrices: it splits their precision over the covariance graph.
-    limit
+    limit : int, default 200,000
         More paths than this are refused. A complete graph on 11 variables has 986,410.
+    **shared
+        The options of `prepare`. By default rows and columns are taken as they are.
 
     Returns
     -------
     DataFrame
         The ``path`` as a tuple of labels, its ``length`` in edges and its ``weight``, largest first.
 
+    See Also
+    --------
+    concentration_graph : The graph whose paths these are.
+
     Examples
     --------
     >>> import math, ancestral as an
-    >>> path_decomposition(an.Covariance([[4, 2, 1], [2, 4, 2], [1, 2, 4]], n=math.inf), 0, 2)
+    >>> an.path_decomposition(an.Covariance([[4, 2, 1], [2, 4, 2], [1, 2, 4]], n=math.inf), 0, 2)
             path  length  weight
     0  (0, 1, 2)       2     1.0
     """
@@ -63,8 +74,8 @@ def path_decomposition(
     if of == "precision":
         whole, inverse = inverse, whole
     graph = matrices.pattern(inverse)
-    a, b = graph._pair(u, v)
-    if (paths := calculus.paths(graph._native, a, b, limit, graph._job())) is None:
+    a, b = pair_positions(graph, u, v)
+    if (paths := calculus.paths(to_core(graph), a, b, limit, Job(names, progress=False))) is None:
         raise DataError(
             f"more than {limit:,} paths join {u!r} and {v!r}; use fewer variables, or raise limit="
         )

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ..._core import numeric
 from ...data.patterns import pairs_beyond
 from ...errors import DataError
+from ...graphs.core import from_arrays
 from ...graphs.graph import Graph
 from ...labels import Label
 from ...models.sample import Sample
@@ -51,7 +52,7 @@ class Matrices:
     def pattern(self, matrix: Array, threshold: float = numeric.EXACT_ZERO) -> Graph:
         """The graph of the entries of either matrix that exceed `threshold` once its diagonal is 1."""
         a, b, _ = pairs_beyond(matrix, threshold)
-        return Graph._from_arrays(self.names, a, b, np.zeros_like(a), np.zeros_like(a), "undirected")
+        return from_arrays(self.names, a, b, np.zeros_like(a), np.zeros_like(a), "undirected")
 
 
 def batches(items: Iterator[Any], size: int) -> Iterator[list[Any]]:

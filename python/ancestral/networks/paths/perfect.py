@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ..._core import numeric
 from ...errors import DataError
+from ...graphs.core import positions, to_core
 from ...graphs.graph import Graph
 from ...graphs.separation import Independence
 from ...labels import label_order
@@ -32,12 +33,28 @@ def perfect_markov_violation(
 
     The matrix is taken as exact, and the witness ``(x, y, given)`` has a smallest set. To answer None, every
     set must be tried in each connected part that is not a tree, which is refused beyond 19 variables.
-    `max_order` limits the search to sets of that size.
+
+    Parameters
+    ----------
+    data : array, frame, Prepared or Covariance
+        Arrays and frames have a row for each observation.
+    max_order : int, optional
+        The size of the largest set to try.
+    **shared
+        The options of `prepare`. By default rows and columns are taken as they are.
+
+    Returns
+    -------
+    Independence or None
+
+    See Also
+    --------
+    upc : Assumes that there is no violation.
 
     Examples
     --------
     >>> import math, ancestral as an
-    >>> print(perfect_markov_violation(an.Covariance([[2, 1, 0], [1, 2, 1], [0, 1, 2]], n=math.inf)))
+    >>> print(an.perfect_markov_violation(an.Covariance([[2, 1, 0], [1, 2, 1], [0, 1, 2]], n=math.inf)))
     0 _||_ 2
     """
     max_order = checked_count("max_order", max_order)
@@ -48,7 +65,8 @@ def perfect_markov_violation(
         if max_order is not None and order > max_order:
             break
         for part in (part for part in parts if len(part) - 2 > order):
-            work += math.comb(len(part), order) * (len(part) - order) ** 3 * bool(order)
+            if order > 0:
+                work += math.comb(len(part), order) * (len(part) - order) ** 3
             if work > _MOST_WORK:
                 raise DataError(
                     f"no set of up to {order - 1} variables shows a violation, and the larger sets among "
@@ -67,8 +85,8 @@ def _parts_with_cycles(graph: Graph) -> Iterator[NDArray[np.int64]]:
         if label in left:
             part = [*graph.anterior(label)]
             left.difference_update(part)
-            vertices = graph._vertices(part[i] for i in label_order(part))
-            if graph._native.subgraph(vertices).edge_count() >= len(part):
+            vertices = positions(graph, [part[i] for i in label_order(part)])
+            if to_core(graph).subgraph(vertices).edge_count() >= len(part):
                 yield np.array(vertices)
 
 
