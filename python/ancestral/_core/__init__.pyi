@@ -1,4 +1,5 @@
 from . import calculus as calculus
+from . import centrality as centrality
 from . import fci as fci
 from . import independence as independence
 from . import levelwise as levelwise

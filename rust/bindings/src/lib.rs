@@ -1,6 +1,7 @@
 //! The extension module `ancestral._core`: it converts arguments, releases the GIL and maps errors.
 
 mod calculus;
+mod centrality;
 mod discovery;
 mod independence;
 mod levelwise;
@@ -26,6 +27,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     let parts: [(&str, Register); _] = [
         ("calculus", calculus::register),
+        ("centrality", centrality::register),
         ("fci", discovery::fci::register),
         ("independence", independence::register),
         ("levelwise", levelwise::register),

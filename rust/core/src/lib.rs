@@ -2,11 +2,12 @@
 //!
 //! Vertices are indices; labels belong to the caller. Each module imports only from those before it:
 //! `numeric`, `graph`, `separation`, `transform`, `moments`, `independence`, `levelwise`, `recovery`,
-//! `likelihood`, `discovery`.
+//! `likelihood`, `discovery`, `centrality`.
 
 mod control;
 mod error;
 
+pub mod centrality;
 pub mod discovery;
 pub mod graph;
 pub mod independence;
