@@ -1,211 +1,158 @@
-"""Puts a scene on matplotlib axes. Data units are points of a figure at its natural size."""
+"""The three kinds of picture: layers, a network, and the overview by modules."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
-from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch
+from matplotlib.colors import to_rgba_array
+from matplotlib.patches import Circle, FancyBboxPatch
 from matplotlib.patheffects import withStroke
-from matplotlib.textpath import text_to_path
+from scipy.sparse import csr_array, triu
 
-from ..graphs.marks import ARROW, CIRCLE
-from ..labels import Label
-from .layers import HEIGHT, STUB, Points, layered
-from .scene import INK, Scene, Stroke
+from ..graphs.core import edge_arrays, positions
+from .canvas import FONT, SMALL_FONT, Canvas, Target, faded, shown, text_width
+from .colors import PALETTE
+from .forces import force_directed
+from .layers import HEIGHT, layered
+from .scene import FAINT, INK, Points, Scene
 
-_FONT, _SMALL_FONT, _MARGIN, _FOOT, _HEAD = 10.0, 8.0, 10.0, 24.0, 24.0
-_MOST_INCHES, _LEGEND_POINTS = 40, 100
-_MOST_NAMED, _NAMED_HUBS, _MOST_LETTERS = 80, 15, 40
+_MOST_NAMED, _NAMED_HUBS, _HUBS_OF_MODULE = 120, 25, 4
+_BANDS_OF_MODULE = 3
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.9, 0.8], [-0.9, 0.8], [0.9, -0.8], [-0.9, -0.8]])
-_TURN = np.linspace(0, 2 * np.pi, 20, endpoint=False)
-# Outlines for an edge that comes along the x axis to end at the origin.
-_OUTLINES = {
-    ARROW: np.array([[0, 0], [-1, 0.38], [-0.85, 0], [-1, -0.38]]) * STUB,
-    CIRCLE: np.column_stack([np.cos(_TURN) - 1.15, np.sin(_TURN)]) * 0.38 * STUB,
-}
 
 
-class Canvas:
-    """Axes that show `corners`, and the factor by which they shrink or enlarge it."""
-
-    def __init__(self, scene: Scene, corners: Points, title: str, axes: Axes | Callable[..., Any]) -> None:
-        foot = _FOOT * (bool(scene.legend) + bool(scene.caption))
-        low = corners.min(axis=0, initial=np.inf) - [_MARGIN, _MARGIN + foot] if corners.size else np.zeros(2)
-        high = (corners.max(axis=0) if corners.size else low) + np.array(
-            [_MARGIN, _MARGIN + _HEAD * bool(title)]
-        )
-        least = max(_LEGEND_POINTS * len(scene.legend), _text_width(title) * 1.2, _text_width(scene.caption))
-        lacking = np.array([max(least - (high - low)[0], 0) / 2, 0])
-        low, high = low - lacking, high + lacking
-        if not isinstance(axes, Axes):
-            inches = (high - low) / 72
-            axes = axes(figsize=inches * min(1, _MOST_INCHES / inches.max())).add_axes((0, 0, 1, 1))
-        self.axes: Axes = axes
-        room = np.array(self.axes.bbox.size) * 72 / self.axes.figure.dpi
-        self.scale = float((room / (high - low)).min())
-        self.axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
-        self.axes.set_axis_off()
-        middle = (low[0] + high[0]) / 2
-        if title:
-            self.text((middle, high[1] - _HEAD / 2 - 2), title, size=_FONT * 1.15)
-        if scene.caption:
-            self.text((middle, low[1] + foot - _FOOT / 2), scene.caption, size=_SMALL_FONT + 1)
-        if scene.legend:
-            self._legend(scene.legend)
-
-    def _legend(self, entries: dict[str, Stroke]) -> None:
-        lines = [
-            Line2D([], [], color=s.color, lw=s.width * self.scale, ls="--" if s.dashed else "-")
-            for s in entries.values()
-        ]
-        size = (_SMALL_FONT + 1) * self.scale
-        self.axes.legend(lines, entries, loc="lower center", ncols=len(lines), frameon=False, fontsize=size)
-
-    def text(self, at: Any, text: str, size: float = _FONT, **look: Any) -> None:
-        """Text as it is: dollar signs start no formula."""
-        look = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 5, **look}
-        self.axes.text(at[0], at[1], text, size=size * self.scale, parse_math=False, usetex=False, **look)
-
-    def edges(
-        self, scene: Scene, routes: list[Points] | Points, thinning: float = 1, opacity: float = 1
-    ) -> None:
-        """The lines, their marks and their texts."""
-        strokes = scene.edge_strokes()
-        lines = LineCollection(
-            list(routes),
-            colors=[stroke.color for stroke in strokes],
-            linewidths=[stroke.width * thinning * self.scale for stroke in strokes],
-            linestyles=["--" if s.dashed else "-" for s in strokes]
-            if any(s.dashed for s in strokes)
-            else "-",
-            alpha=opacity,
-            gid="edges",
-        )
-        self.axes.add_collection(lines, autolim=False)
-        self._marks(scene, routes, strokes, thinning)
-        self._edge_texts(routes, strokes)
-
-    def _marks(self, scene: Scene, routes: list[Points] | Points, strokes: list[Stroke], size: float) -> None:
-        _, _, at_a, at_b = scene.graph._arrays()
-        for mark, outline in _OUTLINES.items():
-            shapes, colors = [], []
-            for marks, tip, before in (at_a, 0, 1), (at_b, -1, -2):
-                for edge in np.flatnonzero(marks == mark):
-                    step = routes[edge][tip] - routes[edge][before]
-                    dx, dy = step / (np.hypot(*step) or 1)
-                    shapes.append(routes[edge][tip] + size * outline @ [[dx, dy], [-dy, dx]])
-                    colors.append(strokes[edge].color)
-            faces = colors if mark == ARROW else "white"
-            outlines = PolyCollection(
-                shapes, facecolors=faces, edgecolors=colors, linewidths=size * self.scale
-            )
-            outlines.set(zorder=4, gid="arrowheads" if mark == ARROW else "circles")
-            self.axes.add_collection(outlines, autolim=False)
-
-    def _edge_texts(self, routes: list[Points] | Points, strokes: list[Stroke]) -> None:
-        """Each text goes to the spot on its edge that is clearest of other edges and texts."""
-        if not any(stroke.text for stroke in strokes):
-            return
-        spots = np.array([_along(route, np.linspace(0, 1, 25)) for route in routes])
-        placed = np.full((len(spots), 2), np.inf)
-        box = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none"}
-        for edge, stroke in enumerate(strokes):
-            if stroke.text:
-                own, others = spots[edge, 7:18], np.delete(spots, edge, axis=0).reshape(-1, 2)
-                lines, texts = (
-                    (abs(own[:, None] - points) / reach).max(axis=2).min(axis=1, initial=1)
-                    for points, reach in ((others, (18, 8)), (placed, (32, 12)))
-                )
-                placed[edge] = own[np.argmax(lines + 3 * texts - 0.01 * abs(np.arange(11) - 5))]
-                self.text(placed[edge], stroke.text, _SMALL_FONT, color=stroke.color, bbox=box)
-
-
-def _along(route: Points, shares: Points) -> Points:
-    lengths = np.concatenate([[0], np.cumsum(np.hypot(*np.diff(route, axis=0).T))])
-    return np.column_stack([np.interp(shares * lengths[-1], lengths, axis) for axis in route.T])
-
-
-def _shown(label: Label) -> str:
-    text = "".join(letter if letter.isprintable() else " " for letter in str(label))
-    return text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
-
-
-def _text_width(text: str) -> float:
-    return float(text_to_path.get_text_width_height_descent(text, FontProperties(size=_FONT), False)[0])
-
-
-def _fill(scene: Scene, label: Label) -> str:
-    if label in scene.chosen:
-        return "#ffe29a"
-    return (
-        "white" if label in scene.graph.latent else "#b9bfc8" if label in scene.graph.selected else "#eef1f5"
-    )
-
-
-def draw_layers(scene: Scene, title: str, axes: Axes | Callable[..., Any]) -> Axes:
-    """Labeled boxes in layers. Latent vertices are dashed, and selected ones are dark and square."""
+def draw_layers(scene: Scene, title: str, target: Target, tiers: Sequence[Sequence[int]] = ()) -> Axes:
+    """Labeled boxes in layers. Latent vertices are dashed, and selected ones are square."""
     graph = scene.graph
-    names = list(map(_shown, graph.nodes))
-    rise = 84 if any(stroke.text for stroke in scene.strokes.values()) else 66
-    centers, widths, routes = layered(graph, list(map(_text_width, names)), rise)
+    names = list(map(shown, graph.nodes))
+    rise = 84 if scene.strokes["text"].ne("").any() else 66
+    centers, widths, routes, borders = layered(graph, list(map(text_width, names)), rise, tiers)
     half = np.column_stack([widths, np.full(len(widths), HEIGHT)]) / 2
-    canvas = Canvas(scene, np.vstack([centers - half, centers + half, *routes]), title, axes)
-    canvas.edges(scene, routes)
-    for label, name, center, size in zip(graph.nodes, names, centers, half, strict=True):
+    canvas = Canvas(scene, np.vstack([centers - half, centers + half, *routes]), title, target)
+    for height in borders:
+        canvas.axes.axhline(height, color=FAINT, lw=0.8 * canvas.scale, ls=":", zorder=0, gid="border")
+    sizes = scene.strokes["size"].to_numpy()
+    line_widths, opacities = np.nan_to_num(0.7 + 1.5 * sizes, nan=1.1), np.nan_to_num(0.4 + sizes, nan=1)
+    canvas.edges(scene, routes, line_widths, opacities.clip(max=1))
+    for v, (label, fill) in enumerate(zip(graph.nodes, scene.vertices["fill"], strict=True)):
         shape = "square,pad=0" if label in graph.selected else "round,pad=0,rounding_size=7"
-        box = FancyBboxPatch(
-            center - size, 2 * size[0], HEIGHT, boxstyle=shape, fc=_fill(scene, label), ec=INK, zorder=3
-        )
-        box.set(linewidth=canvas.scale * 0.9, linestyle="--" if label in graph.latent else "-")
+        box = FancyBboxPatch(centers[v] - half[v], widths[v], HEIGHT, boxstyle=shape, fc=fill, ec=INK, zorder=3)
+        rim = 2.2 if label in scene.chosen else 0.9
+        box.set(linewidth=canvas.scale * rim, linestyle="--" if label in graph.latent else "-")
         canvas.axes.add_artist(box)
-        canvas.text(center, name)
+        canvas.text(centers[v], names[v])
     return canvas.axes
 
 
-def draw_network(scene: Scene, title: str, axes: Axes | Callable[..., Any]) -> Axes:
-    """Dots under a force-directed layout. In a large network only hubs and chosen vertices are named."""
-    from .forces import force_directed
+class Dots(NamedTuple):
+    """A network's geometry, in points: its vertices, then its edges, then how much all is shrunk."""
 
-    graph, count = scene.graph, len(scene.graph.nodes)
-    a, b, _, _ = graph._arrays()
+    places: Points
+    radii: Points
+    routes: Points
+    widths: Points
+    opacities: Points
+    detail: float
+
+
+def dots_of(scene: Scene, by_module: bool = False, radius: float | None = None) -> Dots:
+    """The geometry of a scene. Unless all dots have one `radius`, stronger vertices have larger ones."""
+    count, (a, b, _, _) = max(len(scene.graph.nodes), 1), edge_arrays(scene.graph)
     # Texts on edges need room for each edge, and not only for each vertex.
-    crowd = max(1, len(a) / count) if any(stroke.text for stroke in scene.strokes.values()) else 1
-    unit = min(62 * np.sqrt(crowd), 440 * np.sqrt(crowd / count))
-    detail = float(np.clip(unit / 36, 0.2, 1))
-    places = force_directed(graph) * unit
-    degrees = np.bincount(np.concatenate([a, b]), minlength=count)
-    radii = detail * (2.8 + 0.7 * np.sqrt(degrees))
-    named = np.argsort(-degrees, kind="stable")[: count if count <= _MOST_NAMED else _NAMED_HUBS].tolist()
-    names = {v: _shown(graph.nodes[v]) for v in [*named, *graph._vertices(scene.chosen)]}
-    reach = np.array([[0.4 * _text_width(name) + 1, 5] for name in names.values()])
-    spots = _name_spots(places[[*names]], radii[[*names]], reach)
-    canvas = Canvas(scene, np.vstack([places, spots - reach, spots + reach]), title, axes)
+    crowd = max(1, len(a) / count) if scene.strokes["text"].ne("").any() else 1
+    unit = np.sqrt(crowd) * min(66, (400 + 25 * np.log(count)) / np.sqrt(count))
+    detail = float(min(unit / 36, 1))
+    places = force_directed(scene, by_module) * unit
+    strengths = scene.strengths
+    radii = detail * (5 + 6 * np.sqrt(strengths / strengths.max(initial=1e-9))) * min(1, 1.4 - 0.8 * detail)
+    if radius is not None:
+        radii[:] = radius
     steps = places[b] - places[a]
-    steps /= np.maximum(np.hypot(*steps.T), 1e-9)[:, None]
-    ends = places[a] + steps * radii[a, None], places[b] - steps * radii[b, None]
-    ink = np.hypot(*(places[b] - places[a]).T).sum() * detail**0.7 / (count * unit**2)
-    canvas.edges(scene, np.stack(ends, axis=1), detail**0.7, float(np.clip(0.2 / (ink or 1), 0.15, 1)))
-    fills = [_fill(scene, label) for label in graph.nodes]
-    sizes, rim = (2 * radii * canvas.scale) ** 2, 0.8 * detail * canvas.scale
-    canvas.axes.scatter(places[:, 0], places[:, 1], sizes, fills, edgecolors=INK, linewidths=rim, zorder=3)
-    halo = [withStroke(linewidth=2.2 * canvas.scale, foreground="white")]
+    lengths = np.maximum(np.hypot(*steps.T), 1e-9)
+    steps /= lengths[:, None]
+    routes = np.stack([places[a] + steps * radii[a, None], places[b] - steps * radii[b, None]], axis=1)
+    sizes = scene.strokes["size"].to_numpy()
+    widths = np.nan_to_num(0.4 + 4.2 * sizes**1.5, nan=1.2) * detail**0.8
+    opacities = np.nan_to_num(0.06 + 1.5 * sizes**1.3, nan=1).clip(max=1)
+    # Where the lines would cover much of the paper, all are paler.
+    covered = (lengths * widths * opacities).sum() / (count * unit**2)
+    return Dots(places, radii, routes, widths, opacities * min(1, 0.25 / max(covered, 1e-9)), detail)
+
+
+def draw_network(scene: Scene, title: str, target: Target) -> Axes:
+    """Dots that strong edges pull together. In a large network only hubs and chosen vertices are named."""
+    graph, count = scene.graph, len(scene.graph.nodes)
+    hubs = np.argsort(-scene.strengths, kind="stable")[: count if count <= _MOST_NAMED else _NAMED_HUBS]
+    names = {v: shown(graph.nodes[v]) for v in [*hubs.tolist(), *positions(graph, scene.chosen)]}
+    widths = np.array(list(map(text_width, names.values()))) * SMALL_FONT / FONT
+    inside = count <= 60 and widths.max() <= 28
+    dots = dots_of(scene, radius=max(widths.max() / 2 + 3.5, 13) if inside else None)
+    reach = np.column_stack([widths / 2 + 1, np.full(len(names), 5)])
+    spots = dots.places[[*names]]
+    if not inside:
+        spots = _name_spots(spots, dots.radii[[*names]], reach)
+    rims = dots.places - dots.radii[:, None], dots.places + dots.radii[:, None]
+    canvas = Canvas(scene, np.vstack([*rims, spots - reach, spots + reach]), title, target)
+    canvas.edges(scene, dots.routes, dots.widths, dots.opacities, dots.detail**0.7)
+    _draw_dots(canvas, scene, dots)
+    halo = [] if inside else [withStroke(linewidth=2.2 * canvas.scale, foreground="white")]
     for spot, name in zip(spots, names.values(), strict=True):
-        canvas.text(spot, name, _SMALL_FONT, path_effects=halo)
+        canvas.text(spot, name, SMALL_FONT + inside, path_effects=halo)
     return canvas.axes
+
+
+def _draw_dots(canvas: Canvas, scene: Scene, dots: Dots) -> None:
+    rims = np.full(len(dots.radii), 0.8 * dots.detail)
+    rims[positions(scene.graph, scene.chosen)] = 2
+    areas, fills = (2 * dots.radii * canvas.scale) ** 2, scene.vertices["fill"].tolist()
+    x, y = dots.places.T
+    canvas.axes.scatter(x, y, areas, fills, edgecolors=INK, linewidths=rims * canvas.scale, zorder=3, gid="dots")
 
 
 def _name_spots(dots: Points, radii: Points, reach: Points) -> Points:
     """For each name in turn, the side of its dot where it covers least. `reach` is half a name's size."""
-    centers, halves = (
-        np.vstack([dots, dots]),
-        np.vstack([np.zeros_like(dots), np.repeat(radii[:, None], 2, 1)]),
-    )
+    # The boxes to avoid: first those of the names, empty until they are placed, and then those of the dots.
+    centers = np.vstack([dots, dots])
+    halves = np.vstack([np.zeros_like(dots), np.column_stack([radii, radii])])
     for i, dot in enumerate(dots):
         spots = dot + _SIDES * (reach[i] + radii[i] + 1)
         covered = (reach[i] + halves - abs(spots[:, None] - centers)).clip(0).prod(axis=2).sum(axis=1)
         centers[i], halves[i] = spots[covered.argmin()], reach[i]
     return centers[: len(dots)]
+
+
+def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
+    """Each module is a disc, and the largest name their hubs. A band stands for the edges between two."""
+    dots, (a, b, _, _) = dots_of(scene, by_module=True), edge_arrays(scene.graph)
+    numbers, module, sizes = np.unique(scene.vertices["module"], return_inverse=True, return_counts=True)
+    centers = np.column_stack([np.bincount(module, axis) for axis in dots.places.T]) / sizes[:, None]
+    within = module[a] == module[b]
+    scene = replace(scene, key={text: fill for text, fill in scene.key.items() if not text.startswith("module ")})
+    scene = scene.captioned("A gray band is as wide as the total weight of the edges between two modules")
+    canvas = Canvas(scene, np.vstack([dots.places - 15, dots.places + 15]), title, target)
+
+    links = csr_array((scene.weights[~within], (module[a[~within]], module[b[~within]])), (len(sizes),) * 2)
+    links = triu(links + links.T, format="coo")
+    heaviest = np.argsort(-links.data, kind="stable")[: _BANDS_OF_MODULE * len(sizes)]
+    shares = links.data[heaviest] / links.data.max(initial=1e-9)
+    bands = np.stack([centers[links.row[heaviest]], centers[links.col[heaviest]]], axis=1)
+    grays = to_rgba_array(FAINT, 0.5).repeat(len(bands), axis=0)
+    canvas.lines(bands, grays, 0.3 + 12 * shares, gid="bands")
+    canvas.axes.collections[-1].set_zorder(0)
+
+    colors = faded(scene.strokes["color"], dots.opacities)
+    canvas.lines(dots.routes[within], colors[within], dots.widths[within])
+    _draw_dots(canvas, scene, dots)
+    strengths, box = scene.strengths, {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85}
+    for m in np.flatnonzero(numbers > 0):
+        members = np.flatnonzero(module == m)
+        radius = (np.hypot(*(dots.places[members] - centers[m]).T) + dots.radii[members]).max() + 1
+        canvas.axes.add_artist(Circle(centers[m], radius, fc="white", ec=FAINT, lw=0.6 * canvas.scale, zorder=1))
+        # A name takes a line of 10 points.
+        if (lines := min(int(radius / 7), 1 + _HUBS_OF_MODULE)) >= 2 or numbers[m] <= len(PALETTE) / 2:
+            hubs = members[np.argsort(-strengths[members], kind="stable")[: max(lines - 1, 1)]]
+            names = [f"{numbers[m]} ({sizes[m]:,})", *(shown(scene.graph.nodes[v]) for v in hubs)]
+            canvas.text(centers[m], "\n".join(names), SMALL_FONT, va="center", bbox=box)
+    return canvas.axes

@@ -1,42 +1,69 @@
-"""The force-directed layout, for networks."""
+"""The layout of networks: strong edges are short. Each vertex gets about one unit of area.
 
-from typing import Any
+A component is placed by stress, with Graphviz's neato. That takes time in the square of its size, so a large
+one is cut into modules, which are laid out in the same way and then placed as discs.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-from graph_layout import SMACOFLayout, YifanHuLayout
-from scipy.sparse import triu
-from scipy.sparse.csgraph import connected_components, shortest_path
+from numpy.typing import NDArray
+from scipy.sparse import csr_array, triu
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
 
-from ..graphs.graph import Graph
-from .layers import Points
+from ..graphs.core import edge_arrays
+from ..labels import label_order
+from ..results.network import Network
+from . import graphviz
+from .scene import Points, Scene
 
-# Stress keeps edges of even length, which leaves room for names. Larger networks show few.
-_MOST_BY_STRESS = 80
-# A network may have hundreds of components this small. Forces would take longer to place them, and no better.
-_MOST_BY_SCALING = 25
+MOST_BY_STRESS = 600
+# An edge's length is its weight to this power. One between modules is longer by this factor.
+_LENGTH_POWER, _BETWEEN_MODULES = -0.6, 1.3
+# The radius that a vertex keeps clear, and the margin around a module.
+_CLEARANCE, _MARGIN = 0.4, 0.7
+_GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
-def force_directed(graph: Graph) -> Points:
-    """Each component is laid out alone, with an area that follows its size."""
-    directed = graph.to_sparse()
-    _, component = connected_components(directed, directed=False)
-    sizes = np.bincount(component)
-    order = np.argsort(component, kind="stable")
-    adjacency = triu((directed + directed.T)[order][:, order], format="csr")
-    starts = np.cumsum(sizes) - sizes
-    largest_first = np.argsort(-sizes, kind="stable")
-    spans = [slice(starts[c], starts[c] + sizes[c]) for c in largest_first]
-    drawn = [_component(adjacency, span) for span in spans]
-    places = np.zeros((len(order), 2))
-    corners = _packed(np.array([np.ptp(points, axis=0) + 0.9 for points in drawn]))
-    for span, points, corner in zip(spans, drawn, corners, strict=True):
-        places[order[span]] = (points - points.min(axis=0) + corner) * [1, -1]
+class Part(NamedTuple):
+    """Some vertices: the symmetric matrix of their edges' weights, and each one's module."""
+
+    weights: Any
+    modules: NDArray[Any]
+
+    def split(self, groups: NDArray[Any]) -> list[tuple[NDArray[np.int64], "Part"]]:
+        """The members and the part of each group. Groups are numbered from 0."""
+        order = np.argsort(groups, kind="stable")
+        weights, ends = self.weights[order][:, order], np.bincount(groups).cumsum()
+        spans = map(slice, [0, *ends[:-1]], ends)
+        return [(order[span], Part(weights[span, span], self.modules[order[span]])) for span in spans]
+
+
+def force_directed(scene: Scene, by_module: bool = False) -> Points:
+    """Each vertex's place, whatever the order of the columns. `by_module` keeps even small modules apart."""
+    rank = np.argsort(label_order(scene.graph.nodes))
+    a, b, _, _ = edge_arrays(scene.graph)
+    weights = csr_array((scene.weights, (rank[a], rank[b])), shape=(len(rank),) * 2)
+    part = Part(weights + weights.T, scene.vertices["module"].to_numpy()[np.argsort(rank)])
+    return _components(part, by_module)[rank] if len(rank) else np.zeros((0, 2))
+
+
+def _components(part: Part, by_module: bool = False, aspect: float = 1.5) -> Points:
+    """Each component is laid out alone, and they are set side by side, largest first."""
+    pieces = part.split(connected_components(part.weights, directed=False)[1])
+    pieces.sort(key=lambda piece: -len(piece[0]))
+    drawn = [_connected(piece, by_module) for _, piece in pieces]
+    corners = _packed(np.array([np.ptp(points, axis=0) + 1.1 for points in drawn]), aspect)
+    places = np.zeros((len(part.modules), 2))
+    for (members, _), points, corner in zip(pieces, drawn, corners, strict=True):
+        places[members] = (points - points.min(axis=0) + corner) * [1, -1]
     return places
 
 
-def _packed(boxes: Points) -> Points:
+def _packed(boxes: Points, aspect: float) -> Points:
     """The top left corners of boxes that are set in rows: beside the first one, and then under it."""
-    width = max(np.sqrt(1.6 * boxes.prod(axis=1).sum()), boxes[:, 0].max())
+    width = max(np.sqrt(aspect * boxes.prod(axis=1).sum()), boxes[:, 0].max())
     corners = np.zeros_like(boxes)
     (left, depth), top, height = boxes[0], 0.0, 0.0
     for i, (across, down) in enumerate(boxes[1:], 1):
@@ -49,33 +76,82 @@ def _packed(boxes: Points) -> Points:
     return corners
 
 
-def _component(adjacency: Any, span: slice) -> Points:
-    if (size := int(span.stop - span.start)) <= 3:
+def _connected(part: Part, by_module: bool) -> Points:
+    size = len(part.modules)
+    if size <= 3:
         turn = 2 * np.pi * np.arange(size) / size + 0.5
-        return np.column_stack([np.cos(turn) / 2, np.sin(turn) / 2])
-    own = adjacency[span, span]
-    a, b = own.nonzero()
-    links = [{"source": u, "target": v} for u, v in zip(a.tolist(), b.tolist(), strict=True)]
-    nodes: Any
-    if size <= _MOST_BY_SCALING:
-        nodes = [{"x": x, "y": y} for x, y in _scaled(own).tolist()]
+        return 0.55 * np.column_stack([np.cos(turn), np.sin(turn)])
+    edges = triu(part.weights, format="coo")
+    groups = np.unique(part.modules, return_inverse=True)[1]
+    if size > MOST_BY_STRESS and not groups.any():
+        groups = Network(range(size), edges.row, edges.col, edges.data).modules() - 1
+    if groups.any() and (by_module or size > MOST_BY_STRESS):
+        return _as_discs(part, groups)
+    if size > MOST_BY_STRESS:
+        return _spiral(part.weights.sum(axis=1))
+    lengths = edges.data**_LENGTH_POWER * np.where(groups[edges.row] == groups[edges.col], 1, _BETWEEN_MODULES)
+    points = _by_stress(size, edges, lengths / lengths.min())
+    points *= 0.45 * np.sqrt(size / (points**2).sum(axis=1).mean())
+    return _pushed_apart(points, np.full(size, _CLEARANCE))
+
+
+def _as_discs(part: Part, groups: NDArray[Any]) -> Points:
+    """Modules that share more weight, for their sizes, lie closer."""
+    pieces = part.split(groups)
+    drawn = [_rounded(_components(piece, aspect=1)) for _, piece in pieces]
+    radii = np.array([np.hypot(*points.T).max() for points in drawn]) * 1.08 + _MARGIN
+    if len(pieces) > MOST_BY_STRESS:
+        centers = _spiral(radii) * radii.mean()
     else:
-        layout = YifanHuLayout(nodes=[{} for _ in range(size)], links=links, size=(1000, 1000), random_seed=0)
-        nodes = layout.run().nodes
-    if size <= _MOST_BY_SCALING or adjacency.shape[0] <= _MOST_BY_STRESS:
-        stress = SMACOFLayout(nodes=nodes, links=links, size=(1000, 1000), iterations=2 * size)
-        nodes = stress.run(random_init=False).nodes
-    points = np.array([(node.x, node.y) for node in nodes])
+        edges = part.weights.tocoo()
+        links = triu(csr_array((edges.data, (groups[edges.row], groups[edges.col]))), 1, format="coo")
+        pull = links.data / (radii[links.row] * radii[links.col])
+        lengths = (radii[links.row] + radii[links.col]) * (pull / pull.max()) ** -0.25
+        centers = _by_stress(len(pieces), links, lengths)
+        centers *= 0.7 * np.sqrt((radii**2).sum() / (centers**2).sum(axis=1).mean())
+    places = np.zeros((len(groups), 2))
+    for (members, _), points, center in zip(pieces, drawn, _pushed_apart(centers, radii), strict=True):
+        places[members] = points + center
+    return places
+
+
+def _rounded(points: Points) -> Points:
+    """Points in an even disc about the origin. Each keeps its direction from the middle, and its rank."""
+    points = points - points.mean(axis=0)
+    rank = np.argsort(np.argsort(np.hypot(*points.T), kind="stable"))
+    turn = np.arctan2(points[:, 1], points[:, 0])
+    points = 0.6 * np.sqrt(rank)[:, None] * np.column_stack([np.cos(turn), np.sin(turn)])
+    return _pushed_apart(points, np.full(len(points), _CLEARANCE))
+
+
+def _by_stress(count: int, edges: Any, lengths: Points) -> Points:
+    """Points about the origin, whose distances are near those along the edges. Their long side lies flat."""
+    links = zip(edges.row.tolist(), edges.col.tolist(), lengths.tolist(), strict=True)
+    statements = ["mode=sgd; start=1; splines=none; node [shape=point]", *map(str, range(count))]
+    statements += [f"{a} -> {b} [len={length:.3f}]" for a, b, length in links]
+    points = graphviz.centers(graphviz.laid_out("neato", statements), range(count))
     points -= points.mean(axis=0)
-    points = points @ np.linalg.svd(points, full_matrices=False)[2].T  # the long side lies flat
-    return np.asarray(points * 0.42 * np.sqrt(size) / np.sqrt((points**2).sum(axis=1).mean()))
+    return np.asarray(points @ np.linalg.svd(points, full_matrices=False)[2].T)
 
 
-def _scaled(adjacency: Any) -> Points:
-    """Classical scaling of the distances, shaken a little since it puts twins in one place."""
-    squares = shortest_path(adjacency, directed=False) ** 2
-    values, vectors = np.linalg.eigh(
-        squares - squares.mean(axis=0) - squares.mean(axis=1)[:, None] + squares.mean()
-    )
-    shake = np.random.default_rng(0).normal(0, 0.05, (len(squares), 2))
-    return np.asarray(100 * (vectors[:, :2] * np.sqrt(abs(values[:2]) / 2) + shake))
+def _spiral(importance: Points) -> Points:
+    """For what has no modules, such as a star: an even disc with the most important in the middle."""
+    rank = np.argsort(np.argsort(-importance, kind="stable"))
+    turn = _GOLDEN_ANGLE * rank
+    return np.asarray(0.6 * np.sqrt(rank)[:, None] * np.column_stack([np.cos(turn), np.sin(turn)]))
+
+
+def _pushed_apart(points: Points, radii: Points) -> Points:
+    """Discs that overlap push each other away, until hardly any do."""
+    points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)  # so that no two coincide
+    for _ in range(200):
+        a, b = KDTree(points).query_pairs(2 * radii.max(), output_type="ndarray").T
+        steps = points[b] - points[a]
+        distances = np.hypot(*steps.T)
+        overlaps = (radii[a] + radii[b] - distances).clip(0)
+        if overlaps.max(initial=0) < 0.2 * _CLEARANCE:
+            break
+        pushes = steps * (0.5 * overlaps / distances)[:, None]
+        np.subtract.at(points, a, pushes)
+        np.add.at(points, b, pushes)
+    return points

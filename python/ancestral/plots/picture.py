@@ -1,67 +1,103 @@
-"""From a scene to a picture: which part to show, in which layout, and where it goes."""
+"""From a scene to a picture: which part to show, in which layout and colors, and where it goes."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, TypedDict
 
-from ..errors import GraphError
+import numpy as np
+import pandas as pd
+
+from ..errors import GraphError, listing
 from ..extras import require
 from ..files.access import FilePath, suffix, writing
 from ..files.names import check_picture_ending
+from ..graphs.core import kind_of, positions
 from ..graphs.graph import Graph
-from ..graphs.structure import Vertices
-from ..labels import Label
-from .scene import Scene
+from ..graphs.structure import Vertices, as_labels
+from ..results.annotated import AnnotatedGraph
+from .scene import PLAIN_FILL, Scene
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# (vertices, edges): the most for which layers are the default, and the most that each layout takes.
-_LAYERS_BY_DEFAULT = {"undirected": (12, 20), "skeleton": (12, 20), "other": (100, 200)}
-_MOST = {"layers": (500, 1_000), "network": (30_000, 300_000)}
-_MOST_ISOLATED, _MOST_TEXTS = 20, 200
+    from ..causal.knowledge import Knowledge
+
+# The most vertices and edges that each layout takes, and the most edges on which it writes.
+_MOST = {"layers": (300, 600), "network": (100_000, 500_000), "modules": (100_000, 500_000)}
+_MOST_TEXTS = {"layers": 200, "network": 60, "modules": 0}
+_MOST_WITHOUT_OVERVIEW, _MOST_ISOLATED = 1000, 20
 
 
 class Options(TypedDict, total=False):
     """The options that every picture takes; see `plot_graph`."""
 
+    path: FilePath | None
+    color: Any
+    top: int | None
     around: Vertices | None
     radius: int
+    tiers: Knowledge | Iterable[Vertices] | None
     layout: str | None
     title: str
     ax: Axes | None
-    path: FilePath | None
 
 
 def show(
+    subject: AnnotatedGraph,
     scene: Scene,
     *,
+    path: FilePath | None = None,
+    color: Any = None,
+    top: int | None = None,
     around: Vertices | None = None,
     radius: int = 1,
+    tiers: Knowledge | Iterable[Vertices] | None = None,
     layout: str | None = None,
     title: str = "",
     ax: Axes | None = None,
-    path: FilePath | None = None,
-) -> Axes:
-    """Draw the scene. A picture for a file stays out of pyplot's list of open figures."""
-    require("plot")
+) -> Axes | None:
+    """Draw the scene of a subject. A picture for a file stays out of pyplot's list of open figures."""
+    is_page = path is not None and suffix(path) == ".html"
+    require("html" if is_page else "plot")
     if path is not None:
         check_picture_ending(path)
-    scene = _without_crowd(scene) if around is None else _neighborhood(scene, around, radius)
-    layout = _layout(scene.graph, layout)
-    if len(scene.graph.edges) > _MOST_TEXTS:
-        scene = replace(scene, strokes={ends: s._replace(text="") for ends, s in scene.strokes.items()})
-    from . import drawing
+    if is_page and (ax is not None or tiers is not None or layout == "layers"):
+        raise GraphError("a page shows a network, and takes no ax, tiers or layers; draw those in .svg or .png")
+    groups = _tiers(scene.graph, subject._tiers() if tiers is None else tiers)
+    scene = _described(subject, scene, color, is_page)
+    if around is not None:
+        scene = _neighborhood(scene, around, radius)
+    if top is not None:
+        scene = _strongest(scene, top)
+    scene = _without_crowd(scene, 0 if top is not None else _MOST_ISOLATED)
+    layout = _layout(scene.graph, layout, tiers is not None, bool(groups), is_page)
+    scene = filled(scene, by_module=_is_module(color) or (color is None and layout != "layers"))
+    if is_page or scene.graph.edge_count > _MOST_TEXTS[layout]:
+        scene = replace(scene, strokes=scene.strokes.assign(text=""))
+    if path is not None and is_page:
+        from .page import write_page
 
-    draw = drawing.draw_layers if layout == "layers" else drawing.draw_network
-    axes = draw(scene, title, ax or _figure_maker(managed=path is None))
+        write_page(scene, title, path, by_module=layout == "modules")
+        return None
+    axes = _drawn(scene, layout, groups, title, ax or _figure_maker(managed=path is None))
     if path is not None:
         with writing(path) as file:
             figure: Any = axes.figure
             figure.savefig(file, format=suffix(path)[1:], dpi=min(200, 4000 / max(figure.get_size_inches())))
     return axes
+
+
+def _drawn(scene: Scene, layout: str, tiers: list[list[Any]], title: str, target: Any) -> Axes:
+    from . import drawing
+
+    if layout == "layers":
+        present = set(scene.graph.nodes)
+        members = [positions(scene.graph, [v for v in tier if v in present]) for tier in tiers]
+        return drawing.draw_layers(scene, title, target, [tier for tier in members if tier])
+    return (drawing.draw_network if layout == "network" else drawing.draw_modules)(scene, title, target)
 
 
 def _figure_maker(managed: bool) -> Any:
@@ -74,46 +110,118 @@ def _figure_maker(managed: bool) -> Any:
     return Figure
 
 
-def _layout(graph: Graph, layout: str | None) -> str:
-    def fits(most: tuple[int, int]) -> bool:
-        return len(graph.nodes) <= most[0] and graph._native.edge_count() <= most[1]
+def _tiers(graph: Graph, tiers: Knowledge | Iterable[Vertices]) -> list[list[Any]]:
+    groups = [as_labels(tier) for tier in as_labels(getattr(tiers, "tiers", tiers))]
+    members = pd.Index(positions(graph, [label for tier in groups for label in tier]))
+    if members.has_duplicates:
+        raise GraphError(f"{listing(graph.nodes[v] for v in members[members.duplicated()])} is in two tiers")
+    return groups
 
+
+def _layout(graph: Graph, layout: str | None, must_tier: bool, may_tier: bool, is_page: bool) -> str:
+    vertices, edges = len(graph.nodes), graph.edge_count
     if layout is None:
-        small = fits(_LAYERS_BY_DEFAULT.get(graph.kind, _LAYERS_BY_DEFAULT["other"]))
-        layout = "layers" if small or not graph._native.edge_count() else "network"
-    if layout not in _MOST:
-        raise GraphError(f"the layout must be 'layers' or 'network', not {layout!r}")
-    if not fits(_MOST[layout]):
+        if kind_of(graph).is_undirected:
+            is_small = vertices <= 12 and edges <= vertices
+        else:
+            is_small = vertices <= 100 and edges <= (200 if may_tier else max(40, 2 * vertices))
+        if must_tier or (is_small and not is_page):
+            layout = "layers"
+        else:
+            layout = "network" if vertices <= _MOST_WITHOUT_OVERVIEW else "modules"
+    if not isinstance(layout, str) or layout not in _MOST:
+        raise GraphError(f"the layout must be one of {listing(_MOST)}, not {layout!r}")
+    if must_tier and layout != "layers":
+        raise GraphError(f"tiers need the layout 'layers', not {layout!r}")
+    most_vertices, most_edges = _MOST[layout]
+    if vertices > most_vertices or edges > most_edges:
         raise GraphError(
-            "the {!r} layout draws at most {:,} vertices and {:,} edges; ".format(layout, *_MOST[layout])
-            + "draw a part with around=, or write .graphml for Gephi or Cytoscape"
+            f"the {layout!r} layout draws at most {most_vertices:,} vertices and {most_edges:,} edges; "
+            "draw a part with around= or top=, or write .graphml for Gephi or Cytoscape"
         )
-    return layout if graph.nodes else "layers"
+    return layout if vertices else "layers"
 
 
-def _part(graph: Graph, kept: frozenset[Label]) -> Graph:
-    nodes = tuple(label for label in graph.nodes if label in kept)
-    return Graph._from_native(
-        nodes, graph._native_on(nodes), graph.kind, graph.latent & kept, graph.selected & kept
-    )
+def _is_module(color: Any) -> bool:
+    return isinstance(color, str) and color == "module"
+
+
+def _described(subject: AnnotatedGraph, scene: Scene, color: Any, is_page: bool) -> Scene:
+    """The scene with what is known of its edges and vertices, and the values that `color` asks for."""
+    labels, given = pd.Index(list(scene.graph.nodes)), subject._given_columns()
+    is_name = isinstance(color, str) and not _is_module(color)
+    variables = subject.variables() if is_page or (is_name and color not in given) else given
+    modules = variables.get("module")
+    if modules is None or not pd.api.types.is_integer_dtype(modules):
+        modules = pd.Series(subject._network.modules(), variables.index)
+    vertices = pd.DataFrame({"module": modules.reindex(labels, fill_value=0)})
+    if is_name:
+        if color not in variables:
+            raise GraphError(f"color must be one of the columns {listing(variables, 30)}, not {color!r}")
+        vertices["value"] = variables[color]
+    elif color is not None and color is not False and not _is_module(color):
+        vertices["value"] = _values_by_label(color, labels)
+    vertices.attrs["name"] = color if is_name else getattr(color, "name", None)
+    evidence = pd.DataFrame(dict(subject._evidence), index=scene.strokes.index)
+    return replace(scene, evidence=evidence, variables=variables.reindex(labels), vertices=vertices)
+
+
+def _values_by_label(color: Any, labels: pd.Index) -> pd.Series:
+    if isinstance(color, Mapping | pd.Series):
+        values = pd.Series(dict(color)) if isinstance(color, Mapping) else color
+        if values.index.has_duplicates or not values.index.isin(labels).any():
+            raise GraphError(f"color needs one value by label, for labels such as {listing(labels, 3)}")
+        return values
+    if np.ndim(color) != 1 or len(color) != len(labels):
+        raise GraphError(
+            f"color takes a column of variables(), values by label, or a list of {len(labels):,} values"
+        )
+    return pd.Series(list(color), labels)
+
+
+def filled(scene: Scene, by_module: bool) -> Scene:
+    """The scene with its vertices' fills: by their values if they have some, or by module, or by role."""
+    from .colors import module_fills, value_fills
+
+    graph, vertices = scene.graph, scene.vertices
+    if "value" in vertices:
+        fills, key = value_fills(vertices["value"].rename(vertices.attrs["name"]))
+    elif by_module:
+        fills, key = module_fills(vertices["module"])
+    else:
+        special = dict.fromkeys(graph.latent, "white") | dict.fromkeys(graph.selected, "#b9bfc8")
+        special |= dict.fromkeys(scene.chosen, "#ffe29a")
+        fills, key = [special.get(label, PLAIN_FILL) for label in graph.nodes], {}
+    return replace(scene, vertices=vertices.assign(fill=fills), key=key)
 
 
 def _neighborhood(scene: Scene, around: Vertices, radius: int) -> Scene:
     if not isinstance(radius, Integral) or radius < 0:
         raise GraphError(f"radius must be a whole number of steps, not {radius!r}")
     graph = scene.graph
-    kept = rim = chosen = graph._labels(graph._vertices(around))
+    kept = rim = chosen = frozenset(graph.nodes[v] for v in positions(graph, around))
     for _ in range(radius):
         if not (rim := graph.adjacent(rim) - kept):
             break
         kept |= rim
-    return replace(scene, graph=_part(graph, kept), chosen=chosen)
+    return replace(scene.with_vertices(kept), chosen=chosen)
 
 
-def _without_crowd(scene: Scene) -> Scene:
-    """Many isolated vertices are counted and not drawn."""
-    joined = scene.graph.adjacent(scene.graph.nodes)
-    if (isolated := len(scene.graph.nodes) - len(joined)) <= _MOST_ISOLATED:
+def _strongest(scene: Scene, top: int) -> Scene:
+    if isinstance(top, bool) or not isinstance(top, Integral) or top < 1:
+        raise GraphError(f"top must be a whole number of edges from 1 up, not {top!r}")
+    if top >= (count := scene.graph.edge_count):
         return scene
-    caption = f"{isolated:,} vertices without an edge are not shown"
-    return replace(scene, graph=_part(scene.graph, joined), caption=caption)
+    if scene.strokes["rank"].isna().all():
+        raise GraphError("top= needs edges with weights, as a learner's result has; draw a part with around=")
+    kept = scene.strokes["rank"].rank(method="first").le(top).to_numpy()
+    return scene.with_edges(kept).captioned(f"The {kept.sum():,} strongest of {count:,} edges")
+
+
+def _without_crowd(scene: Scene, most: int) -> Scene:
+    """More than `most` isolated vertices are counted and not drawn."""
+    drawn = scene.graph.adjacent(scene.graph.nodes) | scene.chosen
+    if (isolated := len(scene.graph.nodes) - len(drawn)) <= most:
+        return scene
+    subject = "1 vertex without an edge is" if isolated == 1 else f"{isolated:,} vertices without an edge are"
+    return scene.with_vertices(drawn).captioned(f"{subject} not shown")

@@ -5,129 +5,145 @@ from __future__ import annotations
 import io
 from typing import TYPE_CHECKING, Any, Protocol, Unpack
 
+import numpy as np
+import pandas as pd
+
 from ..errors import GraphError, listing
 from ..extras import absent
+from ..graphs.comparison import edge_verdicts
 from ..graphs.graph import Graph
-from ..graphs.marks import MARKS
-from ..labels import Label
-from .picture import Options, show
-from .scene import COOL, FAINT, INK, WARM, Scene, Stroke
+from ..results.annotated import AnnotatedGraph
+from ..results.evidence import Evidence, column_with_role
+from .picture import Options, filled, show
+from .scene import COOL, FAINT, INK, WARM, Scene, Stroke, strokes_of
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.axes import Axes
 
-_SIGNS = {"positive": Stroke(WARM, 1.6), "negative": Stroke(COOL, 1.6)}
 _VERDICTS = {
     "right": Stroke(INK),
-    "other marks": Stroke(COOL, 1.6),
-    "false": Stroke(WARM, 1.6),
-    "missed": Stroke(FAINT, 1.3, dashed=True),
+    "other marks": Stroke(COOL),
+    "false": Stroke(WARM),
+    "missed": Stroke(FAINT, dashed=True),
 }
 _MOST_IN_NOTEBOOK = 40
+# Edges are at full width from this quantile of the weights' sizes, so that a few huge ones do not pale the rest.
+_FULL_WIDTH = 0.99
 
 
 class Tabled(Protocol):
-    """A result or a fit."""
+    """A fit."""
 
     @property
     def graph(self) -> Graph: ...
     def table(self) -> pd.DataFrame: ...
 
 
-def plot_graph(graph: Graph, *, truth: Graph | None = None, **options: Unpack[Options]) -> Axes:
-    """Draw a graph: a small one in layers with its edge marks, a large one as a network.
+def plot_graph(graph: Graph, *, truth: Graph | None = None, **options: Unpack[Options]) -> Axes | None:
+    """Draw a graph: a small one in layers, a larger one as a network, and a huge one by its modules.
 
     Parameters
     ----------
-    truth
+    graph : Graph
+        What to draw. ``graph.plot()``, ``result.plot()`` and ``fit.plot()`` take the same options.
+    truth : Graph, optional
         Color the edges by how they compare with this graph, and add the missed ones.
-    around, radius
-        Draw only the vertices within `radius` steps (default 1) of these.
-    layout
-        ``"layers"`` or ``"network"``; by default chosen by the graph's size and kind.
-    title
+    path : str or path, optional
+        A file to save the picture in, such as ``"graph.png"``, ``.svg`` or ``.pdf``. One that ends in
+        ``.html`` is a page to zoom, search and filter, which needs the ``html`` extra and no network.
+    color : str, mapping, Series, list or False, optional
+        What colors the vertices: a column of ``result.variables()``, values by label, or a value for each
+        vertex. Networks are colored by ``"module"`` unless this is False.
+    top : int, optional
+        Draw only this many edges, the strongest, and their ends.
+    around : label or labels, optional
+        Draw only the vertices within `radius` steps of these.
+    radius : int, default 1
+        See `around`.
+    tiers : list of lists of labels, or Knowledge, optional
+        Place each group above the next. By default a result has the tiers that its learner was given.
+    layout : {"layers", "network", "modules"}, optional
+        By default chosen by the graph's size and kind.
+    title : str, optional
         Text above the picture.
-    ax
-        The matplotlib axes to draw on; by default a new figure of the size that the graph needs.
-    path
-        A file to save the picture in, such as ``"graph.png"``, ``.svg`` or ``.pdf``.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure of the size that the graph needs.
+
+    Returns
+    -------
+    matplotlib.axes.Axes or None
+        None for a page.
 
     Examples
     --------
-    >>> axes = plot_graph(Graph("a o-> b, b <-> c"), path=getfixture("tmp_path") / "pag.png")
+    >>> import ancestral as an
+    >>> axes = an.Graph("a o-> b, b <-> c").plot(tiers=[["a"], ["b", "c"]])
     >>> [text.get_text() for text in axes.texts]
     ['a', 'b', 'c']
     """
-    return show(Scene(graph) if truth is None else _comparison(graph, truth), **options)
+    return plot_result(AnnotatedGraph(graph, {}), truth=truth, **options)
 
 
-def plot_result(result: Tabled, *, truth: Graph | None = None, **options: Unpack[Options]) -> Axes:
-    """Draw a learner's graph, with edges colored by the sign of their partial correlations."""
-    if truth is not None or "partial_correlation" not in (table := result.table()):
-        return plot_graph(result.graph, truth=truth, **options)
-    return plot_signed(result.graph, _by_ends(table, "partial_correlation"), **options)
+def plot_result(
+    result: AnnotatedGraph, *, truth: Graph | None = None, sure: float = 0.5, **options: Unpack[Options]
+) -> Axes | None:
+    """Draw a graph with its evidence. Edges whose support or frequency is under `sure` are dashed."""
+    if truth is None:
+        return show(result, _weighted(result.graph, result._evidence, sure), **options)
+    scene = _comparison(result.graph, truth)
+    options.setdefault("color", False)
+    return show(AnnotatedGraph.from_table(scene.graph, result.table(), result._columns), scene, **options)
 
 
-def plot_signed(
-    graph: Graph, correlations: dict[frozenset[Label], float], **options: Unpack[Options]
-) -> Axes:
-    """Draw a graph with a correlation on each edge: its sign as the color, and its size as the width."""
-    strokes = {
-        ends: Stroke(_color(r), 0.7 + 2 * min(abs(r), 1)) for ends, r in correlations.items() if r == r
-    }
-    return show(Scene(graph, strokes, _SIGNS if strokes else {}), **options)
-
-
-def plot_fit(fit: Tabled, **options: Unpack[Options]) -> Axes:
+def plot_fit(fit: Tabled, **options: Unpack[Options]) -> Axes | None:
     """Draw a fitted model with each edge's estimate. Those with p over 0.05 are dashed."""
-    table = fit.table()
-    p_values = _by_ends(table, "p_value")
-    strokes = {
-        ends: Stroke(
-            _color(estimate),
-            1.3,
-            p_values[ends] > 0.05,
-            f"{estimate:.2f}" if 0.1 <= abs(estimate) < 1000 else f"{estimate:.2g}",
-        )
-        for ends, estimate in _by_ends(table, "estimate").items()
-    }
-    doubtful = {"p > 0.05": Stroke(dashed=True)} if any(s.dashed for s in strokes.values()) else {}
-    return show(Scene(fit.graph, strokes, doubtful), **options)
-
-
-def plot_frequencies(
-    graph: Graph, frequencies: dict[frozenset[Label], float], threshold: float, **options: Unpack[Options]
-) -> Axes:
-    """Draw edges as wide as their bootstrap frequencies. Those that are not 100% are written on them."""
-    strokes = {
-        ends: Stroke(INK if f >= threshold else FAINT, 0.3 + 1.4 * f, f < threshold, f"{f:.0%}" * (f < 1))
-        for ends, f in frequencies.items()
-    }
-    legend = {f"{threshold:.0%} or more": Stroke(INK, 1.5), "less often": Stroke(FAINT, 1, dashed=True)}
-    return show(Scene(graph, strokes, legend), **options)
+    subject = AnnotatedGraph.from_table(fit.graph, fit.table())
+    estimates, p_values = subject._evidence["estimate"], subject._evidence["p_value"]
+    texts = [f"{value:.2f}" if 0.1 <= abs(value) < 1000 else f"{value:.2g}" for value in estimates]
+    strokes = strokes_of(
+        fit.graph, color=_sign_colors(estimates), dashed=p_values > 0.05, text=texts, rank=p_values
+    )
+    legend = {"p > 0.05": Stroke(dashed=True)} if strokes["dashed"].any() else {}
+    return show(subject, Scene(fit.graph, strokes, legend), **options)
 
 
 def graph_svg(graph: Graph) -> str | None:
     """A small graph's picture for a notebook; None for a large one, or without the plot extra."""
-    if not 0 < max(len(graph.nodes), graph._native.edge_count() // 2) <= _MOST_IN_NOTEBOOK or absent("plot"):
+    if not 0 < max(len(graph.nodes), graph.edge_count // 2) <= _MOST_IN_NOTEBOOK or absent("plot"):
         return None
     from matplotlib.figure import Figure
 
     from .drawing import draw_layers
 
-    figure: Any = draw_layers(Scene(graph), "", Figure).figure
+    scene = filled(Scene(graph, strokes_of(graph)), by_module=False)
+    figure: Any = draw_layers(scene, "", Figure).figure
     figure.savefig(text := io.StringIO(), format="svg")
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def _color(value: float) -> str:
-    return WARM if value >= 0 else COOL
+def _sign_colors(values: Any) -> Any:
+    return np.select([values >= 0, values < 0], [WARM, COOL], INK)
 
 
-def _by_ends(table: pd.DataFrame, column: str) -> dict[frozenset[Label], float]:
-    rows = zip(*(table[name].tolist() for name in ("source", "target", column)), strict=True)
-    return {frozenset((a, b)): value for a, b, value in rows if a != b}
+def _weighted(graph: Graph, evidence: Evidence, sure: float) -> Scene:
+    """Weights give the edges their colors and sizes. Shares are written on them, and size them otherwise."""
+    columns: dict[str, Any] = {}
+    legend = {}
+    if "score" in evidence:
+        columns["rank"] = -evidence["score"].astype(float)
+    if name := column_with_role(evidence, "share"):
+        shares = evidence[name].astype(float)
+        texts = [f"{share:.0%}" if share < 0.995 else "" for share in shares]
+        columns |= {"size": shares**2 / 2, "dashed": shares < sure, "text": texts, "rank": -shares}
+        legend = {f"{name} {sure:.0%} or more": Stroke(), f"under {sure:.0%}": Stroke(dashed=True)}
+    if (name := column_with_role(evidence, "weight")) and graph.edge_count:
+        weights = evidence[name].astype(float)
+        sizes = np.nan_to_num(abs(weights))
+        full = np.quantile(sizes, _FULL_WIDTH) or 1
+        columns |= {"color": _sign_colors(weights), "size": (sizes / full).clip(max=1), "rank": -sizes}
+        signs = ("higher in the second", "lower in the second") if name == "difference" else ("positive", "negative")
+        legend = dict(zip(signs, (Stroke(WARM), Stroke(COOL)), strict=True)) | legend
+    return Scene(graph, strokes_of(graph, **columns), legend)
 
 
 def _comparison(found: Graph, truth: Graph) -> Scene:
@@ -135,15 +151,10 @@ def _comparison(found: Graph, truth: Graph) -> Scene:
         raise GraphError(f"truth must be a Graph, not {type(truth).__name__}")
     if strangers := set(found.nodes) - set(truth.nodes):
         raise GraphError(f"the true graph lacks {listing(v for v in found.nodes if v in strangers)}")
-    true = {frozenset((a, b)): (a, symbol, b) for a, symbol, b in truth.edges}
-    unmarked = "skeleton" in (found.kind, truth.kind)
-    verdicts = {}
-    for a, symbol, b in found.edges:
-        other = true.pop(ends := frozenset((a, b)), None)
-        same = other and (unmarked or MARKS[symbol] == MARKS[other[1]][:: 1 if other[0] == a else -1])
-        verdicts[ends] = "right" if same else "other marks" if other else "false"
-    verdicts |= dict.fromkeys(true, "missed")
-    counts = {verdict: [*verdicts.values()].count(verdict) for verdict in _VERDICTS}
+    by_pair = edge_verdicts(found, truth)
+    missed = [(a, symbol, b) for a, symbol, b in truth.edges if by_pair[frozenset((a, b))] == "missed"]
+    both = Graph([*found.edges, *missed], found.nodes, found.latent, found.selected)
+    verdicts = [by_pair[frozenset((a, b))] for a, _, b in both.edges]
+    counts = {verdict: verdicts.count(verdict) for verdict in _VERDICTS}
     legend = {f"{verdict} ({count:,})": _VERDICTS[verdict] for verdict, count in counts.items() if count}
-    both = Graph([*found.edges, *true.values()], found.nodes, found.latent, found.selected)
-    return Scene(both, {ends: _VERDICTS[verdict] for ends, verdict in verdicts.items()}, legend)
+    return Scene(both, pd.DataFrame([_VERDICTS[verdict] for verdict in verdicts], columns=Stroke._fields), legend)
