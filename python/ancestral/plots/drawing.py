@@ -13,12 +13,11 @@ from scipy.sparse import csr_array, triu
 
 from ..graphs.core import edge_arrays, positions
 from .canvas import FONT, SMALL_FONT, Canvas, Target, faded, shown, text_width
-from .colors import PALETTE
 from .forces import force_directed
 from .layers import HEIGHT, layered
 from .scene import FAINT, INK, Points, Scene
 
-_MOST_NAMED, _NAMED_HUBS, _HUBS_OF_MODULE = 120, 25, 4
+_MOST_NAMED, _NAMED_HUBS, _HUBS_OF_MODULE = 200, 25, 5
 _BANDS_OF_MODULE = 3
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.9, 0.8], [-0.9, 0.8], [0.9, -0.8], [-0.9, -0.8]])
 
@@ -33,7 +32,7 @@ def draw_layers(scene: Scene, title: str, target: Target, tiers: Sequence[Sequen
     canvas = Canvas(scene, np.vstack([centers - half, centers + half, *routes]), title, target)
     for height in borders:
         canvas.axes.axhline(height, color=FAINT, lw=0.8 * canvas.scale, ls=":", zorder=0, gid="border")
-    sizes = scene.strokes["size"].to_numpy()
+    sizes = scene.sizes
     line_widths, opacities = np.nan_to_num(0.7 + 1.5 * sizes, nan=1.1), np.nan_to_num(0.4 + sizes, nan=1)
     canvas.edges(scene, routes, line_widths, opacities.clip(max=1))
     for v, (label, fill) in enumerate(zip(graph.nodes, scene.vertices["fill"], strict=True)):
@@ -63,17 +62,19 @@ def dots_of(scene: Scene, by_module: bool = False, radius: float | None = None) 
     # Texts on edges need room for each edge, and not only for each vertex.
     crowd = max(1, len(a) / count) if scene.strokes["text"].ne("").any() else 1
     unit = np.sqrt(crowd) * min(66, (400 + 25 * np.log(count)) / np.sqrt(count))
+    if count <= _MOST_NAMED:
+        unit = max(unit, 46)
     detail = float(min(unit / 36, 1))
     places = force_directed(scene, by_module) * unit
     strengths = scene.strengths
-    radii = detail * (5 + 6 * np.sqrt(strengths / strengths.max(initial=1e-9))) * min(1, 1.4 - 0.8 * detail)
+    radii = detail * (5 + 6 * np.sqrt(strengths / strengths.max(initial=1e-9))) * (1.5 - 0.9 * detail)
     if radius is not None:
         radii[:] = radius
     steps = places[b] - places[a]
     lengths = np.maximum(np.hypot(*steps.T), 1e-9)
     steps /= lengths[:, None]
     routes = np.stack([places[a] + steps * radii[a, None], places[b] - steps * radii[b, None]], axis=1)
-    sizes = scene.strokes["size"].to_numpy()
+    sizes = scene.sizes
     widths = np.nan_to_num(0.4 + 4.2 * sizes**1.5, nan=1.2) * detail**0.8
     opacities = np.nan_to_num(0.06 + 1.5 * sizes**1.3, nan=1).clip(max=1)
     # Where the lines would cover much of the paper, all are paler.
@@ -130,7 +131,7 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     centers = np.column_stack([np.bincount(module, axis) for axis in dots.places.T]) / sizes[:, None]
     within = module[a] == module[b]
     scene = replace(scene, key={text: fill for text, fill in scene.key.items() if not text.startswith("module ")})
-    scene = scene.captioned("A gray band is as wide as the total weight of the edges between two modules")
+    scene = scene.captioned("Each module has its number, (size) and hubs. A gray band sums the edges between two.")
     canvas = Canvas(scene, np.vstack([dots.places - 15, dots.places + 15]), title, target)
 
     links = csr_array((scene.weights[~within], (module[a[~within]], module[b[~within]])), (len(sizes),) * 2)
@@ -149,10 +150,12 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     for m in np.flatnonzero(numbers > 0):
         members = np.flatnonzero(module == m)
         radius = (np.hypot(*(dots.places[members] - centers[m]).T) + dots.radii[members]).max() + 1
-        canvas.axes.add_artist(Circle(centers[m], radius, fc="white", ec=FAINT, lw=0.6 * canvas.scale, zorder=1))
-        # A name takes a line of 10 points.
-        if (lines := min(int(radius / 7), 1 + _HUBS_OF_MODULE)) >= 2 or numbers[m] <= len(PALETTE) / 2:
-            hubs = members[np.argsort(-strengths[members], kind="stable")[: max(lines - 1, 1)]]
-            names = [f"{numbers[m]} ({sizes[m]:,})", *(shown(scene.graph.nodes[v]) for v in hubs)]
-            canvas.text(centers[m], "\n".join(names), SMALL_FONT, va="center", bbox=box)
+        disc = Circle(centers[m], radius, fc="white", ec=FAINT, lw=0.6 * canvas.scale, zorder=1)
+        canvas.axes.add_artist(disc)
+        font = float(np.clip(radius / 5, 7, 13))
+        if lines := min(int(radius / font), 1 + _HUBS_OF_MODULE):
+            hubs = members[np.argsort(-strengths[members], kind="stable")[: lines - 1]]
+            names = [shown(scene.graph.nodes[v]) for v in hubs]
+            heading = f"{numbers[m]} ({sizes[m]:,})" if names else str(numbers[m])
+            canvas.text(centers[m], "\n".join([heading, *names]), font, va="center", bbox=box)
     return canvas.axes

@@ -18,7 +18,7 @@ HEIGHT = 22.0
 STUB = 9.0  # the straight end of an edge, which holds its mark
 _PORT, _GAP = 11.0, 16.0
 _FLOW = {TAIL: 0, CIRCLE: 1, ARROW: 2}
-_STEPS = np.linspace(0, 1, 13)[:, None]
+_STEPS = np.linspace(0, 1, 25)[:, None]
 _BEZIER = np.hstack(
     [(1 - _STEPS) ** 3, 3 * (1 - _STEPS) ** 2 * _STEPS, 3 * (1 - _STEPS) * _STEPS**2, _STEPS**3]
 )

@@ -70,9 +70,7 @@ def show(
     scene = _described(subject, scene, color, is_page)
     if around is not None:
         scene = _neighborhood(scene, around, radius)
-    if top is not None:
-        scene = _strongest(scene, top)
-    scene = _without_crowd(scene, 0 if top is not None else _MOST_ISOLATED)
+    scene = _without_crowd(scene if top is None else _strongest(scene, top))
     layout = _layout(scene.graph, layout, tiers is not None, bool(groups), is_page)
     scene = filled(scene, by_module=_is_module(color) or (color is None and layout != "layers"))
     if is_page or scene.graph.edge_count > _MOST_TEXTS[layout]:
@@ -215,13 +213,13 @@ def _strongest(scene: Scene, top: int) -> Scene:
     if scene.strokes["rank"].isna().all():
         raise GraphError("top= needs edges with weights, as a learner's result has; draw a part with around=")
     kept = scene.strokes["rank"].rank(method="first").le(top).to_numpy()
-    return scene.with_edges(kept).captioned(f"The {kept.sum():,} strongest of {count:,} edges")
+    scene = scene.with_edges(kept).captioned(f"The {kept.sum():,} strongest of {count:,} edges")
+    return scene.with_vertices(scene.graph.adjacent(scene.graph.nodes) | scene.chosen)
 
 
-def _without_crowd(scene: Scene, most: int) -> Scene:
-    """More than `most` isolated vertices are counted and not drawn."""
+def _without_crowd(scene: Scene) -> Scene:
+    """Many isolated vertices are counted and not drawn."""
     drawn = scene.graph.adjacent(scene.graph.nodes) | scene.chosen
-    if (isolated := len(scene.graph.nodes) - len(drawn)) <= most:
+    if (isolated := len(scene.graph.nodes) - len(drawn)) <= _MOST_ISOLATED:
         return scene
-    subject = "1 vertex without an edge is" if isolated == 1 else f"{isolated:,} vertices without an edge are"
-    return scene.with_vertices(drawn).captioned(f"{subject} not shown")
+    return scene.with_vertices(drawn).captioned(f"{isolated:,} vertices without an edge are not shown")

@@ -26,7 +26,7 @@ class Stroke(NamedTuple):
     Attributes
     ----------
     size
-        From 0 to 1, or NaN where edges are not weighted. A weak edge is long, thin and pale.
+        On any scale from 0 up, or NaN where edges are not weighted. A weak edge is long, thin and pale.
     rank
         Lower for a stronger edge, or NaN where none is stronger than another.
     """
@@ -72,9 +72,16 @@ class Scene:
     captions: tuple[str, ...] = ()
 
     @property
+    def sizes(self) -> Points:
+        """The strokes' sizes from 0 to 1. A few huge ones do not pale the rest, and equal ones are middling."""
+        sizes = self.strokes["size"].astype(float)
+        full = max(sizes.quantile(0.99), 1.8 * sizes.median()) or 1
+        return np.asarray((sizes / full).clip(upper=1), float)
+
+    @property
     def weights(self) -> Points:
         """How hard each edge pulls its ends together: over 0, and at most 1."""
-        return np.asarray(self.strokes["size"].fillna(1).clip(lower=0.02), float)
+        return np.nan_to_num(self.sizes, nan=1).clip(0.02)
 
     @property
     def strengths(self) -> Points:

@@ -27,8 +27,6 @@ _VERDICTS = {
     "missed": Stroke(FAINT, dashed=True),
 }
 _MOST_IN_NOTEBOOK = 40
-# Edges are at full width from this quantile of the weights' sizes, so that a few huge ones do not pale the rest.
-_FULL_WIDTH = 0.99
 
 
 class Tabled(Protocol):
@@ -134,13 +132,12 @@ def _weighted(graph: Graph, evidence: Evidence, sure: float) -> Scene:
     if name := column_with_role(evidence, "share"):
         shares = evidence[name].astype(float)
         texts = [f"{share:.0%}" if share < 0.995 else "" for share in shares]
-        columns |= {"size": shares**2 / 2, "dashed": shares < sure, "text": texts, "rank": -shares}
+        columns |= {"size": shares**2, "dashed": shares < sure, "text": texts, "rank": -shares}
         legend = {f"{name} {sure:.0%} or more": Stroke(), f"under {sure:.0%}": Stroke(dashed=True)}
-    if (name := column_with_role(evidence, "weight")) and graph.edge_count:
+    if name := column_with_role(evidence, "weight"):
         weights = evidence[name].astype(float)
         sizes = np.nan_to_num(abs(weights))
-        full = np.quantile(sizes, _FULL_WIDTH) or 1
-        columns |= {"color": _sign_colors(weights), "size": (sizes / full).clip(max=1), "rank": -sizes}
+        columns |= {"color": _sign_colors(weights), "size": sizes, "rank": -sizes}
         signs = ("higher in the second", "lower in the second") if name == "difference" else ("positive", "negative")
         legend = dict(zip(signs, (Stroke(WARM), Stroke(COOL)), strict=True)) | legend
     return Scene(graph, strokes_of(graph, **columns), legend)
