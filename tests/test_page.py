@@ -128,7 +128,7 @@ def test_labels_stay_text(page):
     page.reports("1 selected")
     assert f" 0.70  {MARKUP[0]} -- {MARKUP[1]}" in page.report()
     page.point_at(MARKUP[0]).perform()
-    page.until(f"deep(document, '.bk-tooltip-row-value').some((cell) => cell.textContent == {MARKUP[0]!r})")
+    page.until(f"deep(document, '.bk-tooltip-row-value').some((cell) => cell.textContent.trim() == {MARKUP[0]!r})")
     assert page.browser.title == page.value("deep(document, 'h3')[0].textContent") == MARKUP[1]
     assert page.value("[window.ran ?? 0, deep(document, 'img').length]") == [0, 0]
 

@@ -69,8 +69,8 @@ function zoom({plot, vertices}, some) {
   const {x, y, radius} = vertices.data
   const members = some.length > 0 ? some : [...x.keys()]
   const bounds = (axis) => [
-    members.reduce((low, v) => Math.min(low, axis[v] - 8 * radius[v]), Infinity),
-    members.reduce((high, v) => Math.max(high, axis[v] + 8 * radius[v]), -Infinity),
+    members.reduce((low, v) => Math.min(low, axis[v] - 2 * radius[v]), Infinity),
+    members.reduce((high, v) => Math.max(high, axis[v] + 2 * radius[v]), -Infinity),
   ]
   const [left, right] = bounds(x), [bottom, top] = bounds(y)
   const half = 0.55 * Math.max((right - left) / plot.inner_width, (top - bottom) / plot.inner_height)

@@ -70,8 +70,15 @@ def _told(frame: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _tooltips(heading: str, frame: pd.DataFrame) -> list[tuple[str, str]]:
-    return [(heading, "@label"), *((str(name), f"@told{i}") for i, name in enumerate(frame))]
+def _hover(renderer: Any, heading: str, frame: pd.DataFrame, side: Any) -> Any:
+    lines, formatters = [(heading, "@label")], dict[Any, Any]()
+    for i, (name, values) in enumerate(frame.items()):
+        if pd.api.types.is_float_dtype(values):
+            formatters[f"@told{i}"] = "printf"
+        lines.append((str(name), f"@told{i}{{%.3g}}" if f"@told{i}" in formatters else f"@told{i}"))
+    tool = models.HoverTool(renderers=[renderer], tooltips=lines, formatters=formatters, attachment=side)
+    tool.update(limit=1, line_policy="interp", visible=False)
+    return tool
 
 
 def _vertices(scene: Scene, dots: Dots) -> dict[str, Any]:
@@ -100,8 +107,8 @@ def _edges(scene: Scene, dots: Dots) -> dict[str, Any]:
         "color": scene.strokes["color"].tolist(),
         "dash": np.where(scene.strokes["dashed"], "dashed", "solid").tolist(),
         "width": (1.3 * dots.widths).clip(0.6),
-        "usual_opacity": dots.opacities.clip(0.12),
-        "opacity": dots.opacities.clip(0.12),
+        "usual_opacity": dots.opacities.clip(0.06),
+        "opacity": dots.opacities.clip(0.06),
     }
 
 
@@ -131,17 +138,15 @@ def _plot(scene: Scene, parts: dict[str, Any]) -> Any:
     lines = plot.segment("x0", "y0", "x1", "y1", **look, **drawn("edges"))
     plot.patches("xs", "ys", line_color="color", fill_color="fill", **drawn("marks"))
     look = {"fill_color": "fill", "line_color": INK, "alpha": "opacity"}
-    dots = plot.circle("x", "y", radius="radius", line_width=0.6, **look, **drawn("vertices"))
+    dots = plot.circle("x", "y", radius="radius", line_width=0.4, **look, **drawn("vertices"))
     dots.nonselection_glyph = None
     look = {"text_align": "center", "text_baseline": "bottom", "text_font_size": "12px", "text_color": INK}
     plot.text("x", "y", "text", background_fill_color="#ffffffb0", **look, source=parts["names"])
     plot.x_range.renderers = plot.y_range.renderers = [dots]
     plot.add_tools(
         models.TapTool(renderers=[dots], mode="replace", visible=False),
-        models.HoverTool(renderers=[dots], tooltips=_tooltips("variable", scene.variables), visible=False),
-        models.HoverTool(
-            renderers=[lines], tooltips=_tooltips("edge", scene.evidence), line_policy="interp", visible=False
-        ),
+        _hover(dots, "variable", scene.variables, "right"),
+        _hover(lines, "edge", scene.evidence, "left"),
     )
     return plot
 
@@ -152,7 +157,7 @@ def _controls(scene: Scene) -> dict[str, Any]:
     modules = [(str(number), f"{number} ({size:,} variables)") for number, size in sizes.items()]
     is_ranked = bool(strokes["rank"].notna().any())
     controls = {
-        "search": models.TextInput(title="Search", placeholder="names, or parts of them, with commas"),
+        "search": models.TextInput(title="Search", placeholder="a name, a part, or a list"),
         "strongest": models.Slider(
             title="Strongest edges",
             start=0,
