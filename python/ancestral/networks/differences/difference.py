@@ -1,0 +1,280 @@
+"""`difference` and its result."""
+
+from __future__ import annotations
+
+from concurrent.futures import Executor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from ...errors import DataError, listing, warned
+from ...executors import check_executor, run_tasks
+from ...graphs.core import edge_arrays
+from ...graphs.graph import Graph
+from ...options import check_probability, checked_count
+from ...preparation.options import Options
+from ...preparation.prepare import enter
+from ...preparation.prepared import Prepared
+from ...results.evidence import Evidence
+from ...results.result import Result
+from ...runtime import Job, afford
+from ..recovery import recover
+from .permutations import permutations_of
+from .scan import Candidates, Floats, Prior, Scan
+from .stacking import Stacked, stacked
+
+_FEWEST_ROWS = 8
+# Scores that are this close are tied, as those of an arrangement and its mirror image are.
+_TIE = 1e-9
+
+
+class Difference(Result):
+    """The result of `difference`. Its `graph` joins the pairs whose partial correlation differs.
+
+    In its table, ``first`` and ``second`` are the partial correlations on each side, given the neighbors of
+    both ends, and ``difference`` is the second less the first. ``score`` ranks the pairs, and ``q_value`` is
+    the least `fdr` at which a pair is reported.
+
+    Attributes
+    ----------
+    p_value : float
+        Of the hypothesis that no pair differs. It is at least 1 / (1 + permutations).
+    common : Recovery
+        The network of all the rows together.
+    sizes : tuple of int
+        The number of rows that were given on each side.
+    fdr : float
+    permutations : int
+        As they were asked for.
+    """
+
+    def __init__(
+        self,
+        graph: Graph,
+        evidence: Evidence,
+        common: Result,
+        notes: list[str],
+        *,
+        p_value: float,
+        sizes: tuple[int, int],
+        fdr: float,
+        permutations: int,
+    ) -> None:
+        super().__init__(graph, evidence, common.data, notes)
+        self.p_value, self.common, self.sizes = p_value, common, sizes
+        self.fdr, self.permutations = fdr, permutations
+
+    def _findings(self) -> list[str]:
+        return [
+            f"Difference between {self.sizes[0]:,} and {self.sizes[1]:,} rows: {self._edge_count()} at a false "
+            f"discovery rate of {self.fdr:g}",
+            f"Test of any difference: p = {self.p_value:.3g}, from {self.permutations:,} permutations",
+        ]
+
+
+def difference(
+    first: Any,
+    second: Any,
+    fdr: float = 0.05,
+    *,
+    permutations: int = 199,
+    seed: int = 0,
+    executor: Executor | None = None,
+    test: str | None = None,
+    missing: str | None = None,
+    covariates: Any = None,
+    factors: int | str | None = None,
+    groups: Any = None,
+    rows: str | None = None,
+    threads: int | None = None,
+    progress: bool | None = None,
+) -> Difference:
+    """The pairs whose partial correlation differs between two sets of rows, such as cases and controls.
+
+    Both are prepared together. Every pair is tested, and the error rate comes from permuting the rows between
+    the sides. A difference in a variable's mean or scale is no difference in dependence.
+
+    Parameters
+    ----------
+    first, second : array, frame, sparse matrix or AnnData
+        Rows of the same variables.
+    fdr : float, default 0.05
+        The share of false pairs to allow. If the sides are alike, it is the chance that any pair is reported.
+    permutations : int, default 199
+        More give finer p-values.
+    seed : int, default 0
+        Of the permutations.
+    executor : concurrent.futures.Executor or distributed.Client, optional
+        Where to test the pairs. It does not change the result.
+    covariates, groups : label, labels or values, optional
+        As in `prepare`: columns of both, or a pair of values, for `first` and for `second`. A group is permuted
+        whole. One that has rows on both sides, such as a subject before and after, swaps its two parts, so
+        different subjects need different labels.
+    test, missing, factors, rows : optional
+        As in `prepare`.
+    threads : int, optional
+        By default one for each processor.
+    progress : bool, optional
+        Whether to show a progress bar; by default on a terminal or in a notebook.
+
+    Returns
+    -------
+    Difference
+        With the pairs as ``graph`` and ``table()``, and ``p_value`` for any difference at all.
+
+    See Also
+    --------
+    recover : One network. Two that are learned apart differ in many edges by chance.
+
+    Examples
+    --------
+    >>> import numpy as np, ancestral as an
+    >>> healthy, ill = np.random.default_rng(0).standard_normal((2, 300, 10))
+    >>> ill[:, 1] += 0.8 * ill[:, 0]
+    >>> found = an.difference(healthy, ill)
+    >>> found.graph.edges, found.p_value
+    (((0, '--', 1),), 0.005)
+    """
+    check_probability("fdr", fdr)
+    check_executor(executor)
+    if (count := checked_count("permutations", permutations) or 0) + 1 < 1 / fdr:
+        raise DataError(f"fdr={fdr:g} needs at least {np.ceil(1 / fdr - 1):,.0f} permutations; raise permutations=")
+    if checked_count("seed", seed) is None:
+        raise DataError("seed must be a whole number from 0 up")
+    if callable(test) or test == "categorical" or missing == "testwise":
+        raise DataError('difference compares correlations, and takes no test of your own, "categorical" or "testwise"')
+    both = stacked(first, second, covariates, groups)
+    sizes = int((~both.is_second).sum()), int(both.is_second.sum())
+    _check_sizes(both.is_second)
+    with Job((), threads, progress) as job:
+        data = enter(both.table, Options(test, missing, None, factors, None, rows), job)
+        common = recover(data, threads=threads, progress=progress)
+        data = data.numeric
+        values, is_second, notes = _standardized_by_side(data, both)
+        neighbors = _neighbors(common.graph, data)
+        known = both.groups if both.groups is not None else data.groups
+        units = data.source_rows if known is None else known[data.source_rows]
+        drawn = permutations_of(is_second, units, count, seed)
+        order = np.argsort(drawn.bundles, kind="stable")
+        starts = np.flatnonzero(np.diff(drawn.bundles[order], prepend=-1))
+        worth = min(1, data.effective_rows / len(is_second))
+        residuals = _residuals(values, neighbors)
+        prior = _prior(residuals, neighbors, worth, is_second)
+        scan = Scan(np.ascontiguousarray(residuals[:, order]), starts, drawn.contrasts, worth, prior)
+        found = Candidates.joined(run_tasks(scan, len(scan), executor, job, "pairs"))
+    p_value = _p_value(found)
+    q_values = np.maximum(_q_values(found, count), p_value)
+    if drawn.distinct < 2 / fdr:
+        notes.append(warned(f"The groups can be arranged in only {drawn.distinct} ways, too few to show a difference."))
+    kept = q_values <= fdr
+    a, b = found.a[kept], found.b[kept]
+    given = neighbors + _symmetric(a, b, len(values))
+    before, after = (_partial_correlations(values[:, side], given, a, b) for side in (~is_second, is_second))
+    evidence = {"first": before, "second": after, "difference": after - before}
+    evidence |= {"score": found.scores[kept], "q_value": q_values[kept]}
+    graph, ordered = data.variables.graph("undirected", a, b, evidence=evidence)
+    notes = [*common.data.notes, *notes]
+    return Difference(graph, ordered, common, notes, p_value=p_value, sizes=sizes, fdr=fdr, permutations=count)
+
+
+def _check_sizes(is_second: NDArray[np.bool_]) -> None:
+    for name, size in ("first", (~is_second).sum()), ("second", is_second.sum()):
+        if size < _FEWEST_ROWS:
+            raise DataError(f"too few rows: each side needs {_FEWEST_ROWS} that can be used, and {name} has {size}")
+
+
+def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArray[np.bool_], list[str]]:
+    """A row for each vertex, the side of each observation, and notes. A vertex that cannot be compared is 0."""
+    treated, is_second = data.values(), both.is_second[data.source_rows]
+    assert treated is not None
+    _check_sizes(is_second)
+    afford(32.0 * treated.size, "the residuals of both sides", "compare fewer variables")
+    values = np.ascontiguousarray(treated.T)
+    is_flat = np.zeros(len(values), bool)
+    for side in False, True:
+        part = values[:, is_second == side]
+        part -= part.mean(axis=1, keepdims=True)
+        deviations = part.std(axis=1)
+        is_flat |= (deviations < 1e-8) | _is_constant(both.table.values[both.is_second == side])[data.variables.columns]
+        values[:, is_second == side] = part / np.where(is_flat, 1, deviations)[:, None]
+    values[is_flat] = 0
+    if (~is_flat).sum() < 2:
+        raise DataError("a difference in dependence needs two numeric variables that vary on both sides")
+    labels = listing(data.variables.labels[v] for v in np.flatnonzero(is_flat))
+    notes = [warned(f"Columns that vary on one side only are not compared: {labels}.")] if labels else []
+    return values, is_second, notes
+
+
+def _is_constant(values: Any) -> NDArray[np.bool_]:
+    """For each column of a dense or sparse matrix, whether it has at most one value."""
+    if isinstance(values, np.ndarray):
+        return np.asarray(~(np.fmin.reduce(values) < np.fmax.reduce(values)))
+    return np.ravel((values.max(axis=0) - values.min(axis=0)).toarray() == 0)
+
+
+def _symmetric(a: NDArray[Any], b: NDArray[Any], size: int) -> Any:
+    return csr_array((np.ones(2 * len(a)), (np.concatenate([a, b]), np.concatenate([b, a]))), (size, size))
+
+
+def _neighbors(graph: Graph, data: Prepared) -> Any:
+    """The adjacency matrix of the data's vertices."""
+    a, b, _, _ = edge_arrays(graph.subgraph(data.variables.labels))
+    return _symmetric(a, b, len(data.variables.labels))
+
+
+def _row(matrix: Any, v: int) -> NDArray[Any]:
+    return np.asarray(matrix.indices[matrix.indptr[v] : matrix.indptr[v + 1]])
+
+
+def _left_over(targets: Floats, regressors: Floats) -> Floats:
+    """The residuals of each row of `targets`, with mean square 1, or 0 if nothing is left."""
+    products = regressors @ regressors.T + 1e-9 * targets.shape[1] * np.eye(len(regressors))
+    residuals = targets - np.linalg.solve(products, regressors @ targets.T).T @ regressors
+    sizes = np.sqrt((residuals**2).mean(axis=1, keepdims=True))
+    return np.asarray(residuals / np.where(sizes > 1e-6, sizes, np.inf))
+
+
+def _residuals(values: Floats, neighbors: Any) -> Floats:
+    return np.vstack([_left_over(values[[v]], values[_row(neighbors, v)]) for v in range(len(values))])
+
+
+def _partial_correlations(values: Floats, neighbors: Any, a: NDArray[Any], b: NDArray[Any]) -> Floats:
+    """Of each pair given the neighbors of both ends; NaN where the rows are too few for that."""
+    found = np.full(len(a), np.nan)
+    for i, ends in enumerate(np.column_stack([a, b])):
+        given = np.setdiff1d(np.concatenate([_row(neighbors, v) for v in ends]), ends)
+        if len(given) + 3 < values.shape[1]:
+            found[i] = _left_over(values[ends], values[given]).prod(axis=0).mean()
+    return found
+
+
+def _prior(residuals: Floats, neighbors: Any, worth: float, is_second: NDArray[np.bool_]) -> Prior:
+    """A change is expected to be as large as an edge is, and at least large enough to be seen."""
+    p, n = residuals.shape
+    squares = sum(((residuals[_row(neighbors, v)] @ residuals[v] / n) ** 2).sum() for v in range(p))
+    signal = max(n * worth * squares / max(neighbors.nnz, 1), 40)
+    return Prior(min(max(neighbors.nnz, p) / (p * (p - 1)), 0.5), signal, float(is_second.mean()))
+
+
+def _shares_at_least(values: Floats) -> Floats:
+    """For each value, the share of all that are as high."""
+    return np.asarray(1 - np.searchsorted(np.sort(values), values - _TIE) / len(values))
+
+
+def _p_value(found: Candidates) -> float:
+    """The highest score sees a few large changes, and the sum many small ones. The more extreme one counts."""
+    of_highest, of_sum = _shares_at_least(found.highest), _shares_at_least(found.squares)
+    # The less extreme one breaks ties.
+    extremeness = np.minimum(of_highest, of_sum) + np.maximum(of_highest, of_sum) / (2 * len(of_sum))
+    return float((extremeness <= extremeness[0]).mean())
+
+
+def _q_values(found: Candidates, permutations: int) -> Floats:
+    """The mean count of scores as high in an arrangement, over the count observed; the least from there down."""
+    order = np.argsort(found.scores, kind="stable")
+    scores, null = found.scores[order], np.sort(found.null_scores)
+    observed = len(scores) - np.searchsorted(scores, scores - _TIE)
+    by_chance = (observed + len(null) - np.searchsorted(null, scores - _TIE)) / (permutations + 1)
+    return np.asarray(np.minimum.accumulate(by_chance / observed).clip(max=1)[np.argsort(order)])
