@@ -14,7 +14,11 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 import ancestral as an
 from ancestral.results.annotated import AnnotatedGraph
 
-MARKUP = ["<img src=x onerror='window.ran=1'>", "</script><script>window.ran=1</script>", "$$x^2$$ @y &amp; é"]
+MARKUP = [
+    "<img src=x onerror='window.ran=1'>",
+    "</script><script>window.ran=1</script>",
+    "$$x^2$$ @y &amp; é",
+]
 EDGES = [("alpha", "beta", 0.6), ("beta", "gamma", -0.5), ("alpha", "gamma", 0.4), ("gamma", MARKUP[0], 0.05)]
 EDGES += [(MARKUP[0], MARKUP[1], 0.7), (MARKUP[1], MARKUP[2], -0.3), (MARKUP[0], MARKUP[2], 0.35)]
 # Every element that matches a selector, also inside the shadow roots where Bokeh keeps its own.
@@ -56,7 +60,9 @@ class Page:
 @pytest.fixture(scope="module")
 def browser():
     if not (driver := shutil.which("chromedriver")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium and chromium-driver are not installed")
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(
+            "chromium and chromium-driver are not installed"
+        )
     options = webdriver.ChromeOptions()
     for flag in "headless", "no-sandbox", "window-size=1300,900", "disable-background-networking":
         options.add_argument(f"--{flag}")
@@ -128,7 +134,9 @@ def test_labels_stay_text(page):
     page.reports("1 selected")
     assert f" 0.70  {MARKUP[0]} -- {MARKUP[1]}" in page.report()
     page.point_at(MARKUP[0]).perform()
-    page.until(f"deep(document, '.bk-tooltip-row-value').some((cell) => cell.textContent.trim() == {MARKUP[0]!r})")
+    page.until(
+        f"deep(document, '.bk-tooltip-row-value').some((cell) => cell.textContent.trim() == {MARKUP[0]!r})"
+    )
     assert page.browser.title == page.value("deep(document, 'h3')[0].textContent") == MARKUP[1]
     assert page.value("[window.ran ?? 0, deep(document, 'img').length]") == [0, 0]
 

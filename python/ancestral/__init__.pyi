@@ -3,6 +3,8 @@ from ._core import __version__ as __version__
 from .causal.fci import fci as fci
 from .causal.fci import rfci as rfci
 from .causal.knowledge import Knowledge as Knowledge
+from .causal.lagged import Lagged as Lagged
+from .causal.lagged import lagged as lagged
 from .causal.search import search as search
 from .data.covariance import Covariance as Covariance
 from .errors import DataError as DataError
@@ -24,6 +26,8 @@ from .models import forward_selection as forward_selection
 from .models import likelihood_ratio_test as likelihood_ratio_test
 from .networks.correlation import partial_correlation as partial_correlation
 from .networks.correlation import partial_correlations as partial_correlations
+from .networks.differences import Difference as Difference
+from .networks.differences import difference as difference
 from .networks.estimator import NetworkEstimator as NetworkEstimator
 from .networks.levelwise import skeleton as skeleton
 from .networks.levelwise import upc as upc
@@ -34,4 +38,6 @@ from .networks.paths import perfect_markov_violation as perfect_markov_violation
 from .networks.recovery import recover as recover
 from .preparation.prepare import prepare as prepare
 from .preparation.prepared import Prepared as Prepared
+from .results.result import Result as Result
 from .stability.bootstrap import bootstrap as bootstrap
+from .stability.stability import Stability as Stability

@@ -116,7 +116,11 @@ def _side(
     if given is None:
         return None, []
     labels = covariate_labels(given, names, len(frame))
-    side = aligned(given, len(frame), frame.index, option) if labels is None else frame.iloc[:, positions(names, labels)]
+    side = (
+        aligned(given, len(frame), frame.index, option)
+        if labels is None
+        else frame.iloc[:, positions(names, labels)]
+    )
     if (gaps := side.isna().any(axis=1).to_numpy()).any():
         raise DataError(f"{option}= has no value in row {gaps.argmax()} (from 0); fill it in or drop the row")
     return side, labels or []

@@ -1,5 +1,5 @@
 """Pictures of graphs, results and fits: Graphviz places them, and matplotlib or Bokeh draws them."""
 
-from .subjects import graph_svg, plot_fit, plot_graph, plot_result
+from .subjects import graph_svg, plot_edges, plot_fit, plot_graph
 
-__all__ = ["graph_svg", "plot_fit", "plot_graph", "plot_result"]
+__all__ = ["graph_svg", "plot_edges", "plot_fit", "plot_graph"]

@@ -88,7 +88,9 @@ class Canvas:
         look = {"ha": "center", "va": "center_baseline", "color": INK, "zorder": 5, **look}
         self.axes.text(at[0], at[1], text, size=size * self.scale, parse_math=False, usetex=False, **look)
 
-    def lines(self, routes: Routes, colors: Any, widths: Points, dashed: Any = (), gid: str = "edges") -> None:
+    def lines(
+        self, routes: Routes, colors: Any, widths: Points, dashed: Any = (), gid: str = "edges"
+    ) -> None:
         """Lines of which the widest lie on top."""
         order = np.argsort(widths, kind="stable")
         styles = np.where(dashed, "--", "-")[order].tolist() if np.any(dashed) else "-"
@@ -101,7 +103,9 @@ class Canvas:
         )
         self.axes.add_collection(lines, autolim=False)
 
-    def edges(self, scene: Scene, routes: Routes, widths: Points, opacities: Points, marks: float = 1) -> None:
+    def edges(
+        self, scene: Scene, routes: Routes, widths: Points, opacities: Points, marks: float = 1
+    ) -> None:
         """The lines, their marks at `marks` times the usual size, and their texts."""
         colors = faded(scene.strokes["color"], opacities)
         self.lines(routes, colors, widths, scene.strokes["dashed"].to_numpy())
@@ -153,7 +157,9 @@ def mark_outlines(graph: Graph, routes: Routes, mark: int, size: float) -> tuple
     ends = [routes[edge][:2] for edge in first] + [routes[edge][:-3:-1] for edge in last]
     # As complex numbers, to turn an outline is to multiply it.
     tips, before = (np.reshape(ends, (-1, 2, 2)) @ [1, 1j]).T
-    corners = tips[:, None] + size * np.exp(1j * np.angle(tips - before))[:, None] * (_OUTLINES[mark] @ [1, 1j])
+    corners = tips[:, None] + size * np.exp(1j * np.angle(tips - before))[:, None] * (
+        _OUTLINES[mark] @ [1, 1j]
+    )
     return first + last, np.stack([corners.real, corners.imag], axis=2)
 
 

@@ -37,7 +37,9 @@ def draw_layers(scene: Scene, title: str, target: Target, tiers: Sequence[Sequen
     canvas.edges(scene, routes, line_widths, opacities.clip(max=1))
     for v, (label, fill) in enumerate(zip(graph.nodes, scene.vertices["fill"], strict=True)):
         shape = "square,pad=0" if label in graph.selected else "round,pad=0,rounding_size=7"
-        box = FancyBboxPatch(centers[v] - half[v], widths[v], HEIGHT, boxstyle=shape, fc=fill, ec=INK, zorder=3)
+        box = FancyBboxPatch(
+            centers[v] - half[v], widths[v], HEIGHT, boxstyle=shape, fc=fill, ec=INK, zorder=3
+        )
         rim = 2.2 if label in scene.chosen else 0.9
         box.set(linewidth=canvas.scale * rim, linestyle="--" if label in graph.latent else "-")
         canvas.axes.add_artist(box)
@@ -109,7 +111,9 @@ def _draw_dots(canvas: Canvas, scene: Scene, dots: Dots) -> None:
     rims[positions(scene.graph, scene.chosen)] = 2
     areas, fills = (2 * dots.radii * canvas.scale) ** 2, scene.vertices["fill"].tolist()
     x, y = dots.places.T
-    canvas.axes.scatter(x, y, areas, fills, edgecolors=INK, linewidths=rims * canvas.scale, zorder=3, gid="dots")
+    canvas.axes.scatter(
+        x, y, areas, fills, edgecolors=INK, linewidths=rims * canvas.scale, zorder=3, gid="dots"
+    )
 
 
 def _name_spots(dots: Points, radii: Points, reach: Points) -> Points:
@@ -130,8 +134,12 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     numbers, module, sizes = np.unique(scene.vertices["module"], return_inverse=True, return_counts=True)
     centers = np.column_stack([np.bincount(module, axis) for axis in dots.places.T]) / sizes[:, None]
     within = module[a] == module[b]
-    scene = replace(scene, key={text: fill for text, fill in scene.key.items() if not text.startswith("module ")})
-    scene = scene.captioned("Each module has its number, (size) and hubs. A gray band sums the edges between two.")
+    scene = replace(
+        scene, key={text: fill for text, fill in scene.key.items() if not text.startswith("module ")}
+    )
+    scene = scene.captioned(
+        "Each module has its number, (size) and hubs. A gray band sums the edges between two."
+    )
     canvas = Canvas(scene, np.vstack([dots.places - 15, dots.places + 15]), title, target)
 
     links = csr_array((scene.weights[~within], (module[a[~within]], module[b[~within]])), (len(sizes),) * 2)
@@ -146,7 +154,10 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     colors = faded(scene.strokes["color"], dots.opacities)
     canvas.lines(dots.routes[within], colors[within], dots.widths[within])
     _draw_dots(canvas, scene, dots)
-    strengths, box = scene.strengths, {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85}
+    strengths, box = (
+        scene.strengths,
+        {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85},
+    )
     for m in np.flatnonzero(numbers > 0):
         members = np.flatnonzero(module == m)
         radius = (np.hypot(*(dots.places[members] - centers[m]).T) + dots.radii[members]).max() + 1

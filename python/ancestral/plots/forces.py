@@ -89,7 +89,9 @@ def _connected(part: Part, by_module: bool) -> Points:
         return _as_discs(part, groups)
     if size > MOST_BY_STRESS:
         return _spiral(part.weights.sum(axis=1))
-    lengths = edges.data**_LENGTH_POWER * np.where(groups[edges.row] == groups[edges.col], 1, _BETWEEN_MODULES)
+    lengths = edges.data**_LENGTH_POWER * np.where(
+        groups[edges.row] == groups[edges.col], 1, _BETWEEN_MODULES
+    )
     points = _by_stress(size, edges, lengths / lengths.min())
     points *= 0.45 * np.sqrt(size / (points**2).sum(axis=1).mean())
     return _pushed_apart(points, np.full(size, _CLEARANCE))

@@ -39,7 +39,9 @@ def write_page(scene: Scene, title: str, path: FilePath, by_module: bool) -> Non
         "names": {"x": [], "y": [], "text": []},
     }
     parts: dict[str, Any] = {name: models.ColumnDataSource(data, name=name) for name, data in sources.items()}
-    parts |= {name: models.IndexFilter(name=name) for name in ("shown_vertices", "shown_edges", "shown_marks")}
+    parts |= {
+        name: models.IndexFilter(name=name) for name in ("shown_vertices", "shown_edges", "shown_marks")
+    }
     parts["plot"] = plot = _plot(scene, parts)
     controls = _controls(scene)
     script = files(__package__).joinpath("page.js").read_text(encoding="utf-8")
@@ -96,20 +98,24 @@ def _vertices(scene: Scene, dots: Dots) -> dict[str, Any]:
 
 def _edges(scene: Scene, dots: Dots) -> dict[str, Any]:
     a, b, _, _ = edge_arrays(scene.graph)
-    weight = column_with_role(dict(scene.evidence.items()), "weight")
+    weight = column_with_role(scene.evidence, "weight")
     ends = dict(zip(("x0", "y0", "x1", "y1"), dots.routes.reshape(-1, 4).T.astype(np.float32), strict=True))
-    return _told(scene.evidence) | ends | {
-        "a": a.astype(np.int32),
-        "b": b.astype(np.int32),
-        "label": [f"{source} {symbol} {target}" for source, symbol, target in scene.graph.edges],
-        "weight": scene.evidence[weight].to_numpy(float) if weight else np.full(len(a), np.nan),
-        "rank": scene.strokes["rank"].rank(method="first", na_option="bottom").to_numpy(np.int32),
-        "color": scene.strokes["color"].tolist(),
-        "dash": np.where(scene.strokes["dashed"], "dashed", "solid").tolist(),
-        "width": (1.3 * dots.widths).clip(0.6),
-        "usual_opacity": dots.opacities.clip(0.06),
-        "opacity": dots.opacities.clip(0.06),
-    }
+    return (
+        _told(pd.DataFrame(scene.evidence))
+        | ends
+        | {
+            "a": a.astype(np.int32),
+            "b": b.astype(np.int32),
+            "label": [f"{source} {symbol} {target}" for source, symbol, target in scene.graph.edges],
+            "weight": scene.evidence[weight].astype(float) if weight else np.full(len(a), np.nan),
+            "rank": scene.strokes["rank"].rank(method="first", na_option="bottom").to_numpy(np.int32),
+            "color": scene.strokes["color"].tolist(),
+            "dash": np.where(scene.strokes["dashed"], "dashed", "solid").tolist(),
+            "width": (1.3 * dots.widths).clip(0.6),
+            "usual_opacity": dots.opacities.clip(0.06),
+            "opacity": dots.opacities.clip(0.06),
+        }
+    )
 
 
 def _marks(scene: Scene, dots: Dots) -> dict[str, Any]:
@@ -146,7 +152,7 @@ def _plot(scene: Scene, parts: dict[str, Any]) -> Any:
     plot.add_tools(
         models.TapTool(renderers=[dots], mode="replace", visible=False),
         _hover(dots, "variable", scene.variables, "right"),
-        _hover(lines, "edge", scene.evidence, "left"),
+        _hover(lines, "edge", pd.DataFrame(scene.evidence), "left"),
     )
     return plot
 
@@ -170,7 +176,7 @@ def _controls(scene: Scene) -> dict[str, Any]:
             title="Sign",
             value="both",
             options=["both", "positive", "negative"],
-            visible=column_with_role(dict(scene.evidence.items()), "weight") is not None,
+            visible=column_with_role(scene.evidence, "weight") is not None,
         ),
         "report": models.PreText(disable_math=True, styles={"font-size": "12px"}),
     }

@@ -65,7 +65,9 @@ def show(
     if path is not None:
         check_picture_ending(path)
     if is_page and (ax is not None or tiers is not None or layout == "layers"):
-        raise GraphError("a page shows a network, and takes no ax, tiers or layers; draw those in .svg or .png")
+        raise GraphError(
+            "a page shows a network, and takes no ax, tiers or layers; draw those in .svg or .png"
+        )
     groups = _tiers(scene.graph, subject._tiers() if tiers is None else tiers)
     scene = _described(subject, scene, color, is_page)
     if around is not None:
@@ -145,7 +147,7 @@ def _is_module(color: Any) -> bool:
 
 
 def _described(subject: AnnotatedGraph, scene: Scene, color: Any, is_page: bool) -> Scene:
-    """The scene with what is known of its edges and vertices, and the values that `color` asks for."""
+    """The scene with what is known of its vertices, and the values that `color` asks for."""
     labels, given = pd.Index(list(scene.graph.nodes)), subject._given_columns()
     is_name = isinstance(color, str) and not _is_module(color)
     variables = subject.variables() if is_page or (is_name and color not in given) else given
@@ -160,8 +162,7 @@ def _described(subject: AnnotatedGraph, scene: Scene, color: Any, is_page: bool)
     elif color is not None and color is not False and not _is_module(color):
         vertices["value"] = _values_by_label(color, labels)
     vertices.attrs["name"] = color if is_name else getattr(color, "name", None)
-    evidence = pd.DataFrame(dict(subject._evidence), index=scene.strokes.index)
-    return replace(scene, evidence=evidence, variables=variables.reindex(labels), vertices=vertices)
+    return replace(scene, variables=variables.reindex(labels), vertices=vertices)
 
 
 def _values_by_label(color: Any, labels: pd.Index) -> pd.Series:

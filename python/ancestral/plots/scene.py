@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ..graphs.core import edge_arrays, from_arrays
 from ..graphs.graph import Graph
 from ..labels import Label
+from ..results.evidence import Evidence
 
 Points: TypeAlias = NDArray[np.float64]
 
@@ -64,8 +65,8 @@ class Scene:
     graph: Graph
     strokes: pd.DataFrame
     legend: dict[str, Stroke] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=dict)
     key: dict[str, str] = field(default_factory=dict)
-    evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
     variables: pd.DataFrame = field(default_factory=pd.DataFrame)
     vertices: pd.DataFrame = field(default_factory=pd.DataFrame)
     chosen: frozenset[Label] = frozenset()
@@ -96,7 +97,7 @@ class Scene:
         graph = from_arrays(whole.nodes, a, b, at_a, at_b, whole.kind)
         if whole.latent or whole.selected:
             graph = Graph(graph.edges, whole.nodes, whole.latent, whole.selected, whole.kind)
-        return replace(self, graph=graph, strokes=self.strokes[kept], evidence=self.evidence[kept])
+        return replace(self, graph=graph, strokes=self.strokes[kept], evidence=self._evidence_of(kept))
 
     def with_vertices(self, labels: frozenset[Label]) -> Scene:
         """The scene on some vertices, with the edges among them."""
@@ -106,10 +107,13 @@ class Scene:
             self,
             graph=self.graph.subgraph(labels),
             strokes=self.strokes[kept[a] & kept[b]],
-            evidence=self.evidence[kept[a] & kept[b]],
+            evidence=self._evidence_of(kept[a] & kept[b]),
             variables=self.variables[kept],
             vertices=self.vertices[kept],
         )
+
+    def _evidence_of(self, edges: NDArray[np.bool_]) -> Evidence:
+        return {name: column[edges] for name, column in self.evidence.items()}
 
     def captioned(self, caption: str) -> Scene:
         """The scene with one more remark under it."""

@@ -79,18 +79,22 @@ def plot_graph(graph: Graph, *, truth: Graph | None = None, **options: Unpack[Op
     >>> [text.get_text() for text in axes.texts]
     ['a', 'b', 'c']
     """
-    return plot_result(AnnotatedGraph(graph, {}), truth=truth, **options)
+    return AnnotatedGraph(graph, {}).plot(truth=truth, **options)
 
 
-def plot_result(
-    result: AnnotatedGraph, *, truth: Graph | None = None, sure: float = 0.5, **options: Unpack[Options]
+def plot_edges(
+    subject: AnnotatedGraph,
+    graph: Graph,
+    evidence: Evidence,
+    truth: Graph | None,
+    sure: float,
+    options: Options,
 ) -> Axes | None:
-    """Draw a graph with its evidence. Edges whose support or frequency is under `sure` are dashed."""
+    """Draw a graph on the subject's variables. Edges whose support or frequency is under `sure` are dashed."""
     if truth is None:
-        return show(result, _weighted(result.graph, result._evidence, sure), **options)
-    scene = _comparison(result.graph, truth)
+        return show(subject, _weighted(graph, evidence, sure), **options)
     options.setdefault("color", False)
-    return show(AnnotatedGraph.from_table(scene.graph, result.table(), result._columns), scene, **options)
+    return show(subject, _comparison(graph, truth), **options)
 
 
 def plot_fit(fit: Tabled, **options: Unpack[Options]) -> Axes | None:
@@ -102,7 +106,7 @@ def plot_fit(fit: Tabled, **options: Unpack[Options]) -> Axes | None:
         fit.graph, color=_sign_colors(estimates), dashed=p_values > 0.05, text=texts, rank=p_values
     )
     legend = {"p > 0.05": Stroke(dashed=True)} if strokes["dashed"].any() else {}
-    return show(subject, Scene(fit.graph, strokes, legend), **options)
+    return show(subject, Scene(fit.graph, strokes, legend, subject._evidence), **options)
 
 
 def graph_svg(graph: Graph) -> str | None:
@@ -138,9 +142,13 @@ def _weighted(graph: Graph, evidence: Evidence, sure: float) -> Scene:
         weights = evidence[name].astype(float)
         sizes = np.nan_to_num(abs(weights))
         columns |= {"color": _sign_colors(weights), "size": sizes, "rank": -sizes}
-        signs = ("higher in the second", "lower in the second") if name == "difference" else ("positive", "negative")
+        signs = (
+            ("higher in the second", "lower in the second")
+            if name == "difference"
+            else ("positive", "negative")
+        )
         legend = dict(zip(signs, (Stroke(WARM), Stroke(COOL)), strict=True)) | legend
-    return Scene(graph, strokes_of(graph, **columns), legend)
+    return Scene(graph, strokes_of(graph, **columns), legend, evidence)
 
 
 def _comparison(found: Graph, truth: Graph) -> Scene:
@@ -154,4 +162,6 @@ def _comparison(found: Graph, truth: Graph) -> Scene:
     verdicts = [by_pair[frozenset((a, b))] for a, _, b in both.edges]
     counts = {verdict: verdicts.count(verdict) for verdict in _VERDICTS}
     legend = {f"{verdict} ({count:,})": _VERDICTS[verdict] for verdict, count in counts.items() if count}
-    return Scene(both, pd.DataFrame([_VERDICTS[verdict] for verdict in verdicts], columns=Stroke._fields), legend)
+    return Scene(
+        both, pd.DataFrame([_VERDICTS[verdict] for verdict in verdicts], columns=Stroke._fields), legend
+    )

@@ -250,6 +250,6 @@ class AnnotatedGraph:
         >>> import ancestral as an
         >>> axes = an.recover(an.datasets.moth()).plot(top=3, color="strength")
         """
-        from ..plots import plot_result
+        from ..plots import plot_edges
 
-        return plot_result(self, truth=truth, **options)
+        return plot_edges(self, self.graph, self._evidence, truth, 0.5, options)

@@ -140,11 +140,15 @@ def difference(
     check_probability("fdr", fdr)
     check_executor(executor)
     if (count := checked_count("permutations", permutations) or 0) + 1 < 1 / fdr:
-        raise DataError(f"fdr={fdr:g} needs at least {np.ceil(1 / fdr - 1):,.0f} permutations; raise permutations=")
+        raise DataError(
+            f"fdr={fdr:g} needs at least {np.ceil(1 / fdr - 1):,.0f} permutations; raise permutations="
+        )
     if checked_count("seed", seed) is None:
         raise DataError("seed must be a whole number from 0 up")
     if callable(test) or test == "categorical" or missing == "testwise":
-        raise DataError('difference compares correlations, and takes no test of your own, "categorical" or "testwise"')
+        raise DataError(
+            'difference compares correlations, and takes no test of your own, "categorical" or "testwise"'
+        )
     both = stacked(first, second, covariates, groups)
     sizes = int((~both.is_second).sum()), int(both.is_second.sum())
     _check_sizes(both.is_second)
@@ -167,7 +171,9 @@ def difference(
     p_value = _p_value(found)
     q_values = np.maximum(_q_values(found, count), p_value)
     if drawn.distinct < 2 / fdr:
-        notes.append(warned(f"The groups can be arranged in only {drawn.distinct} ways, too few to show a difference."))
+        notes.append(
+            warned(f"The groups can be arranged in only {drawn.distinct} ways, too few to show a difference.")
+        )
     kept = q_values <= fdr
     a, b = found.a[kept], found.b[kept]
     given = neighbors + _symmetric(a, b, len(values))
@@ -176,13 +182,17 @@ def difference(
     evidence |= {"score": found.scores[kept], "q_value": q_values[kept]}
     graph, ordered = data.variables.graph("undirected", a, b, evidence=evidence)
     notes = [*common.data.notes, *notes]
-    return Difference(graph, ordered, common, notes, p_value=p_value, sizes=sizes, fdr=fdr, permutations=count)
+    return Difference(
+        graph, ordered, common, notes, p_value=p_value, sizes=sizes, fdr=fdr, permutations=count
+    )
 
 
 def _check_sizes(is_second: NDArray[np.bool_]) -> None:
     for name, size in ("first", (~is_second).sum()), ("second", is_second.sum()):
         if size < _FEWEST_ROWS:
-            raise DataError(f"too few rows: each side needs {_FEWEST_ROWS} that can be used, and {name} has {size}")
+            raise DataError(
+                f"too few rows: each side needs {_FEWEST_ROWS} that can be used, and {name} has {size}"
+            )
 
 
 def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArray[np.bool_], list[str]]:
@@ -197,7 +207,9 @@ def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArra
         part = values[:, is_second == side]
         part -= part.mean(axis=1, keepdims=True)
         deviations = part.std(axis=1)
-        is_flat |= (deviations < 1e-8) | _is_constant(both.table.values[both.is_second == side])[data.variables.columns]
+        is_flat |= (deviations < 1e-8) | _is_constant(both.table.values[both.is_second == side])[
+            data.variables.columns
+        ]
         values[:, is_second == side] = part / np.where(is_flat, 1, deviations)[:, None]
     values[is_flat] = 0
     if (~is_flat).sum() < 2:

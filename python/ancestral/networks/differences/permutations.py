@@ -46,7 +46,10 @@ def permutations_of(
     np.bitwise_or.at(places, groups, np.where(is_second, _SECOND, _FIRST))
     members = [np.flatnonzero(places == place) for place in (_FIRST, _SECOND, _BOTH)]
     firsts, seconds, paired = map(len, members)
-    size = max(1, min((firsts + seconds + 2 * paired) / _BUNDLES, (min(firsts, seconds) + paired) / _FEWEST_ON_A_SIDE))
+    size = max(
+        1,
+        min((firsts + seconds + 2 * paired) / _BUNDLES, (min(firsts, seconds) + paired) / _FEWEST_ON_A_SIDE),
+    )
     firsts, seconds, paired = (math.ceil(len(some) / size) for some in members)
 
     # The bundles in order: of the first side alone, of the second alone, then the paired ones of each.

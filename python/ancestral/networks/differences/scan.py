@@ -118,7 +118,9 @@ class Scan:
         a, b = np.divmod(np.arange(len(x) * len(y)), len(y))
         sums, pooled, errors = self._moments(x, y, a, b)
         errors[top + a >= left + b] = np.inf  # each pair counts once
-        arrangements, pairs, differences = _beyond(self.contrasts, sums, errors * self.prior.least_change(pooled))
+        arrangements, pairs, differences = _beyond(
+            self.contrasts, sums, errors * self.prior.least_change(pooled)
+        )
         scores = self.prior.score(pooled[pairs], differences / errors[pairs])
         highest = np.full(len(self.contrasts), -np.inf)
         np.maximum.at(highest, arrangements, scores)
@@ -126,7 +128,12 @@ class Scan:
         squares = ((self.contrasts @ (sums[:, edges] / errors[edges])) ** 2).sum(axis=1)
         observed = pairs[arrangements == 0]
         return Candidates(
-            top + a[observed], left + b[observed], scores[arrangements == 0], scores[arrangements > 0], highest, squares
+            top + a[observed],
+            left + b[observed],
+            scores[arrangements == 0],
+            scores[arrangements > 0],
+            highest,
+            squares,
         )
 
     def _moments(
@@ -150,7 +157,9 @@ class Scan:
         return sums, pooled, np.sqrt(np.maximum(variances, 1e-12) / self.worth)
 
 
-def _beyond(contrasts: Floats, sums: Floats, limits: Floats) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
+def _beyond(
+    contrasts: Floats, sums: Floats, limits: Floats
+) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
     """The rows, columns and values of the entries of ``contrasts @ sums`` whose size is over their column's limit."""
     found = []
     for start in range(0, len(limits), _PAIRS_AT_ONCE):  # so that the product stays in the cache

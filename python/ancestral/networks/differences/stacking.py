@@ -100,7 +100,9 @@ def _values_stacked(upper: Table, lower: Table) -> Table:
     levels = {}
     for j, own in enumerate(order):
         if (j in upper.levels) != (own in lower.levels):
-            raise DataError(f"column {upper.names[j]!r} has numbers in one set of rows and categories in the other")
+            raise DataError(
+                f"column {upper.names[j]!r} has numbers in one set of rows and categories in the other"
+            )
         if j in upper.levels:
             levels[j] = [*dict.fromkeys([*upper.levels[j], *lower.levels[own]])]
             codes = pd.Series([levels[j].index(level) for level in lower.levels[own]], dtype=float)

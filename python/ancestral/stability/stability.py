@@ -1,0 +1,216 @@
+"""The result of `bootstrap`."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from numbers import Real
+from typing import TYPE_CHECKING, Unpack
+
+import numpy as np
+
+from ..errors import DataError, GraphError
+from ..graphs.core import from_arrays, kind_of, positions
+from ..graphs.graph import Graph
+from ..graphs.kinds import Kind
+from ..graphs.pairs import pair_keys
+from ..labels import Label, label_order
+from ..preparation.prepared import Prepared
+from ..results.annotated import AnnotatedGraph
+from ..results.evidence import Evidence
+from ..results.result import Result
+from ..runtime import Job
+from .resampling import Outcome
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+    from ..causal.knowledge import Knowledge
+    from ..plots.picture import Options
+    from .centralities import Centralities
+
+_MARKS = ("tail", "arrow", "circle")
+
+
+class Stability(Result):
+    """The result of `bootstrap`. Its `graph` is the `consensus` at `threshold`.
+
+    In its tables ``frequency`` is the share of resamples that join the pair. For a method that finds marks,
+    ``edge_frequency`` is the share with exactly the edge shown, which is the commonest one, and
+    ``source_arrow``, ``target_tail`` and so on are the shares with that mark at that end.
+    ``partial_correlation`` is the mean over the resamples that join the pair, if the method gives one.
+
+    Attributes
+    ----------
+    resamples : int
+    threshold : float
+        As they were asked for.
+    """
+
+    def __init__(
+        self,
+        outcomes: list[Outcome],
+        data: Prepared,
+        size: int,
+        threshold: float,
+        knowledge: Knowledge | None,
+    ) -> None:
+        first = outcomes[0]
+        if any(other.nodes != first.nodes and {*other.nodes} != {*first.nodes} for other in outcomes):
+            raise GraphError("the method gave graphs on different vertices; it must keep every column")
+        self.resamples, self.threshold, self._size, self._nodes = len(outcomes), threshold, size, first.nodes
+        self._outcomes = [outcome._replace(nodes=first.nodes) for outcome in outcomes]
+        # A consensus of DAGs may have a cycle.
+        is_one_kind = all(other.kind == first.kind != Kind.DAG for other in outcomes)
+        self._kind = first.kind if is_one_kind else None
+        keys = np.concatenate([pair_keys(outcome.a, outcome.b, len(first.nodes)) for outcome in outcomes])
+        self._pairs, rows = np.unique(keys, return_inverse=True)
+        self._counts = np.zeros((len(self._pairs), 9), np.int32)
+        np.add.at(self._counts, (rows, np.concatenate([outcome.marks for outcome in outcomes])), 1)
+        self._measured: Centralities | None = None
+        self._weights = None
+        if len(weights := [found.weights for found in outcomes if found.weights is not None]) == len(
+            outcomes
+        ):
+            self._weights = np.bincount(rows, np.concatenate(weights)) / np.bincount(rows)
+        notes = [note for note in first.notes if all(note in other.notes for other in outcomes)]
+        graph, evidence = self._consensus(threshold)
+        if (graph.kind == Kind.MAG and not graph.is_mag()) or (graph.kind == Kind.PAG and not graph.is_pag()):
+            notes.append(
+                f"Each edge is decided by itself, and together they are no legal {graph.kind.upper()}."
+            )
+        super().__init__(graph, evidence, data, dict.fromkeys([*data.notes, *notes]), knowledge)
+
+    def consensus(self, threshold: float = 0.5) -> Graph:
+        """The pairs that at least this share of the resamples join, each by its commonest edge."""
+        return self._consensus(threshold)[0]
+
+    def table(self, threshold: float | None = None) -> pd.DataFrame:
+        """A row for each edge of `graph`, or of the consensus at another threshold."""
+        return super().table() if threshold is None else AnnotatedGraph(*self._consensus(threshold)).table()
+
+    @property
+    def frequencies(self) -> pd.DataFrame:
+        """The table of every pair that was ever joined, the most frequent first."""
+        return self.table(0).sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
+
+    def frequency(self, x: Label, y: Label) -> float:
+        """The share of the resamples in which x and y are adjacent."""
+        key = pair_keys(*self._ranks[positions(self.graph, [x, y])], len(self._nodes))
+        first, last = self._pairs.searchsorted([key, key + 1])
+        return float(self._counts[first:last].sum() / self.resamples)
+
+    def variables(
+        self, *, resolution: float = 1, threads: int | None = None, progress: bool | None = None
+    ) -> pd.DataFrame:
+        """A row for each variable: its place in the consensus, and how much that varies among the resamples.
+
+        Parameters
+        ----------
+        resolution, threads, progress
+            As for `Result.variables`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The columns of `Result.variables`. Then ``module_frequency``, the share of the resamples that put
+            the variable in the module most like its own; and ``strength_low``, ``strength_high`` and so on
+            for each centrality, between which 95% of the resamples lie.
+
+        See Also
+        --------
+        centralities : Whether a centrality is stable enough to rank the variables by.
+        """
+        frame = super().variables(resolution=resolution, threads=threads, progress=progress)
+        with Job(self._nodes, threads, progress) as job:
+            resampled = self._centralities(job)
+            shares = resampled.module_frequencies(frame["module"].to_numpy(), resolution, job)
+        return frame.assign(module_frequency=shares, **resampled.ranges())
+
+    def centralities(self, *, threads: int | None = None, progress: bool | None = None) -> pd.DataFrame:
+        """How well each centrality repeats from one resample to another.
+
+        Parameters
+        ----------
+        threads, progress
+            As for `Result.variables`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each centrality. A resample's values are correlated, over the variables, with the mean
+            of the other resamples'. ``correlation`` is the median of that, 95% of the resamples reach
+            ``lowest``, and ``stable`` says whether that is at least 0.7.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> data = an.Model.random(an.Graph("a -- b -- c -- d, b -- e, b -- f")).sample(2000)
+        >>> bool(an.bootstrap(an.recover, data, 20).centralities().loc["strength", "stable"])
+        True
+        """
+        with Job(self._nodes, threads, progress) as job:
+            return self._centralities(job).agreement()
+
+    def plot(
+        self, *, least: float = 0.2, truth: Graph | None = None, **options: Unpack[Options]
+    ) -> Axes | None:
+        """Draw the edges of frequency `least` or more. The other options are those of `Result.plot`."""
+        from ..plots import plot_edges
+
+        graph, evidence = self._consensus(min(least, self.threshold))
+        return plot_edges(self, graph, evidence, truth, self.threshold, options)
+
+    def _centralities(self, job: Job) -> Centralities:
+        from .centralities import Centralities
+
+        if self._measured is None:
+            self._measured = Centralities(self._outcomes, self._nodes, job)
+        return self._measured
+
+    @cached_property
+    def _ranks(self) -> np.ndarray:
+        """Each variable's place among the sorted labels."""
+        return np.argsort(label_order(self._nodes))
+
+    def _consensus(self, threshold: float) -> tuple[Graph, Evidence]:
+        check_threshold(threshold)
+        p, by_rank = len(self._nodes), np.argsort(self._ranks)
+        rows = np.flatnonzero(self._counts.sum(axis=1) / self.resamples >= threshold)
+        a, b = (by_rank[ranks] for ranks in np.divmod(self._pairs[rows], p))
+        order = np.argsort(pair_keys(a, b, p))  # that of the graph's edges
+        rows, a, b = rows[order], a[order], b[order]
+        counts = self._counts[rows]
+        # Of edges that tie, the last has more circles, and claims less.
+        at_a, at_b = np.divmod(8 - counts[:, ::-1].argmax(axis=1), 3)
+        graph = from_arrays(self._nodes, a, b, at_a, at_b, self._kind)
+        totals = {"frequency": counts.sum(axis=1)}
+        if not kind_of(graph).is_undirected or self._counts[:, 1:].any():
+            by_marks = counts.reshape(-1, 3, 3)
+            marks_at_a, marks_at_b = by_marks.sum(axis=2), by_marks.sum(axis=1)
+            from_a = (positions(graph, [source for source, _, _ in graph.edges]) == a)[:, None]
+            totals["edge_frequency"] = counts.max(axis=1)
+            for end, is_a in ("source", from_a), ("target", ~from_a):
+                marks = np.where(is_a, marks_at_a, marks_at_b)
+                totals |= {f"{end}_{mark}": marks[:, code] for code, mark in enumerate(_MARKS)}
+        evidence = {name: total / self.resamples for name, total in totals.items()}
+        if self._weights is not None:
+            evidence["partial_correlation"] = self._weights[rows]
+        return graph, evidence
+
+    def _findings(self) -> list[str]:
+        drawn = (
+            f"{self._size:,} rows"
+            if self.data.groups is None
+            else f"about {self._size:,} rows, in whole groups"
+        )
+        return [
+            f"{self.resamples:,} resamples of {drawn}: {self._edge_count()} in at least "
+            f"{self.threshold:.0%} of them, of {len(self._pairs):,} that came up"
+        ]
+
+
+def check_threshold(threshold: float) -> None:
+    """Refuse what is no share."""
+    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise DataError(f"threshold must be a share from 0 to 1, not {threshold!r}")
