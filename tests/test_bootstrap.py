@@ -2,6 +2,7 @@ import itertools
 import math
 import multiprocessing
 import pickle
+import time
 from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
@@ -153,3 +154,63 @@ def test_a_dask_cluster_gives_the_same_and_gets_the_data_once():
 def test_bad_input_names_the_cause(data, options, cause):
     with pytest.raises(an.DataError, match=cause):
         an.bootstrap(an.skeleton, data, **options)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::ResourceWarning")
+def test_an_adaptive_cluster_starts_empty_and_loses_its_worker(tmp_path):
+    from distributed import Client, LocalCluster
+
+    def fatal_once(data):
+        import os
+
+        (tmp_path / str(time.monotonic_ns())).touch()
+        if len(list(tmp_path.iterdir())) == 3:
+            os._exit(1)
+        return an.skeleton(data, alpha=0.2)
+
+    place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
+    with LocalCluster(n_workers=0, threads_per_worker=1, **place) as cluster, Client(cluster) as client:
+        cluster.adapt(minimum=0, maximum=1, interval="200ms")
+        found = an.bootstrap(fatal_once, DATA, 6, executor=client)
+    assert len(list(tmp_path.iterdir())) > 6
+    assert found.frequencies.equals(an.bootstrap(an.skeleton, DATA, 6, alpha=0.2).frequencies)
+
+
+def test_groups_are_drawn_whole():
+    subjects, seen = np.arange(150) % 30, []
+
+    def method(rows):
+        seen.append(np.bincount(subjects[rows.index], minlength=30))
+        return an.Graph(nodes=rows.columns)
+
+    an.bootstrap(method, DATA, 5, groups=subjects)
+    assert [sorted(counts) for counts in seen] == [[0] * 11 + [5] * 19] * 5
+    assert len({tuple(counts) for counts in seen}) == 5
+
+
+def test_centralities_of_known_resamples():
+    graphs = itertools.cycle(["a -- b, a -- c, x -- y, x -- z"] * 3 + ["a -- b, c -- x, x -- y, x -- z"])
+    found = an.bootstrap(lambda _: an.Graph(next(graphs), nodes=[*"zyxcba"]), DATA, 40)
+    frame = found.variables().sort_index()
+    assert frame["module_frequency"].tolist() == [1, 1, 0.75, 1, 1, 1]
+    assert frame["degree_low"].tolist() == [1, 1, 1, 2, 1, 1]
+    assert frame["degree_high"].tolist() == [2, 1, 1, 3, 1, 1]
+    usual, rare = np.array([[2, 1, 1, 2, 1, 1], [1, 1, 1, 3, 1, 1]])
+    expected = (
+        np.corrcoef(usual, 29 * usual + 10 * rare)[0, 1],
+        np.corrcoef(rare, 30 * usual + 9 * rare)[0, 1],
+    )
+    assert found.centralities().loc["degree"].tolist() == pytest.approx([*expected, True])
+
+
+def test_the_centralities_of_noise_are_not_stable():
+    found = an.bootstrap(an.skeleton, np.random.default_rng(5).normal(size=(80, 30)), 30, alpha=0.05)
+    assert not found.centralities()["stable"].any()
+
+
+def test_the_table_has_the_mean_partial_correlation():
+    table = (
+        an.bootstrap(an.recover, DATA, 10).table().merge(an.recover(DATA).table(), on=["source", "target"])
+    )
+    assert len(table) >= 3
+    np.testing.assert_allclose(table["partial_correlation_x"], table["partial_correlation_y"], atol=0.1)

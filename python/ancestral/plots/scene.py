@@ -88,7 +88,9 @@ class Scene:
     def strengths(self) -> Points:
         """For each vertex, the sum of `weights`."""
         a, b, _, _ = edge_arrays(self.graph)
-        return np.bincount(np.concatenate([a, b]), np.tile(self.weights, 2), len(self.graph.nodes))
+        return np.bincount(np.concatenate([a, b]), np.tile(self.weights, 2), len(self.graph.nodes)).astype(
+            float
+        )
 
     def with_edges(self, kept: NDArray[np.bool_]) -> Scene:
         """The scene with all vertices and some of the edges."""

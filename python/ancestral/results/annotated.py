@@ -93,8 +93,9 @@ class AnnotatedGraph:
             Indexed by label, with these columns and then those of ``data.columns``.
 
             ``module``
-                Its community by Leiden's algorithm on the weights' sizes. They are numbered from 1, largest
-                first. A variable without an edge has 0.
+                Its community by Leiden's algorithm, in which an edge counts by its size and by how far common
+                neighbors bear its sign out. They are numbered from 1, largest first. A variable without an
+                edge has 0.
             ``degree``, ``strength``, ``expected_influence``
                 The number of its edges, the sum of their weights' sizes, and the sum of the signed weights.
             ``closeness``, ``betweenness``

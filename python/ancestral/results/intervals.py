@@ -1,15 +1,19 @@
 """Intervals for the partial correlations of edges that were chosen for being large.
 
 Fisher's z of an estimate, over its standard error, is normal with variance 1. Given that its size passed a
-threshold, it is that normal with the middle cut out. The interval holds the means under which the value seen
-is in neither tail of the cut distribution.
+threshold, it is that normal with the middle cut out. The interval's end towards 0 is the mean that puts the
+value seen in the tail of that cut distribution. Its other end is Fisher's, which selection only makes safer.
+A learner's threshold differs from pair to pair, so that of Benjamini and Hochberg's rule for as many edges
+stands for it.
 """
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import log_ndtr
+from scipy.special import log_ndtr, ndtri
 
 from ..errors import DataError, GraphError
 from ..graphs.core import edge_arrays, kind_of
@@ -21,7 +25,7 @@ from ..runtime import Job
 from .evidence import Evidence
 
 Floats = NDArray[np.float64]
-_BISECTIONS = 45
+_FALSE_SHARE, _BISECTIONS = 0.05, 45
 
 
 def selected_intervals(graph: Graph, data: Prepared, level: float) -> Evidence:
@@ -41,14 +45,12 @@ def selected_intervals(graph: Graph, data: Prepared, level: float) -> Evidence:
     if unsure.size:
         roots = np.sqrt(freedom[unsure])
         z = np.arctanh(estimates[unsure]) * roots
-        thresholds = np.minimum(abs(z), _threshold(abs(z), len(graph.nodes)))
-        ends = [_mean_with_tail(abs(z), thresholds, tail) for tail in ((1 - level) / 2, (1 + level) / 2)]
-        lower[unsure], upper[unsure] = np.sort(np.tanh(np.sign(z) * np.array(ends) / roots), axis=0)
+        tail, pairs = (1 - level) / 2, math.comb(len(data.numeric.variables.labels), 2)
+        threshold = -ndtri(_FALSE_SHARE * min(len(z) / pairs, 1) / 2)
+        ends = _mean_with_tail(abs(z), np.minimum(abs(z), threshold), tail), abs(z) - ndtri(tail)
+        signs = np.where(z < 0, -1, 1)
+        lower[unsure], upper[unsure] = np.sort(np.tanh(signs * np.array(ends) / roots), axis=0)
     return {"partial_correlation": estimates, "lower": lower, "upper": upper}
-
-
-def _threshold(sizes: Floats, variables: int) -> float:
-    return float(sizes.min())
 
 
 def _mean_with_tail(z: Floats, threshold: Floats, tail: float) -> Floats:

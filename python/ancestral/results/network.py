@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, triu
 from scipy.sparse.csgraph import connected_components
 
 from .._core import centrality
@@ -22,6 +22,8 @@ CENTRALITIES = ("degree", "strength", "expected_influence", "closeness", "betwee
 _PATH_WORK, _LEAST_SOURCES = 5e7, 100
 # Leiden's restarts times the edges.
 _LEIDEN_WORK, _MOST_RESTARTS = 100_000, 20
+# An edge keeps at least this share of its size as its affinity.
+_LEAST_AFFINITY, _STEPS_AT_ONCE = 0.05, 2_000_000
 _DAMPING, _PAGERANK_STEPS = 0.85, 150
 
 
@@ -44,7 +46,7 @@ class Network:
         self._sizes = abs(self._signed)
 
     def modules(self, resolution: float = 1) -> NDArray[np.int64]:
-        """Leiden's communities by the weights' sizes, numbered from 1, largest first; 0 without an edge."""
+        """Leiden's communities by `_affinities`, numbered from 1, largest first; 0 without an edge."""
         from graspologic_native import leiden_csr
 
         if not (isinstance(resolution, Real) and 0 < resolution < np.inf):
@@ -52,7 +54,7 @@ class Network:
         modules = np.zeros(len(self._rank), np.int64)
         joined = np.flatnonzero(np.diff(self._sizes.indptr))
         if joined.size:
-            matrix = self._sizes[joined][:, joined]
+            matrix = self._affinities()[joined][:, joined]
             arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
             restarts = int(np.clip(2 * _LEIDEN_WORK / matrix.nnz, 1, _MOST_RESTARTS))
             _, found = interruptible(
@@ -61,6 +63,25 @@ class Network:
             )
             modules[joined] = _numbered_by_size([found[v] for v in range(len(joined))])
         return modules[self._rank]
+
+    def _affinities(self) -> Any:
+        """Each edge's size, raised where common neighbors bear its sign out and lowered where they do not.
+
+        With weights P, the paths of one and two steps add up to the correlation P + P². The affinity is the
+        geometric mean of that and P. Changing a variable's sign changes no affinity, so reversed items stay
+        with their scale; but the weak edges that only make up for others no longer tie modules together.
+        """
+        signed, edges = self._signed, triu(self._signed, format="coo")
+        degrees = np.diff(signed.indptr)
+        fewer = np.where(degrees[edges.row] <= degrees[edges.col], edges.row, edges.col)
+        other = edges.row + edges.col - fewer
+        two_steps = np.zeros(edges.nnz)
+        for some in np.array_split(np.arange(edges.nnz), 1 + degrees[fewer].sum() // _STEPS_AT_ONCE):
+            steps = signed[fewer[some]].tocoo()
+            products = steps.data * signed[other[some][steps.row], steps.col]
+            two_steps[some] = np.bincount(steps.row, products, len(some))
+        edges.data = abs(edges.data) * np.sqrt(np.maximum(1 + two_steps / edges.data, _LEAST_AFFINITY**2))
+        return csr_array(edges + edges.T)
 
     def centralities(self, job: Job) -> dict[str, NDArray[Any]]:
         """Each of `CENTRALITIES`, for every vertex."""

@@ -1,0 +1,72 @@
+"""`difference`: planted changes, random halves, and its time beside one `recover`."""
+
+import sys
+import time
+
+import numpy as np
+
+import ancestral as an
+
+KINDS = ("removed", "reversed", "added")
+
+
+def planted(p, n, changes, kinds, seed, sizes=(0.35, 0.5)):
+    """Two samples of a sparse network of which `changes` pairs differ, each at variables of its own."""
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(p)
+    changed = order[: 2 * changes].reshape(-1, 2)
+    shared = np.zeros((p, p))
+    for v in range(1, p):  # a tree whose edges leave room for a changed one at every variable
+        shared[v, rng.integers(max(v - 3, 0), v)] = rng.uniform(0.2, 0.35) * rng.choice([-1, 1])
+    shared += shared.T
+    shared[changed[:, 0], changed[:, 1]] = shared[changed[:, 1], changed[:, 0]] = 0
+    room = np.where(np.isin(np.arange(p), changed), 0.45, 0.95) / np.maximum(abs(shared).sum(axis=1), 1e-9)
+    shared *= np.minimum(1, np.minimum.outer(room, room))
+    first, second = shared.copy(), shared.copy()
+    for (a, b), kind in zip(changed, np.resize(kinds, changes), strict=True):
+        size = rng.uniform(*sizes) * rng.choice([-1, 1])
+        before, after = {"removed": (size, 0), "reversed": (size, -size), "added": (0, size)}[kind]
+        first[a, b] = first[b, a] = before
+        second[a, b] = second[b, a] = after
+    samples = [
+        np.linalg.solve(np.linalg.cholesky(np.eye(p) - partial).T, rng.standard_normal((p, n))).T
+        for partial in (first, second)
+    ]
+    return *samples, {frozenset(pair) for pair in changed.tolist()}
+
+
+def scored(result, truth):
+    """F1, and the share of false pairs."""
+    found = {frozenset((a, b)) for a, _, b in result.graph.edges}
+    return 2 * len(found & truth) / (len(found) + len(truth)), len(found - truth) / max(len(found), 1)
+
+
+def accuracy(seeds):
+    print("| 20 changes among 600 variables, 200 rows a side | F1 | False share |\n|---|---|---|")
+    for kinds in KINDS, ["removed"], ["reversed"]:
+        cases = (planted(600, 200, 20, kinds, seed) for seed in seeds)
+        f1, false = np.mean([scored(an.difference(*samples), truth) for *samples, truth in cases], axis=0)
+        print(f"| {', '.join(kinds)} | {f1:.2f} | {false:.2f} |", flush=True)
+    alike = [an.difference(*planted(200, 200, 0, KINDS, seed)[:2]) for seed in range(100, 140)]
+    print(
+        f"\nOf {len(alike)} pairs of like samples, {sum(r.graph.edge_count > 0 for r in alike)} have an edge"
+    )
+
+
+def speed():
+    first, second, _ = planted(4000, 1000, 20, KINDS, 0)
+    times = []
+    for work in lambda: an.recover(np.vstack([first, second])), lambda: an.difference(first, second):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    print(
+        f"2,000 x 4,000: recover {times[0]:.1f} s, difference {times[1]:.1f} s, {times[1] / times[0]:.1f} times"
+    )
+
+
+if __name__ == "__main__":
+    if "speed" not in sys.argv[1:]:
+        accuracy(range(100, 105))
+    if "accuracy" not in sys.argv[1:]:
+        speed()

@@ -1,0 +1,219 @@
+import multiprocessing
+import pickle
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import ancestral as an
+from ancestral.networks.differences.permutations import permutations_of
+from ancestral.networks.differences.scan import Candidates, Prior, Scan
+from differences import KINDS, planted, scored
+
+FIRST, SECOND, TRUTH = planted(30, 400, 3, KINDS, 0)
+
+
+def pairs(result):
+    return {frozenset((a, b)) for a, _, b in result.graph.edges}
+
+
+def test_twenty_changes_among_600_variables():
+    first, second, truth = planted(600, 200, 20, KINDS, 0)
+    found = an.difference(first, second)
+    assert scored(found, truth)[0] > 0.8
+    assert found.p_value == 1 / 200
+
+
+def test_the_table_has_the_partial_correlation_on_each_side():
+    found = an.difference(FIRST, SECOND, 0.01)
+    assert pairs(found) == TRUTH
+    table = found.table()
+    for column, rows in ("first", FIRST), ("second", SECOND):
+        inverse = np.linalg.inv(np.cov(rows.T))
+        partial = -inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
+        np.testing.assert_allclose(table[column], partial[table["source"], table["target"]], atol=0.06)
+    np.testing.assert_allclose(table["difference"], table["second"] - table["first"], equal_nan=False)
+    assert found.variables()["strength"].sum() == pytest.approx(2 * table["difference"].abs().sum())
+    assert "400 and 400 rows: 3 edges" in pickle.loads(pickle.dumps(found)).summary()
+
+
+def test_like_samples_give_uniform_p_values():
+    results = [
+        an.difference(*planted(12, 60, 0, KINDS, seed)[:2], 0.1, permutations=39) for seed in range(80)
+    ]
+    assert 0.4 < np.mean([result.p_value for result in results]) < 0.65
+    assert sum(bool(result.graph.edges) for result in results) <= 13
+
+
+def test_means_and_scales_are_no_difference():
+    first, second, _ = planted(30, 400, 0, KINDS, 1)
+    rng = np.random.default_rng(0)
+    found = an.difference(first, second * rng.uniform(0.4, 2.5, 30) + rng.normal(0, 1, 30))
+    assert found.graph.edges == ()
+    assert found.p_value > 0.05
+
+
+def test_many_small_changes_show_in_the_p_value_alone():
+    rng = np.random.default_rng(0)
+    first, second = rng.standard_normal((2, 200, 200))
+    first[:, 100:] += 0.5 * first[:, :100]
+    second[:, 100:] += 0.63 * second[:, :100]
+    found = an.difference(first, second, factors=0)
+    assert found.p_value <= 0.01
+    assert len(found.graph.edges) < 10
+
+
+def subjects(count, rng, slope=0.0):
+    """Each subject has a dependence of its own between the first two variables."""
+    rows = rng.standard_normal((count, 40, 4))
+    rows[..., 1] += rng.normal(slope, 0.8, (count, 1)) * rows[..., 0]
+    return rows
+
+
+def test_groups_are_permuted_whole():
+    def share_rejected(**options):
+        cases = (subjects(20, np.random.default_rng(seed)).reshape(2, -1, 4) for seed in range(25))
+        return np.mean([an.difference(*case, permutations=39, **options).p_value <= 0.05 for case in cases])
+
+    assert share_rejected(groups=np.arange(800) // 40) <= 0.16
+    assert share_rejected(rows="independent") > 0.3
+
+
+def test_subjects_on_both_sides_are_their_own_controls():
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((2, 12, 100, 4))
+    slopes = rng.normal(0, 0.8, (12, 1)) + np.array([0, 0.4])[:, None, None]
+    rows[..., 1] += slopes * rows[..., 0]
+    before, after = (
+        pd.DataFrame(side.reshape(-1, 4)).assign(subject=np.arange(1200) // 100) for side in rows
+    )
+    assert pairs(an.difference(before, after, groups="subject")) == {frozenset((0, 1))}
+    strangers = before["subject"], after["subject"] + 12
+    assert an.difference(before.iloc[:, :4], after.iloc[:, :4], groups=strangers).p_value > 0.05
+
+
+def test_too_few_groups_are_said_to_be():
+    with pytest.warns(an.DataWarning, match="only 6 ways"):
+        found = an.difference(FIRST, SECOND, groups=np.arange(800) // 200)
+    assert found.graph.edges == ()
+    assert found.p_value > 0.1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_arrangements_keep_groups_whole_and_pairs_apart(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(60 * seed + 20, size=700)
+    is_second = np.where(groups % 3 == 0, rng.random(700) < 0.5, groups % 3 == 1)
+    drawn = permutations_of(is_second, groups, 30, seed)
+    weights = drawn.contrasts[:, drawn.bundles]
+    np.testing.assert_array_equal(weights[0] > 0, is_second)
+    np.testing.assert_allclose(
+        [weights.sum(axis=1), (weights**2).sum(axis=1)], [[0] * 31, [1] * 31], atol=1e-12
+    )
+    moved = pd.DataFrame(((weights > 0) != is_second).T)
+    assert (moved.groupby(groups).nunique() == 1).all(axis=None)
+    assert len(moved.T.drop_duplicates()) > 25
+
+
+def test_the_scan_by_tiles_equals_the_definition():
+    rng = np.random.default_rng(0)
+    rows = rng.standard_t(5, (140, 60))
+    rows /= np.sqrt((rows**2).mean(axis=1, keepdims=True))
+    contrasts, prior = (
+        permutations_of(np.arange(20) >= 8, np.arange(20), 9, 0).contrasts / 3**0.5,
+        Prior(0.1, 30, 0.6),
+    )
+    scan = Scan(rows, np.arange(0, 60, 3), contrasts, 1, prior)
+    found = Candidates.joined([scan(index) for index in range(len(scan))])
+    a, b = np.triu_indices(140, 1)
+    products = rows[a] * rows[b]
+    c = products.mean(axis=1, keepdims=True)
+    u = np.where(abs(c) > 0.1, c, 0) * (rows[a] ** 2 + rows[b] ** 2) / 2 - products
+    changes = contrasts.repeat(3, axis=1) @ u.T / u.std(axis=1)
+    pooled = -c[:, 0] * np.sqrt(60 / np.maximum((products**2).mean(axis=1), 1))
+    scores, is_candidate = prior.score(pooled, changes), abs(changes) > prior.least_change(pooled)
+    expected = dict(
+        zip(zip(a[is_candidate[0]], b[is_candidate[0]], strict=True), scores[0, is_candidate[0]], strict=True)
+    )
+    assert len(scan) == 3 and len(expected) > 50
+    assert dict(zip(zip(found.a, found.b, strict=True), found.scores, strict=True)) == pytest.approx(expected)
+    np.testing.assert_allclose(np.sort(found.null_scores), np.sort(scores[1:][is_candidate[1:]]))
+
+
+@pytest.mark.parametrize(
+    "make", [ThreadPoolExecutor, lambda n: ProcessPoolExecutor(n, multiprocessing.get_context("spawn"))]
+)
+def test_executors_change_nothing(make):
+    first, second, _ = planted(140, 200, 5, KINDS, 0)
+    with make(2) as executor:
+        found = an.difference(first, second, executor=executor)
+    assert len(found.table()) >= 3
+    assert found.table().equals(an.difference(first, second).table())
+
+
+def test_containers_and_the_order_of_columns_change_nothing():
+    expected = an.difference(FIRST, SECOND)
+    assert an.difference(sparse.csr_array(FIRST), SECOND).graph == expected.graph
+    turned = an.difference(
+        pd.DataFrame(FIRST).iloc[:, ::-1], pd.DataFrame(SECOND).sample(frac=1, axis=1, random_state=0)
+    )
+    assert turned.graph == expected.graph
+    np.testing.assert_allclose(np.sort(turned.table()["score"]), np.sort(expected.table()["score"]))
+
+
+def test_a_covariate_that_acts_on_one_side_is_adjusted_for():
+    rng = np.random.default_rng(0)
+    first, second = (pd.DataFrame(rows).assign(batch="x") for rows in rng.standard_normal((2, 300, 5)))
+    second.loc[::2, "batch"] = "y"
+    second.loc[::2, [0, 1]] += 2
+    assert pairs(an.difference(first.iloc[:, :5], second.iloc[:, :5])) == {frozenset((0, 1))}
+    assert pairs(an.difference(first, second, covariates="batch")) == set()
+
+
+def test_levels_are_matched_by_name():
+    rng = np.random.default_rng(0)
+    frames = [
+        pd.DataFrame({"x": x, "y": rng.normal(size=300), "z": x + rng.normal(size=300) > 0})
+        for x in rng.normal(size=(2, 300))
+    ]
+    first, second = (
+        frame.assign(z=frame["z"].map({True: "yes", False: "no"}).astype("category")) for frame in frames
+    )
+    assert (
+        an.difference(first, second.assign(z=second["z"].cat.reorder_categories(["yes", "no"]))).p_value
+        > 0.05
+    )
+
+
+def test_a_column_that_varies_on_one_side_only_is_not_compared():
+    with pytest.warns(an.DataWarning, match="one side only are not compared: 30"):
+        found = an.difference(
+            np.column_stack([FIRST, np.zeros(400)]), np.column_stack([SECOND, FIRST[:, 0]]), 0.01
+        )
+    assert pairs(found) == TRUTH
+
+
+@pytest.mark.parametrize(
+    ("second", "options", "cause"),
+    [
+        (SECOND[:, :29], {}, "only one has 29"),
+        (SECOND[:5], {}, "second has 5"),
+        (an.Covariance(np.eye(30), n=50), {}, "the rows themselves"),
+        (SECOND, {"fdr": 0.001}, "999 permutations"),
+        (SECOND, {"fdr": 2}, "fdr"),
+        (SECOND, {"seed": None}, "seed"),
+        (SECOND, {"groups": np.arange(400)}, "give a pair"),
+        (SECOND, {"executor": 4}, "executor"),
+        (SECOND, {"test": "categorical"}, "correlations"),
+    ],
+)
+def test_bad_input_names_the_cause(second, options, cause):
+    with pytest.raises(an.DataError, match=cause):
+        an.difference(FIRST, second, **options)
+
+
+def test_halves_of_real_data_do_not_differ(shared):
+    answers = an.read_data(shared / "data/studies/bfi.csv.gz").sample(frac=1, random_state=0)
+    assert an.difference(answers[:1400], answers[1400:]).graph.edges == ()
