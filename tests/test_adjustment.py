@@ -1,6 +1,7 @@
 import json
 from itertools import permutations
 
+import numpy as np
 import pytest
 
 import ancestral as an
@@ -86,3 +87,85 @@ def test_the_kind_decides_what_an_arrow_rules_out():
 def test_what_the_criterion_does_not_cover_is_refused(edges, given, message):
     with pytest.raises(an.GraphError, match=message):
         an.Graph(edges).is_adjustment_set("x", "y", given)
+
+
+def causal_cases(count):
+    """A graph of each kind, the DAG with latent vertices that it stands for, and a cause with an outcome."""
+    for rng, dag, hidden in random_cases(count, (5, 8), undirected=False, bidirected=False):
+        latent = hidden["latent"][:2]
+        whole, partial = built(dag), built(dag, latent=latent)
+        x, y = sorted(rng.sample(an.Oracle(partial).names, 2), key=lambda v: len(whole.ancestors(v)))
+        for graph in whole, whole.to_cpdag(), partial, partial.to_mag(), partial.to_pag():
+            yield graph, whole, x, y
+
+
+def valid_sets(graph, x, y):
+    candidates = plain.subsets(set(an.Oracle(graph).names) - {x, y})
+    return [frozenset(given) for given in candidates if graph.is_adjustment_set(x, y, given)]
+
+
+def random_model(dag):
+    """The covariance and the total effects [outcome, cause] of random coefficients."""
+    rng, slopes = np.random.default_rng(0), np.zeros((len(dag.nodes),) * 2)
+    for a, _, b in dag.edges:
+        slopes[b, a] = rng.uniform(0.3, 1) * rng.choice([-1, 1])
+    effects = np.linalg.inv(np.eye(len(slopes)) - slopes)
+    return effects @ effects.T, effects
+
+
+def partial_covariance(covariance, given):
+    given = sorted(given)
+    return covariance - covariance[:, given] @ np.linalg.solve(
+        covariance[np.ix_(given, given)], covariance[given]
+    )
+
+
+def test_all_minimal_sets():
+    most = 0
+    for graph, _, x, y in causal_cases(300):
+        valid, found = valid_sets(graph, x, y), graph.adjustment_sets(x, y)
+        assert {*found} == {given for given in valid if not any(other < given for other in valid)}
+        assert [*map(len, found)] == sorted(map(len, {*found}))
+        most = max(most, len(found))
+    assert most >= 3
+
+
+def test_too_many_minimal_sets_are_refused():
+    graph = an.Graph(", ".join(f"x <- a{i} -> b{i} -> y" for i in range(6)))
+    assert len(graph.adjustment_sets("x", "y")) == 64
+    with pytest.raises(an.GraphError, match="more than 63"):
+        graph.adjustment_sets("x", "y", limit=63)
+
+
+def test_the_optimal_set_has_the_least_variance():
+    compared = 0
+    for graph, dag, x, y in causal_cases(150):
+        valid, best = valid_sets(graph, x, y), graph.optimal_adjustment_set(x, y)
+        assert best in (valid or [None])
+        if graph.kind in ("mag", "pag") or graph.latent:
+            valid = [given for given in valid if given <= graph.ancestors([x, y])]
+        covariance, _ = random_model(dag)
+
+        def variance(given, covariance=covariance, x=x, y=y):
+            return (
+                partial_covariance(covariance, {*given, x})[y, y]
+                / partial_covariance(covariance, given)[x, x]
+            )
+
+        if valid and y in dag.descendants(x):
+            assert variance(best) <= min(map(variance, valid)) * (1 + 1e-9)
+            compared += 1
+    assert compared > 100
+
+
+def test_instruments_give_the_effect():
+    needed = 0
+    for graph, dag, x, y in causal_cases(400):
+        covariance, effects = random_model(dag)
+        for z, given in graph.instruments(x, y).items():
+            rest = partial_covariance(covariance, given)
+            assert rest[z, y] / rest[z, x] == pytest.approx(effects[y, x], abs=1e-7)
+            assert not graph.latent & {z, *given}
+            needed += graph.adjustment_set(x, y) is None
+    assert needed > 0
+    assert not an.Graph("z -> x -> y, z -> y, u -> x, u -> y", latent="u").instruments("x", "y")

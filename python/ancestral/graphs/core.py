@@ -55,6 +55,11 @@ def to_core(graph: Graph) -> calculus.NativeGraph:
     return graph._native
 
 
+def to_core_with_circles(graph: Graph) -> calculus.NativeGraph:
+    """The same, but with ``o-o`` for each open edge of a CPDAG."""
+    return graph._open_marks
+
+
 def from_core(nodes: Iterable[Label], graph: calculus.NativeGraph, kind: str | None) -> Graph:
     """A graph that `_core` returned, with a distinct label for each vertex."""
     return Graph._from_native(nodes, graph, kind)

@@ -1,10 +1,14 @@
 """The relations among a graph's vertices."""
 
+from functools import cached_property
+
+from .._core import calculus
 from ..labels import Label
-from .structure import Structure, Vertices
+from .structure import Vertices, vertices_of
+from .transforms import Transforms
 
 
-class Relations(Structure):
+class Relations(Transforms):
     """Each relation takes one vertex or several. In a PAG it follows only the marks that are shown."""
 
     def parents(self, v: Vertices) -> frozenset[Label]:
@@ -34,6 +38,18 @@ class Relations(Structure):
     def descendants(self, v: Vertices) -> frozenset[Label]:
         """v itself, and every u with a directed path from v."""
         return self._labeled.reached(v, "child")
+
+    def possible_ancestors(self, v: Vertices) -> frozenset[Label]:
+        """v itself, and every u with a path to v that is directed in some reading of the open marks."""
+        return self._with_circles.reached(v, "possible parent")
+
+    def possible_descendants(self, v: Vertices) -> frozenset[Label]:
+        """v itself, and every u with such a path from v."""
+        return self._with_circles.reached(v, "possible child")
+
+    @cached_property
+    def _with_circles(self) -> calculus.Labeled:
+        return calculus.Labeled(self._open_marks, self._nodes, vertices_of)
 
     def anterior(self, v: Vertices) -> frozenset[Label]:
         """v itself, and every u with a path to v whose edges are undirected or point towards v."""

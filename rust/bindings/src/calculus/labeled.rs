@@ -1,4 +1,5 @@
-//! A graph with its labels, for questions so short that looking labels up in Python would be most of the work.
+//! A graph with its labels, for questions so short that looking labels up in Python would be most of the
+//! work.
 
 use ancestral_core::Vertex;
 use ancestral_core::graph::Link;
@@ -99,6 +100,7 @@ fn relation_named(name: &str) -> fn(Link) -> bool {
         "spouse" => Link::is_spouse,
         "neighbor" => Link::is_neighbor,
         "anterior" => Link::is_anterior,
+        "possible parent" => Link::is_possible_parent,
         "possible child" => Link::is_possible_child,
         _ => |_| true,
     }

@@ -4,7 +4,7 @@ use ancestral_core::Vertex;
 use ancestral_core::separation::{self, Adjustment, Hidden, Separators};
 use pyo3::prelude::*;
 
-use super::{NativeGraph, run};
+use super::{NativeGraph, SMALL, run};
 use crate::runtime::Job;
 
 type Set = Vec<Vertex>;
@@ -78,6 +78,49 @@ fn adjustment_set(effect: Effect, smallest: bool, job: Job) -> PyResult<Option<S
     })
 }
 
+#[pyfunction]
+fn adjustment_sets(effect: Effect, limit: usize, job: Job) -> PyResult<Option<Vec<Set>>> {
+    job.run(|control| {
+        effect.adjustment().map_or(Ok(Some(Vec::new())), |adjustment| adjustment.all_minimal(limit, control))
+    })
+}
+
+#[pyfunction]
+fn optimal_adjustment_set(py: Python<'_>, effect: Effect) -> Option<Set> {
+    py.detach(|| effect.adjustment()?.optimal())
+}
+
+#[pyfunction]
+fn instruments(effect: Effect, job: Job) -> PyResult<Vec<(Vertex, Set)>> {
+    run(&effect.0.get().graph, &job, |control| {
+        effect.adjustment().map_or(Ok(Vec::new()), |adjustment| adjustment.instruments(control))
+    })
+}
+
+/// For each class, given with a member, whether it identifies the effect, and its readings.
+#[pyfunction]
+fn possible_effects(
+    classes: Vec<(Py<NativeGraph>, Py<NativeGraph>)>,
+    unconfounded: bool,
+    x: Vertex,
+    y: Vertex,
+    job: Job,
+) -> PyResult<Vec<(bool, Vec<Option<Set>>)>> {
+    job.run_unless(job.labels.len()? <= SMALL, |control| {
+        let one = |(class, member): &(Py<NativeGraph>, Py<NativeGraph>)| {
+            let (class, member) = (&class.get().graph, &member.get().graph);
+            let found = separation::possible_effects(class, member, unconfounded, x, y, control)?;
+            control.check().map(|()| (found.is_identified, found.readings))
+        };
+        classes.iter().map(one).collect()
+    })
+}
+
+#[pyfunction]
+fn other_causes(py: Python<'_>, native: &NativeGraph, x: Vertex, y: Vertex) -> Set {
+    py.detach(|| separation::other_causes(&native.graph, x, y))
+}
+
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(connecting_path, module)?)?;
     module.add_function(wrap_pyfunction!(inducing_path, module)?)?;
@@ -85,5 +128,10 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(independences, module)?)?;
     module.add_function(wrap_pyfunction!(is_visible, module)?)?;
     module.add_function(wrap_pyfunction!(is_adjustment_set, module)?)?;
+    module.add_function(wrap_pyfunction!(adjustment_sets, module)?)?;
+    module.add_function(wrap_pyfunction!(optimal_adjustment_set, module)?)?;
+    module.add_function(wrap_pyfunction!(instruments, module)?)?;
+    module.add_function(wrap_pyfunction!(possible_effects, module)?)?;
+    module.add_function(wrap_pyfunction!(other_causes, module)?)?;
     module.add_function(wrap_pyfunction!(adjustment_set, module)?)
 }

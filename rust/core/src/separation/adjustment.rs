@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 
 use super::{Hidden, Separators, collider_path_into, connecting_path};
-use crate::graph::{Graph, Link};
+use crate::graph::{Graph, Link, Mark};
 use crate::{Control, Result, Vertex};
 
 /// Whether `a -> b` is an edge of the MAG or PAG that no hidden common cause can lie behind.
@@ -11,12 +11,20 @@ pub fn is_visible(graph: &Graph, a: Vertex, b: Vertex) -> bool {
     graph.link(a, b).is_some_and(Link::is_child) && collider_path_into(graph, &[a], b).is_some()
 }
 
+/// The vertices with an arrowhead at `x`, and their ancestors. Where knowledge has added marks to a class, a
+/// path of circles can lead from `x` to one of them.
+pub(super) fn surely_not_descendants(graph: &Graph, x: Vertex) -> FixedBitSet {
+    graph.ancestors(graph.linked(x, |link| link.near == Mark::Arrow))
+}
+
 /// What adjusting for the effect of `x` on `y` demands of a set.
 pub struct Adjustment<'a> {
     x: &'a [Vertex],
     y: &'a [Vertex],
     hidden: Hidden<'a>,
-    /// `x`, `y`, and the possible descendants of the vertices after `x` on its possibly directed paths to `y`.
+    member: &'a Graph,
+    /// `x`, `y`, and the possible descendants of the vertices after `x` on its possibly directed paths to
+    /// `y`.
     forbidden: FixedBitSet,
     /// The graph without the first edges of those paths. A valid set separates `x` from `y` in it.
     back_doors: Graph,
@@ -24,17 +32,21 @@ pub struct Adjustment<'a> {
 
 impl<'a> Adjustment<'a> {
     /// `member` is `graph` with its circles filled in, and `x` and `y` are disjoint. Paths to `y` must start
-    /// with arrows, and with visible ones unless arrows are `unconfounded`, as in a DAG or CPDAG. `None` if it is plain that no set will do.
+    /// with arrows, and with visible ones unless arrows are `unconfounded`, as in a DAG or CPDAG. `None` if
+    /// it is plain that no set will do.
     pub fn new(
         graph: &Graph,
-        member: &Graph,
+        member: &'a Graph,
         unconfounded: bool,
         x: &'a [Vertex],
         y: &'a [Vertex],
         hidden: Hidden<'a>,
     ) -> Option<Self> {
         let causes = graph.set_of(x.iter().copied());
-        let leading = graph.reach(y.iter().copied(), |link| link.is_possible_parent() && !causes[link.to]);
+        let earlier = if let &[only] = x { surely_not_descendants(graph, only) } else { graph.set_of([]) };
+        let leading = graph.reach(y.iter().copied().filter(|&v| !earlier[v]), |link| {
+            link.is_possible_parent() && !causes[link.to] && !earlier[link.to]
+        });
         let first_steps = |a: Vertex| graph.linked(a, |link| link.is_possible_child() && leading[link.to]);
         let first_edges: Vec<(Vertex, Vertex)> =
             causes.ones().flat_map(|a| first_steps(a).map(move |b| (a, b))).collect();
@@ -42,14 +54,16 @@ impl<'a> Adjustment<'a> {
             true => graph.link(a, b).is_some_and(Link::is_child),
             false => is_visible(graph, a, b),
         });
-        let mut forbidden = graph.reach(first_edges.iter().map(|edge| edge.1), Link::is_possible_child);
+        let mut forbidden = graph.reach(first_edges.iter().map(|edge| edge.1), |link| {
+            link.is_possible_child() && !earlier[link.to]
+        });
         forbidden.extend(x.iter().chain(y).copied());
         if !amenable || hidden.selected.iter().any(|&v| forbidden[v]) {
             return None;
         }
         let is_first = |a: Vertex, link: Link| causes[a] && link.is_child() && leading[link.to];
         let back_doors = member.without(is_first);
-        Some(Self { x, y, hidden, forbidden, back_doors })
+        Some(Self { x, y, hidden, member, forbidden, back_doors })
     }
 
     pub fn accepts(&self, set: &[Vertex]) -> bool {
@@ -60,9 +74,46 @@ impl<'a> Adjustment<'a> {
 
     /// A minimal or a smallest valid set of observed vertices.
     pub fn find(&self, smallest: bool, control: &Control) -> Result<Option<Vec<Vertex>>> {
-        let barred = self.forbidden.ones().chain(self.hidden.latent.iter().copied());
         // Of the sets that would do, one near y gives the more precise estimate.
+        self.separators().find(self.y, self.x, smallest, control)
+    }
+
+    /// Every minimal valid set of observed vertices; `None` if there are more than `limit`.
+    pub fn all_minimal(&self, limit: usize, control: &Control) -> Result<Option<Vec<Vec<Vertex>>>> {
+        self.separators().all_minimal(self.y, self.x, limit, control)
+    }
+
+    /// The valid set that lies nearest to `y`. Where nothing is hidden it is the parents of the causal paths,
+    /// whose estimate has the least variance (Henckel, Perković and Maathuis 2022).
+    pub fn optimal(&self) -> Option<Vec<Vertex>> {
+        // The ancestors of the causal paths count too, and the paths' first edges are missing from
+        // `back_doors`.
+        let ends = self.x.iter().chain(self.y).chain(self.hidden.selected).copied();
+        let set = self.separators().nearest(self.y, self.x, &self.member.anterior(ends), |_| true)?;
+        Some(set.ones().collect())
+    }
+
+    /// The observed instruments for a single `x`, each with a set given which it depends on `x` and is
+    /// separated from `y` in `back_doors`. If any set of ancestors will do, the separator nearest to `y` will
+    /// (van der Zander, Textor and Liśkiewicz 2015).
+    pub fn instruments(&self, control: &Control) -> Result<Vec<(Vertex, Vec<Vertex>)>> {
+        let mut unfit = self.member.descendants(self.x.iter().copied());
+        unfit.union_with(&self.forbidden);
+        unfit.extend(self.hidden.latent.iter().chain(self.hidden.selected).copied());
+        let (mut separators, mut found) = (self.separators(), Vec::new());
+        for z in unfit.zeroes() {
+            let Some(given) = separators.find(self.y, &[z], false, control)? else { continue };
+            let with_selected = [&given, self.hidden.selected].concat();
+            if connecting_path(self.member, &[z], self.x, &with_selected).is_some() {
+                found.push((z, given));
+            }
+            control.check()?;
+        }
+        Ok(found)
+    }
+
+    fn separators(&self) -> Separators<'_> {
+        let barred = self.forbidden.ones().chain(self.hidden.latent.iter().copied());
         Separators::new(&self.back_doors, barred, self.hidden.selected)
-            .find(self.y, self.x, smallest, control)
     }
 }

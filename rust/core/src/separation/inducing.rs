@@ -33,22 +33,29 @@ pub fn inducing_path(graph: &Graph, x: Vertex, y: Vertex, hidden: Hidden) -> Opt
 /// Fails unless the graph is ancestral and maximal: no inducing path joins vertices that are not adjacent.
 pub fn check_mag(graph: &Graph, control: &Control) -> Result<()> {
     graph.check_ancestral(control)?;
+    let Some(&(a, b)) = missing_edges(graph, control)?.first() else { return Ok(()) };
+    let path = inducing_path(graph, a, b, Hidden::default()).expect("the edge was induced");
+    let text = format!(
+        "the graph is not maximal: nothing separates {{0}} and {{{}}}, which the inducing path {{all}} \
+         joins; to_mag() adds the missing edge",
+        path.len() - 1
+    );
+    Err(Error::graph(text, path))
+}
+
+/// The pairs of an ancestral graph, lower vertex first, that an inducing path joins and no edge does.
+pub fn missing_edges(graph: &Graph, control: &Control) -> Result<Vec<(Vertex, Vertex)>> {
+    let mut missing = Vec::new();
     // The shortest such path has three bidirected edges.
-    if graph.vertices().filter(|&v| graph.spouses(v).nth(1).is_some()).nth(1).is_none() {
-        return Ok(());
+    if graph.vertices().filter(|&v| graph.spouses(v).nth(1).is_some()).nth(1).is_some() {
+        induced_edges(graph, Hidden::default(), control, |Edge { a, b, .. }| {
+            if !graph.adjacent(a, b) {
+                missing.push((a.min(b), a.max(b)));
+            }
+            Ok(())
+        })?;
     }
-    induced_edges(graph, Hidden::default(), control, |Edge { a, b, .. }| {
-        if graph.adjacent(a, b) {
-            return Ok(());
-        }
-        let path = inducing_path(graph, a.min(b), a.max(b), Hidden::default()).expect("the edge was induced");
-        let text = format!(
-            "the graph is not maximal: nothing separates {{0}} and {{{}}}, which the inducing path {{all}} \
-             joins; to_mag() adds the missing edge",
-            path.len() - 1
-        );
-        Err(Error::graph(text, path))
-    })
+    Ok(missing)
 }
 
 /// Calls `found` once for each pair of observed vertices that an inducing path joins. The edge has a tail at

@@ -4,6 +4,7 @@
 //! anteriors every collider can be taken as open.
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashSet;
 
 use super::walk::{Passage, Step, Walk};
 use crate::graph::{Cuts, Graph, Lineage, Link};
@@ -39,21 +40,60 @@ impl<'a> Separators<'a> {
         }
     }
 
+    /// Every minimal separator, each in order; `None` if there are more than `limit`.
+    ///
+    /// Each follows from one nearer to `x` by passing over one of its vertices (Kloks and Kratsch 1998).
+    pub fn all_minimal(
+        &mut self,
+        x: &[Vertex],
+        y: &[Vertex],
+        limit: usize,
+        control: &Control,
+    ) -> Result<Option<Vec<Vec<Vertex>>>> {
+        let (mut found, mut pending) = (FxHashSet::default(), vec![Vec::new()]);
+        while let Some(passed) = pending.pop() {
+            control.check()?;
+            let Some(set) = self.minimal_beyond(x, y, &passed) else { continue };
+            if !found.contains(&set) {
+                pending.extend(set.iter().map(|&v| [passed.as_slice(), &[v]].concat()));
+                found.insert(set);
+            }
+            if found.len() > limit {
+                return Ok(None);
+            }
+        }
+        Ok(Some(itertools::sorted(found).collect()))
+    }
+
     fn minimal(&mut self, x: &[Vertex], y: &[Vertex]) -> Option<Vec<Vertex>> {
+        self.minimal_beyond(x, y, &[])
+    }
+
+    /// The minimal separator nearest to `x` that has none of the vertices `passed`.
+    fn minimal_beyond(&mut self, x: &[Vertex], y: &[Vertex], passed: &[Vertex]) -> Option<Vec<Vertex>> {
+        let relevant = self.graph.anterior(x.iter().chain(y).copied().chain(self.selected.ones()));
+        let near_x = self.nearest(x, y, &relevant, |v| !passed.contains(&v))?;
+        Some(self.nearest(y, x, &relevant, |v| near_x[v])?.ones().collect())
+    }
+
+    /// The first usable vertices on the paths from `from` within `relevant`, a set that holds its own
+    /// anteriors. `None` if a path gets to `to` without meeting one.
+    pub(super) fn nearest(
+        &mut self,
+        from: &[Vertex],
+        to: &[Vertex],
+        relevant: &FixedBitSet,
+        usable: impl Fn(Vertex) -> bool,
+    ) -> Option<FixedBitSet> {
         let Self { graph, barred, selected, walk } = self;
-        let relevant = graph.anterior(x.iter().chain(y).copied().chain(selected.ones()));
-        let mut nearest = |from: &[Vertex], to: &[Vertex], usable: &dyn Fn(Vertex) -> bool| {
-            let (goal, mut met) = (graph.set_of(to.iter().copied()), graph.set_of([]));
-            let path = walk.run(from, |Step { vertex: v, .. }| {
-                let blocks = relevant[v] && !selected[v] && usable(v);
-                met.set(v, blocks);
-                let as_noncollider = relevant[v] && !selected[v] && !blocks;
-                (!goal[v]).then_some(Passage { as_collider: relevant[v], as_noncollider })
-            });
-            path.is_none().then_some(met)
-        };
-        let near_x = nearest(x, y, &|v| !barred[v])?;
-        Some(nearest(y, x, &|v| near_x[v])?.ones().collect())
+        let (goal, mut met) = (graph.set_of(to.iter().copied()), graph.set_of([]));
+        let path = walk.run(from, |Step { vertex: v, .. }| {
+            let blocks = relevant[v] && !selected[v] && !barred[v] && usable(v);
+            met.set(v, blocks);
+            let as_noncollider = relevant[v] && !selected[v] && !blocks;
+            (!goal[v]).then_some(Passage { as_collider: relevant[v], as_noncollider })
+        });
+        path.is_none().then_some(met)
     }
 
     fn smallest(&self, x: &[Vertex], y: &[Vertex], control: &Control) -> Result<Vec<Vertex>> {
@@ -61,7 +101,8 @@ impl<'a> Separators<'a> {
         let kept: Vec<Vertex> =
             graph.anterior(x.iter().chain(y).copied().chain(selected.ones())).ones().collect();
         let (part, count) = (graph.subgraph(&kept), kept.len());
-        // Colliders connect a district and its parents pairwise. A hub for each district stands for that clique.
+        // Colliders connect a district and its parents pairwise. A hub for each district stands for that
+        // clique.
         let districts = part.component_numbers(Link::is_spouse);
         let (hub, source, sink) = (|v: Vertex| count + districts[v], 2 * count, 2 * count + 1);
         let mut edges = Vec::new();
