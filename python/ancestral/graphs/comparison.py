@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import GraphError, listing
+from ..labels import Label
 from .graph import Graph
 from .kinds import Kind
 from .marks import ARROW, TAIL
@@ -51,10 +52,10 @@ class Comparison:
 
     Attributes
     ----------
-    adjacencies, arrowheads, tails
+    adjacencies, arrowheads, tails : Score
         Each has ``precision``, ``recall`` and ``f1``. A mark is shared if it is at the same end of the
         same pair's edge.
-    shd
+    shd : int
         The structural Hamming distance: the number of pairs whose edge is missing, extra or different.
     """
 
@@ -89,19 +90,80 @@ def compare(found: Graph, true: Graph) -> Comparison:
     Vertices are matched by label, and one graph may leave some out. Marks are compared as they stand, so
     compare a PAG with ``true.to_pag()``. A skeleton has no marks: against one, only adjacencies count.
 
+    Parameters
+    ----------
+    found, true : Graph
+        The graph to judge, and the one to judge it by.
+
+    Returns
+    -------
+    Comparison
+
+    See Also
+    --------
+    Graph.is_equivalent : Whether two graphs have the same separations.
+
     Examples
     --------
-    >>> compare(Graph("a -> b, b -> c"), Graph("a -> b, c -> b, c -> d"))
+    >>> import ancestral as an
+    >>> an.compare(an.Graph("a -> b, b -> c"), an.Graph("a -> b, c -> b, c -> d"))
     feature     precision recall    F1
     adjacencies     1.000  0.667 0.800
     arrowheads      0.500  0.333 0.400
     tails           0.500  0.333 0.400
     structural Hamming distance: 2
     """
+    match = _Match(found, true)
+    marks, true_marks, here = match.marks, match.true_marks, match.here
+
+    def score(mark: int) -> Score:
+        if not match.has_marks:
+            return Score(0, 0, 0)
+        features = marks == mark, true_marks == mark, match.agree & (marks[:, here] == mark)
+        return Score(*(int(np.count_nonzero(feature)) for feature in features))
+
+    adjacencies = Score(found.edge_count, true.edge_count, len(here))
+    distance = adjacencies.found + adjacencies.true - adjacencies.shared - int(match.is_same.sum())
+    return Comparison(adjacencies, score(ARROW), score(TAIL), distance)
+
+
+def edge_verdicts(found: Graph, true: Graph) -> dict[frozenset[Label], str]:
+    """For each pair with an edge in either graph: "right", "other marks", "false" or "missed"."""
+    match = _Match(found, true)
+    verdicts = np.full(found.edge_count, "false", dtype=object)
+    verdicts[match.here] = np.where(match.is_same, "right", "other marks")
+    pairs, true_pairs = ([frozenset((a, b)) for a, _, b in graph.edges] for graph in (found, true))
+    return dict.fromkeys(true_pairs, "missed") | dict(zip(pairs, verdicts.tolist(), strict=True))
+
+
+class _Match:
+    """The edges of two graphs, side by side.
+
+    Attributes
+    ----------
+    marks, true_marks
+        Each graph's marks: a row for each end, and a column for each edge.
+    here
+        The edges of the found graph whose pair has a true edge.
+    agree, is_same
+        For each of those, whether each mark is the true one, and whether the whole edge counts as right.
+    """
+
+    def __init__(self, found: Graph, true: Graph) -> None:
+        frame = _larger(found, true)
+        (pairs, self.marks), (true_pairs, self.true_marks) = _edges(found, frame), _edges(true, frame)
+        _, self.here, there = np.intersect1d(pairs, true_pairs, assume_unique=True, return_indices=True)
+        self.has_marks = Kind.SKELETON not in (found.kind, true.kind)
+        self.agree = self.marks[:, self.here] == self.true_marks[:, there]
+        self.is_same = self.agree.all(axis=0) | (not self.has_marks)
+
+
+def _larger(found: Graph, true: Graph) -> Graph:
+    """The graph that has all the vertices of the other."""
     for graph in found, true:
         if not isinstance(graph, Graph):
             raise GraphError(
-                f"compare takes two Graphs, not {type(graph).__name__}; for a result use its .graph"
+                f"only two Graphs can be compared, not a {type(graph).__name__}; for a result use its .graph"
             )
     smaller, larger = sorted((found, true), key=lambda graph: len(graph.nodes))
     if smaller.nodes != larger.nodes:
@@ -113,18 +175,7 @@ def compare(found: Graph, true: Graph) -> Comparison:
             raise GraphError(
                 f"one graph hides {listing(hidden)} and the other lacks them; use to_mag() or to_pag()"
             )
-    (pairs, marks), (true_pairs, true_marks) = _edges(found, larger), _edges(true, larger)
-    _, here, there = np.intersect1d(pairs, true_pairs, assume_unique=True, return_indices=True)
-    agree = marks[:, here] == true_marks[:, there]
-    marked = Kind.SKELETON not in (found.kind, true.kind)
-
-    def score(mark: int) -> Score:
-        features = marks == mark, true_marks == mark, agree & (marks[:, here] == mark)
-        return Score(*(int(np.count_nonzero(feature)) if marked else 0 for feature in features))
-
-    same = int(agree.all(axis=0).sum()) if marked else len(here)
-    distance = len(pairs) + len(true_pairs) - len(here) - same
-    return Comparison(Score(len(pairs), len(true_pairs), len(here)), score(ARROW), score(TAIL), distance)
+    return larger
 
 
 def _edges(graph: Graph, frame: Graph) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
