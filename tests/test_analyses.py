@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
 
 import ancestral as an
 from designs import covariance_of, hidden_dag, random_mag
@@ -192,32 +191,3 @@ def test_edge_exclusion_deviances_in_pieces_are_those_of_one_inverse(p):
 def test_the_saturated_model_needs_rows(method):
     with pytest.raises(an.DataError, match="more than 4 rows"):
         method(np.random.default_rng(0).standard_normal((4, 5)))
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_an_identified_effect_is_the_sum_over_directed_paths(seed):
-    dag = random_mag(9, seed, bidirected=0, undirected=0)
-    model = an.Model.random(dag, seed)
-    total, exact = (
-        np.linalg.inv(np.eye(9) - model.coefficients.to_numpy()),
-        an.Covariance(model.covariance, n=math.inf),
-    )
-    hidden = an.Graph(dag.edges, dag.nodes, latent=[1])
-    for graph in an.Graph(dag.edges, dag.nodes), hidden, hidden.to_mag(), hidden.to_pag():
-        for x in {*graph.nodes} - graph.latent:
-            for y in {*graph.nodes} - graph.latent - {x}:
-                found = an.effect(graph, exact, x, y)
-                assert found.identified or graph.latent or graph.kind != "dag"
-                assert found.estimate == pytest.approx(
-                    total[y, x] if found.identified else math.nan, abs=1e-9, nan_ok=True
-                )
-
-
-def test_effect_has_the_interval_of_a_regression():
-    rows = an.Model.random(an.Graph("x -> y")).sample(12)
-    found, line = an.effect(an.Graph("x -> y"), rows, "x", "y", level=0.9), stats.linregress(rows.x, rows.y)
-    assert (found.estimate, found.standard_error, found.p_value) == pytest.approx(
-        (line.slope, line.stderr, line.pvalue)
-    )
-    assert found.interval == pytest.approx(stats.t.interval(0.9, 10, line.slope, line.stderr))
-    assert "not identified" in an.effect(an.Graph("x -> y", kind="mag"), rows, "x", "y").summary()

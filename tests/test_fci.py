@@ -9,7 +9,7 @@ import pytest
 
 import ancestral as an
 from baseline import graphs as plain
-from graph_cases import built, marks, random_cases, random_mags
+from graph_cases import EFFORT, built, marks, random_cases, random_mags
 from simulate import dag_rows, pairs_of
 
 # Only {b, d, f} separates a from e, and f is adjacent to neither.
@@ -155,12 +155,94 @@ def test_the_result_holds_its_evidence_and_pickles():
         )
 
 
-def test_the_result_says_whether_it_is_a_pag():
-    results = [an.fci(frame(12, 100, seed), 0.1) for seed in range(20)]
-    assert {found.is_legal for found in results} == {True, False}
-    for found in results:
-        assert found.is_legal == found.graph.is_pag()
-        assert found.is_legal or ("'v" in found.why_illegal and found.why_illegal in found.summary())
+def noisy_cases(count):
+    """Few rows and a high level, so that the tests contradict each other."""
+    for seed in range(count * EFFORT):
+        rng = np.random.default_rng(seed)
+        p = int(rng.integers(6, 16))
+        mixing = np.eye(p) + rng.normal(0, 0.7, (p, p)) * (rng.random((p, p)) < 2 / p)
+        yield rng, rng.standard_normal((int(rng.integers(60, 400)), p)) @ mixing
+
+
+@pytest.mark.parametrize("method", [an.fci, an.rfci])
+@pytest.mark.parametrize("selection", [True, False])
+def test_the_graph_is_a_legal_pag_on_the_same_adjacencies(method, selection):
+    mended = 0
+    for rng, rows in noisy_cases(150):
+        colliders = str(rng.choice(["majority", "conservative", "first"]))
+        found = method(rows, 0.1, colliders=colliders, selection=selection, test="pearson", factors=0)
+        assert found.graph.is_pag() and found.is_legal
+        assert adjacencies(found.graph) == adjacencies(found.raw_graph)
+        assert selection or not any("--" in symbol for _, symbol, _ in found.graph.edges)
+        if found.raw_graph.is_pag() and selection:
+            assert found.graph == found.raw_graph and not found.given_up
+        assert ("raw_graph" in found.summary()) == (found.graph != found.raw_graph)
+        mended += found.graph != found.raw_graph
+    assert mended > 30
+
+
+def test_the_least_supported_verdict_is_given_up():
+    """Two colliders at b would make a third of (a, b, d), which the tests deny."""
+    # Without selection no MAG has these separations, so the rules' graph cannot stand as it is.
+    ring = an.Graph("w -- x -- y -- z -- w")
+
+    def learned(fall_for_d_and_e):
+        def test(x, y, given):
+            pair = {x, y}
+            if pair & {*ring.nodes}:
+                return float(not pair <= {*ring.nodes} or ring.m_separated(x, y, {*given} & {*ring.nodes}))
+            if "b" in pair:
+                return 0.0
+            if pair == {"a", "d"}:
+                return 0.5 if "b" in given else 1e-9
+            falls = {frozenset("ac"): 1e-20, frozenset("de"): fall_for_d_and_e}
+            if frozenset(pair) in falls:
+                return falls[frozenset(pair)] if "b" in given else 0.5
+            return 0.5
+
+        return an.fci(pd.DataFrame(0.0, range(10), [*"abcdewxyz"]), test=test, selection=False)
+
+    weak, strong = learned(1e-3), learned(1e-15)
+    assert weak.given_up == (("d", "b", "e"),) and "d" in weak.graph.children("b")
+    assert not strong.given_up
+    assert strong.graph.subgraph([*"abcde"]) == an.Graph("a o-> b, c o-> b, d o-> b, e o-> b")
+
+
+def test_any_knowledge_leaves_a_mag_that_obeys_it():
+    for rng, rows in noisy_cases(150):
+        order = rng.permutation(rows.shape[1]).tolist()
+        knowledge = an.Knowledge(
+            tiers=[order[:2], order[2:4], order[4:6]],
+            causes=[(order[2], order[4])],
+            not_causes=[(order[3], order[5])],
+            exogenous=order[:1],
+            adjacent=[(order[0], order[5]), (order[2], order[3])],
+            not_adjacent=[(order[1], order[4])],
+        )
+        graph = (an.fci if rng.random() < 0.5 else an.rfci)(rows, 0.1, knowledge, factors=0).graph
+        assert graph.representative().is_mag()
+        assert graph.children(order[0]) == graph.adjacent(order[0]) >= {order[5]}
+        assert order[3] in graph.adjacent(order[2]) and order[4] not in graph.adjacent(order[1])
+        assert not any(knowledge.rules_out(a, b) for a in order for b in graph.descendants(a) - {a})
+
+
+def test_a_required_edge_stays_and_can_separate_others():
+    truth = an.Graph("a -> b -> c, d")
+    for method in an.fci, an.rfci:
+        found = method(an.Oracle(truth), knowledge=an.Knowledge(adjacent=[("a", "c"), ("a", "d")]))
+        assert adjacencies(found.graph) == {frozenset(pair) for pair in ("ab", "bc", "ac", "ad")}
+
+
+@pytest.mark.parametrize("method", [an.fci, an.rfci])
+def test_the_budget_stops_the_tests_and_says_where(method):
+    rng = np.random.default_rng(0)
+    items = rng.standard_normal((5000, 1)) + rng.standard_normal((5000, 24))
+    stopped = method(items, factors=0, budget=1e-3)
+    assert "budget=10" in stopped.notes[0] and "after order" in stopped.notes[0] and stopped.graph.is_pag()
+    assert stopped.graph == method(items, factors=0, budget=1e-3, threads=1).graph
+    assert method(items, factors=0, budget=0.01).notes[0] != stopped.notes[0]
+    with pytest.raises(an.DataError, match="larger budget"):
+        method(frame(), 0.3, budget=1e-7)
 
 
 def test_the_shared_options():
@@ -285,4 +367,4 @@ def test_the_fast_gaussian_votes_equal_tests_one_by_one(options):
         return math.erfc(abs(z) * math.sqrt((147 - len(given)) / 2))
 
     fast, slow = (an.fci(an.Covariance(matrix, n=150), 0.1, test=test, **options) for test in (None, fisher))
-    assert fast.ambiguous and (fast.graph, fast.ambiguous) == (slow.graph, slow.ambiguous)
+    assert fast.ambiguous and (fast.raw_graph, fast.ambiguous) == (slow.raw_graph, slow.ambiguous)

@@ -12,6 +12,9 @@ from .search import NativeKnowledge
 @type_check_only
 class Discovery(TypedDict):
     graph: NativeGraph
+    member: NativeGraph
+    by_rules: NativeGraph
+    given_up: list[list[int]]
     weakest: NDArray[np.float64]
     pairs: NDArray[np.uint32]
     outcomes: NDArray[np.float64]
@@ -19,7 +22,10 @@ class Discovery(TypedDict):
     sets: NDArray[np.uint32]
     ambiguous: list[list[int]]
     cut_short: int | None
+    over_budget: bool
+    votes_skipped: bool
     bounded: int
+    bound_by_budget: int | None
     unmet: list[tuple[int, int]]
 
 def discover(

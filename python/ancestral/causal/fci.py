@@ -3,34 +3,24 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
+from numbers import Integral
 from typing import Any, Literal
 
-from .. import _core
 from ..errors import DataError, listing
-from ..labels import Label
 from ..options import check_probability, checked_count
 from ..preparation.options import Options
 from ..preparation.prepare import enter
 from ..runtime import Job
-from .knowledge import Knowledge, native_knowledge
+from .fci_runs import ResampledGraphs, Settings, discover
+from .knowledge import Knowledge
 from .pag_result import PagResult
 
 _COLLIDERS = ("majority", "conservative", "first")
 # On a sample, the Possible-D-SEP stage tries the subsets of at most this many variables for each edge.
 _CANDIDATES = 8
 _EXACT_CANDIDATES = 20
-
-
-@dataclass(frozen=True)
-class _Settings:
-    method: str
-    alpha: float
-    colliders: str
-    max_order: int | None
-    selection: bool
-    max_candidates: int | None = None
 
 
 def fci(
@@ -42,6 +32,8 @@ def fci(
     max_order: int | None = None,
     max_candidates: int | Literal["auto"] | None = "auto",
     selection: bool = True,
+    budget: float = 1,
+    seed: int = 0,
     test: str | Callable[..., Any] | None = None,
     missing: str | None = None,
     covariates: Any = None,
@@ -53,47 +45,68 @@ def fci(
 ) -> PagResult:
     """The FCI algorithm: a PAG from tests, allowing for hidden variables and selection.
 
-    With an `Oracle` the graph is exactly ``to_pag()``. On a sample it may have marks that no MAG has, and
-    the result says so; `search` always gives a PAG, and is usually more accurate for Gaussian data.
+    With an `Oracle` the graph is exactly ``to_pag()``. On a sample the tests can contradict each other, and
+    the graph is the legal PAG nearest to them. It is assumed that there is no feedback, and that every
+    dependence is strong enough to be seen. Weak ones that are missed give wrong marks, above all false
+    ``<->`` edges; for Gaussian data `search` is more accurate, and says how sure each edge is.
 
     Parameters
     ----------
-    data
-        An array or frame with a row for each observation, a `Covariance` or an `Oracle`.
-    alpha
+    data : array, frame, Covariance, Oracle or Prepared
+        A row for each observation.
+    alpha : float, default 0.01
         The level of each test. Lower gives fewer edges.
-    knowledge
+    knowledge : Knowledge, optional
         What is known beforehand. It overrules the data.
-    colliders
-        How the sets that separate a and c decide whether b is a collider between them: by the
-        ``"majority"`` of them, only if all agree (``"conservative"``), or by the ``"first"`` one found.
-    max_order
+    colliders : {"majority", "conservative", "first"}, default "majority"
+        How the sets that separate a and c decide whether b is a collider between them: by most of them, only
+        if all agree, or by the first one found.
+    max_order : int, optional
         The size of the largest conditioning set.
-    max_candidates
-        The Possible-D-SEP stage tests each edge given the subsets of at most this many variables, the
-        nearest first. None is no bound. ``"auto"`` is 8 for a sample, 20 for an exact matrix, and no
-        bound for an `Oracle`.
-    selection
+    max_candidates : int, "auto" or None, default "auto"
+        The Possible-D-SEP stage tests each edge given the subsets of at most this many variables, the nearest
+        first. None is no bound. ``"auto"`` is 8 for a sample, 20 for an exact matrix, and no bound for an
+        `Oracle`.
+    selection : bool, default True
         Whether the rows may have been selected, so that undirected edges can be inferred.
-    test, missing, covariates, factors, groups, rows, threads, progress
-        As for `prepare` and `skeleton`.
+    budget : float, default 1
+        The work allowed, as a multiple of the default. ``math.inf`` sets no limit. The notes say where it
+        bound.
+    seed : int, default 0
+        For the resamples behind the result's ``effect``. The graph does not depend on it.
+    test, missing, covariates, factors, groups, rows
+        As for `prepare`.
+    threads : int, optional
+        By default one for each processor.
+    progress : bool, optional
+        Whether to show a bar; by default on a terminal or in a notebook.
+
+    Returns
+    -------
+    PagResult
+
+    See Also
+    --------
+    rfci : Fewer tests.
+    search : A PAG from the likelihood.
 
     Examples
     --------
     >>> import ancestral as an
     >>> truth = an.Graph("a -> b, u -> b, u -> c, d -> c", latent="u")
-    >>> fci(an.Oracle(truth)).graph
+    >>> an.fci(an.Oracle(truth)).graph
     Graph('a o-> b, b <-> c, d o-> c', kind='pag')
     """
-    automatic = isinstance(max_candidates, str) and max_candidates == "auto"
+    is_automatic = isinstance(max_candidates, str) and max_candidates == "auto"
     most = (
-        _CANDIDATES if automatic else checked_count('max_candidates, unless "auto" or None,', max_candidates)
+        _CANDIDATES
+        if is_automatic
+        else checked_count('max_candidates, unless "auto" or None,', max_candidates)
     )
-    settings = _Settings(
-        "FCI", alpha, colliders, checked_count("max_order", max_order), bool(selection), most
-    )
+    settings = Settings("FCI", alpha, colliders, checked_count("max_order", max_order), bool(selection), most)
     options = Options(test, missing, covariates, factors, groups, rows)
-    return _discover(data, knowledge, settings, automatic, Job((), threads, progress), options)
+    job = Job((), threads, progress, budget=budget)
+    return _learn(data, options, knowledge, settings, seed, job, widens_if_exact=is_automatic)
 
 
 def rfci(
@@ -104,6 +117,8 @@ def rfci(
     colliders: str = "majority",
     max_order: int | None = None,
     selection: bool = True,
+    budget: float = 1,
+    seed: int = 0,
     test: str | Callable[..., Any] | None = None,
     missing: str | None = None,
     covariates: Any = None,
@@ -115,52 +130,63 @@ def rfci(
 ) -> PagResult:
     """The RFCI algorithm: `fci` with a few local checks in place of its Possible-D-SEP stage.
 
-    With an `Oracle` every mark is true, but rarely an edge stays that `fci` would remove. The parameters are
-    those of `fci`.
+    With an `Oracle` every mark is true, but rarely an edge stays that `fci` would remove. On a sample the
+    graph is the legal PAG nearest to the tests. The assumptions are those of `fci`.
+
+    Parameters
+    ----------
+    data : array, frame, Covariance, Oracle or Prepared
+        A row for each observation.
+    alpha : float, default 0.01
+        The level of each test. Lower gives fewer edges.
+    knowledge : Knowledge, optional
+        What is known beforehand. It overrules the data.
+    colliders, max_order, selection, budget, seed, threads, progress
+        As for `fci`.
+    test, missing, covariates, factors, groups, rows
+        As for `prepare`.
+
+    Returns
+    -------
+    PagResult
+
+    See Also
+    --------
+    fci : The complete algorithm.
 
     Examples
     --------
     >>> import ancestral as an
-    >>> rfci(an.Oracle(an.Graph("a -> c, b -> c, c -> d"))).graph
+    >>> an.rfci(an.Oracle(an.Graph("a -> c, b -> c, c -> d"))).graph
     Graph('a o-> c, b o-> c, c -> d', kind='pag')
     """
-    settings = _Settings("RFCI", alpha, colliders, checked_count("max_order", max_order), bool(selection))
+    settings = Settings("RFCI", alpha, colliders, checked_count("max_order", max_order), bool(selection))
     options = Options(test, missing, covariates, factors, groups, rows)
-    return _discover(data, knowledge, settings, False, Job((), threads, progress), options)
+    return _learn(data, options, knowledge, settings, seed, Job((), threads, progress, budget=budget))
 
 
-def _discover(
+def _learn(
     data: Any,
-    knowledge: Knowledge | None,
-    settings: _Settings,
-    automatic: bool,
-    job: Job,
     options: Options,
+    knowledge: Knowledge | None,
+    settings: Settings,
+    seed: int,
+    job: Job,
+    *,
+    widens_if_exact: bool = False,
 ) -> PagResult:
     check_probability("alpha", settings.alpha)
     if not (isinstance(settings.colliders, str) and settings.colliders in _COLLIDERS):
         raise DataError(f"colliders must be one of {listing(_COLLIDERS)}, not {settings.colliders!r}")
+    if not isinstance(seed, Integral):
+        raise DataError(f"seed must be a whole number, not {seed!r}")
     with job:
-        problem = enter(data, options, job)
-        labels = problem.variables.labels
-        oracle = None if problem.oracle is None else problem.oracle._numbered(labels)
-        if automatic and math.isinf(problem.n):
-            settings = replace(settings, max_candidates=None if oracle else _EXACT_CANDIDATES)
-        known = native_knowledge(knowledge, labels, problem.variables.names)
-        found = _core.fci.discover(problem.test, known, settings, problem.correlations, oracle, job)
-    informed = knowledge is not None and bool(knowledge.tiers or knowledge.causes or knowledge.not_causes)
-    method = f"{settings.method} at alpha {settings.alpha:g}"
-    return PagResult(problem, found, method, [*_notes(found, settings, labels)], informed)
-
-
-def _notes(found: _core.fci.Discovery, settings: _Settings, labels: tuple[Label, ...]) -> Iterator[str]:
-    if (last := found["cut_short"]) is not None:
-        reason = "at max_order" if last == settings.max_order else "for lack of rows"
-        yield f"Tests stopped after order {last}, {reason}."
-    if bounded := found["bounded"]:
-        yield (
-            f"The Possible-D-SEP stage reached its bound of {settings.max_candidates} candidates on "
-            f"{bounded:,} of the edges; max_candidates= raises it."
-        )
-    if unmet := [(labels[a], labels[b]) for a, b in found["unmet"]]:
-        yield f"The data leave no path for these known causes: {listing(unmet)}."
+        prepared = enter(data, options, job)
+        is_exact = math.isinf(prepared.n)
+        if is_exact and widens_if_exact:
+            settings = replace(settings, max_candidates=None if prepared.oracle else _EXACT_CANDIDATES)
+        found = discover(prepared, knowledge, settings, job)
+    plausible = None
+    if not is_exact:
+        plausible = ResampledGraphs(knowledge, settings, int(seed) % 2**64, job.threads or None, job.budget)
+    return PagResult(prepared, found, settings, knowledge, plausible)

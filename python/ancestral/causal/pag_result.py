@@ -3,77 +3,104 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import GraphError
+from ..errors import GraphError, listing
+from ..graphs.graph import Graph
+from ..graphs.kinds import Kind
 from ..labels import Label
+from ..models.effects import remember_plausible
 from ..preparation.prepared import Prepared
-from ..results.result import Result
+from .effect_result import CausalResult
+from .fci_runs import ResampledGraphs, Settings
+from .knowledge import Knowledge
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from .._core.fci import Discovery
 
-# Bounds the search for a MAG that has the marks which knowledge added.
-_EFFORT = 200_000
 
-
-class PagResult(Result):
+class PagResult(CausalResult):
     """The result of `fci` or `rfci`.
 
     In its table, ``p_value`` is the largest that the edge met, and ``partial_correlation`` is that test's.
 
     Attributes
     ----------
-    ambiguous
-        The unshielded triples ``(a, b, c)`` at which the tests left it open whether b is a collider.
+    graph : Graph
+        The legal PAG nearest to what the tests said, with the marks that the knowledge adds.
+    raw_graph : Graph
+        What the orientation rules alone made of the tests, as other programs give it. It may be no PAG.
+    ambiguous : tuple
+        The unshielded triples ``(a, b, c)`` at which the vote on whether b is a collider was tied.
+    given_up : tuple
+        Those that the tests called colliders, and that contradicted better evidence or the knowledge.
+    knowledge : Knowledge or None
+
+    See Also
+    --------
+    fci, rfci : They make one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> found = an.fci(an.datasets.moth(), alpha=0.05)
+    >>> found.graph == found.raw_graph, sorted(found.separator("max", "wind"))
+    (True, [])
     """
 
     def __init__(
-        self, problem: Prepared, found: Discovery, method: str, notes: list[str], informed: bool
+        self,
+        data: Prepared,
+        found: Discovery,
+        settings: Settings,
+        knowledge: Knowledge | None,
+        plausible: ResampledGraphs | None,
     ) -> None:
-        self._variables, self._method = problem.variables, method
+        self._variables, labels = data.variables, data.variables.labels
+        self._method = f"{settings.method} at alpha {settings.alpha:g}"
         graph, evidence = self._variables.graph(
-            "pag", *found["graph"].arrays(), problem.evidence(found["weakest"])
+            Kind.PAG, *found["graph"].arrays(), data.evidence(found["weakest"])
         )
-        super().__init__(graph, evidence, problem, [*problem.notes, *notes])
-        self._informed = informed
-        labels = self._variables.labels
-        self.ambiguous = tuple((labels[a], labels[b], labels[c]) for a, b, c in found["ambiguous"])
+        super().__init__(graph, evidence, data, [*data.notes, *_notes(found, settings, labels)])
+        if plausible is not None:
+            remember_plausible(graph, knowledge, plausible)
+        self.knowledge = knowledge
+        self.ambiguous, self.given_up = (
+            tuple((labels[a], labels[b], labels[c]) for a, b, c in triples)
+            for triples in (found["ambiguous"], found["given_up"])
+        )
+        self._raw_edges = None if found["by_rules"] == found["graph"] else found["by_rules"].arrays()
         self._pairs, self._sizes, self._sets = found["pairs"], found["sizes"], found["sets"]
-        self._outcomes = problem.evidence(found["outcomes"])
+        self._outcomes = data.evidence(found["outcomes"])
+
+    @cached_property
+    def raw_graph(self) -> Graph:
+        """What the orientation rules alone made of the tests."""
+        return self.graph if self._raw_edges is None else self._variables.graph(Kind.PAG, *self._raw_edges)[0]
 
     @property
     def is_legal(self) -> bool:
-        """Whether the graph is a PAG; with knowledge of causes, whether a MAG with its marks was found."""
+        """Whether some MAG has all the marks of `graph`. Only `rfci` on an `Oracle` can leave it false."""
         return self.why_illegal is None
 
     @cached_property
     def why_illegal(self) -> str | None:
         """None, or a sentence that names the offending edge or path."""
+        if self.data.oracle is None:
+            return None
         try:
-            if self._informed:
-                self.graph._first_member(_EFFORT)
-            else:
-                self.graph.check_pag()
+            self.graph.representative()
         except GraphError as error:
             # The remedy after the semicolon is meant for graphs that people typed.
             return str(error).rsplit("; ", 1)[0].removeprefix("the graph is not a PAG: ")
         return None
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """Whatever was set aside, transformed or cut short, and why the graph is no PAG if it is none."""
-        return self._notes + (f"This is not a legal PAG: {self.why_illegal}.",) * (not self.is_legal)
-
-    @notes.setter
-    def notes(self, notes: tuple[str, ...]) -> None:
-        self._notes = notes
 
     @cached_property
     def _keys(self) -> NDArray[np.int64]:
@@ -86,7 +113,14 @@ class PagResult(Result):
     def separator(self, x: Label, y: Label) -> frozenset[Label] | None:
         """The set given which `x` and `y` tested independent.
 
-        None if they are adjacent, or if only knowledge parts them.
+        Parameters
+        ----------
+        x, y : label
+
+        Returns
+        -------
+        frozenset or None
+            None if they are adjacent, or if only knowledge parts them.
         """
         return self._variables.separator(x, y, self._separator)
 
@@ -117,6 +151,32 @@ class PagResult(Result):
         counts = Counter(symbol for _, symbol, _ in self.graph.edges)
         kinds = ", ".join(f"{count:,} {symbol}" for symbol, count in counts.most_common())
         lines = [f"{self._method}: {self._edge_count()}" + (f" ({kinds})" if kinds else "")]
-        if self.ambiguous:
-            lines.append(f"Triples left undecided: {len(self.ambiguous):,}")
-        return lines + ["The graph is a legal PAG."] * self.is_legal
+        if self._raw_edges is not None:
+            changed = len({*self.graph.edges} - {*self.raw_graph.edges})
+            lines.append(
+                f"This is the nearest legal PAG. The rules alone give none: {changed:,} of the edges have "
+                "other marks in raw_graph."
+            )
+        return lines
+
+
+def _notes(found: Discovery, settings: Settings, labels: tuple[Label, ...]) -> Iterator[str]:
+    more = "at the budget of work; budget=10 allows ten times as much"
+    if (last := found["cut_short"]) is not None:
+        if found["over_budget"]:
+            yield f"Some edges may be false, as tests stopped after order {last}, {more}."
+        else:
+            reason = "at max_order" if last == settings.max_order else "for lack of rows"
+            yield f"Tests stopped after order {last}, {reason}."
+    if found["votes_skipped"]:
+        yield f"Colliders were decided by the first separator, as votes stopped {more}."
+    if bounded := found["bounded"]:
+        if (most := found["bound_by_budget"]) is not None:
+            yield f"The Possible-D-SEP stage stopped at {most} candidates, {more}."
+        else:
+            yield (
+                f"The Possible-D-SEP stage reached its bound of {settings.max_candidates} candidates on "
+                f"{bounded:,} of the edges; max_candidates= raises it."
+            )
+    if unmet := [(labels[a], labels[b]) for a, b in found["unmet"]]:
+        yield f"The data leave no path for these known causes: {listing(unmet)}."

@@ -1,4 +1,4 @@
-"""How the data of a learned graph were prepared. It is no part of the graph's equality."""
+"""How a learned graph's data were prepared, and how uncertain it is. Neither is part of its equality."""
 
 from __future__ import annotations
 
@@ -15,3 +15,13 @@ def preparation_of(graph: Graph) -> tuple[dict[str, Any] | None, Any]:
 def set_preparation(graph: Graph, options: dict[str, Any], plan: Any) -> None:
     """For a graph that was just made."""
     graph._learned_with, graph._plan = options, plan
+
+
+def uncertainty_of(graph: Graph) -> Any:
+    """What `effect` needs to go over the graph's plausible rivals; None if the graph is taken as known."""
+    return graph._uncertainty
+
+
+def set_uncertainty(graph: Graph, uncertainty: Any) -> None:
+    """For a graph that was just made."""
+    graph._uncertainty = uncertainty

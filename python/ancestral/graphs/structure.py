@@ -64,6 +64,7 @@ class Structure:
     _selected: frozenset[Label]
     _learned_with: dict[str, Any] | None = None
     _plan: Any = None
+    _uncertainty: Any = None
 
     def __init__(
         self,
@@ -325,7 +326,8 @@ class Structure:
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self._nodes, *self._arrays(), self.kind, self._latent, self._selected
-        return self._from_arrays, parts, {"_learned_with": self._learned_with} if self._learned_with else None
+        remembered = {"_learned_with": self._learned_with, "_uncertainty": self._uncertainty}
+        return self._from_arrays, parts, {name: value for name, value in remembered.items() if value} or None
 
     def __repr__(self) -> str:
         vertices, edges = len(self._nodes), self._native.edge_count()

@@ -186,10 +186,7 @@ class Transforms(Structure):
     def _representative(self) -> Self:
         if self._kind is Kind.CPDAG:
             return self._with_edges(self._member, Kind.DAG)
-        return self._first_member(_EFFORT)
-
-    def _first_member(self, effort: int) -> Self:
-        for member in self._members(self._mags(True, effort), Kind.MAG, None):
+        for member in self._members(self._mags(selection=True), Kind.MAG, None):
             return member
         raise GraphError("no MAG has all the marks of this graph; put circles for the doubtful ones")
 
@@ -216,12 +213,12 @@ class Transforms(Structure):
         if self._kind is Kind.CPDAG:
             return self._members(self._dags(), Kind.DAG, limit)
         pag = self._class()
-        return pag._members(pag._mags(bool(selection), _EFFORT), Kind.MAG, limit)
+        return pag._members(pag._mags(bool(selection)), Kind.MAG, limit)
 
-    def _mags(self, selection: bool, effort: int) -> Iterator[list[calculus.NativeGraph]]:
+    def _mags(self, selection: bool) -> Iterator[list[calculus.NativeGraph]]:
         """Batches of the members of a PAG. They are in label order, so equal graphs give equal members."""
         ordered, job = self._in_label_order()
-        search = calculus.Members(ordered, selection, effort, job)
+        search = calculus.Members(ordered, selection, _EFFORT, job)
         most = 1 + _BATCH // (1 + len(self._nodes) + self.edge_count)
         return takewhile(bool, (search.take(min(size, most), job) for size in count(1)))
 

@@ -12,7 +12,7 @@ use crate::independence::{NativeTest, evidence};
 use crate::moments::NativeCorrelations;
 use crate::runtime::Job;
 
-/// The attributes of `constraints._Settings`.
+/// The attributes of `causal.fci_runs.Settings`.
 #[derive(FromPyObject)]
 struct Settings {
     method: String,
@@ -65,6 +65,9 @@ fn discover<'py>(
     let weakest: Vec<_> = found.weakest.into_iter().map(evidence).collect();
     let fields = PyDict::new(py);
     fields.set_item("graph", NativeGraph::from(found.graph))?;
+    fields.set_item("member", NativeGraph::from(found.member))?;
+    fields.set_item("by_rules", NativeGraph::from(found.by_rules))?;
+    fields.set_item("given_up", found.given_up)?;
     fields.set_item("weakest", ndarray::Array2::from(weakest).into_pyarray(py))?;
     fields.set_item("pairs", ndarray::Array2::from(pairs).into_pyarray(py))?;
     fields.set_item("outcomes", ndarray::Array2::from(outcomes).into_pyarray(py))?;
@@ -72,7 +75,10 @@ fn discover<'py>(
     fields.set_item("sets", sets.into_pyarray(py))?;
     fields.set_item("ambiguous", found.ambiguous)?;
     fields.set_item("cut_short", found.cut_short)?;
-    fields.set_item("bounded", found.bounded)?;
+    fields.set_item("over_budget", found.over_budget)?;
+    fields.set_item("votes_skipped", found.votes_skipped)?;
+    fields.set_item("bounded", found.bounded.edges)?;
+    fields.set_item("bound_by_budget", found.bounded.by_budget)?;
     fields.set_item("unmet", found.unmet)?;
     Ok(fields)
 }

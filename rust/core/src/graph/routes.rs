@@ -1,6 +1,8 @@
-//! Paths between two vertices, by the adjacencies alone.
+//! Paths between two vertices.
 
-use super::Graph;
+use std::collections::VecDeque;
+
+use super::{Graph, Link};
 use crate::{Control, Result, Vertex};
 
 impl Graph {
@@ -9,8 +11,32 @@ impl Graph {
         self.reach([u], |link| link.to != v).intersection(&self.reach([v], |link| link.to != u)).collect()
     }
 
-    /// Shows `visit` each path from `from` to `to` until it answers false. No dead end is entered, so the time
-    /// from one path to the next is polynomial.
+    /// A shortest path along links that `follow` accepts.
+    pub fn shortest_path(
+        &self,
+        from: Vertex,
+        to: Vertex,
+        follow: impl Fn(Link) -> bool,
+    ) -> Option<Vec<Vertex>> {
+        let (mut previous, mut queue) = (vec![None; self.vertex_count()], VecDeque::from([from]));
+        while let Some(v) = queue.pop_front() {
+            if v == to {
+                let mut path: Vec<Vertex> = std::iter::successors(Some(to), |&w| previous[w]).collect();
+                path.reverse();
+                return Some(path);
+            }
+            for w in self.linked(v, &follow) {
+                if w != from && previous[w].is_none() {
+                    previous[w] = Some(v);
+                    queue.push_back(w);
+                }
+            }
+        }
+        None
+    }
+
+    /// Shows `visit` each path from `from` to `to` until it answers false. No dead end is entered, so the
+    /// time from one path to the next is polynomial.
     pub fn each_path(
         &self,
         from: Vertex,

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::budget::largest_size;
 use crate::independence::{Test, critical_correlation};
 use crate::moments::Correlations;
 use crate::numeric::DETERMINED;
@@ -9,6 +10,7 @@ use crate::{Control, Result, Vertex};
 
 /// Up to this many voters use all their subsets. More use the sizes that keep to as many subsets.
 const FULL: usize = 10;
+pub(super) const MOST_SUBSETS: f64 = (1 << FULL) as f64;
 
 /// How many sets separate a pair, and how many of them hold each vertex. A vertex may be listed twice.
 #[derive(Default)]
@@ -59,7 +61,7 @@ impl<'a> Ballots<'a> {
                     |set: &[Vertex]| control.check().and_then(|()| self.test.independent(a, c, set));
                 one_by_one(
                     &mut Vec::new(),
-                    largest_size(voters.len()).min(self.max_order),
+                    largest_size(voters.len(), MOST_SUBSETS).min(self.max_order),
                     holding,
                     &mut separates,
                 )?
@@ -112,14 +114,4 @@ fn one_by_one(
         total += found;
     }
     Ok(total)
-}
-
-fn largest_size(voters: usize) -> usize {
-    let (mut of_size, mut total) = (1.0, 1.0);
-    let affordable = |&size: &usize| {
-        of_size = of_size * (voters + 1 - size) as f64 / size as f64;
-        total += of_size;
-        size == 1 || total <= f64::from(1 << FULL)
-    };
-    (1..=voters).take_while(affordable).count()
 }

@@ -5,15 +5,14 @@ use std::cmp::Ordering;
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-
 use smallvec::SmallVec;
 
 use super::ballots::{Ballots, Votes};
+use super::budget::allows_votes;
 use super::skeleton::Skeleton;
 use super::{Options, Source};
 use crate::discovery::knowledge::Pair;
 use crate::graph::Mark;
-
 use crate::transform::{Evidence, Orientation};
 use crate::{Control, Result, Vertex};
 
@@ -32,20 +31,25 @@ type Middles = SmallVec<[(Vertex, Option<bool>); 2]>;
 
 pub(super) struct Colliders<'a> {
     rule: ColliderRule,
+    /// Whether the first set decides because there is no budget for the votes.
+    pub over_budget: bool,
     ballots: Ballots<'a>,
     /// For each pair that is not adjacent, lower vertex first, its common neighbors with their verdicts.
     verdicts: FxHashMap<Pair, Middles>,
 }
 
 impl<'a> Colliders<'a> {
-    pub fn new(skeleton: &Skeleton<'a>, options: Options<'a>) -> Self {
+    pub fn new(skeleton: &Skeleton<'a>, options: Options<'a>, control: &Control) -> Self {
         // Without errors, all sets agree.
         let (rule, correlations) = match options.source {
             Source::Sample(correlations) => (options.colliders, correlations),
             _ => (ColliderRule::First, None),
         };
+        let over_budget =
+            rule != ColliderRule::First && !allows_votes(&skeleton.graph, skeleton.test, control);
         Self {
-            rule,
+            rule: if over_budget { ColliderRule::First } else { rule },
+            over_budget,
             ballots: Ballots::new(skeleton.test, correlations, skeleton.max_order),
             verdicts: FxHashMap::default(),
         }
@@ -111,12 +115,15 @@ impl<'a> Colliders<'a> {
         middles[middles.binary_search_by_key(&b, |entry| entry.0).ok()?].1
     }
 
-    fn triples(&self, verdict: Option<bool>) -> impl Iterator<Item = [Vertex; 3]> {
-        let all = self
-            .verdicts
-            .iter()
-            .flat_map(|(&(a, c), middles)| middles.iter().map(move |&(b, found)| ([a, b, c], found)));
-        all.filter(move |entry| entry.1 == verdict).map(|entry| entry.0)
+    /// Every unshielded triple with its verdict, in no order.
+    pub fn all(&self) -> impl Iterator<Item = ([Vertex; 3], Option<bool>)> {
+        let rows = self.verdicts.iter();
+        rows.flat_map(|(&(a, c), middles)| middles.iter().map(move |&(b, verdict)| ([a, b, c], verdict)))
+    }
+
+    /// Those with one verdict.
+    pub fn triples(&self, verdict: Option<bool>) -> impl Iterator<Item = [Vertex; 3]> {
+        self.all().filter(move |entry| entry.1 == verdict).map(|entry| entry.0)
     }
 
     pub fn mark(&self, orientation: &mut Orientation<impl Evidence>) {

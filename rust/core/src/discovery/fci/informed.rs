@@ -1,4 +1,4 @@
-//! A test that leaves out the conditioning sets that knowledge makes needless.
+//! A test that leaves out the edges and conditioning sets that knowledge makes needless.
 
 use std::collections::BTreeMap;
 
@@ -9,6 +9,8 @@ use crate::{Control, Result, Vertex};
 pub(super) struct Informed<'a> {
     pub test: &'a dyn Test,
     pub knowledge: &'a Knowledge,
+    /// Whether sweeps leave out the candidates that cannot separate.
+    pub narrows_sweeps: bool,
 }
 
 impl Informed<'_> {
@@ -39,6 +41,10 @@ impl Test for Informed<'_> {
         self.test.max_order()
     }
 
+    fn cost(&self) -> f64 {
+        self.test.cost()
+    }
+
     fn obeys_t_set_rule(&self) -> bool {
         self.test.obeys_t_set_rule()
     }
@@ -47,8 +53,28 @@ impl Test for Informed<'_> {
         self.test.marginal(control)
     }
 
-    /// Targets that may use the same candidates share a sweep.
+    /// Edges that are known to be there are kept untested.
     fn sweep(&self, sweep: &Sweep, control: &Control) -> Result<Swept> {
+        let is_required = |y: &u32| self.knowledge.adjacent_required(sweep.x, *y as Vertex);
+        if !sweep.targets.iter().any(is_required) {
+            return self.narrowed_sweep(sweep, control);
+        }
+        let (required, open): (Vec<u32>, Vec<u32>) = sweep.targets.iter().copied().partition(is_required);
+        let mut swept = match open.is_empty() {
+            true => Swept::default(),
+            false => self.narrowed_sweep(&Sweep { targets: &open, ..*sweep }, control)?,
+        };
+        swept.kept.extend(required.into_iter().map(|y| (y, None)));
+        Ok(swept)
+    }
+}
+
+impl Informed<'_> {
+    /// Targets that may use the same candidates share a sweep.
+    fn narrowed_sweep(&self, sweep: &Sweep, control: &Control) -> Result<Swept> {
+        if !(self.narrows_sweeps && self.knowledge.concerns_causes()) {
+            return self.test.sweep(sweep, control);
+        }
         let doubtful = |&w: &u32| self.knowledge.cause_forbidden(w as Vertex, sweep.x);
         let doubtful: Vec<u32> = sweep.candidates.iter().copied().filter(doubtful).collect();
         if doubtful.is_empty() {

@@ -1,12 +1,14 @@
 //! The Possible-D-SEP stage, which removes the edges that no set of neighbors could.
 //!
 //! If x and y are not adjacent in the MAG, they are separated by the anteriors that a path of colliders joins
-//! to x, and also by those that one joins to y. So one end is enough, and the one with fewer candidates is used.
+//! to x, and also by those that one joins to y. So one end is enough, and the one with fewer candidates is
+//! used.
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::Source;
+use super::budget::most_candidates;
 use super::colliders::Colliders;
 use super::skeleton::{Searched, Skeleton};
 use crate::graph::{Blocks, Edge};
@@ -14,34 +16,57 @@ use crate::independence::Test;
 use crate::separation::Separators;
 use crate::{Control, Result, Vertex};
 
-/// Returns how many of the remaining edges had more than `max_candidates`.
+/// The edges that had more candidates than were used.
+#[derive(Clone, Copy, Default)]
+pub struct Bounded {
+    pub edges: usize,
+    /// The bound, if the budget of work made it lower than the one asked for.
+    pub by_budget: Option<usize>,
+}
+
 pub(super) fn prune(
     skeleton: &mut Skeleton,
     colliders: &Colliders,
     max_candidates: Option<usize>,
     source: Source,
     control: &Control,
-) -> Result<usize> {
+) -> Result<Bounded> {
     let graph = &skeleton.graph;
     let blocks = Blocks::new(graph.vertex_count(), |v| graph.linked(v, |_| true));
     let stage =
         Stage { skeleton, colliders, blocks, most: max_candidates.unwrap_or(usize::MAX), source, control };
     let edges: Vec<Edge> = graph.edges().collect();
+    let plans: Vec<Plan> =
+        edges.par_iter().with_max_len(64).map(|edge| stage.plan(edge.a, edge.b)).collect::<Result<_>>()?;
+    let swept = plans.iter().map(|plan| plan.candidates.len()).filter(|&count| !stage.asks_oracle(count));
+    let by_budget = most_candidates(&swept.collect::<Vec<_>>(), skeleton.max_order, skeleton.test, control);
     control.begin("Possible-D-SEP", edges.len());
-    let one =
-        |edge: &Edge| stage.examine(edge.a, edge.b).and_then(|found| control.advance(1).map(|()| found));
-    let findings: Vec<_> = edges.par_iter().with_max_len(8).map(one).collect::<Result<_>>()?;
-    let mut bounded = 0;
+    let one = |Plan { x, y, candidates, is_whole }: &Plan| {
+        let used = candidates.len().min(by_budget.unwrap_or(usize::MAX));
+        let searched = stage.search(*x, *y, &candidates[..used])?;
+        control.advance(1).map(|()| (searched, *is_whole && used == candidates.len()))
+    };
+    let findings: Vec<_> = plans.par_iter().with_max_len(8).map(one).collect::<Result<_>>()?;
+    let mut bounded = Bounded { edges: 0, by_budget };
     for (Edge { a, b, .. }, (searched, whole)) in edges.into_iter().zip(findings) {
         match searched {
             Searched::Separator(set) => skeleton.remove([((a, b), set)]),
             Searched::Kept(outcome) => {
                 skeleton.survive((a, b), outcome);
-                bounded += usize::from(!whole);
+                bounded.edges += usize::from(!whole);
             }
         }
     }
     Ok(bounded)
+}
+
+/// The edge between `x` and `y` is to be tested given the subsets of `candidates`.
+struct Plan {
+    x: Vertex,
+    y: Vertex,
+    candidates: Vec<Vertex>,
+    /// Whether none had to be left out.
+    is_whole: bool,
 }
 
 struct Stage<'a> {
@@ -54,8 +79,11 @@ struct Stage<'a> {
 }
 
 impl Stage<'_> {
-    /// Also says whether every candidate was used.
-    fn examine(&self, a: Vertex, b: Vertex) -> Result<(Searched, bool)> {
+    fn plan(&self, a: Vertex, b: Vertex) -> Result<Plan> {
+        let untested = Plan { x: a, y: b, candidates: Vec::new(), is_whole: true };
+        if self.skeleton.test.knowledge.adjacent_required(a, b) {
+            return Ok(untested);
+        }
         let graph = &self.skeleton.graph;
         let mut sides = Vec::new();
         for (x, y) in [(a, b), (b, a)] {
@@ -63,19 +91,26 @@ impl Stage<'_> {
             let near = candidates.iter().filter(|&&w| graph.adjacent(x, w)).count();
             // The adjacency search has tried every set of neighbors.
             if near == candidates.len() && near <= self.most {
-                return Ok((Searched::Kept(None), true));
+                return Ok(untested);
             }
             sides.push((candidates.len(), near, x, y, candidates));
         }
-        let (count, near, x, y, candidates) = sides.into_iter().min().expect("an edge has two ends");
-        let used = &candidates[..if near < self.most { count.min(self.most) } else { 0 }];
-        Ok((self.search(x, y, used)?, count <= self.most))
+        let (count, near, x, y, mut candidates) = sides.into_iter().min().expect("an edge has two ends");
+        candidates.truncate(if near < self.most { self.most } else { 0 });
+        Ok(Plan { x, y, candidates, is_whole: count <= self.most })
     }
 
     /// An oracle can say whether any subset separates without trying each.
+    fn asks_oracle(&self, candidates: usize) -> bool {
+        matches!(self.source, Source::Oracle { .. }) && candidates <= self.skeleton.max_order
+    }
+
     fn search(&self, x: Vertex, y: Vertex, candidates: &[Vertex]) -> Result<Searched> {
+        if candidates.is_empty() {
+            return Ok(Searched::Kept(None));
+        }
         if let Source::Oracle { graph, observed, selected } = self.source
-            && candidates.len() <= self.skeleton.max_order
+            && self.asks_oracle(candidates.len())
         {
             let usable = graph.set_of(candidates.iter().map(|&w| observed[w]));
             let mut separators = Separators::new(graph, usable.zeroes(), selected);

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use super::budget::{check_triples, largest_size};
 use super::informed::Informed;
 use super::{Options, Source};
 use crate::discovery::knowledge::Pair;
@@ -11,6 +12,9 @@ use crate::graph::{Edge, Graph, Mark};
 use crate::independence::{Outcome, Sweep, Test};
 use crate::levelwise::{Levels, Procedure, prune};
 use crate::{Control, Result, Vertex};
+
+/// The sets that are tried for a pair that knowledge parts, from each end.
+const MOST_EXPLANATIONS: f64 = 1e4;
 
 pub(super) type Set = SmallVec<[Vertex; 3]>;
 
@@ -43,25 +47,36 @@ pub(super) struct Skeleton<'a> {
 }
 
 impl<'a> Skeleton<'a> {
-    /// The PC-stable adjacency search, without the pairs that are known not to be adjacent.
+    /// The PC-stable adjacency search, with the pairs that are known to be adjacent or not left so.
     ///
     /// Fisher's z tries all neighbors whatever is known about causes. Its sweeps cost less than splitting
     /// them would, and on a sample fewer sets leave more chance edges for the later stages.
     pub fn learn(test: &'a Informed, options: Options, control: &Control) -> Result<Self> {
         let (mut start, mut others) = (test.marginal(control)?, FxHashMap::default());
-        if test.knowledge.not_adjacent().next().is_some() {
+        let knowledge = test.knowledge;
+        if !knowledge.is_empty() {
+            let cannot_leave = |a, b| knowledge.is_exogenous(a) && knowledge.cause_forbidden(a, b);
+            let is_parted =
+                |a, b| knowledge.adjacent_forbidden(a, b) || cannot_leave(a, b) || cannot_leave(b, a);
             for (a, row) in start.iter_mut().enumerate() {
-                let parted = row.extract_if(.., |b| test.knowledge.adjacent_forbidden(a, *b as Vertex));
+                let parted = row.extract_if(.., |b| is_parted(a, *b as Vertex));
                 others.extend(parted.map(|b| b as Vertex).filter(|&b| a < b).map(|b| ((a, b), None)));
             }
         }
+        for (a, b) in knowledge.adjacent().iter().flat_map(|&(a, b)| [(a, b), (b, a)]) {
+            if let Err(place) = start[a].binary_search(&(b as u32)) {
+                start[a].insert(place, b as u32);
+            }
+        }
         let Options { max_order, source, .. } = options;
-        let sweeper = if matches!(source, Source::Sample(Some(_))) { test.test } else { test };
-        let levels = prune(sweeper, start, Procedure::Pc, max_order, control)?;
+        let sweeper = Informed { narrows_sweeps: !matches!(source, Source::Sample(Some(_))), ..*test };
+        let levels = prune(&sweeper, start, Procedure::Pc, max_order, control)?;
         let edge = |(a, b): (u32, u32)| Edge::new(a as Vertex, Mark::Circle, Mark::Circle, b as Vertex);
         let graph =
             Graph::from_edges(test.vertex_count(), levels.edges_after(usize::MAX).into_iter().map(edge))?;
-        let max_order = max_order.unwrap_or(usize::MAX).min(test.max_order());
+        check_triples(&graph, test, control)?;
+        let reached = if levels.over_budget { levels.levels.len() - 1 } else { usize::MAX };
+        let max_order = max_order.unwrap_or(usize::MAX).min(test.max_order()).min(reached);
         let mut skeleton = Self { test, graph, max_order, changed: FxHashSet::default(), levels, others };
         skeleton.explain_assumed(control).map(|()| skeleton)
     }
@@ -71,7 +86,8 @@ impl<'a> Skeleton<'a> {
         let explain = |(a, b): Pair| {
             for (x, y) in [(a, b), (b, a)] {
                 let neighbors = self.useful_neighbors(x, y);
-                if let Searched::Separator(set) = self.search(x, y, &neighbors, control)? {
+                let last = largest_size(neighbors.len(), control.budget(MOST_EXPLANATIONS));
+                if let Searched::Separator(set) = self.search_through(last, x, y, &neighbors, control)? {
                     return Ok(Some(((a, b), set)));
                 }
             }
@@ -102,9 +118,20 @@ impl<'a> Skeleton<'a> {
 
     /// Tests `x` and `y` given the subsets of `candidates` that are not empty, the smallest first.
     pub fn search(&self, x: Vertex, y: Vertex, candidates: &[Vertex], control: &Control) -> Result<Searched> {
+        self.search_through(candidates.len(), x, y, candidates, control)
+    }
+
+    fn search_through(
+        &self,
+        last_order: usize,
+        x: Vertex,
+        y: Vertex,
+        candidates: &[Vertex],
+        control: &Control,
+    ) -> Result<Searched> {
         let candidates: Vec<u32> = itertools::sorted(candidates).map(|&w| w as u32).collect();
         let mut weakest = None;
-        for order in 1..=candidates.len().min(self.max_order) {
+        for order in 1..=last_order.min(self.max_order) {
             let sweep =
                 Sweep { x, candidates: &candidates, targets: &[y as u32], order, covariance_graph: None };
             let swept = self.test.sweep(&sweep, control)?;
@@ -139,16 +166,17 @@ impl<'a> Skeleton<'a> {
         self.levels.cut_short.then(|| self.levels.levels.len() - 1)
     }
 
-    pub fn weakest_tests(&self, control: &Control) -> Result<Vec<Option<Outcome>>> {
-        let all = self
-            .levels
-            .edges_after(usize::MAX)
-            .into_iter()
-            .zip(self.levels.weakest_tests(self.test, control)?);
-        Ok(all
-            .filter(|&((a, b), _)| self.graph.adjacent(a as Vertex, b as Vertex))
-            .map(|(_, outcome)| outcome)
-            .collect())
+    /// Whether that limit was the budget of work.
+    pub fn over_budget(&self) -> bool {
+        self.levels.over_budget
+    }
+
+    /// For each edge of `graph`, in order, the test with the largest p-value.
+    pub fn weakest_tests(&self, graph: &Graph, control: &Control) -> Result<Vec<Option<Outcome>>> {
+        let (searched, outcomes) =
+            (self.levels.edges_after(usize::MAX), self.levels.weakest_tests(self.test, control)?);
+        let outcome = |edge: Edge| outcomes[searched.binary_search(&(edge.a as u32, edge.b as u32)).ok()?];
+        Ok(graph.edges().map(outcome).collect())
     }
 
     /// Each pair that was parted after order 0, in order.

@@ -1,0 +1,62 @@
+"""What the results of `search`, `fci` and `rfci` have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ..labels import Label
+from ..models.effects import Effect, PlausibleGraph, effect
+from ..preparation.prepared import Prepared
+from ..results.result import Result
+
+
+class CausalResult(Result):
+    """A learned graph whose marks say what may cause what."""
+
+    def effect(self, x: Label, y: Label, *, level: float = 0.95) -> Effect:
+        """The total causal effect of `x` on `y` in the result's own data, over all the plausible graphs.
+
+        For `search` these are its sampled models. For `fci` and `rfci` they are learned from 50 random halves
+        of the rows, which the first call takes the time for. Effects are assumed to be linear.
+
+        Parameters
+        ----------
+        x, y : label
+            The cause and the outcome.
+        level : float, default 0.95
+            The confidence level of the interval.
+
+        Returns
+        -------
+        Effect
+            Its ``readings`` say how much support each possible answer has.
+
+        See Also
+        --------
+        ancestral.effect : The same on other data, or for a graph that you drew.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> truth = an.Graph("a -> x, b -> x, x -> y")
+        >>> found = an.fci(an.Model.random(truth, seed=1).sample(5000, seed=0))
+        >>> found.effect("x", "y").identified, found.effect("a", "x").identified
+        (True, False)
+        """
+        return effect(self.graph, self.data, x, y, level=level)
+
+
+class ListedGraphs:
+    """Plausible graphs that are the same for any data. They are made on first use, or when pickled."""
+
+    def __init__(self, make: Callable[[], Sequence[PlausibleGraph]]) -> None:
+        self._graphs: Callable[[], Sequence[PlausibleGraph]] | Sequence[PlausibleGraph] = make
+
+    def __call__(self, data: Prepared | None = None) -> Sequence[PlausibleGraph]:
+        if callable(self._graphs):
+            self._graphs = self._graphs()
+        return self._graphs
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_graphs": self()}

@@ -1,0 +1,107 @@
+"""An effect over the graphs that a learner finds plausible."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..._core import calculus
+from ...errors import DataError
+from ...graphs.core import pair_positions, to_core_with_circles
+from ...graphs.graph import Graph
+from ...graphs.origin import set_uncertainty
+from ...labels import Label
+from ...preparation.prepared import Prepared
+from .readings import EFFECT, NO_EFFECT, UNKNOWN, Mixture, PlausibleGraph, Query, Readings
+from .regression import UnfitRegression
+from .result import Effect, Reading
+
+if TYPE_CHECKING:
+    from ...causal.knowledge import Knowledge
+
+
+class Uncertainty(NamedTuple):
+    """What a learned graph remembers, in its pickles too: the knowledge, and how to get its rivals."""
+
+    knowledge: Knowledge | None
+    plausible: Callable[[Prepared], Sequence[PlausibleGraph]]
+
+
+def remember_plausible(
+    graph: Graph, knowledge: Knowledge | None, plausible: Callable[[Prepared], Sequence[PlausibleGraph]]
+) -> None:
+    """Make `effect` on a graph that was just learned go over the plausible ones."""
+    set_uncertainty(graph, Uncertainty(knowledge, plausible))
+
+
+def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
+    """The median and the central interval of the mixture of all readings."""
+    data, x, y, level, _ = query
+    knowledge = uncertainty.knowledge
+    if knowledge is not None and knowledge.rules_out(x, y):
+        return no_effect(query, "the knowledge rules it out")
+    query.slope(())  # refuses an x or y that has no unit
+    graphs = uncertainty.plausible(data)
+    best = graphs[0].graph
+    cause, outcome = (_learned_as(label, best, data) for label in (x, y))
+    if cause == outcome:
+        raise DataError(f"{x!r} and {y!r} are copies of one variable, so the data cannot tell them apart")
+    query = query._replace(always=tuple(label for label in data.nominal if label not in best.nodes))
+    is_exogenous = knowledge is not None and x in knowledge.exogenous
+    readings = Readings(graphs, cause, outcome, query, is_exogenous=is_exogenous)
+
+    reason = f"the graphs that determine it have a support of {max(readings.identified, 0):.2f}"
+    found = Effect(x, y, False, reason, level=level, readings=readings.all)
+    if readings.support(UNKNOWN) >= 0.5:
+        return found
+    mixture = Mixture(readings)
+    low, median, high = (mixture.quantile(share) for share in ((1 - level) / 2, 0.5, (1 + level) / 2))
+    if finds_none := readings.support(NO_EFFECT) >= (1 - readings.support(UNKNOWN)) / 2:
+        missed = _if_missed(best, cause, outcome, query)
+        low, high = min(low, missed[0]), max(high, missed[1])
+    found = replace(found, interval=(low, high))
+    if readings.identified <= 0.5:
+        return found
+    if finds_none:
+        reason = f"the graphs in which it is no cause have a support of {readings.support(NO_EFFECT):.2f}"
+        return replace(found, identified=True, reason=reason, estimate=0.0)
+    regressions = [reading for reading in readings.all if reading.adjustment_set is not None]
+    leading = max(regressions, key=lambda reading: (reading.verdict == EFFECT, reading.support))
+    return replace(
+        found,
+        identified=True,
+        reason="over the plausible graphs",
+        adjustment_set=leading.adjustment_set,
+        estimate=median,
+        standard_error=mixture.deviation,
+        p_value=mixture.p_value,
+    )
+
+
+def no_effect(query: Query, reason: str) -> Effect:
+    """A certain 0, which only the user's own statements can give."""
+    data, x, y, level, _ = query
+    data.own_units([x, y])  # refuses data that lack them
+    readings = (Reading(NO_EFFECT, 1.0, None, 0.0, (0.0, 0.0)),)
+    return Effect(x, y, True, reason, None, 0.0, 0.0, (0.0, 0.0), 1.0, level, readings=readings)
+
+
+def _if_missed(graph: Graph, cause: Label, outcome: Label, query: Query) -> tuple[float, float]:
+    """The interval of the effect if the learner had missed a path, or directed it wrongly."""
+    others = calculus.other_causes(to_core_with_circles(graph), *pair_positions(graph, cause, outcome))
+    try:
+        return query.slope(graph.nodes[v] for v in others).interval
+    except UnfitRegression:
+        return -math.inf, math.inf
+
+
+def _learned_as(label: Label, graph: Graph, data: Prepared) -> Label:
+    """The vertex that stands for a column, which may be a copy of another."""
+    if label in graph.nodes:
+        return label
+    vertex = data.variables.vertex(label)
+    if vertex is None or data.variables.labels[vertex] not in graph.nodes:
+        raise DataError(f"{label!r} was set aside when the graph was learned; the result's notes say why")
+    return data.variables.labels[vertex]

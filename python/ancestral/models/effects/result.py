@@ -1,0 +1,149 @@
+"""What `effect` returns."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...labels import Label
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+NO_INTERVAL = (math.nan, math.nan)
+
+
+class Reading(NamedTuple):
+    """What some of the possible graphs say about an effect.
+
+    Attributes
+    ----------
+    verdict : str
+        ``"effect"``: x is a cause of y, and adjustment gives the effect. ``"effect if unconfounded"``: the
+        same, provided that no hidden cause lies behind the edges out of x, or that they point as in this
+        reading. ``"no effect"``: x is no cause of y. ``"unknown"``: no adjustment gives the effect.
+    support : float
+        The share of the possible graphs that read so. It is no calibrated probability: the ways to direct the
+        edges that a class leaves open count equally.
+    adjustment_set : frozenset or None
+        The covariates of the regression; None if there was none.
+    estimate : float
+    interval : tuple of float
+        It takes the reading as true.
+    """
+
+    verdict: str
+    support: float
+    adjustment_set: frozenset[Label] | None = None
+    estimate: float = math.nan
+    interval: tuple[float, float] = NO_INTERVAL
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The change in the mean of `y` when `x` is raised by one unit; the result of `effect`.
+
+    Attributes
+    ----------
+    x, y : label
+    identified : bool
+        Whether the graph determines the effect; for a learned graph, whether most of the plausible ones do.
+    reason : str
+        How the answer was reached, or why there is none.
+    adjustment_set : frozenset or None
+        The covariates of the regression, or of the best supported one; None if there was none.
+    estimate, standard_error, p_value : float
+        NaN if the effect is not identified. A learned graph that finds no effect gives no p-value.
+    interval : tuple of float
+        For a learned graph it spans the readings, identified or not. For a drawn one it is NaN unless the
+        effect is identified.
+    level : float
+        The interval's confidence level.
+    instruments : frozenset
+        Those that were used, if no adjustment would do.
+    readings : tuple of Reading
+        The possible answers, the best supported first. `table` has them as a frame.
+    range : tuple of float
+        The least and the greatest of their estimates.
+
+    See Also
+    --------
+    effect : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> found = an.effect(an.Graph("max -- min", kind="cpdag"), an.datasets.moth(), "max", "min")
+    >>> found.identified, [round(end, 2) for end in found.range]
+    (False, [0.0, 0.39])
+    """
+
+    x: Label
+    y: Label
+    identified: bool
+    reason: str
+    adjustment_set: frozenset[Label] | None = None
+    estimate: float = math.nan
+    standard_error: float = math.nan
+    interval: tuple[float, float] = NO_INTERVAL
+    p_value: float = math.nan
+    level: float = 0.95
+    instruments: frozenset[Label] = frozenset()
+    readings: tuple[Reading, ...] = ()
+
+    @property
+    def range(self) -> tuple[float, float]:
+        """The least and the greatest estimate of the readings."""
+        return _range(self.readings)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each reading, with its interval in the columns ``low`` and ``high``."""
+        import pandas as pd
+
+        rows = [(r.verdict, r.support, r.estimate, *r.interval, r.adjustment_set) for r in self.readings]
+        return pd.DataFrame(rows, columns=["verdict", "support", "estimate", "low", "high", "adjustment_set"])
+
+    def summary(self) -> str:
+        """The answer in a sentence, and a line for each verdict if there are several readings."""
+        subject = f"The total effect of {self.x!r} on {self.y!r}"
+        low, high = self.interval
+        interval = f"{100 * self.level:g}% interval {low:.4g} to {high:.4g}"
+        if not self.identified:
+            lines = [f"{subject} is not identified: {self.reason}."]
+            if not math.isnan(low):
+                lines.append(f"Over the readings below it has the {interval}.")
+        elif self.adjustment_set is not None:
+            figures = f"{self.estimate:.4g} ({interval}, p = {self.p_value:.3g})"
+            lines = [f"{subject} is {figures}, {self.reason}."]
+        elif low == high:
+            lines = [f"{subject} is 0: {self.reason}."]
+        else:
+            lines = [f"No effect of {self.x!r} on {self.y!r} was found ({interval}): {self.reason}."]
+        if len(self.readings) > 1 or not self.identified:
+            lines += self._verdict_lines()
+        return "\n".join(lines)
+
+    def _verdict_lines(self) -> list[str]:
+        grouped: dict[str, list[Reading]] = {}
+        for reading in self.readings:
+            grouped.setdefault(reading.verdict, []).append(reading)
+        lines = []
+        for verdict, readings in sorted(grouped.items(), key=lambda item: -_support(item[1])):
+            line = f"  support {_support(readings):.2f}: {verdict}"
+            if readings[0].adjustment_set is not None:
+                line += ", " + " to ".join(dict.fromkeys(f"{end:.3g}" for end in _range(readings)))
+            lines.append(line)
+        return lines
+
+    def __repr__(self) -> str:
+        return f"<{self.summary()}>"
+
+
+def _support(readings: list[Reading]) -> float:
+    return sum(reading.support for reading in readings)
+
+
+def _range(readings: tuple[Reading, ...] | list[Reading]) -> tuple[float, float]:
+    estimates = [reading.estimate for reading in readings if not math.isnan(reading.estimate)]
+    return (min(estimates), max(estimates)) if estimates else NO_INTERVAL

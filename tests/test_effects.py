@@ -1,0 +1,225 @@
+import math
+import pickle
+from itertools import permutations
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import ancestral as an
+from ancestral.models.independences import independence_tests
+from designs import random_mag
+
+ARROW = an.Graph("x -> y")
+TRIANGLE = an.Graph("z -> x, z -> y, x -> y")
+INSTRUMENTED = an.Graph("z -> x -> y, u -> x, u -> y", latent="u")
+FORK = an.Graph("a -> x, b -> x, x -> y, lone")
+
+
+def exact_model(seed, p=8):
+    """A DAG, its covariance, and its total effects [outcome, cause]."""
+    dag = random_mag(p, seed, bidirected=0, undirected=0)
+    model = an.Model.random(dag, seed)
+    totals = np.linalg.inv(np.eye(p) - model.coefficients.to_numpy())
+    return an.Graph(dag.edges, dag.nodes), model.covariance, totals
+
+
+def coverage(truth, draws, interval):
+    intervals = [interval(np.random.default_rng(seed)) for seed in range(draws)]
+    return np.mean([low <= truth <= high for low, high in intervals])
+
+
+def fork_rows(n=4000, seed=0):
+    a, b, e, f, lone = np.random.default_rng(seed).standard_normal((5, n))
+    x = a + b + e
+    return pd.DataFrame({"a": a, "b": b, "x": x, "y": 0.5 * x + f, "lone": lone})
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_identified_effect_is_the_sum_over_directed_paths(seed):
+    dag, covariance, totals = exact_model(seed)
+    exact, hidden = an.Covariance(covariance, n=math.inf), an.Graph(dag.edges, dag.nodes, latent=[1])
+    for graph in dag, dag.to_cpdag(), hidden, hidden.to_mag(), hidden.to_pag():
+        for x, y in permutations({*graph.nodes} - graph.latent, 2):
+            found = an.effect(graph, exact, x, y)
+            assert found.identified or graph != dag
+            expected = totals[y, x] if found.identified else math.nan
+            assert found.estimate == pytest.approx(expected, abs=1e-9, nan_ok=True)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_readings_of_a_cpdag_are_the_effects_in_its_members(seed):
+    dag, covariance, _ = exact_model(seed, 6)
+    exact, cpdag = an.Covariance(covariance, n=math.inf), dag.to_cpdag()
+    for x, y in permutations(dag.nodes, 2):
+        found = an.effect(cpdag, exact, x, y)
+        possible = {round(an.effect(member, exact, x, y).estimate, 8) for member in cpdag.members()}
+        assert {round(reading.estimate, 8) for reading in found.readings} == possible
+        assert found.range == pytest.approx((min(possible), max(possible)), abs=1e-7)
+        assert found.table().support.sum() == pytest.approx(1)
+
+
+def test_a_large_clique_gives_a_spread_of_readings():
+    graph = an.Graph([(a, "--", b) for a in range(16) for b in range(a)], kind="cpdag")
+    found = an.effect(graph, an.Covariance(np.eye(16) + 1, n=math.inf), 0, 1)
+    assert not found.identified and found.range == pytest.approx((0, 0.5))
+
+
+def test_a_covariance_gives_the_interval_of_least_squares():
+    rows = an.Model.random(ARROW).sample(12)
+    found = an.effect(ARROW, an.Covariance(rows.cov(), n=12), "x", "y", level=0.9)
+    line = stats.linregress(rows.x, rows.y)
+    assert (found.estimate, found.standard_error, found.p_value) == pytest.approx(
+        (line.slope, line.stderr, line.pvalue)
+    )
+    assert found.interval == pytest.approx(stats.t.interval(0.9, 10, line.slope, line.stderr))
+
+
+@pytest.mark.parametrize("size", [1, 2, 5])
+def test_the_standard_error_is_the_sandwich_of_bell_and_mccaffrey(size):
+    rows = an.Model.random(TRIANGLE).sample(43, seed=size)
+    groups = np.random.default_rng(0).permutation(43) // size
+    design = np.column_stack([rows.x, rows.z, np.ones(43)])
+    weights = np.linalg.pinv(design)
+    residuals, variance = rows.y.to_numpy() - design @ weights @ rows.y, 0
+    for group in set(groups):
+        inside = groups == group
+        values, vectors = np.linalg.eigh(np.eye(inside.sum()) - design[inside] @ weights[:, inside])
+        variance += (weights[0, inside] @ (vectors / np.sqrt(values)) @ vectors.T @ residuals[inside]) ** 2
+    found = an.effect(TRIANGLE, rows, "x", "y", groups=groups if size > 1 else None)
+    assert (found.estimate, found.standard_error) == pytest.approx((weights[0] @ rows.y, variance**0.5))
+
+
+def test_intervals_cover_with_a_rare_exposure():
+    def interval(rng):
+        x = (np.arange(200) < 10).astype(float)
+        data = pd.DataFrame({"x": x, "y": 2 * x + (1 + 3 * x) * rng.standard_normal(200)})
+        return an.effect(ARROW, data, "x", "y").interval
+
+    assert 0.91 < coverage(2, 200, interval) < 0.99
+
+
+def test_intervals_cover_with_clusters():
+    clinic = np.repeat(np.arange(12), 20)
+
+    def interval(rng):
+        x, noise = rng.standard_normal((2, 12))[:, clinic] + 0.5 * rng.standard_normal((2, 240))
+        data = pd.DataFrame({"x": x, "y": x + noise, "clinic": clinic})
+        return an.effect(ARROW, data, "x", "y", groups="clinic").interval
+
+    assert 0.9 < coverage(1, 200, interval) < 0.995
+
+
+@pytest.mark.parametrize("strength", [0.05, 1])
+def test_an_instrument_covers_however_weak(strength):
+    def estimated(rng):
+        z, u, e, f = rng.standard_normal((4, 300))
+        x = strength * z + 2 * u + 0.3 * e
+        return an.effect(INSTRUMENTED, pd.DataFrame({"z": z, "x": x, "y": 0.5 * x - 2 * u + f}), "x", "y")
+
+    assert coverage(0.5, 200, lambda rng: estimated(rng).interval) > 0.91
+    found = estimated(np.random.default_rng(1))
+    assert found.instruments == {"z"} and "instrumented by 'z'" in found.summary()
+    assert (found.interval[1] - found.interval[0] < 1) == (strength == 1)
+
+
+def test_a_nominal_confounder_is_adjusted_for_by_level():
+    rng = np.random.default_rng(0)
+    level = rng.integers(3, size=900)
+    x, y = np.array([1, -2, 1])[level] + rng.standard_normal((2, 900))
+    data = pd.DataFrame({"z": np.array([*"abc"])[level], "x": x, "y": y})
+    assert abs(an.effect(TRIANGLE, data, "x", "y").estimate) < 0.1
+    with pytest.raises(an.DataError, match="'z' has more than two levels"):
+        an.effect(TRIANGLE, data, "z", "y")
+
+
+def test_a_minimal_set_serves_where_the_optimal_one_is_not_measured():
+    graph, rows = an.Graph("x -> y, lone -> y"), fork_rows(100)
+    assert an.effect(graph, rows, "x", "y").adjustment_set == {"lone"}
+    assert an.effect(graph, rows[["x", "y"]], "x", "y").adjustment_set == set()
+
+
+def test_a_regression_that_cannot_be_fitted_is_refused():
+    rows = fork_rows(50)
+    with pytest.raises(an.DataError, match="'x' is constant, or linearly dependent"):
+        an.effect(TRIANGLE, rows.assign(z=2 * rows.x), "x", "y")
+    with pytest.raises(an.GraphError, match="both 'x'"):
+        an.effect(TRIANGLE, rows, "x", "x")
+
+
+def test_quitting_smoking_adds_weight(shared):
+    data = pd.read_csv(shared / "data" / "studies" / "nhefs.csv.gz")
+    edges = [(v, "->", end) for v in data.columns.drop(["qsmk", "wt82_71"]) for end in ("qsmk", "wt82_71")]
+    found = an.effect(an.Graph([*edges, ("qsmk", "->", "wt82_71")]), data, "qsmk", "wt82_71")
+    assert found.estimate == pytest.approx(3.4, abs=0.15) and 2 < found.interval[0] < 3
+
+
+LEARNERS = [an.fci, an.rfci]
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_learned_effect(learner):
+    rows = fork_rows()
+    result = learner(rows)
+    found = result.effect("x", "y")
+    assert found.identified and 0.45 < found.interval[0] < found.estimate < found.interval[1] < 0.55
+    assert found.readings[0].verdict == "effect" and found.p_value < 0.05
+    assert an.effect(result.graph, rows, "x", "y") == found
+    assert an.effect(pickle.loads(pickle.dumps(result.graph)), rows, "x", "y") == found
+    assert pickle.loads(pickle.dumps(result)).effect("x", "y") == found
+    assert learner(rows[["y", "lone", "x", "b", "a"]]).effect("x", "y").interval == pytest.approx(
+        found.interval
+    )
+    assert learner(rows.assign(y=100 * rows.y)).effect("x", "y").estimate == pytest.approx(
+        100 * found.estimate
+    )
+    of_matrix = learner(an.Covariance(rows.cov(), n=len(rows))).effect("x", "y")
+    assert of_matrix.estimate == pytest.approx(0.5, abs=0.03)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_only_the_users_statements_give_a_certain_zero(learner):
+    rows = fork_rows()
+    result = learner(rows)
+    for x, y in ("y", "x"), ("lone", "y"), ("x", "a"):
+        found = result.effect(x, y)
+        assert found.interval[0] <= 0 <= found.interval[1] and found.interval != (0, 0)
+        assert an.effect(FORK, rows, x, y).interval == (0, 0)
+    assert learner(rows, knowledge=an.Knowledge(tiers=["x", "y"])).effect("y", "x").interval == (0, 0)
+    assert an.effect(an.Graph(result.graph.edges, kind="pag"), rows, "y", "x").interval == (0, 0)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_an_open_mark_gives_a_range_unless_the_cause_is_exogenous(learner):
+    rows = fork_rows()
+    found = learner(rows).effect("a", "y")
+    assert not found.identified and math.isnan(found.estimate)
+    assert found.range == pytest.approx((0, 0.5), abs=0.08) and "effect if unconfounded" in found.summary()
+    found = learner(rows, knowledge=an.Knowledge(exogenous=["a"])).effect("a", "y")
+    assert found.identified and found.estimate == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("learner", LEARNERS)
+def test_a_copy_has_the_effect_in_its_own_units(learner):
+    rows = fork_rows()
+    with pytest.warns(an.DataWarning):
+        result = learner(rows.assign(x2=-2 * rows.x, flat=1.0))
+    assert result.effect("x2", "y").estimate == pytest.approx(result.effect("x", "y").estimate / -2)
+    for x, y, message in ("x", "x2", "copies"), ("flat", "y", "'flat'"), ("y", "flat", "'flat'"):
+        with pytest.raises(an.DataError, match=message):
+            result.effect(x, y)
+
+
+def test_the_tests_of_a_graphs_independences():
+    rows = fork_rows(500)
+    table = independence_tests(FORK, rows)
+    assert len(table) == 7 and not table.rejected.any() and table.p_value.is_monotonic_increasing
+    row = table.loc["a _||_ y | x"]
+    assert (row.partial_correlation, row.p_value) == pytest.approx(
+        an.partial_correlation(rows, "a", "y", "x")
+    )
+    assert table.adjusted_p_value.iloc[0] == pytest.approx(min(1, 7 * table.p_value.iloc[0]))
+    wrong = independence_tests(an.Graph("a -> x -> b, x -> y"), rows)
+    assert wrong.index[wrong.rejected].tolist() == ["a _||_ b | x"]
+    assert independence_tests(ARROW, rows).empty
