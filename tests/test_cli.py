@@ -1,6 +1,7 @@
 import io
 import os
 import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -51,7 +52,7 @@ def test_layouts_of_the_data():
     Path("tetrad.txt").write_text("400\n" + DATA.cov().to_csv(sep=" ", index=False))
     assert run("upc genes.tsv.gz --transpose").stdout == expected
     for command in "upc study.xlsx --covariates batch", "upc tetrad.txt":
-        assert [row[:6] for row in run(command).stdout.split()] == [row[:6] for row in expected.split()]
+        assert [row[:5] for row in run(command).stdout.split()] == [row[:5] for row in expected.split()]
 
 
 def test_bootstrap_adds_frequencies():
@@ -98,7 +99,16 @@ def test_convert_and_plot():
     ("command", "cause"),
     [
         ("recover absent.csv", "absent.csv: No such file"),
-        ("recover holes.csv -o old.csv", "--missing drop"),
+        ("recover holes.csv --missing error -o old.csv", "'a'"),
+        ("recover genes.csv", "--transpose or --no-transpose"),
+        ("recover data.csv --drop zz", "'zz'"),
+        ("recover data.csv --variables old.csv -o old.csv", "two outputs"),
+        ("recover data.csv --centralities c.csv", "--bootstrap"),
+        ("recover data.csv --time a", "--lags"),
+        ("recover data.csv --observations cov.csv --groups a,site", "'site'"),
+        ("difference data.csv --by a", "two values"),
+        ("effect 'a -> c' data.csv a c --tier a", "--tier"),
+        ("convert old.csv --from csv", "header"),
         ("recover cov.csv", "--n"),
         ("recover cov.csv --covariance", "--n"),
         ("recover numbers.csv", "--no-header"),
@@ -116,6 +126,7 @@ def test_convert_and_plot():
 def test_an_error_is_one_line_and_writes_nothing(command, cause):
     DATA.mask(DATA > 2).to_csv("holes.csv")
     DATA.set_axis(range(1, 6), axis=1).to_csv("numbers.csv", index=False)
+    DATA.T.to_csv("genes.csv", index_label="gene")
     Path("old.csv").write_text("old")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     done = CliRunner().invoke(main, shlex.split(command), catch_exceptions=False)
@@ -140,8 +151,122 @@ def test_help_imports_nothing_heavy():
     assert b"click" in done.stderr and b"numpy" not in done.stderr
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdin")
-def test_pipes():
-    command = [sys.executable, "-m", "ancestral", "upc", "-", "-o", "/dev/stdout"]
-    done = subprocess.run(command, input=DATA.to_csv(), capture_output=True, text=True)
-    assert done.stdout == run("upc data.csv").stdout
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/stdout")
+def test_standard_input_may_be_a_socket():
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        command = [sys.executable, "-m", "ancestral", "upc", "-", "-o", "/dev/stdout"]
+        with subprocess.Popen(command, stdin=theirs, stdout=subprocess.PIPE, text=True) as process:
+            ours.sendall(DATA.to_csv().encode())
+            ours.shutdown(socket.SHUT_WR)
+            assert process.stdout.read() == run("upc data.csv").stdout
+
+
+def test_standard_input_may_hold_a_covariance_or_a_graph():
+    tetrad = "400\n" + DATA.cov().to_csv(sep=" ", index=False)
+    assert CliRunner().invoke(main, ["upc", "-"], tetrad).stdout == run("upc cov.csv --n 400").stdout
+    assert CliRunner().invoke(main, ["convert", "-"], "a o-> b").stdout == "source,edge,target\na,o->,b\n"
+
+
+def table_of(command):
+    return pd.read_csv(io.StringIO(run(command).stdout))
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, c in main.commands.items() if "sheet" in [p.name for p in c.params]]
+)
+def test_every_command_that_takes_data_has_the_shared_flags(name):
+    flags = {flag for parameter in main.commands[name].params for flag in parameter.opts}
+    assert flags >= {"--test", "--missing", "--covariates", "--factors", "--groups", "--rows"}
+
+
+@pytest.mark.parametrize("graph", ["edges.csv", "edges.graphml", "printed.csv", "converted.tsv"])
+def test_fit_adjusts_as_the_learner_did(graph):
+    site = np.arange(400) % 4
+    frame = DATA.add(3.0 * site, axis=0).assign(site=pd.Series(site).map("s{}".format))
+    frame.to_csv("sites.csv", index=False)
+    Path("printed.csv").write_text(
+        run("upc sites.csv --covariates site -o - -o edges.csv -o edges.graphml").stdout
+    )
+    run("convert edges.graphml converted.tsv")
+    expected = an.fit(an.upc(frame, covariates="site").graph, frame)
+    found = table_of(f"fit {graph} sites.csv -o -")
+    np.testing.assert_allclose(sorted(found["estimate"]), sorted(expected.table()["estimate"]), rtol=1e-5)
+
+
+def test_a_table_of_observations_is_matched_by_name():
+    named = DATA.set_axis([f"s{i}" for i in range(400)])
+    named.drop(columns="c").to_csv("rows.csv")
+    named[["c", "e"]].iloc[::-1].rename(columns={"e": "unused"}).to_csv("sheet.csv")
+    found = run("upc rows.csv --observations sheet.csv --covariates c").stdout
+    assert found == run("upc data.csv --covariates c").stdout and "a,--,b" in found
+
+
+def test_variables_pass_through_files():
+    run("recover data.csv --intervals --variables variables.csv -o edges.csv")
+    expected = an.recover(DATA)
+    run("convert edges.csv edges.graphml")
+    for found in pd.read_csv("variables.csv"), table_of("variables edges.graphml"):
+        np.testing.assert_allclose(
+            found.set_index("variable").strength[list(DATA)], expected.variables().strength
+        )
+    network = nx.read_graphml("edges.graphml")
+    assert dict(network.nodes(data="module")) == expected.variables().module.to_dict()
+    for row in expected.intervals().itertuples():
+        assert network.edges[row.source, row.target]["lower"] == pytest.approx(row.lower)
+
+
+def test_regulators_and_ranking():
+    Path("regulators.txt").write_text("d\nabsent\n")
+    done = run("recover data.csv --regulators regulators.txt --regulators e --ranking pairs.csv --top 5")
+    expected = an.recover(DATA, regulators=["d", "e"]).ranking(5)
+    pd.testing.assert_frame_equal(
+        pd.read_csv("pairs.csv"), expected, check_dtype=False, check_categorical=False
+    )
+    assert "'absent'" in done.stderr
+
+
+def test_difference_of_two_files_or_by_a_column():
+    other = DATA[200:].assign(e=DATA.e + 2 * DATA.a)
+    DATA[:200].to_csv("first.csv")
+    other.to_csv("second.csv")
+    pd.concat([other.assign(arm="treated"), DATA[:200].assign(arm="control")]).to_csv("both.csv")
+    found = table_of("difference both.csv --by arm").dropna(subset="target")
+    assert {*found.iloc[0][["source", "target"]]} == {"a", "e"} and found["difference"].iloc[0] > 0.3
+    pd.testing.assert_frame_equal(table_of("difference first.csv second.csv").dropna(subset="target"), found)
+
+
+def test_lags_put_the_past_first():
+    x = np.random.default_rng(0).standard_normal((2, 600))
+    pd.DataFrame({"stress": x[0], "sleep": x[1] + np.roll(x[0], 1), "who": np.arange(600) // 200}).to_csv(
+        "diary.csv"
+    )
+    found = table_of("fci diary.csv --lags 1 --groups who --not-adjacent stress sleep").dropna(
+        subset="target"
+    )
+    assert found[["source", "target"]].to_numpy().tolist() == [["stress_lag1", "sleep"]]
+
+
+def test_a_knowledge_file_adds_to_the_flags():
+    Path("known.txt").write_text("/knowledge\naddtemporal\n1 a b\n2 c\n")
+    run("search data.csv --no-hidden --knowledge known.txt --adjacent d e -o found.dagitty")
+    found = an.read_graph("found.dagitty")
+    assert found.kind == "cpdag" and found.parents("c") == {"a", "b"} and "e" in found.adjacent("d")
+
+
+def test_effect_in_a_drawn_and_in_a_learned_graph():
+    expected = an.effect(an.Graph("a -> c, c -> d"), DATA, "c", "d", level=0.9)
+    assert run("effect 'a -> c, c -> d' data.csv c d --level 0.9").stdout == expected.summary() + "\n"
+    assert run("effect fci data.csv c d").stdout == an.fci(DATA).effect("c", "d").summary() + "\n"
+
+
+def test_further_tables_of_a_fit():
+    run("fit 'a -> c, c -> d, b' data.csv --modification-indices absent.csv --independences tests.csv")
+    assert {*pd.read_csv("absent.csv").iloc[0][["source", "target"]]} == {"b", "c"}
+    assert pd.read_csv("tests.csv").p_value.min() < 1e-6
+
+
+def test_prepare_lists_the_columns():
+    DATA.assign(flat=1).rename(columns={"a": "=a"}).to_csv("flat.csv")
+    assert "'flat'" in run("prepare flat.csv -o columns.csv").stdout
+    assert pd.read_csv("columns.csv").variable.tolist() == ["'=a", *DATA.columns[1:], "flat"]

@@ -1,12 +1,11 @@
 import itertools
 import os
-import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+import pygraphviz
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -166,6 +165,8 @@ def test_dot_from_elsewhere(read):
         ("dag {\na -> b\nb ->\n}", "line 4: expected a name"),
         ("dag { a -> b", "expected '}'"),
         ("dag { a -> b -> c -> a }", "cycle"),
+        ("source,edge,target,score\na,->,b,1\nTotal,,,1\n", "line 3 has evidence but no target"),
+        ("source,edge,target,preparation\na,->,b,[1]\n", "preparation"),
         ("a,b\nb,c\n", "line 1 is 'a,b'"),
         ("a\nb-c\n", "line 2 is 'b-c'"),
         ("0,1\n1,0\n", "coding"),
@@ -376,11 +377,10 @@ def test_what_may_follow_tetrads_edges(read, rest):
     assert read("Graph Nodes:\nA;B;C\n\nGraph Edges:\n1. A --> B\n" + rest) == Graph("A -> B, C", kind="mag")
 
 
-@pytest.mark.skipif(shutil.which("dot") is None, reason="needs Graphviz")
 def test_graphviz_shows_each_label_as_it_is(tmp_path):
     labels = [*(label for label in AWKWARD if label == label.strip()), "a\\n", "end\\", "%5"]
     Graph(nodes=labels).write(tmp_path / "g.dot")
-    svg = subprocess.run(["dot", "-Tsvg", tmp_path / "g.dot"], capture_output=True, check=True).stdout
+    svg = pygraphviz.AGraph(tmp_path / "g.dot").draw(format="svg", prog="dot")
     assert [text.text for text in ElementTree.fromstring(svg).findall(".//{*}text")] == labels
 
 

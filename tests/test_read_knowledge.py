@@ -1,14 +1,13 @@
 import pytest
 
 import ancestral as an
-from ancestral.files.knowledge import read_knowledge
 
 
 @pytest.fixture
 def read(tmp_path):
     def read(text, variables=None):
         (tmp_path / "known.txt").write_text(text)
-        return read_knowledge(tmp_path / "known.txt", variables)
+        return an.read_knowledge(tmp_path / "known.txt", variables)
 
     return read
 

@@ -80,6 +80,11 @@ def test_a_categorical_variable_and_a_column_of_totals_among_rows(tmp_path):
     assert frame.to_dict("list") == {"x": [1, 2, 3], "sex": ["m", "f", "m"], "y": [2, 2, 5]}
 
 
+def test_the_names_of_the_genes_need_not_come_first(tmp_path):
+    COUNTS.assign(gene_id=COUNTS.index).to_csv(tmp_path / "a.csv", index=False)
+    assert_counts(an.read_data(tmp_path / "a.csv", transpose=True))
+
+
 def test_a_gene_without_a_symbol_goes_by_its_number(tmp_path):
     (tmp_path / "a.txt").write_text(
         "Hugo_Symbol\tEntrez_Gene_Id\ta\tb\nTP53\t7157\t1\t2\n\t100130426\t3\t4\n"

@@ -5,10 +5,11 @@ from importlib.util import find_spec
 _MODULES = {
     "anndata": ["anndata"],
     "excel": ["python_calamine"],
+    "html": ["bokeh", "matplotlib", "pygraphviz"],
     "networkx": ["networkx"],
     "parquet": ["pyarrow"],
     "survey": ["pyreadstat"],
-    "plot": ["matplotlib", "fast_sugiyama", "graph_layout"],
+    "plot": ["matplotlib", "pygraphviz"],
 }
 
 

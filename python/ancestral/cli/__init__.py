@@ -3,7 +3,7 @@
 import click
 
 from .. import __version__
-from . import graphs, learners
+from . import graphs, learners, models
 from .messages import Commands
 
 
@@ -15,10 +15,11 @@ def main() -> None:
     \b
     Examples:
       ancestral recover expression.csv -o edges.csv -o network.png
+      ancestral difference cells.h5ad --by condition -o changes.graphml
       ancestral search survey.xlsx -o model.dagitty
       ancestral fit "smoking -> tar, tar -> cancer" study.csv
     """
 
 
-for command in *learners.COMMANDS, *graphs.COMMANDS:
+for command in *learners.COMMANDS, *models.COMMANDS, *graphs.COMMANDS:
     main.add_command(command)

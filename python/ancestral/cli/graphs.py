@@ -1,112 +1,85 @@
-"""The commands that take a graph."""
+"""The commands that take a graph and no data."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import DataError
-from ..files.access import suffix
+from ..errors import GraphError
+from ..files.cells import is_number
 from ..files.names import check_picture_ending
-from .inputs import data_options, encoding_option, graph_options, load_data, load_graph
-from .learners import threads_option
-from .outputs import (
-    check_graph_outputs,
-    check_outputs,
-    emit,
-    emit_graph,
+from .inputs import load_graph, split_names
+from .options import (
+    PICTURE,
+    POSITIVE,
+    Command,
+    Flag,
+    encoding_option,
+    given,
+    graph_options,
     graph_outputs,
-    is_picture,
     output_option,
+    picture_options,
+    take,
+    threads_option,
+    together,
 )
+from .outputs import Outputs
 
 if TYPE_CHECKING:
     from ..files.parts import Parts
     from ..graphs.graph import Graph
-
-_SEPARATORS = {".csv": ",", ".tsv": "\t"}
-
-
-def _check_fit_ending(name: str) -> None:
-    if suffix(name) not in (*_SEPARATORS, ".txt"):
-        raise DataError(
-            f"cannot tell what to write to {name!r}; end it in .csv, .tsv, .txt, .png, .svg or .pdf"
-        )
+    from ..results.annotated import AnnotatedGraph
 
 
-@click.command()
+def _annotated(graph: Graph, parts: Parts) -> AnnotatedGraph:
+    from ..results.annotated import AnnotatedGraph
+    from ..results.evidence import COLUMNS
+
+    for name in COLUMNS.keys() & parts.evidence.keys():
+        for value in parts.evidence[name]:
+            if isinstance(value, str) and not is_number(value):
+                raise GraphError(f"the column {name!r} has {value[:60]!r} where a number should be")
+    return AnnotatedGraph.from_table(graph, *parts.tables())
+
+
+@click.command(cls=Command)
 @click.argument("graph")
-@click.argument("data")
-@output_option("Also write the estimates (.csv .tsv), the summary (.txt) or a picture (.png .svg .pdf).")
-@graph_options
-@click.option("--missing", type=click.Choice(["drop"]), help="Leave out rows with missing values.")
-@click.option(
-    "--max-iterations", type=click.IntRange(1), metavar="N", help="The most sweeps over a district."
-)
-@threads_option
-@data_options
-def fit(
-    graph: str,
-    data: str,
-    outputs: tuple[str, ...],
-    source_format: str | None,
-    kind: str | None,
-    **options: Any,
-) -> None:
-    """Fit a graph, and print its test and its estimates.
+@output_option("The table: .csv or .tsv.  [default: CSV on standard output]")
+@click.option("--resolution", type=POSITIVE, metavar="R", help="Higher gives smaller modules.  [default: 1]")
+@together(threads_option, graph_options, encoding_option)
+def variables(graph: str, outputs: tuple[str, ...], **options: Any) -> None:
+    """List each variable's module and centralities.
 
-    GRAPH is a graph file, or edges in quotes. DATA is a table of rows, or a covariance table with --n.
+    GRAPH is a graph file, or edges in quotes. Its partial correlations are the weights.
 
     \b
     Examples:
-      ancestral fit "a -> b, b <-> c" data.csv
-      ancestral fit edges.csv correlations.csv --n 72 -o estimates.csv -o model.png
+      ancestral variables edges.csv
+      ancestral variables network.graphml --resolution 2 -o genes.csv
     """
-    check_outputs(outputs, [graph, data], _check_fit_ending)
-    from .. import models
-    from ..files.formats.table import guarded
-
-    model, _ = load_graph(graph, source_format, kind, options["encoding"])
-    rows = load_data(data, options)
-    result = models.fit(model, rows, **{key: value for key, value in options.items() if value is not None})
-    texts = {"-": result.summary() + "\n"}
-    for name in outputs:
-        if separator := _SEPARATORS.get(suffix(name)):
-            table = result.table()
-            table[["source", "target"]] = table[["source", "target"]].map(guarded)
-            texts[name] = table.to_csv(sep=separator, index=False, lineterminator="\n")
-        elif not is_picture(name):
-            texts[name] = texts["-"]
-    emit(texts, filter(is_picture, outputs), result.plot)
+    files, names = Outputs([graph]), outputs or ("-",)
+    files.claim_tables(*names)
+    settings = take(options, "resolution", "threads")
+    frame = _annotated(*load_graph(graph, options)).variables(**settings)
+    for name in names:
+        files.add_table(name, frame, "variable")
+    files.write()
 
 
-def _plotter(graph: Graph, parts: Parts | None) -> Callable[..., object]:
-    """An edge table's partial correlations color the picture."""
-    if parts is None or "partial_correlation" not in parts.evidence:
-        return graph.plot
-    from ..plots import plot_signed
-
-    pairs = zip(parts.edges, parts.evidence["partial_correlation"], strict=True)
-    return partial(
-        plot_signed, graph, {frozenset((a, b)): r for (a, _, b), r in pairs if isinstance(r, float)}
-    )
-
-
-@click.command()
+@click.command(cls=Command)
 @click.argument("graph")
 @click.argument("output", required=False)
-@graph_outputs
-@graph_options
-@encoding_option
+@together(graph_outputs, graph_options, encoding_option)
 def convert(
-    graph: str, output: str | None, outputs: tuple[str, ...], format: str | None, **reading: Any
+    graph: str, output: str | None, outputs: tuple[str, ...], format: str | None, **options: Any
 ) -> None:
     """Write a graph in another format.
 
-    GRAPH is a graph file, or edges in quotes. OUTPUT is the same as -o.
+    GRAPH is a graph file, or edges in quotes. OUTPUT is the same as -o. The edges' evidence and the
+    variables' columns pass between CSV, TSV and GraphML.
 
     \b
     Examples:
@@ -114,33 +87,32 @@ def convert(
       ancestral convert amat.csv --from pcalg --to dagitty
       ancestral convert "a -> b, b <-> c" --to ggm -o matrix.csv
     """
-    outputs = outputs if output is None else (output, *outputs)
-    check_graph_outputs(outputs, graph, format)
-    found, parts = load_graph(graph, reading["source_format"], reading["kind"], reading["encoding"])
-    emit_graph(
-        found,
-        parts.tables() if parts else (),
-        outputs,
-        format,
-        lambda path: _plotter(found, parts)(path=path),
-    )
+    files = Outputs([graph])
+    formats = files.claim_graphs(outputs if output is None else (output, *outputs), format)
+    found, parts = load_graph(graph, options)
+    table, columns = parts.tables()
+    files.add_graph(formats, found, table, lambda: columns)
+    files.write(lambda path: _annotated(found, parts).plot(path=path))
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("graph")
 @click.argument("output", required=False)
-@output_option("The picture: .png, .svg or .pdf; may be repeated.")
+@output_option("The picture (.png .svg .pdf) or a page for the browser (.html); may be repeated.")
+@picture_options
 @click.option(
-    "--around", metavar="VERTEX", multiple=True, help="Draw only its neighborhood; may be repeated."
+    "--tier",
+    "tiers",
+    cls=Flag,
+    section="Pictures",
+    metavar="A,B",
+    multiple=True,
+    help="A row; repeat it, top first.",
 )
 @click.option(
-    "--radius", type=click.IntRange(0), default=1, metavar="K", help="Its size in steps.  [default: 1]"
+    "--truth", cls=Flag, section="Pictures", metavar="GRAPH", help="Color the edges by how they compare."
 )
-@click.option("--truth", metavar="GRAPH", help="Color the edges by how they compare with this graph.")
-@click.option("--layout", type=click.Choice(["layers", "network"]), help="[default: by size and kind]")
-@click.option("--title", default="", help="Text above the picture.")
-@graph_options
-@encoding_option
+@together(graph_options, encoding_option)
 def plot(graph: str, output: str | None, outputs: tuple[str, ...], truth: str | None, **options: Any) -> None:
     """Draw a graph.
 
@@ -148,21 +120,25 @@ def plot(graph: str, output: str | None, outputs: tuple[str, ...], truth: str | 
 
     \b
     Examples:
-      ancestral plot pag.csv -o pag.png
+      ancestral plot network.graphml --color module --top 200 -o network.png -o network.html
       ancestral plot edges.csv --around TP53 --radius 2 -o tp53.svg
       ancestral plot found.csv --truth true.dagitty -o comparison.pdf
     """
     if not (outputs := outputs if output is None else (output, *outputs)):
         raise click.UsageError("name the picture's file, as in -o graph.png")
-    check_outputs(outputs, [graph, truth], check_picture_ending)
-    source_format, kind, encoding = map(options.pop, ("source_format", "kind", "encoding"))
-    found, parts = load_graph(graph, source_format, kind, encoding)
-    draw = (
-        _plotter(found, parts)
-        if truth is None
-        else partial(found.plot, truth=load_graph(truth, None, None, encoding)[0])
+    files = Outputs([graph, truth])
+    for name in dict.fromkeys(outputs):
+        check_picture_ending(name)
+        files.claim(name)
+    picture = take(options, *PICTURE)
+    found, parts = load_graph(graph, options)
+    picture |= given(
+        {
+            "tiers": tuple(split_names([text], parts.nodes) for text in options["tiers"]),
+            "truth": None if truth is None else load_graph(truth, options)[0],
+        }
     )
-    emit({}, outputs, partial(draw, **options | {"around": options["around"] or None}))
+    files.write(partial(_annotated(found, parts).plot, **picture))
 
 
-COMMANDS = (fit, convert, plot)
+COMMANDS = (variables, plot, convert)

@@ -1,126 +1,234 @@
-"""The options that say how to read a file, and the reading."""
+"""Reading what a command is given: data, knowledge and graphs."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeAlias
+import warnings
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import DataError
-from ..files.names import FORMATS
+from ..errors import DataError, DataWarning, GraphError, listing
+from ..files.access import FilePath, read_start, rereadable
+from .options import PREPARATION, Options, take
 
 if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..causal.knowledge import Knowledge
     from ..files.parts import Parts
     from ..graphs.graph import Graph
 
-Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-_LAYOUT = ("transpose", "header", "row_names", "separator", "decimal", "skip")
-
-
-def together(*decorators: Decorator) -> Decorator:
-    """Several options as one decorator, listed in this order."""
-
-    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
-
-
-encoding_option = click.option(
-    "--encoding", metavar="NAME", default="utf-8", help="Such as cp1252.  [default: utf-8]"
+_LAYOUT = (
+    *("transpose", "drop", "missing_values", "repeated", "header", "header_rows", "row_names", "names_from"),
+    *("comments", "separator", "decimal", "skip"),
 )
-data_options = together(
-    click.option("--transpose", is_flag=True, help="The file has a row for each variable."),
-    click.option("--covariance", is_flag=True, help="The file is a covariance or correlation matrix."),
-    click.option(
-        "-n", "--n", type=float, metavar="N", help="Its number of observations; implies --covariance."
-    ),
-    click.option("--header/--no-header", default=None, help="Whether the first row holds names."),
-    click.option("--row-names/--no-row-names", default=None, help="Whether the first column holds names."),
-    click.option("--separator", metavar="CHAR", help="The character between cells; \\t is a tab."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--skip", type=click.IntRange(0), metavar="N", help="The number of lines above the table."),
-    click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
-    encoding_option,
-)
-graph_options = together(
-    click.option(
-        "--from",
-        "source_format",
-        type=click.Choice(FORMATS),
-        metavar="FORMAT",
-        help="The graph file's format, or its coding if it is a matrix.",
-    ),
-    click.option(
-        "--kind",
-        type=click.Choice(["dag", "undirected", "mag", "pag", "skeleton"]),
-        help="How to read the edges.  [default: as the file says; arrows in a file make a mag]",
-    ),
-)
+_PAIRS = ("causes", "not_causes", "adjacent", "not_adjacent")
 
 
-def _path(name: str) -> str:
-    return "/dev/stdin" if name == "-" else name
+def split_names(texts: Iterable[str], known: Collection[str] = ()) -> list[str]:
+    """The names in lists such as ``a,b``. A `known` name may itself hold a comma."""
+    return [name for text in texts for name in ([text] if text in known else map(str.strip, text.split(",")))]
 
 
-def load_data(name: str, options: dict[str, Any]) -> Any:
-    """Rows or a covariance, with labels as text. The options that were used are taken out of `options`."""
+@dataclass
+class Study:
+    """The data of a command, with labels as text."""
+
+    # A frame, an AnnData or a Covariance.
+    data: Any
+    # The options of `prepare` that were given.
+    preparation: Options
+    # That the past comes first, if the data were lagged.
+    order_in_time: Knowledge | None = None
+
+    @property
+    def names(self) -> list[str]:
+        """The columns."""
+        return _names_of(self.data)
+
+
+def _names_of(data: Any) -> list[str]:
+    if _is_anndata(data):
+        return list(data.var_names)
+    return list(data.columns if hasattr(data, "iloc") else data.names)
+
+
+def _is_anndata(data: Any) -> bool:
+    return hasattr(data, "obs_names") and not hasattr(data, "iloc")
+
+
+def load_study(name: str, options: Options, further: Iterable[str] = ()) -> Study:
+    """Read the data. The flags on reading and preparing them are taken out of `options`.
+
+    `further` names other columns that the command needs, which may be in the table of observations.
+    """
+    encoding = options.get("encoding") or "utf-8"
+    data = _load(rereadable(name), options)
+    preparation, timing = take(options, *PREPARATION), take(options, "lags", "time")
+    known = {*_names_of(data)}
+    needed = [*further, *([timing["time"]] if "time" in timing else [])]
+    for option in "covariates", "groups":
+        if option in preparation:
+            preparation[option] = split_names(preparation[option], known)
+            needed += preparation[option]
+    if observations := options.pop("observations"):
+        data = _with_observations(
+            data, observations, [label for label in needed if label not in known], encoding
+        )
+    if not timing:
+        return Study(data, preparation)
+    if "lags" not in timing:
+        raise DataError("time= is for lags=; give that too")
+    from .. import lagged
+
+    lagged_data, order = lagged(data, groups=preparation.get("groups"), **timing)
+    return Study(lagged_data, preparation, order)
+
+
+def _load(path: FilePath, options: Options) -> Any:
     from ..data.covariance import Covariance
     from ..files.covariances import read_covariance
-
-    layout = {key: options.pop(key) for key in _LAYOUT}
-    shared = {key: options.pop(key) for key in ("encoding", "sheet")}
-    n, path = options.pop("n"), _path(name)
-    if options.pop("covariance") or n is not None or _states_its_size(path):
-        if given := [key for key, value in layout.items() if value not in (None, False)]:
-            raise DataError(f"{given[0]}= is for rows of observations, not for a covariance table")
-        matrix = read_covariance(path, n, **shared)
-        return Covariance._unchecked(matrix.matrix, matrix.n, map(str, matrix.names))
+    from ..files.squares import states_sample_size
     from ..files.tables import read_data
 
-    layout["separator"] = "\t" if layout["separator"] == "\\t" else layout["separator"]
-    frame = read_data(path, **layout, **shared)
-    if _is_symmetric(frame):
-        raise DataError(
-            f"{name} is a symmetric matrix, not rows of observations; give its sample size with n="
-        )
-    return frame.set_axis(frame.columns.astype(str), axis=1)
+    layout, source = take(options, *_LAYOUT), take(options, "encoding", "sheet")
+    n, is_covariance = options.pop("n"), options.pop("covariance")
+    if not (is_covariance or layout):
+        is_covariance = states_sample_size(read_start(path, source.get("encoding", "utf-8")))
+    if is_covariance or n is not None:
+        if layout:
+            raise DataError(f"{next(iter(layout))}= is for rows of observations, not for a covariance table")
+        found = read_covariance(path, n, **source)
+        is_named = all(isinstance(label, str) for label in found.names)
+        return found if is_named else Covariance(found.matrix, n=found.n, names=list(map(str, found.names)))
+
+    for flag, option in ("header_rows", "header"), ("names_from", "row_names"):
+        if flag in layout:
+            layout[option] = layout.pop(flag)
+    for option in "drop", "missing_values":
+        layout[option] = split_names(layout.get(option, ()))
+    if layout.get("separator") == "\\t":
+        layout["separator"] = "\t"
+    # In Python a doubt about the orientation is a warning, since one can look at the frame. Here one cannot.
+    with warnings.catch_warnings(action="error", category=DataWarning):
+        try:
+            data = read_data(path, **layout, **source)
+        except DataWarning as doubt:
+            raise DataError(str(doubt)) from None
+    return data if _is_anndata(data) else data.set_axis(data.columns.astype(str), axis=1)
 
 
-def _states_its_size(path: str) -> bool:
-    """Whether a file starts as Tetrad's covariances do: a sample size, names, then a first row."""
-    if not os.path.isfile(path):
-        return False
-    with open(path, "rb") as file:
-        start = file.read(4096).removeprefix(b"\xef\xbb\xbf")
-    return (
-        re.match(rb"(\s|//[^\r\n]*+)*+(/covariance|\d+[ \t]*[\r\n](\s|//[^\r\n]*+)*+[A-Za-z])", start)
-        is not None
-    )
+def _with_observations(data: Any, name: str, labels: list[str], encoding: str) -> Any:
+    """The data with some columns of another table, matched by the names of the rows, or else by position."""
+    import pandas as pd
+
+    from ..files.tables import read_data
+
+    if not (_is_anndata(data) or hasattr(data, "iloc")):
+        raise DataError("observations= is for rows of observations, not for a covariance table")
+    table, index = read_data(rereadable(name), False, encoding=encoding), describing(data).index
+    if absent := [label for label in labels if label not in table and label not in describing(data)]:
+        raise DataError(f"neither the data nor {name} have {listing(absent)}; {name} has {listing(table)}")
+    table = table[[label for label in dict.fromkeys(labels) if label in table]]
+    if isinstance(index, pd.RangeIndex) or isinstance(table.index, pd.RangeIndex):
+        if len(table) != len(index):
+            raise DataError(
+                f"{name} has {len(table):,} rows and the data {len(index):,}; name the rows of both"
+            )
+    else:
+        table = table.set_axis(table.index.astype(str))
+        if table.index.has_duplicates:
+            raise DataError(f"{name} has several rows named {listing(table.index[table.index.duplicated()])}")
+        if unknown := [row for row in index.astype(str) if row not in table.index]:
+            raise DataError(f"{name} has no row for {listing(unknown)}")
+        table = table.loc[index.astype(str)]
+    columns = {str(label): column.array for label, column in table.items()}
+    if not _is_anndata(data):
+        return data.assign(**columns)
+    data.obs = data.obs.assign(**columns)
+    return data
 
 
-def _is_symmetric(frame: Any) -> bool:
-    import numpy as np
-
-    if frame.shape[0] != frame.shape[1] or frame.shape[0] < 2 or set(frame.dtypes) != {np.dtype(float)}:
-        return False
-    values = frame.to_numpy()
-    return bool((np.isclose(values, values.T, rtol=1e-4, atol=0) | np.isnan(values + values.T)).all())
+def describing(data: Any) -> pd.DataFrame:
+    """The frame whose columns may describe the rows: the data's own, or an AnnData's ``obs``."""
+    frame: pd.DataFrame = data.obs if _is_anndata(data) else data
+    return frame
 
 
-def load_graph(
-    text_or_name: str, format: str | None, kind: str | None, encoding: str
-) -> tuple[Graph, Parts | None]:
-    """The graph in a file, with what else the file says of its edges; or that of typed edges."""
+def two_sides(data: Any, by: str) -> tuple[tuple[Any, Any], str]:
+    """The rows at each of the two values of a column, without that column; and a note on which is which."""
+    if not (_is_anndata(data) or hasattr(data, "iloc")):
+        raise DataError("by= needs rows of observations")
+    if by not in describing(data):
+        raise DataError(f"the data have no column {by!r}; they have {listing(describing(data))}")
+    column = describing(data)[by]
+    values = column.dropna().drop_duplicates().sort_values().tolist()
+    if len(values) != 2:
+        raise DataError(f"by= needs a column with two values, and {by!r} has {listing(values) or 'none'}")
+    rest = data if _is_anndata(data) else data.drop(columns=by)
+    first, second = (rest[column.isin([value]).to_numpy()] for value in values)
+    note = f"Note: The first side has {by!r} = {values[0]!r}, and the second {values[1]!r}."
+    if absent := int(column.isna().sum()):
+        note += f" The {absent:,} rows without a value were left out."
+    return (first, second), note
+
+
+def load_knowledge(options: Options, study: Study, encoding: str) -> Knowledge | None:
+    """What the flags, a file of Tetrad and the lags say together. The flags are taken out of `options`."""
+    from ..causal.knowledge import Knowledge
+    from ..files.knowledge import read_knowledge
+
+    known, flags = {*study.names}, take(options, "tiers", "exogenous", *_PAIRS)
+    sources = [] if study.order_in_time is None else [study.order_in_time]
+    if flags:
+        flags["tiers"] = [split_names([text], known) for text in flags.get("tiers", ())]
+        flags["exogenous"] = split_names(flags.get("exogenous", ()), known)
+        sources.append(Knowledge(**flags))
+    if name := options.pop("knowledge"):
+        sources.append(read_knowledge(rereadable(name), study.names, encoding=encoding))
+    if sum(bool(source.tiers) for source in sources) > 1:
+        raise GraphError("tiers may come from only one of tiers=, knowledge= and lags=")
+    if len(sources) < 2:
+        return sources[0] if sources else None
+    statements = [field.name for field in fields(Knowledge)]
+    return Knowledge(**{name: [item for s in sources for item in getattr(s, name)] for name in statements})
+
+
+def load_regulators(texts: Iterable[str], study: Study, encoding: str) -> list[str]:
+    """Labels in lists, or in files with one on each line. A file may list more than the data have."""
+    from ..files.access import naming, read_text
+
+    known, labels = {*study.names}, []
+    for text in texts:
+        if text in known or not os.path.exists(text):
+            labels += split_names([text], known)
+            continue
+        with naming(text, DataError):
+            listed = [
+                line.strip().strip('"') for line in read_text(text, encoding).split("\n") if line.strip()
+            ]
+            if not (present := [label for label in listed if label in known]):
+                raise DataError(f"none of its lines, {listing(listed, 3)}, names a variable")
+        if absent := [label for label in listed if label not in known]:
+            click.echo(f"Warning: {text} lists {listing(absent, 3)}, which the data lack", err=True)
+        labels += present
+    return list(dict.fromkeys(labels))
+
+
+def load_graph(text_or_name: str, options: Options) -> tuple[Graph, Parts]:
+    """The graph in a file or of typed edges, and what else is said of it. Its flags leave `options`."""
     from ..files.graphs import read_graph_and_parts
+    from ..files.parts import Parts
     from ..graphs.graph import Graph
 
+    format, kind = options.pop("source_format", None), options.pop("kind", None)
     if not os.path.exists(text_or_name) and re.search(r"->|<-|--|o-o", text_or_name):
-        return Graph(text_or_name, kind=kind), None
-    return read_graph_and_parts(_path(text_or_name), format, kind, str, encoding)
+        graph = Graph(text_or_name, kind=kind)
+        return graph, Parts.of(graph)
+    return read_graph_and_parts(
+        rereadable(text_or_name), format, kind, str, options.get("encoding") or "utf-8"
+    )

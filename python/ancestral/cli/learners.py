@@ -2,132 +2,210 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
+from functools import cache, partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .inputs import Decorator, data_options, load_data, together
-from .outputs import check_graph_outputs, emit_graph, graph_outputs
-
-_SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
-
-threads_option = click.option(
-    "--threads", type=click.IntRange(1), metavar="N", help="[default: one for each processor]"
+from ..errors import DataError
+from .inputs import Study, load_knowledge, load_regulators, load_study, two_sides
+from .options import (
+    PICTURE,
+    POSITIVE,
+    SHARE,
+    Command,
+    Decorator,
+    Options,
+    budget_option,
+    data_options,
+    given,
+    graph_outputs,
+    hidden_option,
+    knowledge_options,
+    output_flag,
+    picture_options,
+    preparation_options,
+    quiet_option,
+    seed_option,
+    take,
+    threads_option,
+    together,
+    variables_option,
 )
+from .outputs import Outputs, report
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from ..results.result import Result
 
 
-def _factors(_: click.Context, __: click.Parameter, text: str | None) -> int | str | None:
-    if text not in (None, "auto") and not (text or "").isdecimal():
-        raise click.BadParameter("give a whole number, or auto")
-    return text if text is None or text == "auto" else int(text)
+def public(name: str) -> Callable[..., Any]:
+    """One of the library's functions, imported now."""
+    function: Callable[..., Any] = getattr(import_module("..", __package__), name)
+    return function
 
 
-def _names(texts: tuple[str, ...]) -> list[list[str]]:
-    return [[name.strip() for name in text.split(",")] for text in texts]
-
-
-def _learner(tests: list[str], missing: list[str], *own: Decorator) -> Decorator:
+def _learner(*own: Decorator) -> Decorator:
     return together(
         click.argument("file"),
         graph_outputs,
+        variables_option,
         *own,
-        click.option("--test", type=click.Choice(tests), help="How dependence is measured."),
-        click.option("--missing", type=click.Choice(missing), help="What to do with missing values."),
-        click.option("--covariates", metavar="A,B", multiple=True, help="Columns to adjust for."),
-        click.option("--factors", metavar="N|auto", callback=_factors, help="Common factors to remove."),
         click.option(
             "--bootstrap",
             type=click.IntRange(1),
             metavar="N",
             help="Add each edge's frequency in N resamples.",
         ),
-        click.option(
-            "--seed", type=click.IntRange(0), metavar="N", default=0, help="For random draws.  [default: 0]"
+        output_flag(
+            "--centralities", metavar="FILE", help="With --bootstrap, also write how stable they are."
         ),
+        budget_option,
+        seed_option,
         threads_option,
-        click.option("-q", "--quiet", is_flag=True, help="No summary and no progress bar."),
+        quiet_option,
+        preparation_options,
+        picture_options,
         data_options,
     )
 
 
-def _by_scores(*own: Decorator) -> Decorator:
-    return _learner(["auto", "pearson", "rank"], ["drop"], *own)
-
-
-def _by_tests(*own: Decorator) -> Decorator:
-    alpha = click.option("--alpha", type=_SHARE, metavar="P", help="The level of each test.  [default: 0.01]")
-    order = click.option(
-        "--max-order", type=click.IntRange(0), metavar="K", help="The largest conditioning set."
-    )
-    return _learner(["auto", "pearson", "rank", "categorical"], ["drop", "testwise"], alpha, order, *own)
-
-
-_selection_option = click.option(
-    "--selection/--no-selection",
-    default=True,
-    help="Whether the rows may have been selected.  [default: yes]",
+_test_options = together(
+    click.option("--alpha", type=SHARE, metavar="P", help="The level of each test.  [default: 0.01]"),
+    click.option("--max-order", type=click.IntRange(0), metavar="K", help="The largest conditioning set."),
 )
-_knowledge_options = together(
+_fci_options = together(
+    _test_options,
     click.option(
-        "--tier",
-        "tiers",
-        metavar="A,B",
-        multiple=True,
-        help="Variables that no later tier causes; repeat it, earliest first.",
+        "--selection/--no-selection",
+        default=None,
+        help="Whether the rows may have been selected.  [default: yes]",
     ),
-    click.option("--causes", nargs=2, metavar="A B", multiple=True, help="A is a cause of B."),
-    click.option("--not-causes", nargs=2, metavar="A B", multiple=True, help="A is not a cause of B."),
-    click.option("--not-adjacent", nargs=2, metavar="A B", multiple=True, help="No edge joins A and B."),
+    click.option(
+        "--colliders",
+        type=click.Choice(["majority", "conservative", "first"]),
+        help="Which separating sets decide a collider.  [default: majority]",
+    ),
+    knowledge_options,
+)
+_intervals_option = output_flag(
+    "--intervals", is_flag=True, help="Add 95% intervals for the partial correlations."
 )
 
 
-def _learn(name: str, file: str, outputs: tuple[str, ...], format: str | None, **options: Any) -> None:
-    check_graph_outputs(outputs, file, format)
-    library: Any = import_module("..", __package__)
-    data = load_data(file, options)
-    resamples, seed, quiet = map(options.pop, ("bootstrap", "seed", "quiet"))
-    options["covariates"] = [name for names in _names(options["covariates"]) for name in names] or None
-    options["progress"] = False if quiet else None
+class _Destinations:
+    """The files of a command that finds a graph. Their flags are taken out of `options`."""
+
+    def __init__(self, options: Options, *inputs: str | None) -> None:
+        others = options.get("observations"), options.get("knowledge"), *options.get("regulators", ())
+        self.outputs = Outputs([*inputs, *others])
+        self._formats = self.outputs.claim_graphs(options.pop("outputs"), options.pop("format"))
+        self.tables = take(options, "variables", "ranking", "centralities")
+        self.outputs.claim_tables(*self.tables.values())
+        self.picture = take(options, *PICTURE)
+
+    def add(
+        self, result: Result, table: pd.DataFrame, variables: Callable[[], pd.DataFrame], study: Study
+    ) -> None:
+        """Add the graph and the variables to the outputs."""
+        import pandas as pd
+
+        variables = cache(variables)
+        # On standard output the edge table stays narrow: it has no columns on the variables, and says how the
+        # data were prepared only if flags changed that.
+        narrow = pd.DataFrame if study.preparation else lambda: None
+        for name, format in self._formats.items():
+            is_narrow = name in ("-", "/dev/stdout") and format != "graphml"
+            self.outputs.add_graph({name: format}, result.graph, table, narrow if is_narrow else variables)
+        if "variables" in self.tables:
+            self.outputs.add_table(self.tables["variables"], variables(), "variable")
+
+
+def _learn(name: str, file: str, **options: Any) -> None:
+    destinations = _Destinations(options, file)
+    resamples, quiet, intervals = (
+        options.pop("bootstrap"),
+        options.pop("quiet"),
+        options.pop("intervals", False),
+    )
+    if "centralities" in destinations.tables and not resamples:
+        raise DataError("centralities= needs bootstrap=; for the centralities alone, use variables=")
+    method, encoding = public(name), options["encoding"] or "utf-8"
+    study = load_study(file, options)
     if "tiers" in options:
-        known = {key: options.pop(key) for key in ("causes", "not_causes", "not_adjacent")}
-        known["tiers"] = _names(options.pop("tiers"))
-        options["knowledge"] = library.Knowledge(**known) if any(known.values()) else None
-    options = {key: value for key, value in options.items() if value is not None}
-    method: Callable[..., Any] = getattr(library, name)
-    result = method(data, **options, **({"seed": seed} if name == "search" else {}))
+        options["knowledge"] = load_knowledge(options, study, encoding)
+    if options.get("regulators"):
+        options["regulators"] = load_regulators(options["regulators"], study, encoding)
+    seed = options.pop("seed") or 0
+    running = {"threads": options.pop("threads"), "progress": False if quiet else None}
+    options = given(options | running)
+
+    seeded = {"seed": seed} if "seed" in inspect.signature(method).parameters else {}
+    result = method(study.data, **study.preparation, **options, **seeded)
     summary, table, plot = result.summary(), result.table(), result.plot
+    variables = partial(result.variables, **running)
+    if intervals:
+        table = table.join(result.intervals()[["lower", "upper"]])
     if resamples:
-        stability = library.bootstrap(method, data, resamples, seed, **options)
-        table["frequency"] = [
-            stability.frequency(a, b) for a, b in zip(table["source"], table["target"], strict=True)
-        ]
-        summary, plot = "\n".join([summary, *stability._findings()]), stability.plot
-    emit_graph(result.graph, (table,), outputs, format, plot)
+        stability = public("bootstrap")(method, result.data, resamples, seed, **options)
+        table["frequency"] = list(map(stability.frequency, table["source"], table["target"]))
+        summary, plot = "\n".join([summary, stability.summary().split("\n")[1]]), stability.plot
+        variables = partial(_with_stability, variables, partial(stability.variables, **running))
+        if path := destinations.tables.get("centralities"):
+            destinations.outputs.add_table(path, stability.centralities(**running), "centrality")
+    if path := destinations.tables.get("ranking"):
+        destinations.outputs.add_table(path, result.ranking(destinations.picture.get("top")))
+    destinations.add(result, table, variables, study)
+    destinations.outputs.write(partial(plot, **destinations.picture))
     if not quiet:
-        click.echo(summary, err=True)
+        report(summary)
 
 
-@click.command()
-@_by_scores(click.option("--fdr", type=_SHARE, metavar="P", help="A false discovery rate to keep to."))
+def _with_stability(own: Callable[[], pd.DataFrame], resampled: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+    """The variables' columns in the graph of all the rows, and those that only resamples give."""
+    frame = own()
+    return frame.join(resampled().drop(columns=frame.columns, errors="ignore"))
+
+
+@click.command(cls=Command)
+@_learner(
+    click.option("--fdr", type=SHARE, metavar="P", help="A false discovery rate to keep to."),
+    click.option(
+        "--regulators",
+        metavar="A,B|FILE",
+        multiple=True,
+        help="Only pairs with one of these. A file has one on each line.",
+    ),
+    output_flag("--ranking", metavar="FILE", help="Also write all pairs, or the best --top, chosen or not."),
+    _intervals_option,
+)
 def recover(**options: Any) -> None:
     """Learn the network of direct associations, also from few rows.
 
-    FILE is a table with a row for each observation: CSV, TSV, Excel, Parquet or .npy. The edge table goes
-    to standard output or to -o, and a summary to standard error.
+    FILE is a table with a row for each observation (text, Excel, Parquet, Feather, Stata, SPSS, .npy, .mtx,
+    .h5ad), a 10x folder, or - for standard input. The edge table goes to standard output or to -o, and a
+    summary to standard error.
 
     \b
     Examples:
       ancestral recover expression.csv -o edges.csv
-      ancestral recover genes_in_rows.tsv.gz --transpose --fdr 0.05 -o network.graphml
-      ancestral recover study.xlsx --covariates batch,age --bootstrap 100
+      ancestral recover cells.h5ad --covariates batch -o network.graphml -o network.html
+      ancestral recover genes_in_rows.tsv.gz --transpose --regulators factors.txt --ranking pairs.csv
+      ancestral recover survey.sav --drop age --bootstrap 100 --variables items.csv
     """
     _learn("recover", **options)
 
 
-@click.command()
-@_by_tests(click.option("--exhaustive", is_flag=True, help="Test every pair and subset at each order."))
+@click.command(cls=Command)
+@_learner(
+    _test_options,
+    click.option("--exhaustive", is_flag=True, help="Test every pair and subset at each order."),
+    _intervals_option,
+)
 def upc(**options: Any) -> None:
     """Learn a network by independence tests of rising order (uPC).
 
@@ -139,10 +217,12 @@ def upc(**options: Any) -> None:
     _learn("upc", **options)
 
 
-@click.command()
-@_by_tests()
+@click.command(cls=Command)
+@_learner(_test_options)
 def skeleton(**options: Any) -> None:
     """Learn the adjacencies of a DAG (the PC-stable skeleton).
+
+    As in pcalg, rows and columns are taken as they are, unless flags say otherwise.
 
     \b
     Examples:
@@ -151,8 +231,16 @@ def skeleton(**options: Any) -> None:
     _learn("skeleton", **options)
 
 
-@click.command()
-@_by_tests(_selection_option, _knowledge_options)
+@click.command(cls=Command)
+@_learner(
+    _fci_options,
+    click.option(
+        "--max-candidates",
+        type=click.IntRange(0),
+        metavar="K",
+        help="For each edge in the Possible-D-SEP stage.",
+    ),
+)
 def fci(**options: Any) -> None:
     """Learn a PAG by tests, allowing for hidden variables.
 
@@ -164,8 +252,8 @@ def fci(**options: Any) -> None:
     _learn("fci", **options)
 
 
-@click.command()
-@_by_tests(_selection_option, _knowledge_options)
+@click.command(cls=Command)
+@_learner(_fci_options)
 def rfci(**options: Any) -> None:
     """As fci, with fewer tests and sometimes more edges.
 
@@ -176,26 +264,65 @@ def rfci(**options: Any) -> None:
     _learn("rfci", **options)
 
 
-@click.command()
-@_by_scores(
+@click.command(cls=Command)
+@_learner(
+    hidden_option,
     click.option(
-        "--penalty",
-        type=click.FloatRange(0, min_open=True),
-        metavar="C",
-        help="A multiple of the BIC's penalty.",
+        "--penalty", type=POSITIVE, metavar="C", help="Search by BIC, with this multiple of its penalty."
     ),
     click.option("--effort", type=click.FloatRange(0), metavar="E", help="Scales the search.  [default: 1]"),
-    _knowledge_options,
+    knowledge_options,
 )
 def search(**options: Any) -> None:
-    """Learn a PAG by BIC, allowing for hidden variables.
+    """Learn a causal graph, with the support for each edge.
+
+    It is a PAG, which allows for hidden variables, or with --no-hidden a CPDAG.
 
     \b
     Examples:
       ancestral search data.csv -o pag.csv -o pag.png
-      ancestral search data.csv --not-causes income age --bootstrap 50
+      ancestral search trial.csv --exogenous arm,sex --not-causes income age
+      ancestral search diary.csv --lags 1 --groups person --no-hidden
     """
     _learn("search", **options)
 
 
-COMMANDS = (recover, upc, skeleton, fci, rfci, search)
+@click.command(cls=Command)
+@click.argument("first")
+@click.argument("second", required=False)
+@click.option("--by", metavar="COLUMN", help="A column whose two values part the rows of one file.")
+@click.option("--fdr", type=SHARE, metavar="P", help="The share of false pairs to allow.  [default: 0.05]")
+@click.option("--permutations", type=click.IntRange(1), metavar="N", help="[default: 199]")
+@together(graph_outputs, variables_option, seed_option, threads_option, quiet_option)
+@together(preparation_options, picture_options, data_options)
+def difference(first: str, second: str | None, by: str | None, quiet: bool, **options: Any) -> None:
+    """Find the pairs whose dependence differs between two groups.
+
+    Give two files with the same variables, or one file and --by.
+
+    \b
+    Examples:
+      ancestral difference controls.csv cases.csv -o changes.csv
+      ancestral difference cells.h5ad --by condition --groups donor -o changes.graphml -o changes.png
+    """
+    if (second is None) == (by is None):
+        raise click.UsageError("give two files, or one file and --by")
+    destinations = _Destinations(options, first, second)
+    lines = []
+    if by is None:
+        other = load_study(str(second), dict(options))
+        study = load_study(first, options)
+        sides = study.data, other.data
+    else:
+        study = load_study(first, options, [by])
+        sides, line = two_sides(study.data, by)
+        lines.append(line)
+    running = {"threads": options.pop("threads"), "progress": False if quiet else None}
+    result = public("difference")(*sides, **study.preparation, **given(options | running))
+    destinations.add(result, result.table(), partial(result.variables, **running), study)
+    destinations.outputs.write(partial(result.plot, **destinations.picture))
+    if not quiet:
+        report("\n".join([result.summary(), *lines]))
+
+
+COMMANDS = (recover, upc, skeleton, search, fci, rfci, difference)

@@ -9,7 +9,7 @@ import click
 from ..errors import DataError, DataWarning, GraphError
 
 # An option as Python spells it, such as missing="drop" or header=False.
-_KEYWORD = re.compile(r"""(?<![\w'"])([a-z_]+)=(?:\[?["']([^"']*)["']\]?|(\w+))?""")
+_KEYWORD = re.compile(r"""(?<![\w'"])([a-z_]+)=(?:\[?["']([^"']*)["']\]?|(\w+(?:\.\w+)?))?""")
 
 
 class Commands(click.Group):
@@ -23,7 +23,7 @@ class Commands(click.Group):
                 return super().invoke(ctx)
         except (DataError, GraphError, ImportError) as error:
             command = self.commands[ctx.invoked_subcommand or ""]
-            raise click.ClickException(_with_flags(str(error), command)) from None
+            raise click.ClickException(with_flags(str(error), command)) from None
         except MemoryError:
             raise click.ClickException("there is not enough memory for this input") from None
         except BrokenPipeError:
@@ -37,16 +37,20 @@ class Commands(click.Group):
         return list(self.commands)
 
 
-def _with_flags(message: str, command: click.Command) -> str:
+def with_flags(message: str, command: click.Command) -> str:
+    """A message of the library, with the command's flags in place of Python's options."""
     options = {option.name: option for option in command.params if isinstance(option, click.Option)}
+    if "source_format" in options:
+        options["format"] = options["source_format"]  # only messages about reading name a format
 
     def flag(match: re.Match[str]) -> str:
-        if (option := options.get(match[1])) is None:
+        name, quoted, plain = match.groups()
+        if (option := options.get(name)) is None:
             return match[0]
-        if option.is_flag:
-            return (
-                option.secondary_opts[0] if match[3] == "False" and option.secondary_opts else option.opts[-1]
-            )
-        return f"{option.opts[-1]} {match[2] or match[3] or ''}".rstrip()
+        if not option.is_flag:
+            return f"{option.opts[-1]} {quoted or plain or ''}".replace("math.inf", "inf").rstrip()
+        return option.secondary_opts[0] if plain == "False" and option.secondary_opts else option.opts[-1]
 
-    return _KEYWORD.sub(flag, message)
+    return _KEYWORD.sub(
+        flag, message.replace("pass Covariance(matrix, n=...)", "give its sample size with n=")
+    )

@@ -26,7 +26,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 # What reading a file that is cut short or badly compressed raises.
 READ_ERRORS = (OSError, EOFError, zlib.error, lzma.LZMAError)
 
-_BLOCK = 1 << 22
+_BLOCK, _START = 1 << 22, 1 << 16
 _COMPRESSED: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
 
@@ -107,6 +107,16 @@ def read_text(path: FilePath, encoding: str = "utf-8") -> str:
         raise DataError("this is not a text file; check the ending of its name, or set encoding=")
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_start(path: FilePath, encoding: str) -> str:
+    """The first lines of a file, to tell its format. Whatever is wrong with it is left to its reader."""
+    try:
+        with open_binary(path) as binary:
+            text = binary.read(_START).decode(encoding, errors="replace")
+    except (*READ_ERRORS, LookupError):
+        return ""
+    return "" if "\0" in text else "\n".join(text.removeprefix("\ufeff").splitlines())
 
 
 def load_array(path: FilePath) -> NDArray[Any]:

@@ -17,7 +17,7 @@ _ANNOTATION = re.compile(
     r"|(start|end)?pos(ition)?|(entrez|ncbi)(gene)?(id)?|(gene|locus|tax|taxon|probe)id|gc(content)?"
     r"|description|taxonomy|mz|rt|retentiontime|mass"
 )
-# Headers of a first column whose rows are variables.
+# Headers of a column whose rows are variables.
 _VARIABLE = re.compile(
     r"(ensembl|hgnc|hugo)?(gene|symbol|probe|probeset|transcript|feature|protein|metabolite|otu|asv)s?"
     r"(id|name|symbol)?|idref"
@@ -52,10 +52,15 @@ def note_on_annotations(names: Iterable[str]) -> str:
     return f"The file's columns {listing(names)} describe the variables, and are no samples."
 
 
+def names_variables(header: object) -> bool:
+    """Whether a column's header is one like ``gene_id`` or ``probe``."""
+    return _VARIABLE.fullmatch(_letters(header)) is not None
+
+
 def rows_look_like_variables(corner: object, row_names: Sequence[Any]) -> bool:
     """Whether some rows are named as genes and the like are."""
     ids = sum(_GENE_ID.fullmatch(str(name)) is not None for name in row_names)
-    return _VARIABLE.fullmatch(_letters(corner)) is not None or 2 * ids > len(row_names)
+    return names_variables(corner) or 2 * ids > len(row_names)
 
 
 def with_declared_layout(table: Table, layout: Layout) -> Layout:

@@ -15,10 +15,17 @@ from numpy.typing import NDArray
 from ..errors import DataError, listing
 from ..labels import Label
 from . import headers
-from .annotations import is_annotation, note_on_annotations
+from .annotations import is_annotation, names_variables, note_on_annotations
 from .cells import Cells, Table, either_number
 from .layout import Layout, Reading
-from .row_names import COMPARED_COLUMNS, are_row_names, fractional, is_unnamed, note_on_row_names
+from .row_names import (
+    COMPARED_COLUMNS,
+    are_row_names,
+    fractional,
+    is_identifier,
+    is_unnamed,
+    note_on_row_names,
+)
 from .summaries import MOST_SUMMARIES, count_summaries
 
 # A number with a thousands mark, a currency, a percent sign, a bound or the wrong decimal mark.
@@ -152,6 +159,11 @@ class Grid:
             return None
         words = self._words[self._word_columns == 0]
         is_text = len(words) > np.isfinite(self._values[:, 0]).sum()
+        if not is_text and transpose and names and not (is_unnamed(name) or is_identifier(name)):
+            for j in np.unique(self._word_columns).tolist():
+                if names_variables(names[j]) and names[j] not in self._layout.drop:
+                    self._notes += note_on_row_names(names[j], transpose)
+                    return int(j)
         if not are_row_names(
             name,
             self._values[:, :COMPARED_COLUMNS],
@@ -184,7 +196,7 @@ class Grid:
     def _labels(self, columns: list[int]) -> Sequence[Label]:
         return [self._names[j] for j in columns] if self._names else range(len(columns))
 
-    def _annotation_columns(self, columns: list[int], naming: int | None) -> list[int]:
+    def _annotation_columns(self, columns: list[int]) -> list[int]:
         """Where the rows are variables: the columns that are mostly text, or are known not to be samples."""
         words = np.bincount(self._word_columns, minlength=self._values.shape[1])
         is_text = np.zeros(len(words), dtype=bool)
@@ -195,8 +207,8 @@ class Grid:
         if has_words.all() and 2 * is_text[columns].sum() > len(columns):
             return []
         known = {j for j in columns if self._names and is_annotation(self._names[j])}
-        if naming is not None:
-            known.update(range(self._layout.annotations + 1))  # the first column, if another names the rows
+        known.update(range(1, self._layout.annotations + 1))
+        known.update(j for j in columns[:1] if self._names and is_identifier(self._names[j]))
         return [j for j in columns if is_text[j] or j in known]
 
     def reading(self) -> Reading:
@@ -215,7 +227,7 @@ class Grid:
         if not columns or not rows:
             raise DataError("it holds no data")
         if layout.transpose:
-            frame, variables = self._by_rows(rows, columns, naming, row_names)
+            frame, variables = self._by_rows(rows, columns, row_names)
         else:
             frame, variables = self._by_columns(rows, columns, row_names)
         corner = self._names[naming] if self._names and naming is not None else ""
@@ -239,11 +251,11 @@ class Grid:
         return self._frame(rows, columns, index, self._labels_kept(columns)), variables
 
     def _by_rows(
-        self, rows: Sequence[int], columns: list[int], naming: int | None, row_names: list[str] | None
+        self, rows: Sequence[int], columns: list[int], row_names: list[str] | None
     ) -> tuple[pd.DataFrame, dict[str, list[Any]]]:
         """The frame of a table whose rows are variables, and its annotation columns."""
         variables: dict[str, list[Any]] = {}
-        annotations = self._annotation_columns(columns, naming)
+        annotations = self._annotation_columns(columns)
         for j in annotations:
             cells = self._text(j) if j in self._word_columns else _whole_if_all(self._values[:, j])
             variables[self._names[j] if self._names else f"column_{j + 1}"] = cells[rows].tolist()

@@ -21,7 +21,8 @@ from ..labels import Label
 from ..runtime import afford
 from .access import FilePath
 from .cells import COMMENT_MARKS
-from .formats.table import delimited_text, guarded
+from .formats.table import delimited_text
+from .formulas import guarded
 from .parts import Parts, cautious_kind, kind_by_other_tools, refuse_roles, rows_of_edges
 
 if TYPE_CHECKING:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -12,6 +13,7 @@ from ..errors import GraphError, listing
 from ..graphs.core import to_core
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
+from ..graphs.origin import preparation_of, set_preparation
 from ..labels import Label
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ ROLES = ("latent", "selected")
 EDGE_COLUMNS = ("source", "edge", "target")
 
 # The formats use these names themselves, so a column that has one is written with an underscore after it.
-_RESERVED = (*EDGE_COLUMNS, *ROLES, "kind", "name", "role")
+_RESERVED = (*EDGE_COLUMNS, *ROLES, "kind", "name", "role", "preparation")
 _NO_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -91,6 +93,26 @@ def rows_of_edges(edges: Iterable[tuple[Label, str, Label]], table: pd.DataFrame
         raise GraphError(f"the table has no row for the edge between {listing(absent.args[0])}") from None
 
 
+def _as_json(options: dict[str, Any] | None) -> str | None:
+    """None also if covariates or groups were given as arrays, which are data and not part of the graph."""
+    try:
+        return None if options is None else json.dumps(options, ensure_ascii=False, separators=(",", ":"))
+    except TypeError:
+        return None
+
+
+def _from_json(text: str) -> dict[str, Any]:
+    from ..preparation.options import SharedOptions
+
+    try:
+        options = json.loads(text)
+    except (ValueError, RecursionError):
+        options = None
+    if not isinstance(options, dict) or not options.keys() <= SharedOptions.__annotations__.keys():
+        raise GraphError(f"its preparation, {text[:60]!r}, is not the options of prepare; mend or remove it")
+    return options
+
+
 @dataclass
 class Parts:
     """A graph with labels as text, and what else a file says of it.
@@ -105,6 +127,8 @@ class Parts:
     kind: str | None = None
     evidence: dict[str, list[Value]] = field(default_factory=dict)
     variables: dict[str, dict[str, Value]] = field(default_factory=dict)
+    # For a learned graph, the options of `prepare` as JSON.
+    preparation: str | None = None
 
     @classmethod
     def of(
@@ -124,6 +148,7 @@ class Parts:
             evidence = table.drop(columns=list(EDGE_COLUMNS), errors="ignore")
             parts.evidence = plain_columns(evidence.iloc[[row for row, _ in ranked]])
         if variables is not None:
+            parts.preparation = _as_json(preparation_of(graph)[0])
             labels = list(map(str, variables.index))
             for name, values in plain_columns(variables).items():
                 parts.variables[name] = dict(zip(labels, values, strict=True))
@@ -146,12 +171,14 @@ class Parts:
         latent, selected = ([v for v, has in self.roles.items() if has == role] for role in ROLES)
         kind = kind or self.kind or self.implied_kind()
         graph = Graph(self.edges, [*self.nodes, *self.roles], latent, selected, kind)
-        if label is str:
-            return graph
-        try:
-            return graph.relabeled(label)
-        except ValueError as cause:
-            raise GraphError(f"the labels cannot be converted ({cause}); read them as text") from None
+        if label is not str:
+            try:
+                graph = graph.relabeled(label)
+            except ValueError as cause:
+                raise GraphError(f"the labels cannot be converted ({cause}); read them as text") from None
+        if self.preparation:
+            set_preparation(graph, _from_json(self.preparation), None)
+        return graph
 
     def implied_kind(self) -> Kind:
         """The kind that the edges alone are read as."""

@@ -41,7 +41,7 @@ _UNCHECKED = re.compile(r"cv|range|iqr|mode|q[13]|(25|50|75)")
 
 
 def count_summaries(labels: Sequence[str], values: Values) -> int:
-    """How many rows at the end of `values` are statistics of the others. `labels` name the last rows.
+    """How many of the last rows, which `labels` name, are statistics of the others.
 
     A label is not enough, since a subject may be called Max: the first one must have the right values.
     """
@@ -54,7 +54,7 @@ def count_summaries(labels: Sequence[str], values: Values) -> int:
         for later in range(position, len(labels)):
             if statistics[later] is None and not _UNCHECKED.fullmatch(spelled[later]):
                 raise DataError(
-                    f"{labels[position]!r} sums up the observations before it, but {labels[later]!r} follows; "
+                    f"{labels[position]!r} sums up those before it, but {labels[later]!r} follows; "
                     "remove what is no observation, or leave it out with drop="
                 )
         return count

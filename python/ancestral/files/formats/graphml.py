@@ -71,7 +71,8 @@ def parse(text: str, kind: str | None) -> Parts:
 
     nodes = {node.get("id"): keys.attributes(node, "node") for node in graph.findall(namespace + "node")}
     label = _take_labels(nodes)
-    parts = Parts(list(label.values()), kind=str(keys.attributes(graph, "graph").get("kind", "")) or None)
+    stated = {name: str(value) for name, value in keys.attributes(graph, "graph").items() if value}
+    parts = Parts(list(label.values()), kind=stated.get("kind"), preparation=stated.get("preparation"))
     for node, attributes in nodes.items():
         if role := role_in(attributes):
             parts.roles[label[node]] = role
@@ -120,7 +121,7 @@ def _type_of(values: Iterable[Value]) -> str:
         return "boolean"
     if types == {int}:
         return "long"
-    return "double" if types <= {int, float} else "string"
+    return "double" if types in ({float}, {int, float}) else "string"
 
 
 def render(parts: Parts) -> str:
@@ -135,15 +136,14 @@ def render(parts: Parts) -> str:
         """Add a key for each column, and return the data elements of each row."""
         cells = []
         for position, (name, values) in enumerate(columns.items()):
-            key = f"{owner}{position}"
-            type_name = "string" if name in ("name", "role", "edge") else _type_of(values)
+            key, type_name = f"{owner}{position}", _type_of(values)
             lines.append(
                 f'  <key id="{key}" for="{owner}" attr.name="{_escaped(name)}" attr.type="{type_name}"/>'
             )
             cells.append(["" if v is None else f'<data key="{key}">{_spelled(v)}</data>' for v in values])
         return list(map("".join, zip(*cells, strict=True)))
 
-    (of_graph,) = declare("graph", {"kind": [parts.kind]})
+    (of_graph,) = declare("graph", {"kind": [parts.kind], "preparation": [parts.preparation]})
     variables = {name: list(map(values.get, parts.nodes)) for name, values in parts.variables.items()}
     of_nodes = declare(
         "node", {"name": [*parts.nodes], "role": [*map(parts.roles.get, parts.nodes)], **variables}

@@ -10,12 +10,11 @@ from itertools import islice
 from ...errors import GraphError
 from ...graphs.kinds import Kind
 from ...graphs.marks import EDGE_SYMBOLS
-from ..cells import MOST_TITLES, Row, number
+from ..cells import MOST_TITLES, Row, is_number, number
 from ..delimited import Delimited
+from ..formulas import guarded, unguarded
 from ..parts import EDGE_COLUMNS, ROLES, Parts, Value
 
-# A spreadsheet would run such text as a formula, unless it is a plain number. An apostrophe keeps it text.
-_FORMULA = re.compile(r"'*+\s*+(?:[=@]|[-+](?![0-9.]*+\Z))")
 _TRUTH = {"True": True, "False": False}
 
 
@@ -43,18 +42,21 @@ def parse(text: str, kind: str | None) -> Parts:
         raise GraphError(f"line {header_line}: a quote in the header is left open")
     at_source, at_target = map(header.index, ends)
     # A column that the table lacks is read from an empty cell that is put after each row.
-    at_edge, at_kind = (header.index(name) if name in header else -1 for name in ("edge", "kind"))
+    at_edge, at_kind, at_preparation = (
+        header.index(name) if name in header else -1 for name in ("edge", "kind", "preparation")
+    )
     plain = "" if at_edge >= 0 else _implied_edge(ends, kind)
-    parts, edge_rows, vertex_rows = Parts(), [], []
+    parts, edge_rows, vertex_rows, vertex_lines = Parts(), [], [], []
     for line, cells in table.rows(header_line, trim=not text.startswith('"source"')):
         if len(cells) > len(header):
             raise GraphError(
                 f"line {line} has more cells than the header; put quotes around labels with commas"
             )
         cells += [""] * (len(header) + 1 - len(cells))
-        source, target = _unguarded(cells[at_source]), _unguarded(cells[at_target])
+        source, target = unguarded(cells[at_source]), unguarded(cells[at_target])
         symbol = cells[at_edge] or plain
         parts.kind = cells[at_kind] or parts.kind
+        parts.preparation = cells[at_preparation] or parts.preparation
         if source and target and symbol in EDGE_SYMBOLS:
             parts.edges.append((source, symbol, target))
             parts.nodes += source, target
@@ -62,6 +64,7 @@ def parse(text: str, kind: str | None) -> Parts:
         elif source and not target and symbol in (plain, *ROLES):
             parts.nodes.append(source)
             vertex_rows.append(cells)
+            vertex_lines.append(line)
             if symbol in ROLES:
                 parts.set_role(source, symbol)
         else:
@@ -69,17 +72,22 @@ def parse(text: str, kind: str | None) -> Parts:
                 f"line {line}: cannot read {source!r}, {symbol!r}, {target!r}; a row has two labels and "
                 "one of ->, <->, --, o->, o-o, --o, or a source alone"
             )
-    own = (at_source, at_target, at_edge, at_kind)
-    further = {_unguarded(name): j for j, name in enumerate(names) if name and j not in own}
+    own = (at_source, at_target, at_edge, at_kind, at_preparation)
+    further = {unguarded(name): j for j, name in enumerate(names) if name and j not in own}
     for name in [name.removeprefix("source_") for name in further if name.startswith("source_")]:
         if f"target_{name}" in further:
             of_source, of_target = further[f"source_{name}"], further[f"target_{name}"]
             stated = {(row[at_source], row[of_source]): None for row in edge_rows + vertex_rows}
             stated |= {(row[at_target], row[of_target]): None for row in edge_rows}
-            cell_of = {_unguarded(label): cell for label, cell in stated}
+            cell_of = {unguarded(label): cell for label, cell in stated}
             if len(cell_of) == len(stated):  # each vertex has one value, so these columns describe vertices
                 parts.variables[name] = dict(zip(cell_of, _typed(list(cell_of.values())), strict=True))
                 del further[f"source_{name}"], further[f"target_{name}"]
+    for line, cells in zip(vertex_lines, vertex_rows, strict=True):
+        if any(is_number(cells[j]) for j in further.values()):
+            raise GraphError(
+                f"line {line} has evidence but no target; name the edge's other end, or remove it"
+            )
     parts.evidence = {name: _typed([row[j] for row in edge_rows]) for name, j in further.items()}
     return parts
 
@@ -90,28 +98,19 @@ def _typed(cells: list[str]) -> list[Value]:
     with suppress(ValueError):
         if all(str(int(cell)) == cell for cell in filled):
             return [None if cell in ("", "NA") else int(cell) for cell in cells]
-        return [_unguarded(cell) or None for cell in cells]  # codes such as 007
+        return [unguarded(cell) or None for cell in cells]  # codes such as 007
     for decimal in ".", ",":
         if all(number(cell, decimal) is not None for cell in filled):
             return [number(cell, decimal) for cell in cells]
     if _TRUTH.keys() >= {*filled}:
         return [_TRUTH.get(cell) for cell in cells]
-    return [_unguarded(cell) or None for cell in cells]
+    return [unguarded(cell) or None for cell in cells]
 
 
 def _implied_edge(ends: tuple[str, str], kind: str | None) -> str:
     if kind is None and ends[0] == "source":
         raise GraphError("the table has no edge column; add one, or give kind='undirected' or kind='dag'")
     return "--" if kind is not None and Kind.named(kind).is_undirected else "->"
-
-
-def guarded(cell: Value) -> Value:
-    """A cell that a spreadsheet will show as it is."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def _unguarded(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
 
 
 def delimited_text(rows: Iterable[Sequence[Value]], separator: str, *, quote_all: bool = False) -> str:
@@ -138,6 +137,8 @@ def render(parts: Parts, separator: str = ",") -> str:
         further[f"target_{name}"] = list(map(values.get, targets))
     if parts.kind != parts.implied_kind():
         further["kind"] = [parts.kind] * len(sources)
+    if parts.preparation and sources:
+        further["preparation"] = [parts.preparation, *[None] * (len(sources) - 1)]
     label = {node: guarded(node) for node in parts.nodes}
     columns = [map(label.get, sources), symbols, map(label.get, targets)]
     columns += [map(guarded, values) for values in further.values()]
