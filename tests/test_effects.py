@@ -155,7 +155,7 @@ def test_quitting_smoking_adds_weight(shared):
     assert found.estimate == pytest.approx(3.4, abs=0.15) and 2 < found.interval[0] < 3
 
 
-LEARNERS = [an.fci, an.rfci]
+LEARNERS = [an.fci, an.rfci, an.search]
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

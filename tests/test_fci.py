@@ -226,6 +226,13 @@ def test_any_knowledge_leaves_a_mag_that_obeys_it():
         assert not any(knowledge.rules_out(a, b) for a in order for b in graph.descendants(a) - {a})
 
 
+def test_knowledge_of_a_duplicate_holds():
+    a, noise = np.random.default_rng(0).standard_normal((2, 300))
+    data = pd.DataFrame({"a": a, "b": 2 * a, "y": a + noise})
+    with pytest.warns(an.DataWarning):
+        assert not an.fci(data, knowledge=an.Knowledge(not_adjacent=[("b", "y")])).graph.adjacent("y")
+
+
 def test_a_required_edge_stays_and_can_separate_others():
     truth = an.Graph("a -> b -> c, d")
     for method in an.fci, an.rfci:

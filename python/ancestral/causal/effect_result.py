@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ..labels import Label
 from ..models.effects import Effect, PlausibleGraph, effect
@@ -47,16 +47,10 @@ class CausalResult(Result):
         return effect(self.graph, self.data, x, y, level=level)
 
 
-class ListedGraphs:
-    """Plausible graphs that are the same for any data. They are made on first use, or when pickled."""
+class ListedGraphs(NamedTuple):
+    """Plausible graphs that are the same for any data."""
 
-    def __init__(self, make: Callable[[], Sequence[PlausibleGraph]]) -> None:
-        self._graphs: Callable[[], Sequence[PlausibleGraph]] | Sequence[PlausibleGraph] = make
+    graphs: Sequence[PlausibleGraph]
 
-    def __call__(self, data: Prepared | None = None) -> Sequence[PlausibleGraph]:
-        if callable(self._graphs):
-            self._graphs = self._graphs()
-        return self._graphs
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {"_graphs": self()}
+    def __call__(self, data: Prepared) -> Sequence[PlausibleGraph]:
+        return self.graphs

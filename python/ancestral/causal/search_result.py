@@ -14,9 +14,10 @@ from ..graphs.core import edge_arrays, from_core, to_core
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.text import format_edges
+from ..models.effects import PlausibleGraph, remember_plausible
 from ..models.fitting import Fit
 from ..models.goodness import chi_square_tail
-from ..results.result import Result
+from .effect_result import CausalResult, ListedGraphs
 from .knowledge import Knowledge
 from .ranking import RankedModel, SearchedData, SharedFeatures
 
@@ -34,7 +35,7 @@ _REJECTED = 0.01
 _MOST_NAMED = 5
 
 
-class SearchResult(Result):
+class SearchResult(CausalResult):
     """The outcome of `search`.
 
     Its `table` has these columns for each edge:
@@ -117,6 +118,9 @@ class SearchResult(Result):
                 "steps; budget=10 allows ten times as much."
             )
         super().__init__(graph, ordered, data.prepared, dict.fromkeys(notes))
+        if math.isfinite(self.n):
+            plausible = [PlausibleGraph(m._marked, m.mag, m.weight) for m in self._pooled if m.weight > 0]
+            remember_plausible(self.graph, knowledge, ListedGraphs(plausible))
 
     @property
     def bic(self) -> float:
