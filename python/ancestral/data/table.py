@@ -84,6 +84,8 @@ def read_table(
 
     `covariates` and `groups` are labels of columns, which are then no variables, or values for each row.
     """
+    if isinstance(data, Table) and columns is None:
+        return data
     body, names, described, annotations = _unpacked(data)
     sides: dict[str, pd.DataFrame] = {}
     taken: set[Label] = set()

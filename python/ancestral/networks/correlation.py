@@ -139,7 +139,8 @@ def partial_correlations(
         )
     names, vertices, ends = _flattened(queries)
     with Job(names, threads, progress) as job:
-        prepared = enter(data, options, job, _AS_GIVEN, for_model=True, only=names).with_numbers
+        prepared = enter(data, options, job, _AS_GIVEN, for_model=True, only=names)
+        prepared = prepared.with_numbers if prepared.options.test == "levels" else prepared
         if len(ends) and prepared.n <= (size := int(np.diff(ends, prepend=0).max())) + 1:
             raise DataError(
                 f"too few rows: a test given {size - 2} variables needs {size + 2}, and there are {prepared.n}"

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
-from .worksheet import Floats, Worksheet
+from .worksheet import Floats, Indices, Worksheet
 
 # Fewer columns are not taken for a table of counts, nor for shares.
 _FEWEST_COUNTS, _FEWEST_SHARES = 15, 5
 # Rounding may move the sum of a row's shares by this part of it.
 _ROUNDING = 0.005
 # The first rows are enough to recognize a normalization.
-_GLANCE = 64
+_GLANCE = 24
 
 Scale = Literal["counts", "shares", "logs", "centered"]
 _NAMES = {
@@ -32,27 +32,36 @@ class Depth:
 
     @staticmethod
     def decide(sheet: Worksheet) -> Depth | None:
-        numeric = sheet.is_numeric
-        if numeric.sum() < _FEWEST_SHARES or sheet.table.levels.keys() - set(sheet.table.nominal):
+        columns = _amounts_among(sheet)
+        if len(columns) < _FEWEST_SHARES:
             return None
         if looks_like_counts(sheet):
             return Depth("counts")
-        head = sheet.values[:_GLANCE, ~sheet.is_nominal].astype(np.float64)
-        head = head[~np.isnan(head).any(axis=1)]
+        head = sheet.values[:_GLANCE].take(columns, axis=1).astype(np.float64, copy=False)
+        if sheet.has_gaps:
+            head = head[~np.isnan(head).any(axis=1)]
         if len(head) < 4 or not 1e-100 < abs(head).max() < 1e100:
             return None
-        if sheet.survey.least.min() >= 0 and _sums_are_fixed(head) and np.median(sheet.survey.levels) > 2:
+        if (
+            sheet.survey.least[columns].min() >= 0
+            and _sums_are_fixed(head)
+            and np.median(sheet.survey.levels) > 2
+        ):
             return Depth("shares")
-        if _log_base(head):
+        if log_base(head):
             return Depth("logs")
         return Depth("centered") if _are_centered(head) else None
 
+    @property
+    def note(self) -> str:
+        return f"The columns were taken as {_NAMES[self.scale]}: they are compared as logs, at equal depth."
+
     def apply(self, sheet: Worksheet) -> Worksheet:
-        columns = np.flatnonzero(~sheet.is_nominal)
+        columns = _amounts_among(sheet)
         if self.scale == "centered":
             note = "Each row sums to the same value; the negative correlations that this makes were undone."
             return sheet.treated("centered row", columns, note, log_deviations=sheet.survey.deviation)
-        amounts = sheet.values[:, columns].astype(np.float64)
+        amounts = sheet.values.take(columns, axis=1).astype(np.float64, copy=False)
         if self.scale == "logs":
             amounts = _from_logs(amounts)
         has_depth = self.scale == "counts" or np.mean((amounts == 0).any(axis=1)) > 0.5
@@ -63,11 +72,17 @@ class Depth:
         sizes = np.ones(sheet.table.values.shape[0])
         sizes[sheet.source_rows] = row_sizes(amounts)
         amounts /= sizes[sheet.source_rows, None]
-        values = sheet.values.astype(np.float64) if len(columns) < len(sheet.owners) else amounts
-        values[:, columns] = np.log1p(amounts, out=amounts)
-        note = f"The columns were taken as {_NAMES[self.scale]}: they are compared as logs, at equal depth."
-        sheet = sheet.treated("log at equal depth", columns, note, values=values)
+        values = np.log1p(amounts, out=amounts)
+        if len(columns) < len(sheet.owners):
+            values = sheet.values.astype(np.float64)
+            values[:, columns] = amounts
+        sheet = sheet.treated("log at equal depth", columns, self.note, values=values)
         return sheet.changed(log_deviations=sheet.survey.deviation, sizes=sizes if has_depth else None)
+
+
+def _amounts_among(sheet: Worksheet) -> Indices:
+    """The columns that are no categories."""
+    return np.delete(np.arange(len(sheet.table.names)), [*sheet.table.levels])
 
 
 def depth_design(sizes: Floats) -> Floats:
@@ -79,8 +94,9 @@ def depth_design(sizes: Floats) -> Floats:
 
 def looks_like_counts(sheet: Worksheet) -> bool:
     """Many columns of whole numbers from 0 up, of very unequal size, that spread as counts do."""
-    survey, numeric = sheet.survey, sheet.is_numeric
-    if numeric.sum() < _FEWEST_COUNTS or not (
+    survey, numeric = sheet.survey, _amounts_among(sheet)
+    numeric = numeric[sheet.is_used[numeric]]
+    if len(numeric) < _FEWEST_COUNTS or not (
         survey.is_whole[numeric].all() and survey.least[numeric].min() >= 0
     ):
         return False
@@ -92,14 +108,15 @@ def looks_like_counts(sheet: Worksheet) -> bool:
     )
 
 
-def row_sizes(amounts: Floats) -> Floats:
+def row_sizes(amounts: Any) -> Floats:
     """Each row's depth, with geometric mean 1. No few abundant columns decide it, as they would its total."""
-    means = np.nanmean(amounts, axis=0)
-    # A column's logs are about proportional to the log depth only as far as its counts are well above 0.
-    weights = np.divide(1, means + 5, out=np.zeros_like(means), where=means > 0)
-    present = ~np.isnan(amounts)
-    filled = amounts if present.all() else np.where(present, amounts, means)
-    sizes = np.maximum(filled @ weights, 1e-3 * (means @ weights))
+    means = np.asarray(amounts.mean(axis=0))
+    if np.isnan(means).any():
+        means = np.nanmean(amounts, axis=0)
+        amounts = np.where(np.isnan(amounts), means, amounts)
+    # Each column has about the same say, unless its counts are so low that they are mostly chance.
+    weights = 1 / (means + 5)
+    sizes = np.maximum(amounts @ weights, 1e-3 * (means @ weights))
     return np.asarray(sizes / np.exp(np.log(sizes).mean()))
 
 
@@ -119,21 +136,22 @@ def _are_centered(head: Floats) -> bool:
     )
 
 
-def _log_base(head: Floats) -> float | None:
+def log_base(head: Floats) -> float | None:
     """The base, if the rows are logs of counts, or of amounts that were brought to one total."""
     if not 0 < abs(head).max() < 50 or (head == head.round()).all():
         return None
-    floors = head.min(axis=1, keepdims=True)
+    above = head - head.min(axis=1, keepdims=True)
+    has_zeros = (above == 0).sum() >= 2 * len(head) and head.shape[1] >= _FEWEST_COUNTS
     for base in np.e, 2.0, 10.0:
-        if _sums_are_fixed(base**head) or _are_multiples(base ** (head - floors) - 1):
+        if _sums_are_fixed(np.exp(np.log(base) * head[:8])) or (
+            has_zeros and _are_multiples(base**above - 1)
+        ):
             return base
     return None
 
 
 def _are_multiples(amounts: Floats) -> bool:
-    """Whether each row has many zeros, and is whole multiples of a unit of its own."""
-    if (amounts == 0).sum() < 2 * len(amounts) or amounts.shape[1] < _FEWEST_COUNTS:
-        return False
+    """Whether each row is whole multiples of a unit of its own."""
     units = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
     counts = (amounts / units)[amounts > units]
     counts = counts[counts < 10]
@@ -144,7 +162,7 @@ def _from_logs(logs: Floats) -> Floats:
     """Amounts, to a multiplier for each row. Where a row's least value is shared, it stands for 0."""
     complete = logs[~np.isnan(logs).any(axis=1)]
     floors = np.nanmin(logs, axis=1, keepdims=True)
-    base = _log_base(complete[:_GLANCE]) or np.e
+    base = log_base(complete[:_GLANCE]) or np.e
     if np.mean((logs == floors).sum(axis=1) > 1) < 0.5:
         return np.asarray(base**logs)
     return np.asarray(base ** (logs - floors) - 1)

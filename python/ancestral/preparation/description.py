@@ -13,7 +13,11 @@ from .worksheet import Survey, Worksheet
 def column_frame(vertices: Vertices, sheet: Worksheet | None, table: Table | None) -> pd.DataFrame:
     names, columns = vertices.variables.names, vertices.variables.columns
     p = len(names)
-    types = np.full(p, "number" if table is None or sheet is not None else "nominal", dtype=object)
+    types = np.full(
+        p,
+        "nominal" if vertices.correlations is None and table is not None and sheet is None else "number",
+        dtype=object,
+    )
     treatments: list[list[str]] = [[] for _ in names]
     reasons = np.full(p, "", dtype=object)
     if sheet is not None:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core import moments
+from .._core import moments, sparse
 from ..errors import DataError
 from ..runtime import Job
 from .row_maps import Regress
@@ -29,43 +29,44 @@ class CommonFactors:
         found = without_factors(numeric.correlations_among(used), self.count, sheet.job())
         if not found.notes:
             return sheet
-        weights = np.zeros((len(used), found.weights.shape[1]))
-        weights[sheet.order[used[sheet.order]]] = found.weights
-        values = np.nan_to_num(numeric.standardized(), copy=False)
-        scores = np.linalg.qr(values @ weights)[0] * np.sqrt(sheet.n - 1)
-        loadings = values.T @ scores / (sheet.n - 1)
-        signs = np.where(loadings.sum(axis=0) < 0, -1, 1)
-        return sheet.mapped(
-            Regress.on(scores), found.notes[0], scores=scores * signs, loadings=loadings * signs
-        )
+        weights, loadings = np.zeros((2, len(used), found.weights.shape[1]))
+        columns = sheet.order[used[sheet.order]]
+        weights[columns], loadings[columns] = found.weights, found.loadings
+        scores, triangle = np.linalg.qr(numeric.filled() @ weights)
+        scores *= np.sign(triangle.diagonal()) * np.sqrt(sheet.n - 1)
+        return sheet.mapped(Regress.on(scores), found.notes[0], scores=scores, loadings=loadings)
 
 
 class Factors(NamedTuple):
-    """The correlations that are left; and for each factor, the weights of the standardized variables."""
+    """What is left; and for each factor, the standardized variables' weights in it and correlations with it."""
 
-    correlations: moments.Correlations
+    correlations: Any
     weights: Floats
+    loadings: Floats
     notes: tuple[str, ...]
 
 
-def without_factors(correlations: moments.Correlations, count: int | None, job: Job) -> Factors:
+def without_factors(
+    correlations: moments.Correlations | sparse.Draft, count: int | None, job: Job
+) -> Factors:
     """Removes `count` principal components, or with None those that no observed variables explain."""
     before = correlations.deviations
     if count and count > len(before) - 2:
         raise DataError(
             f"factors={count} leaves nothing to learn from {len(before)} variables; ask for fewer"
         )
-    weights = np.empty((len(before), 0))
+    weights = loadings = np.empty((len(before), 0))
     for _ in range(_ROUNDS if count is None else min(count, 1)):
         if (more := correlations.factors(count, job)).shape[1] == 0:
             break
-        shares = correlations.deviations / before
-        weights = np.hstack([weights, more / np.where(shares > 0, shares, np.inf)[:, None]])
+        shares = (correlations.deviations / np.where(before > 0, before, 1))[:, None]
+        # The weights are eigenvectors scaled to give unit variance, so this makes them correlations.
+        loadings = np.hstack([loadings, shares * more / (more**2).sum(axis=0)])
+        weights = np.hstack([weights, more / np.where(shares > 0, shares, np.inf)])
         correlations = correlations.without(more, job)
     if not (removed := weights.shape[1]):
-        return Factors(correlations, weights, ())
-    share = 1 - np.mean((correlations.deviations / before) ** 2)
+        return Factors(correlations, weights, loadings, ())
+    signs = np.where(loadings.sum(axis=0) < 0, -1, 1)
     what = "1 common factor was" if removed == 1 else f"{removed} common factors were"
-    return Factors(
-        correlations, weights, (f"{what} removed, with {share:.0%} of the variance; factors=0 keeps all.",)
-    )
+    note = f"{what} removed, with {(loadings**2).sum() / np.count_nonzero(before):.0%} of the variance; factors=0 keeps all."
+    return Factors(correlations, weights * signs, loadings * signs, (note,))

@@ -11,10 +11,10 @@ import numpy as np
 from ..errors import DataError
 from .clusters import alike_rows, intraclass, runs_of_rows
 from .row_maps import Average, Center, group_means
-from .worksheet import Floats, Indices, Worksheet
+from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
 # At most this many columns are read to tell where the dependence among columns lies.
-_COMPARED = 2000
+_COMPARED = 1500
 _FEWEST_GROUPS = 5
 
 
@@ -80,12 +80,12 @@ def _found(sheet: Worksheet) -> Indices | None:
 
 
 def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "both"]:
-    used = np.flatnonzero(sheet.is_used)
-    values = np.nan_to_num(sheet.standardized(used[:: math.ceil(len(used) / _COMPARED)]))
+    used = spread_evenly(np.flatnonzero(sheet.is_used), sheet.survey, _COMPARED)
+    values = sheet.filled(used)
     shared, count = intraclass(values, groups), int(groups.max()) + 1
     of_groups = shared > 1 - 1e-9
     # Two traits of whole groups can only be compared across groups.
-    if len(np.unique(sheet.owners[used[:: math.ceil(len(used) / _COMPARED)]][of_groups])) > 1:
+    if len(np.unique(sheet.owners[used][of_groups])) > 1:
         return "between" if count >= _FEWEST_GROUPS else "both"
     values = values[:, ~of_groups]
     if values.shape[1] < 2:

@@ -11,13 +11,17 @@ from .._core import moments
 from ..errors import DataError
 from ..runtime import afford
 from .probes import Probes
-from .worksheet import MANY_LEVELS, Floats, Indices, Mask, Survey, Worksheet
+from .worksheet import MANY_LEVELS, Floats, Indices, Mask, Survey, Worksheet, spread_evenly
 
 _NONE = np.empty(0, np.int64)
 # A column with at least this many rows for each of its values has levels.
 _ROWS_PER_LEVEL = 4
 # A column must have this many arrangements for each other column, or a perfect match is likely by chance.
 _ARRANGEMENTS = 50
+# With this many rows, only a column that is nearly all one value has too few.
+_MANY_ROWS = 50
+# Scores are compared with the values themselves in at most this many columns.
+_COMPARED = 1500
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ class Margins:
         if not len(self.scored) + len(self.ordinal):
             return sheet
         afford(16.0 * sheet.values.size, "ranking the data", 'pass test="pearson"')
-        values, units = sheet.values.astype(np.float64, order="F"), sheet.units.copy()
+        values, units = sheet.values.astype(np.float64), sheet.units.copy()
         scores = np.empty((len(self.scored), sheet.n))
         moments.normal_scores([values], self.scored, scores, sheet.job())
         values[:, self.scored] = scores.T
@@ -76,12 +80,21 @@ class Margins:
         if not len(scored):
             return self
         if len(after.maps) > len(before.maps):
-            for row_map in after.maps[len(before.maps) :]:
-                before = before.mapped(row_map)
-            scored = scored[far_from_normal(before.survey, before.is_numeric & ~after.is_ordinal)[scored]]
-        if len(scored) and _are_linear_as_given(before, after, scored):
+            part = _followed(before.part(scored), after)
+            scored = scored[far_from_normal(part.survey, part.is_used)]
+        some = spread_evenly(np.flatnonzero(after.is_numeric & ~after.is_ordinal), before.survey, _COMPARED)
+        if len(scored) and _are_linear_as_given(
+            _followed(before.part(some), after), after.part(some), np.isin(some, scored)
+        ):
             scored = _NONE
         return self if len(scored) == len(self.scored) else replace(self, scored=scored)
+
+
+def _followed(sheet: Worksheet, later: Worksheet) -> Worksheet:
+    """With the further things that were done to the rows of `later`."""
+    for row_map in later.maps[len(sheet.maps) :]:
+        sheet = sheet.mapped(row_map)
+    return sheet
 
 
 def far_from_normal(survey: Survey, among: Mask) -> Mask:
@@ -128,13 +141,25 @@ def _level_scores(column: Floats) -> Floats:
     return scores
 
 
+def are_rare(others: Floats, rows: Floats | int, columns: int) -> Mask:
+    """Whether so few rows differ from a column's commonest value that another column shares them by chance."""
+    return (others < math.log(_ARRANGEMENTS * columns)) & (others <= rows / 10)
+
+
 def _too_poor(sheet: Worksheet) -> Mask:
     """Columns whose values can be arranged in so few ways that some other column matches them by chance."""
     survey, numeric = sheet.survey, sheet.is_numeric
     needed = math.log(_ARRANGEMENTS * max(numeric.sum(), 1))
     tied = numeric & ((survey.levels < MANY_LEVELS) | (survey.at_least > 0.5))
     poor = np.zeros_like(numeric)
-    if numeric.sum() < _ARRANGEMENTS or not tied.any():
+    if numeric.sum() < _ARRANGEMENTS:
+        return poor
+    if sheet.n >= _MANY_ROWS:
+        commonest = np.where(
+            survey.levels == 2, np.maximum(survey.at_least, 1 - survey.at_least), survey.at_least
+        )
+        return numeric & are_rare(survey.present * (1 - commonest), survey.present, numeric.sum())
+    if not tied.any():
         return poor
     from scipy.special import gammaln
 
@@ -145,8 +170,7 @@ def _too_poor(sheet: Worksheet) -> Mask:
     runs = place - starts + 1
     present = (~np.isnan(ordered)).sum(axis=0)
     arrangements = gammaln(present + 1) - np.log(runs).sum(axis=0)
-    others = present - runs.max(axis=0)
-    poor[tied] = (arrangements < needed) | ((others < needed) & (others <= present / 10))
+    poor[tied] = (arrangements < needed) | are_rare(present - runs.max(axis=0), present, numeric.sum())
     if math.lgamma(sheet.n + 1) < needed:
         # Few rows are no obstacle to normal columns, whose sizes are evidence as well as their order.
         is_plain = (
@@ -161,13 +185,13 @@ def _too_poor(sheet: Worksheet) -> Mask:
     return poor
 
 
-def _are_linear_as_given(given: Worksheet, scores: Worksheet, scored: Indices) -> bool:
+def _are_linear_as_given(given: Worksheet, scores: Worksheet, is_scored: Mask) -> bool:
     """Whether the scored columns correlate better with their best partners as they are than as scores."""
-    probes = Probes(scores, np.flatnonzero(scores.is_numeric & ~scores.is_ordinal))
+    probes = Probes(scores)
     if len(probes) < 2:
         return False
     pairs = np.array([probes.columns, probes.strongest_correlates(1)[:, 0]])
-    pairs = pairs[:, np.isin(pairs, scored).any(axis=0)]
+    pairs = pairs[:, is_scored[pairs].any(axis=0)]
     plain, ranked = (
         abs(np.nanmean(sheet.standardized(pairs[0]) * sheet.standardized(pairs[1]), axis=0))
         for sheet in (given, scores)

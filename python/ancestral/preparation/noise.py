@@ -28,9 +28,9 @@ class WildRows:
 
     @staticmethod
     def decide(sheet: Worksheet) -> WildRows | None:
-        if not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
+        if sheet.sizes is not None or not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
             return None
-        sheet = adjusted(sheet)
+        sheet = adjusted(sheet.narrow)
         wild = _wild_rows(sheet)
         if not 0 < len(wild) <= _MOST_WILD * sheet.n:
             return None
@@ -39,7 +39,7 @@ class WildRows:
         return WildRows() if is_cured else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
-        if not len(wild := _wild_rows(adjusted(sheet))):
+        if not len(wild := _wild_rows(adjusted(sheet.narrow))):
             return sheet
         numbers = ", ".join(map(str, sheet.source_rows[wild[:8]])) + (", …" if len(wild) > 8 else "")
         note = f"{len(wild):,} of {sheet.n:,} rows are far from all others and were left out: {numbers} (from 0)."
@@ -95,7 +95,8 @@ def _scales_may_differ(sheet: Worksheet) -> bool:
 
 def _row_variances(sheet: Worksheet) -> tuple[Floats, int]:
     """Each row's mean squared residual, and the number of columns behind it."""
-    probes = Probes(sheet, _measured(sheet))
+    sheet, measured = sheet.narrow, _measured(sheet.narrow)
+    probes = sheet.probes if len(measured) == sheet.is_numeric.sum() else Probes(sheet, measured)
     if not len(probes):
         return np.ones(sheet.n), 1
     present = (~np.isnan(sheet.values[:, probes.columns])).mean(axis=1).clip(0.1)

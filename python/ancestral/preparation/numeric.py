@@ -110,7 +110,7 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
     p, observed = len(columns), sheet.survey.present[columns] / sheet.n
     has_gaps, ordinal = bool((observed < 1).any()), np.flatnonzero(sheet.is_ordinal[columns])
     is_closed = (
-        sheet.log_deviations is not None and 2 < p < 10 * math.sqrt(sheet.n) and not sheet.is_nominal.any()
+        sheet.log_deviations is not None and 2 < p < 10 * math.sqrt(sheet.n) and not sheet.table.levels
     )
     notes, latent = [], ordinal[:0]
     is_tall = 1 < p <= min(_MOST_CORRECTED, sheet.n / ROWS_PER_COLUMN)

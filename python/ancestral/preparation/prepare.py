@@ -20,6 +20,7 @@ from .intake import first_worksheet
 from .options import AUTOMATIC, LINEAR, Options, SharedOptions, Use
 from .plan import decide
 from .prepared import Prepared
+from .sparse import stays_sparse
 
 
 def prepare(
@@ -133,6 +134,8 @@ def prepare_for(
         return Prepared(data, given.over(replace(defaults, test="auto", groups=None)), threads=threads)
     options = given.over(defaults)
     table = read_table(data, graph.nodes, covariates=options.covariates, groups=options.groups)
+    if stays_sparse(table, options):
+        return Prepared(table, options, threads=threads)
     sheet = first_worksheet(table, job)
     if plan is None or given.given() or options.missing != plan.options.missing:
         plan, sheet = decide(sheet, options, for_model=False)
@@ -171,6 +174,8 @@ def _prepared(data: Any, given: Options, defaults: Options, job: Job, use: Use) 
     if not use.for_model and _are_all_levels(data, table, options):
         given.refuse("categorical data", "factors")
         return Prepared(table, replace(options, test="levels"), threads=threads)
+    if not use.for_model and stays_sparse(table, options):
+        return Prepared(table, options, threads=threads)
     plan, sheet = decide(first_worksheet(table, job), options, for_model=use.for_model)
     return Prepared(table, options, sheet, plan, use=use)
 

@@ -28,6 +28,7 @@ from .options import Options, Use
 from .plan import Plan, decide
 from .row_maps import Average, Keep
 from .sources import covariance_vertices, oracle_vertices, own_test_vertices
+from .sparse import sparse_vertices
 from .variables import Variables
 from .vertices import Vertices
 from .worksheet import Floats, Indices, Worksheet
@@ -96,6 +97,8 @@ class Prepared:
             return own_test_vertices(source, options.test)
         if isinstance(source, Covariance):
             return covariance_vertices(source, options, Job((), self._threads), self._use)
+        if options.test not in ("categorical", "levels"):
+            return sparse_vertices(source, options, Job((), self._threads))
         return categorical_vertices(source, options.missing)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -220,10 +223,14 @@ class Prepared:
 
     @cached_property
     def with_numbers(self) -> Prepared:
-        """The same data with levels as indicators, if their own test is G²."""
-        if self.options.test != "levels":
+        """The same data as dense rows of numbers, if they are held as levels for G² or as a sparse matrix."""
+        if (
+            self._sheet is not None
+            or not isinstance(self._source, Table)
+            or self.options.test == "categorical"
+        ):
             return self
-        options = replace(self.options, test="auto")
+        options = replace(self.options, test="auto") if self.options.test == "levels" else self.options
         plan, sheet = decide(first_worksheet(self._source, Job((), self._threads)), options, for_model=False)
         return Prepared(self._source, options, sheet, plan)
 
@@ -234,7 +241,7 @@ class Prepared:
 
     def values(self) -> Floats | None:
         """The treated rows, with a standardized column for each vertex and gaps filled; None without rows."""
-        if (sheet := self._sheet) is None:
+        if (sheet := self.with_numbers._sheet) is None:
             return None
         values = sheet.standardized(self.variables.columns)
         if sheet.has_gaps and sheet.n >= ROWS_PER_COLUMN * values.shape[1]:

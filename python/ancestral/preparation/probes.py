@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .worksheet import Floats, Indices, Worksheet
+from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
 # At most this many columns are looked at.
 _PROBES = 256
@@ -25,15 +25,12 @@ _MEDIAN_SQUARE = 0.4549
 
 
 class Probes:
-    """Some numeric columns, chosen without regard to their labels, order, scale or sign."""
+    """Some numeric columns of a narrow worksheet."""
 
     def __init__(self, sheet: Worksheet, columns: Indices | None = None) -> None:
         self._sheet = sheet
         self._candidates = np.flatnonzero(sheet.is_numeric) if columns is None else columns
-        self.columns = self._candidates
-        if len(self.columns) > _PROBES:
-            by_shape = self.columns[np.argsort(abs(sheet.survey.skewness[self.columns]), kind="stable")]
-            self.columns = by_shape[(np.arange(_PROBES) * 2 + 1) * len(by_shape) // (2 * _PROBES)]
+        self.columns = spread_evenly(self._candidates, sheet.survey, _PROBES)
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -41,12 +38,11 @@ class Probes:
     @cached_property
     def values(self) -> Floats:
         """The probes standardized, with 0 in their gaps."""
-        values = self._sheet.standardized(self.columns)
-        return np.nan_to_num(values, copy=False) if self._sheet.has_gaps else values
+        return self._sheet.filled(self.columns)
 
     @property
     def are_whitened(self) -> bool:
-        return self._sheet.n >= _ROWS_PER_PROBE * len(self) and self._sheet.n > len(self._candidates)
+        return self._sheet.n >= _ROWS_PER_PROBE * len(self) and self._sheet.n > len(self._sheet.table.names)
 
     @cached_property
     def residuals(self) -> Floats:
@@ -58,15 +54,14 @@ class Probes:
         # A few large rows would make any two columns correlate.
         sizes = np.sqrt((self.values**2).mean(axis=1))
         sizes = np.maximum(sizes / (1.5 * np.median(sizes) + 1e-12), 1)
-        probes = self.values.T / sizes
+        probes = (self.values.T / sizes).astype(np.float32, order="C")
         pool = self.strongest_correlates(min(_POOL, len(self._candidates) - 1), sizes)
-        left = np.nan_to_num(sheet.standardized(pool.ravel())).T.reshape(count, -1, sheet.n) / sizes
-        left = np.ascontiguousarray(left)
+        left = np.ascontiguousarray((sheet.filled().T / sizes).astype(np.float32))[pool]
         residuals, leverage = probes.copy(), np.zeros_like(probes)
         # The best of many correlates fits some noise, so it must be more than the best by chance.
         least = 1 - math.exp(-2 * math.log(len(self._candidates)) / max(sheet.rows, 4))
         for _ in range(min(_NEIGHBORS, sheet.n // 8, pool.shape[1])):
-            squares = np.einsum("jkn,jkn->jk", left, left) + 1e-6
+            squares = np.einsum("jkn,jkn->jk", left, left) + 1e-4 * sheet.n
             gains = (left @ residuals[:, :, None])[..., 0] ** 2 / squares
             best = np.arange(count), gains.argmax(axis=1)
             is_real = gains[best] > least * np.einsum("jn,jn->j", residuals, residuals)
@@ -77,21 +72,15 @@ class Probes:
             left -= (left @ unit[:, :, None]) * unit[:, None, :]
             leverage += unit**2
         # A row that pulls the regression to itself must not pass for a quiet one.
-        residuals *= sizes / np.sqrt(1 - leverage.clip(max=0.99))
+        residuals = residuals * sizes / np.sqrt(1 - leverage.clip(max=0.99))
         return np.asarray((residuals / (residuals.std(axis=1, keepdims=True) + 1e-12)).T)
 
     def strongest_correlates(self, size: int, row_sizes: Floats | float = 1.0) -> Indices:
-        """For each probe. Columns are read in bands, so that memory stays small."""
-        probes = (self.values.T / row_sizes**2).astype(np.float32)
-        columns, strengths = np.empty((len(self), 0), np.int64), np.empty((len(self), 0), np.float32)
-        for band in np.array_split(self._candidates, 1 + len(self._candidates) // 2048):
-            more = abs(probes @ np.nan_to_num(self._sheet.standardized(band).astype(np.float32), copy=False))
-            more[self.columns[:, None] == band] = -1
-            strengths = np.hstack([strengths, more])
-            columns = np.hstack([columns, np.broadcast_to(band, more.shape)])
-            best = np.argpartition(-strengths, size - 1, axis=1)[:, :size]
-            strengths, columns = (np.take_along_axis(array, best, axis=1) for array in (strengths, columns))
-        return columns
+        """So many other columns for each probe."""
+        others = self._sheet.filled(self._candidates).astype(np.float32)
+        strengths = abs((self.values.T / row_sizes**2).astype(np.float32) @ others)
+        strengths[self.columns[:, None] == self._candidates] = -1
+        return self._candidates[np.argpartition(-strengths, size - 1, axis=1)[:, :size]]
 
 
 def whitened(values: Floats, weights: Floats | None = None) -> Floats:

@@ -19,7 +19,7 @@ _DETERMINED = 1e-10
 
 
 class RowMap(ABC):
-    """Takes centered columns, with NaN in their gaps, and returns new ones."""
+    """Takes centered columns, with NaN in their gaps, and returns new ones. It may overwrite them."""
 
     # Whether a regression in the columns' own units needs it too.
     corrects_estimates = True
@@ -55,8 +55,12 @@ class Rescale(RowMap):
 
     def __call__(self, values: NDArray[Any]) -> Floats:
         squares = self.weights**2
-        mean = squares @ np.nan_to_num(values) / (squares @ ~np.isnan(values))
-        return np.asarray((values - mean) * self.weights[:, None])
+        mean = squares @ values / squares.sum()
+        if np.isnan(mean).any():
+            mean = squares @ np.nan_to_num(values) / (squares @ ~np.isnan(values))
+        values -= mean
+        values *= self.weights[:, None]
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +89,7 @@ class Center(RowMap):
 
     def __call__(self, values: NDArray[Any]) -> Floats:
         means = np.nan_to_num(group_means(values, self.groups)) * self.shares[:, None]
-        return _without_rounding(values - means[self.groups], values)
+        return _without_rounding(values - means[self.groups], _squares(values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,15 +112,23 @@ class Regress(RowMap):
         return int(self.groups.max()) + self.basis.shape[1]
 
     def __call__(self, values: NDArray[Any]) -> Floats:
+        if np.isnan(values.sum()):
+            return self._through_gaps(values)
+        before = _squares(values)
+        values -= self._fitted(values)
+        return _without_rounding(values, before)
+
+    def _fitted(self, values: Floats) -> Floats:
+        fitted = self.basis @ (self.basis.T @ values)
+        fitted += group_means(values, self.groups)[self.groups] if self.groups.any() else values.mean(axis=0)
+        return fitted
+
+    def _through_gaps(self, values: Floats) -> Floats:
         gaps = np.isnan(values)
         fitted = np.nan_to_num(group_means(values, self.groups))[self.groups]
-        if not gaps.any():
-            fitted += self.basis @ (self.basis.T @ values)
-        elif self.basis.size:
-            for _ in range(_FILLS):
-                filled = np.where(gaps, fitted, values)
-                fitted = group_means(filled, self.groups)[self.groups] + self.basis @ (self.basis.T @ filled)
-        return _without_rounding(np.subtract(values, fitted, out=fitted), values)
+        for _ in range(_FILLS if self.basis.size else 0):
+            fitted = self._fitted(np.where(gaps, fitted, values))
+        return _without_rounding(values - fitted, _squares(values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +158,7 @@ class Shrink(RowMap):
     factors: Floats
 
     def __call__(self, values: NDArray[Any]) -> Floats:
-        values = np.nan_to_num(values)
+        values[np.isnan(values)] = 0
         values -= (self.directions * (1 - self.factors)) @ (self.directions.T @ values)
         return values
 
@@ -171,8 +183,12 @@ def carried_forward(values: Floats, previous: Indices) -> Floats:
     return np.nan_to_num(values)
 
 
-def _without_rounding(residuals: Floats, values: Floats) -> Floats:
+def _squares(values: Floats) -> Floats:
+    squares = np.einsum("ij,ij->j", values, values)
+    return np.asarray(np.nansum(values**2, axis=0) if np.isnan(squares).any() else squares)
+
+
+def _without_rounding(residuals: Floats, squares_before: Floats) -> Floats:
     """Sets to zero the columns in which only rounding error is left."""
-    left, before = (np.fmax.reduce(abs(array), axis=0) for array in (residuals, values))
-    residuals[:, left**2 <= _DETERMINED * before**2] = 0
+    residuals[:, _squares(residuals) <= _DETERMINED * squares_before] = 0
     return residuals

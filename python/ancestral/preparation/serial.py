@@ -51,7 +51,7 @@ class Serial:
     def apply(self, sheet: Worksheet) -> Worksheet:
         if (previous := _previous_rows(sheet)) is None:
             return sheet
-        before = carried_forward(sheet.standardized(sheet.probes.columns), previous)
+        before = carried_forward(sheet.narrow.standardized(sheet.probes.columns), previous)
         is_complete = len(sheet.probes) == sheet.is_numeric.sum()
         weights = _autoregression(before, previous)
         memory = np.mean(before * before[previous])
@@ -82,7 +82,7 @@ def unsorted_residuals(sheet: Worksheet) -> Floats:
     """The probes' residuals, apart from what the columns that the table is sorted by explain."""
     keys, ties = [], np.ones(sheet.n - 1, bool)
     candidates = np.flatnonzero(sheet.is_used & (sheet.survey.autocorrelation > 0.3))[:256]
-    steps = np.diff(np.nan_to_num(sheet.standardized(candidates)), axis=0)
+    steps = np.diff(sheet.filled(candidates), axis=0)
     is_setting = (sheet.survey.autocorrelation[candidates] > 0.9) & ((steps == 0).mean(axis=0) > 0.8)
     if is_setting.sum() >= sheet.is_used.sum() / 2:
         # An experiment that is listed setting by setting is in no order of time.
@@ -98,8 +98,8 @@ def unsorted_residuals(sheet: Worksheet) -> Floats:
     probes = sheet.probes
     if not keys:
         return np.asarray(probes.residuals)
-    regression = Regress.on(np.nan_to_num(sheet.standardized(np.array(keys))))
-    left = regression(probes.values if probes.are_whitened else probes.residuals)
+    regression = Regress.on(sheet.filled(np.array(keys)))
+    left = regression((probes.values if probes.are_whitened else probes.residuals).copy())
     left = left[:, left.any(axis=0)]
     return whitened(left) if probes.are_whitened and left.size else left
 

@@ -80,12 +80,7 @@ def adjusted_vertices(
         check_rows(n, (correlations.rows if used.any() else n) - (count or 0))
     found = without_factors(correlations, count, job)
     loadings = np.zeros((len(names), found.weights.shape[1]))
-    if found.notes:
-        covariances = correlations.times(found.weights, job)
-        loadings[columns[used]] = np.linalg.solve(
-            np.linalg.cholesky(found.weights.T @ covariances), covariances.T
-        ).T
-        loadings *= np.where(loadings.sum(axis=0) < 0, -1, 1)
+    loadings[columns[used]] = found.loadings
     return Vertices(
         variables_of(names, columns[used], copies),
         independence.Test.gaussian(found.correlations),

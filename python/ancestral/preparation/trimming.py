@@ -36,7 +36,7 @@ class Trimming:
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         columns = np.flatnonzero(sheet.is_numeric)
-        values = np.nan_to_num(sheet.within_levels().standardized(columns), copy=False)
+        values = sheet.within_levels().filled(columns)
         variances, directions = _components(values)
         freedom = sheet.n - sheet.spent - 1
         edge = (1 + math.sqrt(freedom / len(columns))) ** 2

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,12 +17,28 @@ from ..labels import label_order
 from ..runtime import Job, afford
 from .row_maps import Keep, Regress, RowMap
 
+if TYPE_CHECKING:
+    from .probes import Probes
+
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.int64]
 Mask: TypeAlias = NDArray[np.bool_]
 
 # `Survey.levels` stops counting here.
 MANY_LEVELS = 13
+# The rows are judged by at most this many columns.
+_NARROW = 768
+# What each cached property of a worksheet is computed from.
+_COLUMNS = {"values", "aside", "copies", "is_ordinal"}
+_DERIVED = {
+    "survey": {"values"},
+    "has_gaps": {"values"},
+    "correlations": {"values", "spent", "worth"},
+    "is_used": _COLUMNS,
+    "is_numeric": _COLUMNS,
+    "_narrow": {*_COLUMNS, "spent", "worth", "groups", "sizes", "log_deviations", "treatments"},
+    "probes": _COLUMNS,
+}
 
 
 class Survey(NamedTuple):
@@ -112,12 +128,9 @@ class Worksheet:
     def changed(self, note: str | None = None, **fields: Any) -> Self:
         sheet = copy.copy(self)
         vars(sheet).update(fields)
-        if "values" in fields:
-            vars(sheet).pop("survey", None)
-        if fields.keys() & {"values", "spent", "worth"}:
-            vars(sheet).pop("correlations", None)
-        if fields.keys() & {"values", "aside", "copies", "is_ordinal"}:
-            vars(sheet).pop("probes", None)
+        for name, sources in _DERIVED.items():
+            if name not in fields and not sources.isdisjoint(fields):
+                vars(sheet).pop(name, None)
         if note:
             sheet.notes = (*sheet.notes, note)
         return sheet
@@ -128,7 +141,7 @@ class Worksheet:
         return sheet
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("correlations", "probes")}
+        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
 
     @property
     def n(self) -> int:
@@ -143,11 +156,11 @@ class Worksheet:
     def survey(self) -> Survey:
         return Survey.of(self.values, self.threads)
 
-    @property
+    @cached_property
     def has_gaps(self) -> bool:
         return bool((self.survey.present < self.n).any())
 
-    @property
+    @cached_property
     def is_used(self) -> Mask:
         """The columns that vary and were not set aside."""
         used = self.survey.deviation > 0
@@ -156,7 +169,7 @@ class Worksheet:
         used[[j for copies in self.copies.values() for j, _ in copies]] = False
         return used
 
-    @property
+    @cached_property
     def is_numeric(self) -> Mask:
         return self.is_used & ~self.is_nominal
 
@@ -177,12 +190,31 @@ class Worksheet:
             return self.correlations
         return self.correlations.select(np.flatnonzero(wanted[self.order]), self.job())
 
+    @property
+    def narrow(self) -> Worksheet:
+        """Enough of the columns to judge the rows by: what makes rows dependent shows in any large part."""
+        return self if len(self.owners) <= _NARROW else self._narrow
+
     @cached_property
-    def probes(self) -> Any:
+    def _narrow(self) -> Worksheet:
+        some = spread_evenly(np.flatnonzero(self.is_numeric), self.survey, _NARROW)
+        return self.part(np.append(some, np.flatnonzero(self.is_nominal & self.is_used)))
+
+    def part(self, columns: Indices) -> Self:
+        """Some columns that are in use, to be looked at. The records of columns no longer apply to it."""
+        fields = {
+            name: getattr(self, name)[columns] for name in ("owners", "is_nominal", "is_ordinal", "units")
+        }
+        survey = Survey(*(figure[columns] for figure in self.survey))
+        return self.changed(values=self.values[:, columns], survey=survey, aside=(), copies={}, **fields)
+
+    @cached_property
+    def probes(self) -> Probes:
         """What the numeric columns show of the rows."""
         from .probes import Probes
 
-        return Probes(self)
+        # A copy does not refer back to this worksheet, so both are freed as soon as it is.
+        return Probes(self.narrow.changed())
 
     def job(self) -> Job:
         return Job((), self.threads)
@@ -196,7 +228,14 @@ class Worksheet:
             'pass test="pearson", rows="independent"',
         )
         values: Floats = self.values[:, columns] - self.survey.mean[columns]
-        values /= np.where(deviation > 0, deviation, np.inf)
+        values *= 1 / np.where(deviation > 0, deviation, np.inf)
+        return values
+
+    def filled(self, columns: Indices | slice = slice(None)) -> Floats:
+        """As `standardized`, with 0 in the gaps."""
+        values = self.standardized(columns)
+        if self.has_gaps:
+            values[np.isnan(values)] = 0
         return values
 
     def mapped(self, row_map: RowMap, note: str | None = None, **fields: Any) -> Self:
@@ -228,10 +267,18 @@ class Worksheet:
         """Adjusted for the nominal columns, which are left out."""
         if not (nominal := self.is_nominal & self.is_used).any():
             return self
-        regression = Regress.on(np.nan_to_num(self.standardized(np.flatnonzero(nominal))))
+        regression = Regress.on(self.filled(np.flatnonzero(nominal)))
         sheet = self.mapped(regression)
         return sheet.without("Nominal columns", np.flatnonzero(nominal))
 
     def listed(self, columns: Iterable[int]) -> str:
         """The labels of some columns, for a message."""
         return listing(dict.fromkeys(self.table.names[self.owners[j]] for j in columns))
+
+
+def spread_evenly(columns: Indices, survey: Survey, most: int) -> Indices:
+    """At most so many of the columns, chosen without regard to their labels, order, scale or sign."""
+    if len(columns) <= most:
+        return columns
+    by_shape = columns[np.argsort(abs(survey.skewness[columns]), kind="stable")]
+    return np.sort(by_shape[(np.arange(most) * 2 + 1) * len(columns) // (2 * most)])

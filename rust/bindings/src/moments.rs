@@ -136,16 +136,6 @@ impl NativeCorrelations {
         Ok(weights.into_pyarray(job.labels.py()))
     }
 
-    /// Each variable's covariances with the sums that the columns of `weights` define.
-    fn times<'py>(
-        &self,
-        weights: PyReadonlyArray2<f64>,
-        job: Job<'py>,
-    ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let weights = weights.as_array();
-        Ok(job.run(|control| self.correlations.times(weights, control))?.into_pyarray(job.labels.py()))
-    }
-
     fn originals<'py>(&self, job: Job<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
         let short = self.correlations.vertex_count() <= 2 * SMALL;
         Ok(index_array(

@@ -24,6 +24,10 @@ const PROBES: usize = 96;
 const POOL: usize = 24;
 const CHOSEN: usize = 7;
 
+/// The change in an eigenvalue at which the iteration ends: for components that were asked for, and for a search.
+const EXACT: f64 = 1e-7;
+const ROUGH: f64 = 1e-3;
+
 struct Components {
     values: Array1<f64>,
     /// Unit eigenvectors, as columns.
@@ -31,10 +35,11 @@ struct Components {
 }
 
 impl Correlations {
-    /// The weights of the first `count` principal components, as columns.
+    /// The weights of the first `count` principal components, as columns, scaled to give unit variance.
     pub fn principal_components(&self, count: usize, control: &Control) -> Result<Array2<f64>> {
-        let found = self.components(count + 8, |_| count, control)?;
-        Ok(found.vectors.slice(s![.., ..count.min(found.values.len())]).to_owned())
+        let found = self.components(count + 8, EXACT, |_| count, control)?;
+        let count = count.min(found.values.len());
+        Ok(&found.vectors.slice(s![.., ..count]) / &found.values.slice(s![..count]).mapv(f64::sqrt))
     }
 
     /// The weights of the strong, widespread components that look like hidden causes.
@@ -55,9 +60,9 @@ impl Correlations {
                 |&k: &usize| self.above_noise(values.view(), k) && values[k - 1] > gap * values[k];
             (1..values.len().min(most + 1)).rev().find(stands_out).unwrap_or(0)
         };
-        let mut found = self.components(8, count, control)?;
+        let mut found = self.components(8, ROUGH, count, control)?;
         if self.above_noise(found.values.view(), found.values.len().min(6)) {
-            found = self.components(most + 8, count, control)?;
+            found = self.components(most + 8, ROUGH, count, control)?;
         }
         let spread = |k: &usize| found.vectors.column(*k).mapv(|u| u.powi(4)).sum() * p as f64 * SPREAD < 1.0;
         let wide: Vec<usize> = (0..count(&found.values)).filter(spread).collect();
@@ -88,6 +93,7 @@ impl Correlations {
     fn components(
         &self,
         width: usize,
+        tolerance: f64,
         wanted: impl Fn(&Array1<f64>) -> usize,
         control: &Control,
     ) -> Result<Components> {
@@ -101,8 +107,11 @@ impl Correlations {
             let basis = product(image.view(), whitening(product(image.t(), image.view()).view()).view());
             image = self.times(basis.view(), control)?;
             let (values, rotation) = eigen(product(basis.t(), image.view()).view());
-            let settled =
-                values.iter().zip(&previous).take(wanted(&values)).all(|(new, old)| new - old < 1e-7 * new);
+            let settled = values
+                .iter()
+                .zip(&previous)
+                .take(wanted(&values))
+                .all(|(new, old)| new - old < tolerance * new);
             if (settled && step >= FEWEST_STEPS) || step == MOST_STEPS {
                 return Ok(Components { vectors: product(basis.view(), rotation.view()), values });
             }
