@@ -15,6 +15,10 @@ from ..runtime import afford, interruptible
 LARGE = 20_000_000
 
 
+class _NotNumbers(DataError, TypeError):
+    """A TypeError too, as scikit-learn expects of an estimator."""
+
+
 def as_array(data: Any) -> NDArray[Any]:
     """`data` as a 2-D array of any type."""
     if isinstance(data, str | PathLike):
@@ -37,7 +41,8 @@ def as_array(data: Any) -> NDArray[Any]:
 def real_numbers(array: NDArray[Any]) -> NDArray[np.floating[Any]]:
     """The array as float32 or float64 in a layout that the core can read, with NaN where it is masked."""
     if array.dtype.kind not in "fiubOUS":
-        raise DataError(f"the data hold {array.dtype} values; convert them to real numbers")
+        unsupported = "Complex data not supported: " if array.dtype.kind == "c" else ""
+        raise DataError(f"{unsupported}the data hold {array.dtype} values; convert them to real numbers")
     if array.dtype not in (np.float32, np.float64) or not array.flags.aligned:
         # Counts of up to 16 bits are exact in float32.
         wanted = np.dtype(np.float32 if array.dtype.kind in "fiub" and array.itemsize <= 2 else np.float64)
@@ -45,16 +50,18 @@ def real_numbers(array: NDArray[Any]) -> NDArray[np.floating[Any]]:
         try:
             array = interruptible(partial(array.astype, wanted), long=array.size > LARGE)
         except (TypeError, ValueError) as error:
-            raise DataError(
+            raise _NotNumbers(
                 f"the data hold something that is not a number ({error}); pass levels in a frame"
             ) from None
     return np.asarray(array.filled(np.nan) if isinstance(array, np.ma.MaskedArray) else array)
 
 
 def looks_like_covariance(values: NDArray[np.floating[Any]]) -> bool:
-    """Square and symmetric, with a first row of correlations that are neither all zero nor perfect."""
-    if values.shape[0] != values.shape[1] or len(values) < 3 or not (values.diagonal() > 0).all():
+    """Square, and symmetric or a triangle, with first correlations that are neither all zero nor perfect."""
+    if values.shape[0] != values.shape[1] or len(values) < 2 or not (values.diagonal() > 0).all():
         return False
+    top, side = values[:8], values[:, :8].T
     deviations = np.sqrt(values.diagonal())
-    proper = 0 < (abs(values[0, 1:]) / deviations[0] / deviations[1:]).max() < 1
-    return bool(proper and np.allclose(values[:8], values[:, :8].T, atol=0))
+    is_proper = 0 < (abs(np.fmax(top, side)[0, 1:]) / deviations[0] / deviations[1:]).max() < 1
+    is_triangle = (np.isnan(top) != np.isnan(side)).sum() == top.size - len(top)
+    return bool(is_proper and (is_triangle or np.allclose(top, side, atol=0)))

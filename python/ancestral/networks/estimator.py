@@ -12,14 +12,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core import numeric
+from ..data.arrays import as_array
 from ..data.covariance import Covariance
 from ..data.frames import as_frame
 from ..data.table import read_table
 from ..errors import DataError, listing
+from ..graphs.graph import Graph
 from ..models import fit
 from ..models.matrices import Root
+from ..preparation.options import AUTOMATIC, Options
+from ..preparation.prepare import enter
+from ..preparation.prepared import Prepared
 from ..runtime import Job, afford, interruptible
 from .recovery import recover
+
+# Factors are part of the covariance that is to be estimated, so none is removed unless that is asked for.
+_DEFAULTS = Options(factors=0).over(AUTOMATIC)
 
 
 class NetworkEstimator:
@@ -29,26 +37,42 @@ class NetworkEstimator:
 
     Parameters
     ----------
-    fdr, test, threads
+    fdr : float, optional
         As for `recover`.
-    shrinkage
+    shrinkage : float, optional
         The share by which correlations are drawn towards zero before the fit, so that it exists for any
         graph and for duplicate columns. The default, 1 / (n + 1), has the weight of one observation.
+    test, missing, covariates, factors, groups, rows
+        As for `prepare`, but no factors are removed by default. With scores or logs only the graph is learned
+        from those: the matrices are always in the columns' own units. They are those of what is left after
+        covariates, factors and serial dependence.
+    threads : int, optional
+        By default one for each processor.
 
     Attributes
     ----------
-    precision_, covariance_, location_
-        Arrays in column order.
-    sparse_precision_
-        The precision matrix as a SciPy sparse array.
-    graph_, result_
-        The graph, and the whole result of `recover`.
+    precision_ : numpy.ndarray
+        In column order, and zero off the graph.
+    covariance_ : numpy.ndarray
+        Its inverse.
+    location_ : numpy.ndarray
+        The columns' means.
+    sparse_precision_ : scipy.sparse.sparray
+        The precision matrix.
+    graph_ : Graph
+        The graph that was chosen.
+    result_ : Recovery
+        The whole result of `recover`.
+
+    See Also
+    --------
+    recover, fit : The same in two steps, with no p x p matrix.
 
     Examples
     --------
     >>> import ancestral as an
     >>> rows = an.Model.random(an.Graph("a -- b, b -- c")).sample(500)
-    >>> estimator = NetworkEstimator().fit(rows)
+    >>> estimator = an.NetworkEstimator().fit(rows)
     >>> (estimator.precision_ != 0).astype(int).tolist()
     [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
     """
@@ -57,44 +81,65 @@ class NetworkEstimator:
         self,
         *,
         fdr: float | None = None,
-        test: str = "auto",
         shrinkage: float | None = None,
+        test: str | None = "auto",
+        missing: str | None = None,
+        covariates: Any = None,
+        factors: int | str | None = None,
+        groups: Any = None,
+        rows: str | None = None,
         threads: int | None = None,
     ) -> None:
-        self.fdr, self.test, self.shrinkage, self.threads = fdr, test, shrinkage, threads
+        self.fdr, self.shrinkage, self.threads = fdr, shrinkage, threads
+        self.test, self.missing, self.covariates = test, missing, covariates
+        self.factors, self.groups, self.rows = factors, groups, rows
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Learn the graph and its parameters from rows of observations. `y` is not used."""
-        rows = read_table(X)
-        n, p = rows.values.shape
-        shrinkage = 1 / (n + 1) if self.shrinkage is None else self.shrinkage
+        """Learn the graph and its parameters from rows of observations, or prepared ones. `y` is not used."""
+        data = self._prepared(X)
+        if data.nominal:
+            raise DataError(
+                f"a nominal column has no precision; adjust for {listing(data.nominal)} with covariates="
+            )
+        names = data.names
+        afford(
+            40.0 * len(names) ** 2, f"the covariance of {len(names):,} variables", "use recover() and fit()"
+        )
+        shrinkage = 1 / (data.n + 1) if self.shrinkage is None else self.shrinkage
         if not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):
             raise DataError(f"shrinkage must be a share from 0 to 1, not {shrinkage!r}")
-        if (constant := np.ptp(rows.values, axis=0) == 0).any():
-            names = listing(rows.names[v] for v in np.flatnonzero(constant))
-            raise DataError(f"a constant column has no precision; drop {names}")
-        afford(
-            40.0 * p * p, f"the covariance of {p:,} variables", "use recover() and fit(), which are sparse"
-        )
-        # Factors are part of the covariance that is to be estimated, so none is removed.
-        result = recover(X, fdr=self.fdr, test=self.test, factors=0, threads=self.threads)
-        matrix = interruptible(
-            lambda: np.atleast_2d(np.cov(rows.values, rowvar=False)), long=(n + 1000) * p * p > 1e10
-        )
-        variances = matrix.diagonal().copy()
+        columns = interruptible(lambda: data.own_units(names), long=(data.n + 1000) * len(names) ** 2 > 1e10)
+        matrix, variances = columns.covariance, columns.covariance.diagonal().copy()
+        if not variances.all():
+            raise DataError(
+                f"a constant column has no precision; drop {listing(np.compress(variances == 0, names).tolist())}"
+            )
+        result = recover(data, fdr=self.fdr, threads=self.threads)
         matrix *= 1 - shrinkage
         np.fill_diagonal(matrix, variances)
-        model = fit(
-            result.graph.relabeled({}), Covariance._unchecked(matrix, n, rows.names), threads=self.threads
-        ).model
+        # The matrix is adjusted already, so it is fitted to a graph that remembers nothing.
+        drawn = Graph(result.graph.edges, names, kind="undirected")
+        model = fit(drawn, Covariance._unchecked(matrix, data.n, names), threads=self.threads).model
         for stale in "covariance_", "precision_", "feature_names_in_":
             vars(self).pop(stale, None)
-        self.result_, self.graph_, self.n_features_in_ = result, result.graph, p
-        self.location_: NDArray[np.float64] = rows.values.mean(axis=0, dtype=np.float64)
-        self.sparse_precision_ = model.precision()
-        if all(isinstance(name, str) for name in rows.names):
-            self.feature_names_in_ = np.array(rows.names, dtype=object)
+        self.result_, self.graph_, self.n_features_in_ = result, result.graph, len(names)
+        self.location_, self.sparse_precision_ = columns.means, model.precision()
+        if all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
         return self
+
+    def _prepared(self, X: Any) -> Prepared:
+        test = None if isinstance(X, Prepared) and self.test == "auto" else self.test
+        options = Options(test, self.missing, self.covariates, self.factors, self.groups, self.rows)
+        # scikit-learn's checks look for these words.
+        n, p = (2, 1) if isinstance(X, Prepared | Covariance) else _shape(X)
+        if p == 0:
+            raise DataError(
+                f"found 0 feature(s) (shape=({n}, 0)) while a minimum of 1 is required; give some columns"
+            )
+        if n == 1:
+            raise DataError("too few rows: the data have only 1 sample")
+        return enter(X, options, Job((), self.threads), _DEFAULTS)
 
     @cached_property
     def precision_(self) -> NDArray[np.float64]:
@@ -117,9 +162,13 @@ class NetworkEstimator:
             raise DataError("this NetworkEstimator is not fitted yet; call fit() first")
         by_label = as_frame(X) is not None and hasattr(self, "feature_names_in_")
         values = read_table(X, self.graph_.nodes if by_label else None).numbers()
-        if values.shape[1] != self.n_features_in_ or not np.isfinite(values).all():
+        if values.shape[1] != self.n_features_in_:
             raise DataError(
-                f"the rows must hold {self.n_features_in_} finite numbers each, as those of fit() did"
+                f"X has {values.shape[1]} features, but NetworkEstimator is expecting {self.n_features_in_} features as input"
+            )
+        if not np.isfinite(values).all():
+            raise DataError(
+                "the rows must hold finite numbers, with no NaN or inf; leave out those that do not"
             )
         centered = values - self.location_
         return np.asarray(((centered @ self.sparse_precision_) * centered).sum(axis=1))
@@ -129,6 +178,35 @@ class NetworkEstimator:
         distance = self.mahalanobis(X_test).mean()
         log_determinant = Root(self.sparse_precision_.tocsc(), "the precision").log_determinant
         return float(log_determinant - distance - len(self.location_) * math.log(math.tau)) / 2
+
+    def error_norm(
+        self, comp_cov: Any, norm: str = "frobenius", scaling: bool = True, squared: bool = True
+    ) -> float:
+        """How far `covariance_` is from another covariance matrix.
+
+        Parameters
+        ----------
+        comp_cov : array
+            In column order.
+        norm : {"frobenius", "spectral"}
+        scaling : bool
+            Whether the squared norm is divided by the number of variables.
+        squared : bool
+            Whether that is returned, or its root.
+
+        Returns
+        -------
+        float
+        """
+        if norm not in ("frobenius", "spectral"):
+            raise DataError(f"norm must be 'frobenius' or 'spectral', not {norm!r}")
+        if np.shape(comp_cov) != self.covariance_.shape:
+            raise DataError(f"comp_cov must have shape {self.covariance_.shape}, not {np.shape(comp_cov)}")
+        error = (
+            np.linalg.norm(np.asarray(comp_cov) - self.covariance_, "fro" if norm == "frobenius" else 2) ** 2
+        )
+        error /= self.n_features_in_ if scaling else 1
+        return float(error if squared else math.sqrt(error))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's arguments."""
@@ -142,13 +220,21 @@ class NetworkEstimator:
         return self
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import Tags, TargetTags
+        from sklearn.utils import InputTags, Tags, TargetTags
 
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+        return Tags(
+            estimator_type=None,
+            target_tags=TargetTags(required=False),
+            input_tags=InputTags(sparse=True, allow_nan=self.missing != "error"),
+        )
 
     def __repr__(self) -> str:
         defaults = type(self)().get_params()
         changed = (
-            f"{name}={value!r}" for name, value in self.get_params().items() if value != defaults[name]
+            f"{name}={value!r}" for name, value in self.get_params().items() if value is not defaults[name]
         )
         return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def _shape(X: Any) -> tuple[int, ...]:
+    return tuple(X.shape if len(getattr(X, "shape", ())) == 2 else as_array(X).shape)

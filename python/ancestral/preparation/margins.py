@@ -87,7 +87,9 @@ class Margins:
             _followed(before.part(some), after), after.part(some), np.isin(some, scored)
         ):
             scored = _NONE
-        return self if len(scored) == len(self.scored) else replace(self, scored=scored)
+        # A few needless scores among very many columns do less harm than starting again would cost.
+        is_minor = len(self.scored) - len(scored) <= len(before.owners) // 100
+        return self if is_minor else replace(self, scored=scored)
 
 
 def _followed(sheet: Worksheet, later: Worksheet) -> Worksheet:

@@ -16,7 +16,7 @@ from .depth import reopened
 from .gaps import ROWS_PER_COLUMN, completed, gap_inflation
 from .latent import hermite_coefficients, latent_correlations, typical
 from .options import Options
-from .vertices import Vertices, variables_of
+from .vertices import Blocks, Vertices, variables_of
 from .worksheet import Floats, Indices, Worksheet
 
 # Beyond this many columns, the corrections that need the whole inverse are not made.
@@ -65,9 +65,9 @@ def vertices_of(sheet: Worksheet, options: Options, *, on_demand: bool = False) 
     )
     if not sheet.is_nominal[columns].any():
         return found
-    blocks = [block.tolist() for block in np.split(np.arange(len(columns)), firsts[1:])]
+    blocks = Blocks(correlations, [block.tolist() for block in np.split(np.arange(len(columns)), firsts[1:])])
     return replace(
-        found, test=independence.Test.blocks(correlations, blocks), correlations=None, skewness=None
+        found, test=independence.Test.blocks(*blocks), correlations=None, skewness=None, blocks=blocks
     )
 
 

@@ -33,6 +33,8 @@ class OwnUnits:
         What the rows of `values` are worth, less the degrees of freedom that the adjustment took.
     groups
         A code for each row of `values`, shared by dependent rows; or None.
+    means
+        Of the columns as they were given, without wild rows; 0 if they are not known.
     """
 
     positions: dict[Label, list[int]]
@@ -40,6 +42,7 @@ class OwnUnits:
     covariance: Floats
     rows: float
     groups: Indices | None
+    means: Floats
 
 
 def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: bool) -> OwnUnits:
@@ -50,25 +53,27 @@ def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: boo
         label: [*range(end - len(block), end)] for label, block, end in zip(labels, blocks, ends, strict=True)
     }
     values = sheet.original[:, np.concatenate(blocks)].astype(np.float64)
-    values -= np.nanmean(values, axis=0)
+    means = np.nanmean(values, axis=0)
+    values -= means
     rows, spent = np.arange(len(values)), 0.0
     for row_map in sheet.maps:
         if row_map.corrects_estimates and not (pools_groups and isinstance(row_map, Average | Center)):
             values, rows, spent = row_map(values), row_map.sources(rows), spent + row_map.spent
             if isinstance(row_map, Keep):
-                values -= np.nanmean(values, axis=0)
+                shift = np.nanmean(values, axis=0)
+                values, means = values - shift, means + shift
     complete = ~np.isnan(values).any(axis=1)
-    if complete.sum() < 2:
-        raise DataError(f"too few rows: {complete.sum()} are complete for {listing(labels)}")
-    kept = values[complete] - values[complete].mean(axis=0)
-    covariance = kept.T @ kept / (len(kept) - 1)
-    if not complete.all() and len(values) >= ROWS_PER_COLUMN * values.shape[1]:
+    kept = values[complete] - values[complete].sum(axis=0) / max(complete.sum(), 1)
+    if complete.all() or len(values) < ROWS_PER_COLUMN * values.shape[1]:
+        filled = np.nan_to_num(values - np.nanmean(values, axis=0))
+        covariance = filled.T @ filled / (len(values) - 1)
+    else:
         scales = np.nanstd(values, axis=0)
         standardized = (values - np.nanmean(values, axis=0)) / np.where(scales > 0, scales, 1)
         covariance = completed(standardized, sheet.job()).covariance * np.outer(scales, scales)
     worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
     groups = None if sheet.groups is None or sheet.table.groups is None else sheet.groups[rows[complete]]
-    return OwnUnits(places, kept, covariance, float(worth), groups)
+    return OwnUnits(places, kept, covariance, float(worth), groups, means)
 
 
 def of_correlations(vertices: Vertices, labels: Sequence[Label]) -> OwnUnits:
@@ -90,4 +95,11 @@ def of_correlations(vertices: Vertices, labels: Sequence[Label]) -> OwnUnits:
     covariance[np.ix_(present, present)] = correlations.table(chosen, Job(())) * np.outer(
         deviations, deviations
     )
-    return OwnUnits({label: [j] for j, label in enumerate(labels)}, None, covariance, correlations.rows, None)
+    return OwnUnits(
+        {label: [j] for j, label in enumerate(labels)},
+        None,
+        covariance,
+        correlations.rows,
+        None,
+        np.zeros(len(labels)),
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,13 @@ from .variables import Variables
 from .worksheet import Floats, Indices
 
 
+class Blocks(NamedTuple):
+    """The correlations of all columns, indicators of levels included, and the columns of each vertex."""
+
+    correlations: moments.Correlations
+    columns: list[list[int]]
+
+
 @dataclass(frozen=True, eq=False)
 class Vertices:
     """The end of a preparation.
@@ -23,6 +31,8 @@ class Vertices:
     ----------
     correlations
         Those of the vertices, where the test is Fisher's z.
+    blocks
+        What stands in their place if some variables are nominal.
     has_correlations
         Whether each test yields a partial correlation beside its p-value.
     units
@@ -47,6 +57,7 @@ class Vertices:
     aside: tuple[tuple[str, Indices], ...] = ()
     latent: Indices = field(default_factory=lambda: np.empty(0, np.int64))
     loadings: Floats | None = None
+    blocks: Blocks | None = None
 
     @property
     def warnings(self) -> list[str]:
@@ -55,7 +66,7 @@ class Vertices:
         sentences = [
             f"{kind} are left without edges: {listing(names[j] for j in np.sort(positions).tolist())}."
             for kind, positions in self.aside
-            if len(positions)
+            if len(positions) and kind != "Nominal columns"
         ]
         if copies := self.variables.copies:
             sentences.append(duplicates_note(names, {int(columns[v]): group for v, group in copies.items()}))

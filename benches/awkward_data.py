@@ -1,0 +1,97 @@
+"""The learners at their defaults on data that are not clean, beside the same rows clean and taken as they are."""
+
+import sys
+import warnings
+
+import numpy as np
+
+import ancestral as an
+import spoiled as s
+from simulate import dag_rows, f1, network_rows
+
+SEEDS = 101, 102, 103
+ANY_SHAPE = [
+    [s.serial],
+    [s.oscillating],
+    [s.drifting],
+    [s.unequal_noise],
+    [s.wild_rows],
+    [s.replicates],
+    [s.subjects],
+    [s.batches],
+    [s.in_order],
+    [s.skewed],
+    [s.gaps],
+    [s.coded_gaps],
+    [s.counts],
+    [s.counts, s.log_cpm],
+    [s.shares],
+    [s.serial, s.gaps],
+    [s.serial, s.skewed],
+    [s.serial, s.wild_rows],
+    [s.wild_rows, s.gaps],
+    [s.wild_rows, s.skewed],
+    [s.replicates, s.skewed],
+    [s.replicates, s.gaps],
+    [s.subjects, s.gaps],
+    [s.batches, s.unequal_noise],
+    [s.serial, s.counts],
+]
+TALL = [
+    [s.items],
+    [s.yes_or_no],
+    [s.some_items],
+    [s.gaps_at_random],
+    [s.total],
+    [s.items, s.gaps, s.total],
+    [s.items, s.coded_gaps],
+    [s.serial, s.items],
+    [s.subjects, s.items],
+    [s.skewed, s.total],
+]
+WIDE = [
+    [s.sparse_counts],
+    [s.sparse_counts, s.log_normalized],
+    [s.sparse_counts, s.centered_logs],
+    [s.sparse_counts, s.pearson_residuals],
+    [s.counts, s.pearson_residuals],
+    [s.replicates, s.counts],
+]
+DESIGNS = {
+    "`recover`, 150 × 600": (
+        an.recover,
+        lambda seed: network_rows("random", 600, 150, seed),
+        ANY_SHAPE + WIDE,
+    ),
+    "`recover`, 2,000 × 30": (
+        an.recover,
+        lambda seed: network_rows("random", 30, 2000, seed),
+        ANY_SHAPE + TALL,
+    ),
+    "`fci`, 800 × 16": (an.fci, lambda seed: dag_rows(16, 800, seed, degree=2), ANY_SHAPE + TALL),
+}
+
+
+def scores(learn, draw, ways, **options):
+    """The means of F1 and of the share of false edges."""
+    figures = []
+    for seed in SEEDS:
+        rows, truth = draw(seed)
+        graph = learn(s.spoil(rows, ways, seed), **options).graph
+        found = {frozenset((a, b)) for a, _, b in graph.edges}
+        true = {frozenset(pair) for pair in truth}
+        figures.append([f1(found, true), len(found - true) / max(len(found), 1)])
+    return np.mean(figures, axis=0)
+
+
+def main(word=""):
+    warnings.simplefilter("ignore", an.DataWarning)
+    for title, (learn, draw, cases) in DESIGNS.items():
+        for ways in [[], *cases]:
+            name = ", ".join(way.__name__.replace("_", " ") for way in ways) or "clean"
+            if word in f"{title} {name}":
+                print(title, name, scores(learn, draw, ways).round(2), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,100 @@
+"""The edges of nominal variables in a concentration graph.
+
+The numeric variables are learned given all the nominal ones. A variable's neighbors then screen it off from the
+rest, so one test given them decides each edge to a nominal variable, as in a conditional Gaussian model.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..graphs.core import edge_arrays
+from ..graphs.graph import Graph
+from ..preparation.prepared import Prepared
+from ..results.evidence import Evidence
+from ..runtime import Job
+
+# A priori, an edge explains one of these shares of what is left of a variable's variance.
+_SHARES = np.array([0.01, 0.04, 0.15, 0.5])
+# The rate of edges at a nominal variable is estimated as if so many further pairs had been seen, with one edge.
+_PRIOR_PAIRS = 5
+
+
+def with_nominal_edges(
+    graph: Graph, evidence: Evidence, data: Prepared, fdr: float | None, job: Job
+) -> tuple[Graph, Evidence]:
+    """`graph` and `evidence` are those of ``data.numeric``. With `fdr`, the new edges keep to it by themselves."""
+    if not data.nominal:
+        return graph, evidence
+    data = data.with_numbers
+    if data.vertices.blocks is None:
+        return graph, evidence
+    vertex_at, _ = data.variables.by_position()
+    is_vertex = np.isin(np.arange(len(vertex_at)), data.variables.columns)
+    first, second, *_ = edge_arrays(graph)
+    is_own = is_vertex[first] & is_vertex[second]
+    known = np.column_stack([vertex_at[first[is_own]], vertex_at[second[is_own]]])
+    neighbors: list[set[int]] = [set() for _ in data.variables.labels]
+    for a, b in known.tolist():
+        neighbors[a].add(b)
+        neighbors[b].add(a)
+    nominal = [v for v, label in enumerate(data.variables.labels) if label in data.nominal]
+    numeric = sorted({*range(len(neighbors))} - {*nominal})
+    mixed = [*itertools.product(nominal, numeric)]
+    scores, sizes = _log_odds(data, mixed, [neighbors[x] | {*nominal} for _, x in mixed], job)
+    for (v, x), score in zip(mixed, scores.tolist(), strict=True):
+        if score > 0:
+            neighbors[v].add(x)
+    both = [*itertools.combinations(nominal, 2)]
+    # The numeric neighbors that both have are given, with those that screen them off in turn.
+    common = [neighbors[a] & neighbors[b] for a, b in both]
+    more = _log_odds(
+        data, both, [shared.union(nominal, *(neighbors[x] for x in shared)) for shared in common], job
+    )
+    pairs = np.array([*mixed, *both], np.int64).reshape(-1, 2)
+    scores, sizes = np.append(scores, more[0]), np.append(sizes, more[1])
+    probabilities = 1 / (1 + np.exp(-scores))
+    best = np.argsort(-scores, kind="stable")
+    false_shares = (1 - probabilities[best]).cumsum() / np.arange(1, len(best) + 1)
+    kept = best[scores[best] > 0 if fdr is None else false_shares <= fdr]
+    added = {"partial_correlation": sizes, "score": scores, "probability": probabilities}
+    joined = {name: np.append(values[is_own], added[name][kept]) for name, values in evidence.items()}
+    return data.variables.graph("undirected", *np.vstack([known, pairs[kept]]).T, evidence=joined)
+
+
+def _log_odds(
+    data: Prepared, pairs: list[tuple[int, int]], given: list[set[int]], job: Job
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """For each pair, the log odds of an edge and the root of the share of variance that it explains."""
+    from scipy.special import expit, logsumexp
+
+    if not pairs:
+        return np.empty(0), np.empty(0)
+    assert data.vertices.blocks is not None
+    queries = [[*pair, *sorted(others - {*pair})] for pair, others in zip(pairs, given, strict=True)]
+    ends = np.cumsum([len(query) for query in queries])
+    vertices = np.fromiter(itertools.chain.from_iterable(queries), np.int64)
+    sizes = np.nan_to_num(data.test.run(vertices, ends, job)[:, 0])
+    widths = np.array([len(block) for block in data.vertices.blocks.columns])
+    owners, partners = np.array(pairs).T
+    freedom = (widths[owners] * widths[partners])[:, None]
+    spent = (
+        np.add.reduceat(widths[vertices], np.append(0, ends[:-1]))
+        - (widths[owners] + widths[partners] + 1) / 2
+    )
+    rows = np.maximum(data.effective_rows - 1 - spent, 1)[:, None]
+    # Bartlett's chi-square, whose variance a normal prior on the effects multiplies by 1 + g.
+    statistic = -rows * np.log1p(-np.minimum(sizes**2, 1 - 1e-12))[:, None]
+    g = rows * _SHARES / freedom
+    factors = logsumexp(statistic / 2 * g / (1 + g) - freedom / 2 * np.log1p(g), axis=1) - math.log(
+        len(_SHARES)
+    )
+    counts, rates = np.bincount(owners) + _PRIOR_PAIRS, np.full(owners.max() + 1, 1 / _PRIOR_PAIRS)
+    for _ in range(50):
+        log_odds = factors + np.log(rates / (1 - rates))[owners]
+        rates = (np.bincount(owners, expit(log_odds)) + 1) / counts
+    return log_odds, sizes
