@@ -63,7 +63,7 @@ impl<'a> Chain<'a> {
             candidates,
             dag: Dag::new(problem, roots),
             random,
-            prior: Prior::VAGUE,
+            prior: Prior::vague(),
             district: District::default(),
             promising: Vec::new(),
             stages_left: FxHashMap::default(),

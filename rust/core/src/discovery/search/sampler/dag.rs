@@ -50,8 +50,8 @@ pub struct Dag<'a> {
     pub added: Vec<(Vertex, Vertex)>,
     /// Grows along every kept edge, which bounds the search for a directed path.
     depth: Vec<usize>,
-    /// The greatest depth of a vertex from which an added edge leads to no greater depth.
-    deepest_turn: usize,
+    /// The least depth of a vertex that an added edge enters from no smaller depth.
+    highest_turn: usize,
     visits: Vec<u64>,
     visit: u64,
     stack: Vec<Vertex>,
@@ -77,7 +77,7 @@ impl<'a> Dag<'a> {
             unfitted: Vertices::new(),
             added: Vec::new(),
             depth: vec![0; places],
-            deepest_turn: 0,
+            highest_turn: usize::MAX,
             visits: vec![0; places],
             visit: 0,
             stack: Vec::new(),
@@ -151,20 +151,19 @@ impl<'a> Dag<'a> {
 
     /// Whether a directed path leads from `from` to `to`.
     pub fn reaches(&mut self, from: Vertex, to: Vertex) -> bool {
-        let limit = self.depth[to].max(self.deepest_turn);
+        // Hubs have many children and few parents, so the search runs upward.
+        let limit = self.depth[from].min(self.highest_turn);
         self.visit += 1;
         self.stack.clear();
-        self.stack.push(from);
+        self.stack.push(to);
         while let Some(v) = self.stack.pop() {
-            if v == to {
+            if v == from {
                 return true;
             }
             self.walked += 1;
-            for &child in &self.nodes[v].children {
-                if self.depth[child] <= limit
-                    && std::mem::replace(&mut self.visits[child], self.visit) != self.visit
-                {
-                    self.stack.push(child);
+            for parent in self.nodes[v].parents().filter(|&parent| self.depth[parent] >= limit) {
+                if std::mem::replace(&mut self.visits[parent], self.visit) != self.visit {
+                    self.stack.push(parent);
                 }
             }
         }
@@ -232,7 +231,7 @@ impl<'a> Dag<'a> {
         self.mark_stale(child);
         self.added.push((parent, child));
         if self.depth[parent] >= self.depth[child] {
-            self.deepest_turn = self.deepest_turn.max(self.depth[parent]);
+            self.highest_turn = self.highest_turn.min(self.depth[child]);
         }
         true
     }
@@ -256,7 +255,7 @@ impl<'a> Dag<'a> {
         let mut places = places.clone().skip(near % self.observed).chain(places);
         let hidden = places.find(|&v| self.is_vacant(v) && !self.is_touched[v])?;
         self.edit(hidden);
-        self.depth[hidden] = 0;
+        self.depth[hidden] = self.depth[near];
         self.unfitted.push(hidden);
         self.mark_stale(hidden);
         Some(hidden)
@@ -337,7 +336,7 @@ impl<'a> Dag<'a> {
         self.stale.clear();
         self.unfitted.clear();
         self.added.clear();
-        self.deepest_turn = 0;
+        self.highest_turn = usize::MAX;
     }
 
     /// Lowers each depth to the length of the longest path into its vertex. Edits only ever raise them.

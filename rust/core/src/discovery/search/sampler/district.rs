@@ -102,6 +102,10 @@ impl District {
         let mut objective = self.evaluate().ok_or(IMPOSSIBLE)?;
         for step in 0..if is_new { 3 } else { 1 } {
             self.maximize(|v| step > 0 || dag.stale.contains(&v));
+            for entry in self.entries.iter_mut().filter(|entry| entry.precision > 0.0) {
+                let (parent, child) = (self.variables[entry.column], members[entry.member]);
+                entry.precision = prior.precision(dag, parent, child, entry.value);
+            }
             objective = self.evaluate().ok_or(IMPOSSIBLE)?;
         }
         let evidence = self.score(objective, needed)?;
@@ -199,7 +203,7 @@ impl District {
                 member,
                 column: columns[term.parent],
                 value: -term.weight,
-                precision: prior.precision(dag, term.parent, v),
+                precision: prior.precision(dag, term.parent, v, term.weight),
             }));
             spans.push(start..entries.len());
             free.extend(start + usize::from(dag.is_hidden(v))..entries.len());
@@ -431,8 +435,7 @@ impl District {
                 // Wald's approximation fails for a loading that the data hardly identify.
                 let is_weak =
                     weights[a].powi(2) < 50.0 * variance && (!dag.is_hidden(parent) || variance < 0.06);
-                is_weak
-                    .then(|| (prior.log_odds(prior.precision(dag, parent, child), weights[a], variance), a))
+                is_weak.then(|| (prior.log_odds(dag, (parent, child), weights[a], variance), a))
             });
             let Some((odds, gone)) =
                 odds.min_by(|a, b| a.0.total_cmp(&b.0)).filter(|&(odds, _)| odds < least)

@@ -102,11 +102,11 @@ pub fn sample(
         return Ok(None);
     }
     let plan = Plan::new(problem, settings.effort);
-    let (mut prior, mut known) = (Prior::VAGUE, Outcomes::default());
+    let mut known = Outcomes::default();
     let mut draws = Draws { mags: Vec::new(), completed: 0.0, work: 0.0 };
     let planned = plan.steps * chains.len() * (COOLING_STAGES + DRAWING_STAGES);
     for stage in 0..COOLING_STAGES + DRAWING_STAGES {
-        prior = prior.estimate(&chains.iter().map(|chain| &chain.dag).collect_vec(), problem.rows);
+        let prior = Prior::estimate(&chains.iter().map(|chain| &chain.dag).collect_vec(), problem.rows);
         let run = |chain: &mut Chain| run_stage(problem, chain, &plan, stage, prior, &known);
         let reports: Vec<Report> = chains.par_iter_mut().map(run).collect::<Result<_>>()?;
         chains.iter_mut().for_each(|chain| known.extend(chain.outcomes.drain()));

@@ -8,15 +8,55 @@ use std::f64::consts::TAU;
 use super::dag::Dag;
 use crate::Vertex;
 
-/// The degrees of freedom of a coefficient's distribution, and the log of its density at zero less a normal's.
-const DEGREES: f64 = 8.0;
-const LOG_PEAK: f64 = -0.0312;
-/// The coefficients at hidden variables are taken to be like the others with the weight of this many.
-const BORROWED: f64 = 6.0;
-const LEAST_LOADING_SPREAD: f64 = 0.15;
-/// Charged for each pair of children of a hidden variable. Without it a hidden near-copy of an observed
-/// variable is cheap, and it projects to a clique of false edges.
+/// The degrees of freedom that the coefficients between observed variables may have. Real data often have
+/// many small effects and a few huge ones.
+const DEGREES: [i32; 3] = [2, 4, 8];
+/// Coefficients at a hidden variable have light tails, and each pair of its children is charged for. Otherwise
+/// a hidden near-copy of an observed variable is cheap, and it projects to a clique of false edges.
+const HIDDEN_DEGREES: i32 = 8;
 const SIBLING_COST: f64 = 0.15;
+/// Those coefficients are taken to be like the others, or of this spread, with the weight of so many.
+const LEAST_HIDDEN_SPREAD: f64 = 0.15;
+const BORROWED: f64 = 6.0;
+
+/// A t distribution about zero.
+#[derive(Clone, Copy, Debug)]
+struct Student {
+    degrees: i32,
+    /// The square of the scale.
+    spread: f64,
+    /// The log of the density at zero, less that of the normal with the same scale.
+    log_peak: f64,
+}
+
+impl Student {
+    fn new(degrees: i32, spread: f64) -> Self {
+        let half = f64::from(degrees) / 2.0;
+        Self { degrees, spread, log_peak: libm::lgamma(half + 0.5) - libm::lgamma(half) - half.ln() / 2.0 }
+    }
+
+    /// Estimates the spread by EM from the `squares` of some values, each with the weight `share`. The
+    /// `guess` counts as `guessed` values.
+    fn fitted(degrees: i32, squares: &[f64], share: f64, (guess, guessed): (f64, f64)) -> Self {
+        let (freedom, mut spread) = (f64::from(degrees), guess);
+        for _ in 0..8 {
+            let sum: f64 = squares.iter().map(|square| square / (freedom + square / spread)).sum();
+            spread =
+                (share * (freedom + 1.0) * sum + guessed * guess) / (share * squares.len() as f64 + guessed);
+        }
+        Self::new(degrees, spread)
+    }
+
+    /// The log of √2π times the density, at a value with this square.
+    fn log_density(&self, square: f64) -> f64 {
+        self.log_peak + self.squared_density(square).ln() / 2.0
+    }
+
+    /// The square of the density, up to a constant factor.
+    fn squared_density(&self, square: f64) -> f64 {
+        1.0 / (self.spread * (1.0 + square / (self.spread * f64::from(self.degrees))).powi(self.degrees + 1))
+    }
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Prior {
@@ -24,18 +64,19 @@ pub struct Prior {
     edge: f64,
     hidden: f64,
     confounder: f64,
-    /// The squared scale of the coefficients between observed variables, and of those at a hidden one.
-    spreads: [f64; 2],
+    /// Of the coefficients between observed variables, and of those at a hidden one.
+    coefficients: [Student; 2],
 }
 
 impl Prior {
     /// For the first fits, from which the prior is then estimated.
-    pub const VAGUE: Self = Self { edge: 0.0, hidden: 0.0, confounder: 0.0, spreads: [0.5; 2] };
+    pub fn vague() -> Self {
+        Self { edge: 0.0, hidden: 0.0, confounder: 0.0, coefficients: [Student::new(HIDDEN_DEGREES, 0.5); 2] }
+    }
 
-    pub fn estimate(&self, dags: &[&Dag], rows: f64) -> Self {
+    pub fn estimate(dags: &[&Dag], rows: f64) -> Self {
         let (mut edges, mut hidden, mut confounders) = (0.0, 0.0, 0.0);
-        let (mut squares, mut counts) = ([0.0; 2], [0.0; 2]);
-        let share = 1.0 / dags.len() as f64;
+        let (mut squares, share) = ([Vec::new(), Vec::new()], 1.0 / dags.len() as f64);
         for dag in dags {
             for v in (0..dag.observed).chain(dag.hidden()) {
                 if dag.is_pair_confounder(v) {
@@ -45,33 +86,42 @@ impl Prior {
                 hidden += if dag.is_hidden(v) { share } else { 0.0 };
                 for term in &dag.nodes[v].terms {
                     edges += if dag.is_pair_confounder(term.parent) { 0.0 } else { share };
-                    let kind = kind(dag, term.parent, v);
-                    let square = (term.weight / dag.nodes[term.parent].scale).powi(2);
-                    // A step of EM for the scale of a t distribution.
-                    squares[kind] +=
-                        share * square * (DEGREES + 1.0) / (DEGREES + square / self.spreads[kind]);
-                    counts[kind] += share;
+                    squares[kind(dag, term.parent, v)]
+                        .push((term.weight / dag.nodes[term.parent].scale).powi(2));
                 }
             }
         }
+        let fits = DEGREES.map(|degrees| {
+            let fit = Student::fitted(degrees, &squares[0], share, (0.15, 1.0));
+            (squares[0].iter().map(|&square| fit.log_density(square)).sum::<f64>(), fit)
+        });
+        let (_, mut plain) = fits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("not empty");
+        // Laplace's approximation needs a prior that is wider than a coefficient's standard error.
+        plain.spread = plain.spread.max(8.0 / rows);
+        let guess = (plain.spread.max(LEAST_HIDDEN_SPREAD), BORROWED);
+
         let observed = dags[0].observed as f64;
-        let vertices = observed + hidden;
+        let (vertices, pairs) = (observed + hidden, observed * (observed - 1.0) / 2.0);
         let parents = (edges + 1.0) / vertices;
-        // The Laplace approximation needs a prior that is wider than a coefficient's standard error.
-        let plain = ((squares[0] + 0.3) / (counts[0] + 1.0)).max(8.0 / rows);
-        let loading = (squares[1] + BORROWED * plain.max(LEAST_LOADING_SPREAD)) / (counts[1] + BORROWED);
         Self {
             edge: (parents / (vertices - 1.0 - parents).max(parents)).ln(),
             // The second term is the log probability of none of the children that a vertex usually has.
             hidden: (hidden + 1.0 + 0.03 * observed).ln() - parents.min(2.0),
-            confounder: ((confounders + 0.5) / (observed * (observed - 1.0) / 2.0 + 2.0)).ln(),
-            spreads: [plain, loading],
+            confounder: ((confounders + 0.5) / (pairs + 2.0)).ln(),
+            coefficients: [plain, Student::fitted(HIDDEN_DEGREES, &squares[1], share, guess)],
         }
     }
 
-    /// The precision of a normal prior of the same scale for the weight of this edge.
-    pub fn precision(&self, dag: &Dag, parent: Vertex, child: Vertex) -> f64 {
-        1.0 / (self.spreads[kind(dag, parent, child)] * dag.nodes[parent].scale.powi(2))
+    /// The distribution of the weight of this edge.
+    fn of_weight(&self, dag: &Dag, parent: Vertex, child: Vertex) -> Student {
+        let standardized = self.coefficients[kind(dag, parent, child)];
+        Student { spread: standardized.spread * dag.nodes[parent].scale.powi(2), ..standardized }
+    }
+
+    /// The precision of the normal prior that pulls as hard as the real one does on this weight.
+    pub fn precision(&self, dag: &Dag, parent: Vertex, child: Vertex, weight: f64) -> f64 {
+        let Student { degrees, spread, .. } = self.of_weight(dag, parent, child);
+        f64::from(degrees + 1) / (f64::from(degrees) * spread + weight * weight)
     }
 
     /// The log prior of a vertex and its equation. Each weight's density is multiplied by √2π, for Laplace's
@@ -86,11 +136,13 @@ impl Prior {
             let children = node.children.len() as f64;
             self.hidden + children * self.edge - SIBLING_COST * (children * (children - 1.0) / 2.0 - 1.0)
         };
-        for terms in node.terms.chunks(4) {
+        // One logarithm serves a few terms.
+        for terms in node.terms.chunks(3) {
             let mut product = 1.0;
             for term in terms {
-                product *= squared_density(term.weight, self.precision(dag, term.parent, v));
-                total += LOG_PEAK + if dag.is_hidden(term.parent) { 0.0 } else { self.edge };
+                let student = self.of_weight(dag, term.parent, v);
+                product *= student.squared_density(term.weight * term.weight);
+                total += student.log_peak + if dag.is_hidden(term.parent) { 0.0 } else { self.edge };
             }
             total += product.ln() / 2.0;
         }
@@ -98,22 +150,18 @@ impl Prior {
     }
 
     /// The log posterior odds of an edge, by Wald's approximation from its weight and that weight's variance.
-    pub fn log_odds(&self, precision: f64, weight: f64, variance: f64) -> f64 {
-        let occam = (variance * squared_density(weight, precision)).ln() / 2.0;
-        weight * weight / (2.0 * variance) + occam + LOG_PEAK + self.edge
+    pub fn log_odds(&self, dag: &Dag, (parent, child): (Vertex, Vertex), weight: f64, variance: f64) -> f64 {
+        let (student, square) = (self.of_weight(dag, parent, child), weight * weight);
+        let occam = student.log_peak + (variance * student.squared_density(square)).ln() / 2.0;
+        square / (2.0 * variance) + occam + self.edge
     }
 
     /// About what a needless edge takes off the log posterior.
     pub fn edge_cost(&self, rows: f64) -> f64 {
-        (TAU * rows * self.spreads[0]).ln() / 2.0 - self.edge
+        (TAU * rows * self.coefficients[0].spread).ln() / 2.0 - self.edge
     }
 }
 
 fn kind(dag: &Dag, parent: Vertex, child: Vertex) -> usize {
     usize::from(dag.is_hidden(parent) || dag.is_hidden(child))
-}
-
-/// The square of the t density, up to a constant factor.
-fn squared_density(weight: f64, precision: f64) -> f64 {
-    precision / (1.0 + weight * weight * precision / DEGREES).powi(DEGREES as i32 + 1)
 }
