@@ -21,7 +21,7 @@ from ..preparation.options import Options
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..runtime import Job
-from .knowledge import Knowledge, knowledge_on
+from .knowledge import Knowledge, native_knowledge
 
 _RESAMPLES = 50
 # The share of the budget of work that each resample has.
@@ -46,7 +46,7 @@ def discover(
     """The core's findings, on the vertices of `data`."""
     labels = data.variables.labels
     oracle = None if data.oracle is None else data.oracle._numbered(labels)
-    known = knowledge_on(knowledge, data.variables)
+    known = native_knowledge(knowledge, data.variables)
     return _core.fci.discover(data.test, known, settings, data.correlations, oracle, job)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TypeAlias
@@ -119,27 +119,17 @@ class Knowledge:
         )
 
 
-def native_knowledge(
-    knowledge: Knowledge | None,
-    learned: Sequence[Label],
-    columns: Collection[Label],
-    copies: Mapping[Label, int] = {},
-) -> _core.search.NativeKnowledge:
-    """The core's form of `knowledge`, on the `learned` variables. It may also mention other `columns`."""
+def native_knowledge(knowledge: Knowledge | None, variables: Variables) -> _core.search.NativeKnowledge:
+    """The core's form of `knowledge`. What is said of a duplicate column holds for its vertex."""
     if knowledge is None:
         knowledge = Knowledge()
     if not isinstance(knowledge, Knowledge):
         raise GraphError(f"knowledge must be a Knowledge, not {type(knowledge).__name__}")
-    present = {*columns}
+    names, present = variables.names, {*variables.names}
     if unknown := [label for label in knowledge._mentioned() if label not in present]:
-        raise GraphError(f"the knowledge names {listing(unknown)}, but the variables are {listing(columns)}")
-    return knowledge._native(learned, copies)
-
-
-def knowledge_on(knowledge: Knowledge | None, variables: Variables) -> _core.search.NativeKnowledge:
-    """The core's form of `knowledge`. What is said of a duplicate column holds for its vertex."""
-    copies = {variables.names[column]: v for v, found in variables.copies.items() for column, _ in found}
-    return native_knowledge(knowledge, variables.labels, variables.names, copies)
+        raise GraphError(f"the knowledge names {listing(unknown)}, but the variables are {listing(names)}")
+    copies = {names[column]: v for v, found in variables.copies.items() for column, _ in found}
+    return knowledge._native(variables.labels, copies)
 
 
 def _pairs(given: Iterable[Sequence[Label]], name: str) -> tuple[Pair, ...]:

@@ -13,7 +13,7 @@ from ..options import checked_count
 from ..preparation.options import Options
 from ..preparation.prepare import enter
 from ..runtime import Job
-from .knowledge import Knowledge, knowledge_on
+from .knowledge import Knowledge, native_knowledge
 from .ranking import SearchedData
 from .search_result import SearchResult
 
@@ -129,7 +129,9 @@ def search(
         settings = _Settings(
             size, edge_cost, sample, bool(hidden), effort, listed or _LISTED, int(seed) % 2**64
         )
-        found = _core.search.search(correlations, knowledge_on(knowledge, prepared.variables), settings, job)
+        found = _core.search.search(
+            correlations, native_knowledge(knowledge, prepared.variables), settings, job
+        )
     searched = SearchedData(prepared, threads)
     return SearchResult(searched, found, knowledge, hidden=hidden, penalty=float(penalty), listed=listed)
 

@@ -79,7 +79,7 @@ class SearchResult(CausalResult):
         penalty: float,
         listed: int | None,
     ) -> None:
-        self.knowledge, self.penalty = knowledge, penalty
+        self.penalty = penalty
         variables, kind = data.prepared.variables, Kind.PAG if hidden else Kind.CPDAG
 
         def model(native: tuple[NativeGraph, NativeGraph, float], distance: float) -> RankedModel:
@@ -117,7 +117,7 @@ class SearchResult(CausalResult):
                 f"Stopped at the budget of work after {math.floor(100 * found.completed)}% of the planned "
                 "steps; budget=10 allows ten times as much."
             )
-        super().__init__(graph, ordered, data.prepared, dict.fromkeys(notes))
+        super().__init__(graph, ordered, data.prepared, dict.fromkeys(notes), knowledge)
         if math.isfinite(self.n):
             plausible = [PlausibleGraph(m._marked, m.mag, m.weight) for m in self._pooled if m.weight > 0]
             remember_plausible(self.graph, knowledge, ListedGraphs(plausible))

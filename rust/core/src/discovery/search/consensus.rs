@@ -68,13 +68,15 @@ impl Tally {
         self.0.get(&(a, b)).map_or(0.0, |weights| weights[at_a as usize][at_b as usize].min(1.0))
     }
 
-    /// The expected number of right marks on the pair, less the price of stating two.
+    /// The expected number of right marks on the pair, less the price of stating two. The adjacency counts as
+    /// much again, so that an edge which all draws have is never left out for doubt about its marks.
     fn value(&self, graph: &Graph, (a, b): Pair) -> f64 {
         let Some(link) = graph.link(a, b) else { return 0.0 };
         let weights = self.0.get(&(a, b)).copied().unwrap_or_default();
         let near: f64 = weights[link.near as usize].iter().sum();
         let far: f64 = weights.iter().map(|row| row[link.far as usize]).sum();
-        near + far - 2.0 * MARK_PRICE
+        let joined: f64 = weights.as_flattened().iter().sum();
+        near + far - 2.0 * MARK_PRICE + 2.0 * (joined - 0.5)
     }
 
     fn total(&self, graph: &Graph) -> f64 {

@@ -30,6 +30,8 @@ const MOST_ITERATIONS: usize = 14;
 const LEAST_VARIANCE: f64 = 2e-9;
 /// A new hidden variable starts with this weight on each child.
 const FIRST_LOADING: f64 = 0.7;
+/// An edit has weakened an edge if less than this share of its weight is left.
+const WEAKENED: f64 = 0.6;
 
 type Numbers = SmallVec<[f64; 16]>;
 
@@ -403,14 +405,14 @@ impl District {
         least: f64,
         removed: &mut Vec<(Vertex, Vertex)>,
     ) -> f64 {
-        // Each candidate edge, with its position among the parameters and its weight.
+        // Each candidate edge, with its position among the parameters and the bound on its weight.
         let (mut edges, mut weights, mut size) = (SmallVec::<[_; 16]>::new(), Numbers::new(), 0);
         for &v in &self.members {
             size += usize::from(self.members.len() > 1 && !dag.is_hidden(v));
             for term in &dag.nodes[v].terms {
                 let is_essential = dag.is_hidden(term.parent) && dag.nodes[term.parent].children.len() < 3;
                 if among.contains(&v) && !is_essential {
-                    edges.push((size, term.parent, v));
+                    edges.push((size, term.parent, v, needless_below(dag, term.parent, v)));
                     weights.push(term.weight);
                 }
                 size += 1;
@@ -431,10 +433,10 @@ impl District {
         let (mut left, mut gain) = ((0..edges.len()).collect::<SmallVec<[usize; 16]>>(), 0.0);
         loop {
             let odds = left.iter().filter_map(|&a| {
-                let ((_, parent, child), variance) = (edges[a], covariance[a][a]);
+                let ((_, parent, child, bound), variance) = (edges[a], covariance[a][a]);
                 // Wald's approximation fails for a loading that the data hardly identify.
-                let is_weak =
-                    weights[a].powi(2) < 50.0 * variance && (!dag.is_hidden(parent) || variance < 0.06);
+                let is_weak = weights[a].powi(2) < (50.0 * variance).min(bound * bound)
+                    && (!dag.is_hidden(parent) || variance < 0.06);
                 is_weak.then(|| (prior.log_odds(dag, (parent, child), weights[a], variance), a))
             });
             let Some((odds, gone)) =
@@ -452,6 +454,15 @@ impl District {
             }
         }
     }
+}
+
+/// An edge may be eliminated only while its weight is under this bound. One that was there before the edits
+/// must have been weakened by them. Otherwise every edit nearby would be a chance to lose a doubtful edge, with
+/// no matching chance to gain it, and the draws would be too sparse.
+fn needless_below(dag: &Dag, parent: Vertex, child: Vertex) -> f64 {
+    let earlier = |parent, child| dag.original(child).terms.iter().find(|term| term.parent == parent);
+    let term = earlier(parent, child).or_else(|| earlier(child, parent));
+    term.map_or(f64::INFINITY, |term| WEAKENED * term.weight.abs())
 }
 
 fn weighted(row: &[Entry], values: &[f64]) -> f64 {
