@@ -108,21 +108,19 @@ class _Destinations:
         self.outputs.claim_tables(*self.tables.values())
         self.picture = take(options, *PICTURE)
 
-    def add(
-        self, result: Result, table: pd.DataFrame, variables: Callable[[], pd.DataFrame], study: Study
-    ) -> None:
-        """Add the graph and the variables to the outputs."""
+    def add(self, result: Result, table: pd.DataFrame, study: Study, running: Options) -> None:
+        """Add the graph to the outputs, and the variables unless their table is there already."""
         import pandas as pd
 
-        variables = cache(variables)
+        variables = cache(partial(result.variables, **running))
         # On standard output the edge table stays narrow: it has no columns on the variables, and says how the
         # data were prepared only if flags changed that.
         narrow = pd.DataFrame if study.preparation else lambda: None
         for name, format in self._formats.items():
             is_narrow = name in ("-", "/dev/stdout") and format != "graphml"
             self.outputs.add_graph({name: format}, result.graph, table, narrow if is_narrow else variables)
-        if "variables" in self.tables:
-            self.outputs.add_table(self.tables["variables"], variables(), "variable")
+        if (path := self.tables.get("variables")) and path not in self.outputs.texts:
+            self.outputs.add_table(path, variables(), "variable")
 
 
 def _learn(name: str, file: str, **options: Any) -> None:
@@ -147,28 +145,22 @@ def _learn(name: str, file: str, **options: Any) -> None:
     seeded = {"seed": seed} if "seed" in inspect.signature(method).parameters else {}
     result = method(study.data, **study.preparation, **options, **seeded)
     summary, table, plot = result.summary(), result.table(), result.plot
-    variables = partial(result.variables, **running)
     if intervals:
         table = table.join(result.intervals()[["lower", "upper"]])
     if resamples:
         stability = public("bootstrap")(method, result.data, resamples, seed, **options)
         table["frequency"] = list(map(stability.frequency, table["source"], table["target"]))
         summary, plot = "\n".join([summary, stability.summary().split("\n")[1]]), stability.plot
-        variables = partial(_with_stability, variables, partial(stability.variables, **running))
+        if path := destinations.tables.get("variables"):
+            destinations.outputs.add_table(path, stability.variables(**running), "variable")
         if path := destinations.tables.get("centralities"):
             destinations.outputs.add_table(path, stability.centralities(**running), "centrality")
     if path := destinations.tables.get("ranking"):
         destinations.outputs.add_table(path, result.ranking(destinations.picture.get("top")))
-    destinations.add(result, table, variables, study)
+    destinations.add(result, table, study, running)
     destinations.outputs.write(partial(plot, **destinations.picture))
     if not quiet:
         report(summary)
-
-
-def _with_stability(own: Callable[[], pd.DataFrame], resampled: Callable[[], pd.DataFrame]) -> pd.DataFrame:
-    """The variables' columns in the graph of all the rows, and those that only resamples give."""
-    frame = own()
-    return frame.join(resampled().drop(columns=frame.columns, errors="ignore"))
 
 
 @click.command(cls=Command)
@@ -319,7 +311,7 @@ def difference(first: str, second: str | None, by: str | None, quiet: bool, **op
         lines.append(line)
     running = {"threads": options.pop("threads"), "progress": False if quiet else None}
     result = public("difference")(*sides, **study.preparation, **given(options | running))
-    destinations.add(result, result.table(), partial(result.variables, **running), study)
+    destinations.add(result, result.table(), study, running)
     destinations.outputs.write(partial(result.plot, **destinations.picture))
     if not quiet:
         report("\n".join([result.summary(), *lines]))

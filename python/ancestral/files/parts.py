@@ -151,7 +151,8 @@ class Parts:
             parts.preparation = _as_json(preparation_of(graph)[0])
             labels = list(map(str, variables.index))
             for name, values in plain_columns(variables).items():
-                parts.variables[name] = dict(zip(labels, values, strict=True))
+                if any(value is not None for value in values):
+                    parts.variables[name] = dict(zip(labels, values, strict=True))
         return parts
 
     def tables(self) -> tuple[pd.DataFrame, pd.DataFrame]:
