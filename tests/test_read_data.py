@@ -357,4 +357,4 @@ def test_survey_exports(read):
         "Respondent ID,Age,I feel,,\n,Open-Ended Response,calm,tense,sad\n11,30,1,2,3\n12,41,2,2,1\n"
     )
     assert list(frame) == ["Age", "I feel: calm", "I feel: tense", "I feel: sad"] and len(frame) == 2
-    assert read("a,b\nfirst,second\nyes,no\nno,no\n", header=2).a.tolist() == ["yes", "no"]
+    assert read("a,b\nfirst,second\nyes,no\nyes,yes\n", header=2).b.tolist() == ["no", "yes"]

@@ -22,7 +22,7 @@ def parse(text: str, kind: str | None) -> Parts:
     if found.type is None:
         raise GraphError("DOT starts with 'graph {' or 'digraph {'")
     edges = [(a, _symbol(a, connector, b, attributes), b) for a, connector, b, attributes in found.edges]
-    roles = {v: role for v, attributes in found.nodes.items() if (role := role_in(attributes))}
+    roles = {v: role for v, attributes in found.nodes.items() if attributes and (role := role_in(attributes))}
     return Parts(list(found.nodes), edges, roles, found.options.get("kind"))
 
 

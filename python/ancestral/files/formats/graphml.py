@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from html import escape
 from xml.etree import ElementTree
 
@@ -14,11 +15,19 @@ _UNFIT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _BLANKS = {ord(blank): f"&#{ord(blank)};" for blank in "\t\n\r"}
 # Ctrl-C is seen between pieces of this many characters.
 _PIECE = 1 << 18
+
+
+def _number(parse: Callable[[str], float], text: str) -> Value:
+    """A cell that is declared a number. One that is not stays text."""
+    try:
+        return parse(text)
+    except ValueError:
+        return text or None
+
+
 _READERS: dict[str | None, Callable[[str], Value]] = {
-    "int": int,
-    "long": int,
-    "float": float,
-    "double": float,
+    **dict.fromkeys(["int", "long"], partial(_number, int)),
+    **dict.fromkeys(["float", "double"], partial(_number, float)),
     "boolean": lambda text: text.strip().lower() in ("true", "1"),
 }
 
@@ -28,31 +37,26 @@ class _Keys:
 
     def __init__(self, root: ElementTree.Element, namespace: str) -> None:
         self._data_tag = namespace + "data"
-        self._keys: dict[str | None, ElementTree.Element] = {}
+        self._keys: dict[str | None, tuple[str, Callable[[str], Value]]] = {}
         self._defaults: dict[str, dict[str, Value]] = {"graph": {}, "node": {}, "edge": {}}
         for key in root.findall(namespace + "key"):
             if (name := key.get("attr.name")) is None:
                 continue  # an editor's own drawing instructions
-            self._keys[key.get("id")] = key
+            reader = _READERS.get(key.get("attr.type"), str)
+            self._keys[key.get("id")] = name, reader
             if (default := key.findtext(namespace + "default")) is not None:
                 for owner, defaults in self._defaults.items():
                     if key.get("for", "all") in (owner, "all"):
-                        defaults[name] = self._value(key, default)
+                        defaults[name] = reader(default)
 
     def attributes(self, element: ElementTree.Element, owner: str) -> dict[str, Value]:
         """The attributes of a graph, a node or an edge, by name."""
-        found = dict(self._defaults[owner])
-        for item in element.findall(self._data_tag):
-            if (key := self._keys.get(item.get("key"))) is not None:
-                found[key.attrib["attr.name"]] = self._value(key, item.text or "")
+        found = self._defaults[owner].copy()
+        for item in element:
+            if item.tag == self._data_tag and (key := self._keys.get(item.get("key"))):
+                name, reader = key
+                found[name] = reader(item.text or "")
         return found
-
-    @staticmethod
-    def _value(key: ElementTree.Element, text: str) -> Value:
-        try:
-            return _READERS.get(key.get("attr.type"), str)(text)
-        except ValueError:
-            return text or None
 
 
 def parse(text: str, kind: str | None) -> Parts:
@@ -74,7 +78,7 @@ def parse(text: str, kind: str | None) -> Parts:
     stated = {name: str(value) for name, value in keys.attributes(graph, "graph").items() if value}
     parts = Parts(list(label.values()), kind=stated.get("kind"), preparation=stated.get("preparation"))
     for node, attributes in nodes.items():
-        if role := role_in(attributes):
+        if attributes and (role := role_in(attributes)):
             parts.roles[label[node]] = role
         for name, value in attributes.items():
             if name not in ROLES and not (name == "role" and value in ROLES):
@@ -105,6 +109,8 @@ def _take_labels(nodes: dict[str | None, dict[str, Value]]) -> dict[str | None, 
 
 
 def _escaped(text: str) -> str:
+    if text.isprintable():
+        return escape(text)
     return escape(_UNFIT.sub("\ufffd", text)).translate(_BLANKS)
 
 

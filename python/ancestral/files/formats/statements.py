@@ -132,7 +132,8 @@ class _Parser:
 
     def _vertex(self, defaults: dict[str, Attributes]) -> str:
         name = self._name()
-        while self.dot and self._take(":"):
+        while self.tokens[self.at] == ":" and self.dot:
+            self.at += 1
             self._name()  # a port
         if name not in self.found.nodes:
             self.found.nodes[name] = dict(defaults["node"])
@@ -150,18 +151,16 @@ class _Parser:
 
     def _name(self) -> str:
         """A name. Quoted pieces that are joined by ``+`` make one."""
-        name = self._piece()
-        while self.tokens[self.at] == "+" and self.tokens[self.at + 1].startswith('"'):
+        name = ""
+        while True:
+            token = self.tokens[self.at]
+            if not _NAME.match(token):
+                raise self._error(f"expected a name but found {repr(token[:40]) if token else 'the end'}")
             self.at += 1
-            name += self._piece()
-        return name
-
-    def _piece(self) -> str:
-        token = self.tokens[self.at]
-        if not _NAME.match(token):
-            raise self._error(f"expected a name but found {repr(token[:40]) if token else 'the end'}")
-        self.at += 1
-        return _ESCAPE.sub(r"\1", token[1:-1]) if token[0] in '"<' else token
+            name += _ESCAPE.sub(r"\1", token[1:-1]) if token[0] in '"<' else token
+            if self.tokens[self.at] != "+" or not self.tokens[self.at + 1].startswith('"'):
+                return name
+            self.at += 1
 
     def _take(self, token: str) -> bool:
         if self.tokens[self.at] != token:
