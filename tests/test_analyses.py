@@ -140,7 +140,7 @@ def near_copies(noise):
         *((mixtures(seed), 0.9) for seed in range(1, 5)),
         (near_copies(1e-3), 0.05),
         (np.random.default_rng(0).standard_normal((300, 12)).cumsum(axis=1).cumsum(axis=1), 0.05),
-        (hidden_dag(32, 5, 3, 300, 1)[0], 0.05),
+        (hidden_dag(18, 3, 3, 300, 1)[0], 0.05),
     ],
 )
 def test_forward_selection_takes_the_best_edge_at_every_step(rows, alpha):

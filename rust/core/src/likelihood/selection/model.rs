@@ -16,7 +16,7 @@ use crate::{Control, Error, Result, Vertex};
 /// The squared error, for each vertex of a block, that a refit leaves.
 const TOLERANCE: f64 = 1e-15;
 /// Any number of sweeps gives a bound on a gain, and this many a close one.
-pub const ROUGH_SWEEPS: usize = 2;
+const ROUGH_SWEEPS: usize = 2;
 /// The distance between vertices that no path joins. Any path counts as shorter.
 pub const APART: u8 = u8::MAX;
 /// Rows of a matrix that one task takes.
@@ -66,7 +66,7 @@ impl Model {
     }
 
     /// The graph on the sorted `vertices`, by position, with an edge on the pair; and the pair's positions.
-    pub fn joined(&self, vertices: &[Vertex], (a, b): Pair) -> (Vec<Vec<usize>>, Pair) {
+    fn joined(&self, vertices: &[Vertex], (a, b): Pair) -> (Vec<Vec<usize>>, Pair) {
         let mut around = neighbors_among(&self.graph, vertices);
         let [a, b] = [a, b].map(|end| vertices.partition_point(|&v| v < end));
         around[a].push(b);
@@ -185,7 +185,7 @@ impl Model {
 
 /// A positive definite start for `complete`, which is `matrix` with this `value` on the edge between `a` and
 /// `b`. The rest of the row of `a` follows its regression on its neighbors; `None` if that leaves it nothing.
-pub fn with_entry(
+fn with_entry(
     mut matrix: Array2<f64>,
     neighbors: &[Vec<usize>],
     (a, b): Pair,

@@ -1,12 +1,34 @@
-//! A first bound for every pair, in constant time each.
+//! Upper bounds on what adding an edge gains: a quick one for every pair, and a close one for the best.
 
 use itertools::Itertools;
+use ndarray::s;
 
-use super::contender::{Bound, Contender, TIE};
-use super::local::region_after;
-use super::model::{APART, Model, STRIP};
-use crate::numeric::each;
+use super::model::{APART, Model, Pair, STRIP};
+use crate::likelihood::undirected::information;
+use crate::numeric::{Cholesky, each};
 use crate::{Control, Result, Vertex};
+
+/// Gains that differ by less than this are tied, and the later pair wins.
+pub const TIE: f64 = 1e-12;
+
+/// A gain in steps of `TIE`, rounded up.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Bound(i64);
+
+impl Bound {
+    pub fn of(gain: f64) -> Self {
+        Self((gain / TIE).ceil() as i64)
+    }
+}
+
+/// A pair with a bound on its gain.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Contender {
+    pub bound: Bound,
+    /// The later end of the pair, which breaks ties.
+    later: Vertex,
+    pub pair: Pair,
+}
 
 /// How many sizes of ball around a vertex are known.
 const RADII: usize = 5;
@@ -36,9 +58,8 @@ pub fn contenders(model: &Model, control: &Control) -> Result<Vec<Contender>> {
                 if load >= reaches {
                     least = marginal_gain(observed, fitted).max(least);
                     reaches = -(2.0 * TIE - least).exp_m1();
-                    let region = region_after(None, model).filter(|_| distance != APART);
                     let bound = Bound::of(-(-load.min(1.0)).ln_1p());
-                    found.push(Contender { bound, later: b, pair: (a, b), region });
+                    found.push(Contender { bound, later: b, pair: (a, b) });
                 }
             }
         }
@@ -69,4 +90,36 @@ fn spreads(model: &Model, v: Vertex) -> [f64; RADII] {
         least = least.min(spread.max(1.0));
         least
     })
+}
+
+/// About how many refits take as long as `tighten`.
+pub fn tightening_in_refits(model: &Model) -> usize {
+    let (vertices, edges) = (model.graph.vertex_count() as f64, model.graph.edge_count() as f64);
+    ((vertices + edges).powi(2) / (200.0 * vertices)) as usize
+}
+
+/// Lowers the bounds to those from the Newton step.
+///
+/// The step's squared length is 2 d² / v, where d is the misfit, and v is the variance of the pair's product that
+/// the model's own products leave. As the log determinant is self-concordant, a change of length l < 1 loses at
+/// most −l − log(1 − l).
+pub fn tighten(batch: &mut [Contender], model: &Model, control: &Control) -> Result<()> {
+    let own = model.graph.edges().map(|edge| (edge.a, edge.b)).chain(model.graph.vertices().map(|v| (v, v)));
+    let entries = own.chain(batch.iter().map(|contender| contender.pair)).collect_vec();
+    if !control.has_room(16.0 * entries.len().pow(2) as f64) {
+        return Ok(());
+    }
+    let (mut all, count) =
+        (information(model.implied.view(), &entries, control)?, entries.len() - batch.len());
+    let Ok(factor) = Cholesky::new(all.slice(s![..count, ..count]).to_owned(), 0.0, control)? else {
+        return Ok(());
+    };
+    factor.forward(all.slice_mut(s![count.., ..count]), 0, control)?;
+    for (contender, row) in batch.iter_mut().zip(count..) {
+        let whitened = all.slice(s![row, ..count]);
+        let left = all[[row, row]] - whitened.dot(&whitened);
+        let length = (model.misfit(contender.pair).abs() * (2.0 / left).sqrt()).min(1.0);
+        contender.bound = contender.bound.min(Bound::of(-length - (-length).ln_1p()));
+    }
+    Ok(())
 }
