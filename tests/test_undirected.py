@@ -140,8 +140,24 @@ def test_a_listing_that_would_never_end_is_refused():
 
 def test_a_matrix_without_an_inverse_is_refused_by_name():
     rows = np.random.default_rng(0).standard_normal((50, 5))
-    for column, message in (rows[:, 1] + rows[:, 3], "1, 3, 5 are linearly"), (np.ones(50), "5 never varies"):
+    for column, message in (rows[:, 1] + rows[:, 3], "1, 3, 5 are linearly"), (np.ones(50), "constant.*leave out 5"):
         with pytest.raises(an.DataError, match=message):
             an.concentration_graph(np.column_stack([rows, column]))
     with pytest.raises(an.DataError, match="recover"):
         an.concentration_graph(rows[:5])
+
+
+@pytest.mark.parametrize("noise", [1, 1e-3], ids=["begun in float32", "too close for float32"])
+def test_a_large_block_meets_the_likelihood_equations(noise):
+    size, random = 1050, np.random.default_rng(0)
+    graph = an.Graph([(v, "--", (v + step) % size) for v in range(size) for step in (1, 35)], range(size))
+    rows = random.standard_normal((80, size)) + 0.3 * random.standard_normal((80, 1))
+    rows[:, 1] = rows[:, 0] + noise * rows[:, 1]
+    fit = an.fit(graph, rows)
+    precision = fit.model.precision().toarray()
+    misfit = np.linalg.inv(precision) - np.cov(rows.T, bias=True)
+    assert fit.converged
+    assert abs(misfit[precision != 0]).max() < 1e-6
+    assert fit.log_likelihood == pytest.approx(
+        40 * (np.linalg.slogdet(precision)[1] - size * np.log(2 * np.pi * np.e))
+    )

@@ -9,6 +9,7 @@ const ROUNDING: f64 = 1e-13;
 ///
 /// Both fitting iterations minimize a quadratic at each step, so any multiple of that step between 0 and 2
 /// still raises the likelihood. The multiple follows Young's rule for successive over-relaxation.
+#[derive(Clone)]
 pub struct Convergence {
     tolerance: f64,
     pub sweeps: usize,
@@ -27,6 +28,11 @@ impl Convergence {
             previous: f64::INFINITY,
             at_window_start: f64::INFINITY,
         }
+    }
+
+    /// For an iteration whose next steps cannot be compared with the last. It keeps the count and the relaxation.
+    pub fn interrupted(self) -> Self {
+        Self { previous: f64::INFINITY, at_window_start: f64::INFINITY, ..self }
     }
 
     /// Records a sweep, and says whether the iteration has converged.

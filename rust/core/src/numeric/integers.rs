@@ -120,19 +120,27 @@ pub fn multiply_panel<T: Integer>(
 ) {
     match arch() {
         #[cfg(target_arch = "x86_64")]
-        Arch::V3(with) => with.vectorize(
-            #[inline(always)]
-            || sum_blocks(with, left, right, starts, block, totals),
-        ),
+        Arch::V3(with) => with.vectorize(kernel(with, left, right, starts, block, totals)),
         #[cfg(target_arch = "x86_64")]
-        Arch::V4(with) => with.vectorize(
-            #[inline(always)]
-            || sum_blocks(with, left, right, starts, block, totals),
-        ),
+        Arch::V4(with) => with.vectorize(kernel(with, left, right, starts, block, totals)),
         #[cfg(target_arch = "aarch64")]
-        Arch::Neon(with) => sum_blocks(with, left, right, starts, block, totals),
-        _ => sum_blocks(Portable, left, right, starts, block, totals),
+        Arch::Neon(with) => kernel(with, left, right, starts, block, totals)(),
+        _ => kernel(Portable, left, right, starts, block, totals)(),
     }
+}
+
+/// The work as a closure, which is compiled with the instructions of whatever calls it.
+#[inline(always)]
+fn kernel<T: Integer, I: Instructions>(
+    with: I,
+    left: &[LeftStep],
+    right: &[Step<T>],
+    starts: &[[T::Sum; PANEL]],
+    block: usize,
+    totals: &mut [[i32; PANEL]; ROWS],
+) -> impl FnOnce() {
+    #[inline(always)]
+    move || sum_blocks(with, left, right, starts, block, totals)
 }
 
 #[inline(always)]

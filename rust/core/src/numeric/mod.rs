@@ -14,7 +14,7 @@ pub use cholesky::{Cholesky, Dependence, inverse};
 pub use product::{multiply, subtract_product};
 pub use simd::{arch, dot, instruction_set, lanes_where, set_lanes, vectorized};
 pub use slices::{add_multiple, inline_dot, nearest_integer, sum};
-pub use squares::{mirror, submatrix};
+pub use squares::{copy_submatrix, mirror, submatrix};
 pub use tasks::each;
 
 /// A variable is determined by others when they leave less than this share of its variance.

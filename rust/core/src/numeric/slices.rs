@@ -1,8 +1,10 @@
 //! Loops over slices, written so that the compiler vectorizes them with the instructions of their caller.
 
+use ndarray::NdFloat;
+
 /// `target += factor * source`.
 #[inline(always)]
-pub fn add_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
+pub fn add_multiple<T: NdFloat>(target: &mut [T], factor: T, source: &[T]) {
     for (entry, &addend) in target.iter_mut().zip(source) {
         *entry += factor * addend;
     }
@@ -10,16 +12,16 @@ pub fn add_multiple(target: &mut [f64], factor: f64, source: &[f64]) {
 
 /// For slices so short that the dispatch of `dot` would cost more than its work.
 #[inline(always)]
-pub fn inline_dot(a: &[f64], b: &[f64]) -> f64 {
+pub fn inline_dot<T: NdFloat>(a: &[T], b: &[T]) -> T {
     let ((a_chunks, a_rest), (b_chunks, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut lanes = [0.0; 8];
+    let mut lanes = [T::zero(); 8];
     for (a, b) in a_chunks.iter().zip(b_chunks) {
         for lane in 0..8 {
             lanes[lane] += a[lane] * b[lane];
         }
     }
-    let whole = if a_chunks.is_empty() { 0.0 } else { lanes.iter().sum() };
-    a_rest.iter().zip(b_rest).fold(whole, |sum, (a, b)| sum + a * b)
+    let whole = if a_chunks.is_empty() { T::zero() } else { lanes.into_iter().fold(T::zero(), T::add) };
+    a_rest.iter().zip(b_rest).fold(whole, |sum, (&a, &b)| sum + a * b)
 }
 
 /// Eight running sums, which the compiler keeps in one vector.

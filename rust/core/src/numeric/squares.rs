@@ -11,14 +11,25 @@ const BAND: usize = 256;
 /// The `chosen` rows and columns, in that order.
 pub fn submatrix(matrix: ArrayView2<f64>, chosen: &[usize], control: &Control) -> Result<Array2<f64>> {
     let mut part = Array2::zeros([chosen.len(); 2]);
-    each(part.axis_chunks_iter_mut(Axis(0), BAND).zip(chosen.chunks(BAND)).collect(), |(mut band, some)| {
+    copy_submatrix(matrix, chosen, part.view_mut(), |entry| entry, control).map(|()| part)
+}
+
+/// Writes the `chosen` rows and columns to `out`, whose rows must be contiguous.
+pub fn copy_submatrix<T: Copy + Sync, U: Send + Sync>(
+    matrix: ArrayView2<T>,
+    chosen: &[usize],
+    mut out: ArrayViewMut2<U>,
+    convert: impl Fn(T) -> U + Sync,
+    control: &Control,
+) -> Result<()> {
+    each(out.axis_chunks_iter_mut(Axis(0), BAND).zip(chosen.chunks(BAND)).collect(), |(mut band, some)| {
         for (mut row, &a) in band.rows_mut().into_iter().zip(some) {
             let (row, source) = (row.as_slice_mut().expect("contiguous"), matrix.row(a));
-            row.iter_mut().zip(chosen).for_each(|(entry, &b)| *entry = source[b]);
+            row.iter_mut().zip(chosen).for_each(|(entry, &b)| *entry = convert(source[b]));
         }
         control.check()
-    })?;
-    Ok(part)
+    })
+    .map(drop)
 }
 
 /// Copies the lower triangle of a square matrix to the upper.
