@@ -5,7 +5,12 @@ import numpy as np
 import ancestral as an
 
 # Variables, rows, mean degree, and the range of the sizes of the partial correlations.
-DESIGNS = [(300, 150, 2, (0.1, 0.4)), (500, 70, 2, (0.2, 0.45)), (100, 500, 4, (0.05, 0.25)), (25, 2000, 10, (0.01, 0.15))]
+DESIGNS = [
+    (300, 150, 2, (0.1, 0.4)),
+    (500, 70, 2, (0.2, 0.45)),
+    (100, 500, 4, (0.05, 0.25)),
+    (25, 2000, 10, (0.01, 0.15)),
+]
 
 
 def network(p, degree, sizes, rng):
@@ -32,7 +37,9 @@ def coverage(p, n, degree, sizes, seeds):
 
 
 if __name__ == "__main__":
-    print("| Variables x rows | 95% intervals cover | The weaker half | Fisher's plain interval |\n|---|---|---|---|")
+    print(
+        "| Variables x rows | 95% intervals cover | The weaker half | Fisher's plain interval |\n|---|---|---|---|"
+    )
     for design in DESIGNS:
         shares = " | ".join(f"{share:.1%}" for share in coverage(*design, range(100, 106)))
         print(f"| {design[0]} x {design[1]:,} | {shares} |", flush=True)

@@ -1,12 +1,24 @@
-"""Draws the README's two pictures into the folder that is named on the command line."""
+"""Draws the manual's pictures into the folder that is named on the command line."""
 
+import contextlib
+import re
+import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import pandas as pd
 from demo import simulate
 
 import ancestral as an
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+# A page of the manual, the picture that its code draws, and that picture's name in the manual.
+DRAWN_BY_PAGES = [
+    ("genes.md", "overview.png", "modules.png"),
+    ("questionnaire.md", "items.png", "items.png"),
+    ("time.md", "diary.png", "diary.png"),
+]
 
 
 def main(folder: Path) -> None:
@@ -16,7 +28,12 @@ def main(folder: Path) -> None:
     an.fci(an.datasets.moth(), alpha=0.05).plot(
         title="Moth catches and the weather", path=folder / "moth.png"
     )
+    for page, drawn, name in DRAWN_BY_PAGES:
+        blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
+        with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+            exec("\n".join(blocks), {})
+            shutil.copy(drawn, folder / name)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]).resolve())

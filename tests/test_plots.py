@@ -219,6 +219,13 @@ def test_tiers_outrank_arrows():
     assert min(at["c"][1], at["d"][1]) > at["a"][1] > at["b"][1]
 
 
+@pytest.mark.parametrize("learn", [an.fci, an.search])
+def test_a_result_keeps_the_tiers_of_its_knowledge(learn):
+    axes = learn(CHAIN, knowledge=an.Knowledge([["c"], ["b"], ["a"]])).plot()
+    at = places(axes)
+    assert at["c"][1] > axes.lines[0].get_ydata()[0] > at["b"][1] > axes.lines[1].get_ydata()[0] > at["a"][1]
+
+
 def test_thousands_of_variables_are_shown_by_module():
     stars = [(f"hub{v % 6}", f"g{v}", 0.3) for v in range(1200)]
     axes = weighted(stars + [(f"hub{v}", f"hub{v + 1}", 0.1) for v in range(5)]).plot()

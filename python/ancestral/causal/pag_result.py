@@ -68,10 +68,9 @@ class PagResult(CausalResult):
         graph, evidence = self._variables.graph(
             Kind.PAG, *found["graph"].arrays(), data.evidence(found["weakest"])
         )
-        super().__init__(graph, evidence, data, [*data.notes, *_notes(found, settings, labels)])
+        super().__init__(graph, evidence, data, [*data.notes, *_notes(found, settings, labels)], knowledge)
         if plausible is not None:
             remember_plausible(graph, knowledge, plausible)
-        self.knowledge = knowledge
         self.ambiguous, self.given_up = (
             tuple((labels[a], labels[b], labels[c]) for a, b, c in triples)
             for triples in (found["ambiguous"], found["given_up"])

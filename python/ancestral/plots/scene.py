@@ -74,7 +74,7 @@ class Scene:
 
     @property
     def sizes(self) -> Points:
-        """The strokes' sizes from 0 to 1. A few huge ones do not pale the rest, and equal ones are middling."""
+        """The strokes' sizes from 0 to 1. A few huge ones pale no others, and equal ones are middling."""
         sizes = self.strokes["size"].astype(float)
         full = max(sizes.quantile(0.99), 1.8 * sizes.median()) or 1
         return np.asarray((sizes / full).clip(upper=1), float)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..errors import GraphError, listing
 from ..extras import absent
-from ..graphs import comparison
+from ..graphs.comparison import edge_verdicts
 from ..graphs.graph import Graph
 from ..results.annotated import AnnotatedGraph
 from ..results.evidence import Evidence, column_with_role
@@ -90,7 +90,7 @@ def plot_edges(
     sure: float,
     options: Options,
 ) -> Axes | None:
-    """Draw a graph on the subject's variables. Edges whose support or frequency is under `sure` are dashed."""
+    """Draw a graph on the subject's variables. Edges with a support or frequency under `sure` are dashed."""
     if truth is None:
         return show(subject, _weighted(graph, evidence, sure), **options)
     options.setdefault("color", False)
@@ -156,7 +156,7 @@ def _comparison(found: Graph, truth: Graph) -> Scene:
         raise GraphError(f"truth must be a Graph, not {type(truth).__name__}")
     if strangers := set(found.nodes) - set(truth.nodes):
         raise GraphError(f"the true graph lacks {listing(v for v in found.nodes if v in strangers)}")
-    by_pair = comparison.edge_verdicts(found, truth)
+    by_pair = edge_verdicts(found, truth)
     missed = [(a, symbol, b) for a, symbol, b in truth.edges if by_pair[frozenset((a, b))] == "missed"]
     both = Graph([*found.edges, *missed], found.nodes, found.latent, found.selected)
     verdicts = [by_pair[frozenset((a, b))] for a, _, b in both.edges]

@@ -33,7 +33,7 @@ def selected_intervals(graph: Graph, data: Prepared, level: float) -> Evidence:
     check_probability("level", level)
     if kind_of(graph) != Kind.UNDIRECTED:
         raise GraphError(
-            f"intervals are for undirected networks, and this is a {graph.kind}; fit(result) has standard errors"
+            f"intervals are for undirected networks, not a {graph.kind}; fit(result) has standard errors"
         )
     if data.correlations is None and not data.nominal:
         raise DataError("intervals need correlations, and these data were tested in another way")

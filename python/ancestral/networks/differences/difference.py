@@ -68,8 +68,8 @@ class Difference(Result):
 
     def _findings(self) -> list[str]:
         return [
-            f"Difference between {self.sizes[0]:,} and {self.sizes[1]:,} rows: {self._edge_count()} at a false "
-            f"discovery rate of {self.fdr:g}",
+            f"Difference between {self.sizes[0]:,} and {self.sizes[1]:,} rows: {self._edge_count()} at a "
+            f"false discovery rate of {self.fdr:g}",
             f"Test of any difference: p = {self.p_value:.3g}, from {self.permutations:,} permutations",
         ]
 
@@ -109,9 +109,9 @@ def difference(
     executor : concurrent.futures.Executor or distributed.Client, optional
         Where to test the pairs. It does not change the result.
     covariates, groups : label, labels or values, optional
-        As in `prepare`: columns of both, or a pair of values, for `first` and for `second`. A group is permuted
-        whole. One that has rows on both sides, such as a subject before and after, swaps its two parts, so
-        different subjects need different labels.
+        As in `prepare`: columns of both, or a pair of values, for `first` and for `second`. A group is
+        permuted whole. One that has rows on both sides, such as a subject before and after, swaps its two
+        parts, so different subjects need different labels.
     test, missing, factors, rows : optional
         As in `prepare`.
     threads : int, optional
@@ -146,9 +146,7 @@ def difference(
     if checked_count("seed", seed) is None:
         raise DataError("seed must be a whole number from 0 up")
     if callable(test) or test == "categorical" or missing == "testwise":
-        raise DataError(
-            'difference compares correlations, and takes no test of your own, "categorical" or "testwise"'
-        )
+        raise DataError('difference needs correlations: no test of your own, "categorical" or "testwise"')
     both = stacked(first, second, covariates, groups)
     sizes = int((~both.is_second).sum()), int(both.is_second.sum())
     _check_sizes(both.is_second)
@@ -196,7 +194,7 @@ def _check_sizes(is_second: NDArray[np.bool_]) -> None:
 
 
 def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArray[np.bool_], list[str]]:
-    """A row for each vertex, the side of each observation, and notes. A vertex that cannot be compared is 0."""
+    """A row for each vertex, 0 if it cannot be compared; each observation's side; and notes."""
     treated, is_second = data.values(), both.is_second[data.source_rows]
     assert treated is not None
     _check_sizes(is_second)
@@ -276,7 +274,7 @@ def _shares_at_least(values: Floats) -> Floats:
 
 
 def _p_value(found: Candidates) -> float:
-    """The highest score sees a few large changes, and the sum many small ones. The more extreme one counts."""
+    """The highest score sees a few large changes, and the sum many small ones. The more extreme counts."""
     of_highest, of_sum = _shares_at_least(found.highest), _shares_at_least(found.squares)
     # The less extreme one breaks ties.
     extremeness = np.minimum(of_highest, of_sum) + np.maximum(of_highest, of_sum) / (2 * len(of_sum))
@@ -284,7 +282,7 @@ def _p_value(found: Candidates) -> float:
 
 
 def _q_values(found: Candidates, permutations: int) -> Floats:
-    """The mean count of scores as high in an arrangement, over the count observed; the least from there down."""
+    """For each score, the least of chance's count over the count observed, at any threshold under it."""
     order = np.argsort(found.scores, kind="stable")
     scores, null = found.scores[order], np.sort(found.null_scores)
     observed = len(scores) - np.searchsorted(scores, scores - _TIE)

@@ -1,8 +1,8 @@
 """The ways in which the rows could have fallen to the two sides, if the sides were alike.
 
 What moves is a bundle of rows. A permutation then costs a sum over about a hundred bundles, however many the
-rows are, and the test stays exact, because bundles of like rows are as exchangeable as rows are. The rows of a
-group stay in one bundle. A group with rows on both sides has a bundle on each, and those two only swap.
+rows are, and the test stays exact, because bundles of like rows are as exchangeable as rows are. The rows of
+a group stay in one bundle. A group with rows on both sides has a bundle on each, and those two only swap.
 """
 
 import math

@@ -5,11 +5,11 @@ residuals, x and y, is their partial correlation, with the opposite sign. So the
 u = c (x² + y²) / 2 - x y over some rows is, to first order, how far the partial correlation in those rows is
 from that in all. Nothing in u depends on the sides, so it is made once, and permuted.
 
-A pair has two standard normal figures: `pooled`, for its partial correlation in all rows, and `change`, for the
-difference of u between the sides. Its score is the log of the odds that it differs, up to a constant, under
-normal priors: an edge may be on one side only, or on both with unrelated sizes, against no edge or one common
-edge. That only ranks the pairs, so that a change counts for more where there is an edge to change. Error rates
-come from the permutations.
+A pair has two standard normal figures: `pooled`, for its partial correlation in all rows, and `change`, for
+the difference of u between the sides. Its score is the log of the odds that it differs, up to a constant,
+under normal priors: an edge may be on one side only, or on both with unrelated sizes, against no edge or one
+common edge. That only ranks the pairs, so that a change counts for more where there is an edge to change.
+Error rates come from the permutations.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ _LEAST_CHANGE = 2.0
 
 
 class Prior(NamedTuple):
-    """The share of pairs that are edges, the typical square of an edge's `pooled`, and the second side's share."""
+    """The share of pairs that are edges, an edge's typical `pooled` squared, and the second side's share."""
 
     edges: float
     signal: float
@@ -139,7 +139,7 @@ class Scan:
     def _moments(
         self, x: Floats, y: Floats, a: NDArray[np.int64], b: NDArray[np.int64]
     ) -> tuple[Floats, Floats, Floats]:
-        """For the pairs of x[a] and y[b]: the sums of u by bundle, `pooled`, and the error of a contrast of u."""
+        """For the pairs x[a], y[b]: the sums of u by bundle, `pooled`, and the error of a contrast of u."""
         n, negative = x.shape[1], -x
         sums = np.empty((len(self.starts), len(x), len(y)))
         for bundle, rows in enumerate(map(slice, self.starts, [*self.starts[1:], n])):
@@ -160,7 +160,7 @@ class Scan:
 def _beyond(
     contrasts: Floats, sums: Floats, limits: Floats
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
-    """The rows, columns and values of the entries of ``contrasts @ sums`` whose size is over their column's limit."""
+    """The rows, columns and values where the size of ``contrasts @ sums`` is over the column's limit."""
     found = []
     for start in range(0, len(limits), _PAIRS_AT_ONCE):  # so that the product stays in the cache
         span = slice(start, start + _PAIRS_AT_ONCE)

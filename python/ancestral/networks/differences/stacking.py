@@ -42,7 +42,7 @@ def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
     for data in first, second:
         if isinstance(data, Covariance | Oracle | Prepared):
             raise DataError(
-                f"difference prepares both sets of rows together and permutes them; pass the rows themselves, "
+                "difference prepares both sides together and permutes them; pass the rows themselves, "
                 f"not a {type(data).__name__}"
             )
     sizes = [np.shape(data)[0] if np.ndim(data) else 0 for data in (first, second)]
@@ -100,9 +100,7 @@ def _values_stacked(upper: Table, lower: Table) -> Table:
     levels = {}
     for j, own in enumerate(order):
         if (j in upper.levels) != (own in lower.levels):
-            raise DataError(
-                f"column {upper.names[j]!r} has numbers in one set of rows and categories in the other"
-            )
+            raise DataError(f"column {upper.names[j]!r} has numbers on one side and categories on the other")
         if j in upper.levels:
             levels[j] = [*dict.fromkeys([*upper.levels[j], *lower.levels[own]])]
             codes = pd.Series([levels[j].index(level) for level in lower.levels[own]], dtype=float)
