@@ -60,9 +60,8 @@ def speed():
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
-    print(
-        f"2,000 x 4,000: recover {times[0]:.1f} s, difference {times[1]:.1f} s, {times[1] / times[0]:.1f} times"
-    )
+    one, both = times
+    print(f"2,000 x 4,000: recover {one:.1f} s, difference {both:.1f} s, {both / one:.1f} times as long")
 
 
 if __name__ == "__main__":

@@ -37,9 +37,7 @@ def coverage(p, n, degree, sizes, seeds):
 
 
 if __name__ == "__main__":
-    print(
-        "| Variables x rows | 95% intervals cover | The weaker half | Fisher's plain interval |\n|---|---|---|---|"
-    )
+    print("| Variables x rows | 95% intervals cover | The weaker half | Fisher's |\n|---|---|---|---|")
     for design in DESIGNS:
         shares = " | ".join(f"{share:.1%}" for share in coverage(*design, range(100, 106)))
         print(f"| {design[0]} x {design[1]:,} | {shares} |", flush=True)

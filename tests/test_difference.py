@@ -2,6 +2,7 @@ import multiprocessing
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
+import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -156,6 +157,8 @@ def test_executors_change_nothing(make):
 def test_containers_and_the_order_of_columns_change_nothing():
     expected = an.difference(FIRST, SECOND)
     assert an.difference(sparse.csr_array(FIRST), SECOND).graph == expected.graph
+    cells = (anndata.AnnData(sparse.csr_matrix(rows)) for rows in (FIRST, SECOND))
+    assert an.difference(*cells).graph == expected.graph.relabeled(str)
     turned = an.difference(
         pd.DataFrame(FIRST).iloc[:, ::-1], pd.DataFrame(SECOND).sample(frac=1, axis=1, random_state=0)
     )

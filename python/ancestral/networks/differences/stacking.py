@@ -45,7 +45,7 @@ def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
                 "difference prepares both sides together and permutes them; pass the rows themselves, "
                 f"not a {type(data).__name__}"
             )
-    sizes = [np.shape(data)[0] if np.ndim(data) else 0 for data in (first, second)]
+    sizes = [_row_count(data) for data in (first, second)]
     options = zip(_for_each(covariates, sizes, "covariates"), _for_each(groups, sizes, "groups"), strict=True)
     upper, lower = (
         read_table(data, covariates=own_covariates, groups=own_groups)
@@ -64,6 +64,12 @@ def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
         notes=tuple(dict.fromkeys([*upper.notes, *lower.notes])),
     )
     return Stacked(table, is_second, codes_of_groups(declared))
+
+
+def _row_count(data: Any) -> int:
+    """0 for what is no table, which `read_table` then refuses."""
+    shape = data.shape if hasattr(data, "shape") else np.shape(data)
+    return int(shape[0]) if shape else 0
 
 
 def _for_each(given: Any, sizes: list[int], option: str) -> tuple[Any, Any]:
@@ -100,7 +106,7 @@ def _values_stacked(upper: Table, lower: Table) -> Table:
     levels = {}
     for j, own in enumerate(order):
         if (j in upper.levels) != (own in lower.levels):
-            raise DataError(f"column {upper.names[j]!r} has numbers on one side and categories on the other")
+            raise DataError(f"column {upper.names[j]!r} is categorical on one side only; convert it")
         if j in upper.levels:
             levels[j] = [*dict.fromkeys([*upper.levels[j], *lower.levels[own]])]
             codes = pd.Series([levels[j].index(level) for level in lower.levels[own]], dtype=float)
