@@ -34,7 +34,7 @@ ANY_SHAPE = [
     [s.replicates, s.skewed],
     [s.replicates, s.gaps],
     [s.subjects, s.gaps],
-    [s.batches, s.unequal_noise],
+    [s.unequal_noise, s.batches],
     [s.serial, s.counts],
 ]
 TALL = [
@@ -58,17 +58,17 @@ WIDE = [
     [s.replicates, s.counts],
 ]
 DESIGNS = {
-    "`recover`, 150 × 600": (
+    "`recover`, 150 by 600": (
         an.recover,
         lambda seed: network_rows("random", 600, 150, seed),
         ANY_SHAPE + WIDE,
     ),
-    "`recover`, 2,000 × 30": (
+    "`recover`, 2,000 by 30": (
         an.recover,
         lambda seed: network_rows("random", 30, 2000, seed),
         ANY_SHAPE + TALL,
     ),
-    "`fci`, 800 × 16": (an.fci, lambda seed: dag_rows(16, 800, seed, degree=2), ANY_SHAPE + TALL),
+    "`fci`, 800 by 16": (an.fci, lambda seed: dag_rows(16, 800, seed, degree=2), ANY_SHAPE + TALL),
 }
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
 from .probes import whitened
 from .row_maps import group_means
 from .serial import may_be_serial, persistence, unsorted_residuals
-from .worksheet import Floats, Indices, Worksheet
+from .worksheet import Floats, Indices, Mask, Worksheet
 
 # Rows are alike if they correlate this much, and more than any two would by chance; and if the next closest
 # rows are this many times as far apart.
@@ -18,8 +19,12 @@ _FEWEST_COLUMNS, _FEWEST_GROUPS = 5, 4
 # Pairs of rows are compared up to this many rows, and only if one of a few rows has a partner.
 _MOST_ROWS, _TRIED = 10_000, 24
 _NEAREST, _BAND = 12, 512
+# Added to distances, it keeps equal rows linked and gaps among tiny distances from counting.
+_OFFSET = 0.02
 # Runs are groups only if they add this much to the variance of a typical correlation.
 _MATTERS = 0.2
+# A few runs among so many columns each are found more exactly as common factors.
+_COLUMNS_PER_FACTOR = 50
 
 
 def alike_rows(sheet: Worksheet) -> Indices | None:
@@ -30,44 +35,69 @@ def alike_rows(sheet: Worksheet) -> Indices | None:
     if not 8 <= sheet.n <= _MOST_ROWS or is_fine.sum() < max(_FEWEST_COLUMNS, 0.7 * numeric.sum()):
         return None
     probes = sheet.probes
-    if not _some_row_has_a_partner(probes.values, _beyond_chance(len(probes), sheet.n)):
-        return None
-    values = probes.residuals if probes.are_whitened else probes.values
-    least = _beyond_chance(values.shape[1], sheet.n)
-    if (
-        not _some_row_has_a_partner(values, least)
-        or (groups := _single_linkage(_unit_rows(values), least)) is None
+    if not _some_row_has_a_partner(
+        probes.values, _beyond_chance(len(probes), sheet.n) * (0.8 if sheet.has_gaps else 1)
     ):
         return None
+    values = probes.residuals if probes.are_whitened and not sheet.has_gaps else probes.values
+    least = _beyond_chance(values.shape[1], sheet.n)
+    if not _some_row_has_a_partner(values, least * (0.8 if sheet.has_gaps else 0.9)):
+        return None
+    present = ~np.isnan(sheet.narrow.values[:, probes.columns]) if sheet.has_gaps else None
+    groups = _single_linkage(
+        _spanning_tree(values, present), values.shape[1], is_spherical=probes.are_whitened
+    )
     sizes = np.bincount(groups)
     if sizes.max() > sheet.n / _FEWEST_GROUPS or sizes[sizes > 1].sum() < sheet.n / 10:
         return None
     return groups
 
 
-def _single_linkage(units: Floats, least: float) -> Indices | None:
-    """Cuts the rows' minimum spanning tree at its widest gap, if the links below that have cosines over `least`."""
+def _spanning_tree(values: Floats, present: Mask | None) -> Any:
+    """The minimum spanning forest of each row's nearest rows, by 1 - cosine over the cells that both have."""
     from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
+    from scipy.sparse.csgraph import minimum_spanning_tree
 
-    n, count = len(units), min(_NEAREST, len(units) - 1)
+    n, count, units = len(values), min(_NEAREST, len(values) - 1), _unit_rows(values)
     nearest, distances = np.empty((n, count), np.int64), np.empty((n, count))
     for top in range(0, n, _BAND):
-        # The offset keeps equal rows linked, and gaps among tiny distances from counting.
-        band = 1.02 - units[top : top + _BAND] @ units.T
+        rows = slice(top, top + _BAND)
+        cosines = units[rows] @ units.T
+        if present is not None:
+            cosines /= np.sqrt((units[rows] ** 2 @ present.T) * (present[rows] @ units.T**2)) + 1e-12
+        band = 1 + _OFFSET - cosines
         np.fill_diagonal(band[:, top:], np.inf)
-        nearest[top : top + _BAND] = np.argpartition(band, count - 1, axis=1)[:, :count]
-        distances[top : top + _BAND] = np.take_along_axis(band, nearest[top : top + _BAND], axis=1)
-    tree = minimum_spanning_tree(
+        nearest[rows] = np.argpartition(band, count - 1, axis=1)[:, :count]
+        distances[rows] = np.take_along_axis(band, nearest[rows], axis=1)
+    return minimum_spanning_tree(
         csr_array((distances.ravel(), nearest.ravel(), np.arange(n + 1) * count), (n, n))
     )
-    lengths = np.sort(tree.data)
+
+
+def _single_linkage(tree: Any, columns: int, *, is_spherical: bool) -> Indices:
+    """Cuts the tree where it has a wide gap, or else where links stop being closer than chance."""
+    from scipy.sparse.csgraph import connected_components
+
+    def cut(length: float) -> Indices:
+        links = tree.copy()
+        links.data[links.data > length] = 0
+        links.eliminate_zeros()
+        return np.asarray(connected_components(links, directed=False)[1], np.int64)
+
+    n, lengths = tree.shape[0], np.sort(tree.data)
     lengths = np.append(lengths, 1.0) if len(lengths) < n - 1 else lengths
-    gaps = np.where(lengths[:-1] < 1.02 - least, lengths[1:] / lengths[:-1], 0)[: n - _FEWEST_GROUPS]
-    # Without a gap, only rows that were entered twice belong together.
-    tree.data[tree.data > (lengths[gaps.argmax()] if gaps.max() >= _GAP else 0.02 + 1e-9)] = 0
-    tree.eliminate_zeros()
-    return np.asarray(connected_components(tree, directed=False)[1], dtype=np.int64)
+    is_close = lengths[:-1] < 1 + _OFFSET - _beyond_chance(columns, n)
+    gaps = np.where(is_close, lengths[1:] / lengths[:-1], 0)[: n - _FEWEST_GROUPS]
+    if gaps.max() >= _GAP:
+        return cut(lengths[gaps.argmax()])
+    # In few columns no gap opens. Then most rows must fall into small sets, though chance links a few of them.
+    for strictness in (n, n**0.75, math.sqrt(n / 2)) if is_spherical else ():
+        groups = cut(1 + _OFFSET - _beyond_chance(columns, strictness))
+        sizes = np.bincount(groups)
+        if sizes[(sizes > 1) & (sizes <= _NEAREST)].sum() > (0.95 if strictness > n**0.6 else 0.7) * n:
+            return groups
+    # Rows that were entered twice belong together in any case.
+    return cut(_OFFSET + 1e-9)
 
 
 def runs_of_rows(sheet: Worksheet) -> Indices | None:
@@ -77,7 +107,11 @@ def runs_of_rows(sheet: Worksheet) -> Indices | None:
     residuals = unsorted_residuals(sheet)
     if residuals.shape[1] < 3:
         return None
+    # A noisy row must not look like a run of its own.
+    residuals = _unit_rows(residuals) * math.sqrt(residuals.shape[1]) if residuals.shape[1] > 8 else residuals
     groups = _merged_runs(residuals)
+    if not sheet.probes.are_whitened and groups.max() < len(sheet.owners) / _COLUMNS_PER_FACTOR:
+        return None
     if not 1 < groups.max() + 1 <= sheet.n / 1.5 or _means_are_serial(residuals, groups):
         return None
     sizes = np.bincount(groups)
@@ -130,7 +164,7 @@ def _some_row_has_a_partner(values: Floats, least: float) -> bool:
     return bool((cosines.max(axis=1) > least * lengths[tried]).any())
 
 
-def _beyond_chance(columns: int, rows: int) -> float:
+def _beyond_chance(columns: int, rows: float) -> float:
     """A cosine that any of the pairs of rows exceeds with a chance under a tenth."""
     return max(_ALIKE, math.sqrt(1 - (0.2 / rows**2) ** (2 / max(columns - 1, 1))))
 

@@ -16,10 +16,11 @@ _ROUNDING = 0.005
 # The first rows are enough to recognize a normalization.
 _GLANCE = 24
 
-Scale = Literal["counts", "shares", "logs", "centered"]
+Scale = Literal["counts", "shares", "logs", "residuals", "centered"]
 _NAMES = {
     "counts": "counts of unequal depth",
     "shares": "shares of a whole",
+    "residuals": "Pearson residuals of counts",
     "logs": "normalized logs of counts or shares",
 }
 
@@ -50,6 +51,10 @@ class Depth:
             return Depth("shares")
         if log_base(head):
             return Depth("logs")
+        if np.mean(sheet.survey.skewness[columns] > 1) > 0.2 and sheet.n >= _GLANCE:
+            some = sheet.values[:200].take(columns[:: 1 + len(columns) // 1000], axis=1)
+            if _from_residuals(some.astype(np.float64)) is not None:
+                return Depth("residuals")
         return Depth("centered") if _are_centered(head) else None
 
     @property
@@ -64,8 +69,12 @@ class Depth:
         amounts = sheet.values.take(columns, axis=1).astype(np.float64, copy=False)
         if self.scale == "logs":
             amounts = _from_logs(amounts)
+        elif self.scale == "residuals":
+            if (counts := _from_residuals(amounts)) is None:
+                return sheet
+            amounts = counts
         has_depth = self.scale == "counts" or np.mean((amounts == 0).any(axis=1)) > 0.5
-        if self.scale != "counts":
+        if self.scale in ("shares", "logs"):
             # In a row with zeros the least positive amount is one count. Otherwise all are far above that.
             least = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
             amounts /= least if has_depth else least.min() / 100
@@ -168,20 +177,24 @@ def _from_logs(logs: Floats) -> Floats:
     return np.asarray(base ** (logs - floors) - 1)
 
 
-def reopened(correlations: Floats, log_deviations: Floats) -> Floats:
-    """The correlations of the amounts themselves, from those of their ratios to the row's size.
+def _from_residuals(residuals: Floats) -> Floats | None:
+    """The counts behind Pearson residuals, if their zeros show it.
 
-    Dividing by a size adds a_i + a_j to every covariance of logs. In a sparse graph most covariances are near
-    0, so medians give a (the assumption of SparCC; Friedman and Alm 2012).
+    Where the count is 0 the residual is about minus the root of the expected count, which is a product of one
+    number for the row and one for the column. Where that is under 1, no other count has a negative residual.
     """
-    covariance = correlations * np.outer(log_deviations, log_deviations)
-    others = ~np.eye(len(covariance), dtype=bool)
-    offsets = np.zeros(len(covariance))
-    for _ in range(10):
-        left = covariance - offsets - offsets[:, None]
-        offsets += np.median(left[others].reshape(len(left), -1), axis=1) / 2
-    covariance = covariance - offsets - offsets[:, None]
-    deviations = np.sqrt(covariance.diagonal().clip(0.1 * log_deviations**2))
-    result = covariance / np.outer(deviations, deviations)
-    np.fill_diagonal(result, 1)
-    return np.asarray(result)
+    is_sparse = (residuals < 0).mean(axis=0) > 0.7
+    if is_sparse.sum() < _FEWEST_COUNTS or np.isnan(residuals).any():
+        return None
+    zeros = residuals[:, np.flatnonzero(is_sparse)[:256]]
+    logs = np.ma.log(-zeros) * 2
+    of_rows = np.ma.median(logs - np.ma.median(logs, axis=0), axis=1).filled(0)[:, None]
+    for _ in range(2):
+        of_rows = np.ma.median(logs - np.ma.median(logs - of_rows, axis=0), axis=1).filled(0)[:, None]
+    left = logs - of_rows
+    if np.ma.median(abs(left - np.ma.median(left, axis=0))) > 0.02 * of_rows.std():
+        return None
+    depths = np.exp(of_rows)
+    expected = depths * (np.minimum(residuals, 0) ** 2 / depths).max(axis=0)
+    counts = expected + residuals * np.sqrt(expected)
+    return np.where(counts < 0.3, 0, counts)

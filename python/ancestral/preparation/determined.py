@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .gaps import ROWS_PER_COLUMN, completed
 from .worksheet import Floats, Indices, Worksheet
 
 # Added to the correlations' diagonal, so that they have an inverse.
 _RIDGE = 1e-9
 # The shares of variance that are left of an exact sum, and at most of a rounded one.
 _EXACT, _ROUNDED = 1e-7, 0.01
+_NEAR_WITH_GAPS = 0.1
 # Near copies of one variable determine each other too, but they are no sums.
 _NEAR_COPY = 0.998
 # A regression needs this many more rows than columns to show that it is exact.
@@ -32,9 +34,12 @@ class Determined:
         if sheet.log_deviations is not None or not 2 < len(numeric) <= sheet.n - _SPARE_ROWS:
             return None
         matrix = sheet.correlations.table(numeric, sheet.job())
-        # A gap that is filled with the mean hides some of a relation.
-        most_left = _ROUNDED + 3 * (1 - sheet.survey.present.mean() / sheet.n)
-        if _is_definite(matrix - most_left / len(numeric) ** 0.5 * np.eye(len(numeric))):
+        most_left = _ROUNDED
+        if sheet.has_gaps and sheet.n >= ROWS_PER_COLUMN * len(numeric):
+            # A few steps of EM bring a relation near enough to be tried on the complete rows.
+            matrix = completed(sheet.standardized(sheet.order[numeric]), sheet.job(), steps=8).covariance
+            most_left = _NEAR_WITH_GAPS
+        if _is_definite(matrix - most_left * np.eye(len(numeric))):
             return None
         distinct = (sheet.correlations.originals(sheet.job()) == np.arange(len(sheet.order)))[numeric]
         columns, matrix = sheet.order[numeric[distinct]], matrix[np.ix_(distinct, distinct)]

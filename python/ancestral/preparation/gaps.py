@@ -10,7 +10,6 @@ from .._core import moments
 from ..runtime import Job
 from .worksheet import Floats
 
-_MOST_STEPS = 200
 # The likelihood has a maximum worth finding only with this many rows for each column.
 ROWS_PER_COLUMN = 2
 
@@ -20,7 +19,7 @@ class Completed(NamedTuple):
     filled: Floats
 
 
-def completed(values: Floats, job: Job) -> Completed:
+def completed(values: Floats, job: Job, steps: int = 200) -> Completed:
     """The EM algorithm, on columns of about unit variance. It is right if values are missing at random.
 
     A prior worth a fraction of a row keeps the estimate definite, and settles what the data leave open.
@@ -33,7 +32,7 @@ def completed(values: Floats, job: Job) -> Completed:
     # Sums over the observed cells alone, from which those about any mean follow.
     products, sums, counts = zeros.T @ zeros, zeros.T @ present, present.T @ present
     mean, covariance = np.zeros(p), (products + prior) / n
-    for _ in range(_MOST_STEPS):
+    for _ in range(steps):
         filled = np.subtract(values, mean, order="C")
         scatter = moments.fill_gaps(filled, np.linalg.inv(covariance), job)
         scatter += products - sums * mean - (sums * mean).T + counts * np.outer(mean, mean)

@@ -10,12 +10,13 @@ import numpy as np
 
 from ..errors import DataError
 from .clusters import alike_rows, intraclass, runs_of_rows
+from .probes import MEDIAN_SQUARE
 from .row_maps import Average, Center, group_means
 from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
 # At most this many columns are read to tell where the dependence among columns lies.
 _COMPARED = 1500
-_FEWEST_GROUPS = 5
+_FEWEST_GROUPS, _MOST_REPLICATES = 5, 4
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,16 @@ def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "b
     values = values[:, ~of_groups]
     if values.shape[1] < 2:
         return "both"
+    # Rows that were found by their likeness, in small sets, are replicates.
+    if sheet.groups is None and np.median(shared) > 0.5 and sheet.n <= _MOST_REPLICATES * count:
+        return "between"
     means = group_means(values, groups)
     within = _correlations(values - means[groups])
     between = _correlations((means - values.mean(axis=0)) * np.sqrt(np.bincount(groups))[:, None])
     pairs, freedom = len(within), sheet.n - count
-    structure_within, error_within = within @ within - pairs / freedom, math.sqrt(2 * pairs) / freedom
+    # Noise of unequal size widens all the correlations within groups, which is no structure.
+    by_chance = np.clip(np.median(within**2) / MEDIAN_SQUARE, 1 / freedom, 2 / freedom)
+    structure_within, error_within = within @ within - pairs * by_chance, 2 * math.sqrt(pairs) * by_chance
     structure_between = between @ between - pairs / (count - 1)
     if (
         np.median(shared) > 0.5

@@ -14,9 +14,13 @@ import numpy as np
 from .worksheet import Floats, Mask
 
 _TERMS = 16
-# The correction costs rows, and the bias that it removes matters only with many. It is made as far as it leaves
-# the geometric mean of the rows and this number, and so many rows for each column.
-_ENOUGH_ROWS, _ROWS_PER_COLUMN = 250, 4
+# The shares of the correction that are tried. The largest is made that keeps this much of the best one's power.
+_SHARES, _POWER_KEPT = (1, 0.85, 0.7, 0.5, 0), 0.5
+# What is left uncorrected may make the most exposed pairs look dependent by this many standard errors.
+_BIAS = 1.0
+# But it never divides the rows by more than this: real levels are not all cuts of normal variables.
+_MOST_DISCOUNT = 3.0
+_ROWS_PER_COLUMN = 3
 # Each reading of a column is tried against the other up to this many columns.
 _MOST_COMPARED = 200
 
@@ -57,17 +61,43 @@ def latent_correlations(
     if corrected.sum() <= p / 2 and p <= _MOST_COMPARED:
         corrected &= _coarsened(observed, series[:, 0], corrected, rows)
         series[~corrected] = np.eye(1, _TERMS)
-    if corrected.any():
-        latent, noises = _inverted(observed, series), 1 / series[:, 0] ** 2 - 1
-        for share in 1, 0.9, 0.8, 0.65, 0.5:
-            blend = observed + share * (latent - observed)
-            if np.linalg.eigvalsh(blend)[0] <= 1e-6:
-                continue
-            precision = np.linalg.inv(blend)
-            inflation = 1 + precision**2 @ (share * noises) / precision.diagonal()
-            if rows / typical(inflation) ** 2 >= max(math.sqrt(_ENOUGH_ROWS * rows), _ROWS_PER_COLUMN * p):
-                return Latent(blend, inflation, corrected, share)
-    return Latent(observed, np.ones(p), np.zeros(p, bool), 0)
+    plain = Latent(observed, np.ones(p), np.zeros(p, bool), 0)
+    if not corrected.any():
+        return plain
+    latent, reliabilities = _inverted(observed, series), series[:, 0] ** 2
+    tried = [_blend(observed, latent, reliabilities, share, rows) for share in _SHARES]
+    least = _POWER_KEPT * max(power for power, _, _ in tried)
+    for share, (power, blend, inflation) in zip(_SHARES, tried, strict=True):
+        if power >= least and power > 0:
+            return Latent(blend, inflation, corrected & (share > 0), share)
+    return plain
+
+
+def _blend(
+    observed: Floats, latent: Floats, reliabilities: Floats, share: float, rows: float
+) -> tuple[float, Floats, Floats]:
+    """A share of the correction: the power that it leaves to find edges, its matrix, and the inflations.
+
+    Correcting adds variance. Not correcting leaves bias: a variable that is read with noise does not quite screen
+    off its neighbors. Either way the rows count for less.
+    """
+    p, blend = len(observed), observed + share * (latent - observed)
+    if np.linalg.eigvalsh(blend)[0] <= 1e-6:
+        return 0, blend, np.ones(p)
+    precision = np.linalg.inv(blend)
+    inflation = 1 + precision**2 @ (share * (1 / reliabilities - 1)) / precision.diagonal()
+    partials = precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal())) - np.eye(p)
+    edges = np.where(partials**2 * rows > 9 * np.outer(inflation, inflation), partials, 0)
+    noises = np.minimum((1 - share) * (1 - reliabilities) * precision.diagonal(), 1)
+    biases = np.sort(((edges * noises) @ edges)[np.triu_indices(p, 1)] ** 2)[-(p // 2) :]
+    inflation *= math.sqrt(
+        np.clip(rows / typical(inflation) ** 2 * biases.mean() / _BIAS**2, 1, _MOST_DISCOUNT)
+    )
+    left = rows / typical(inflation) ** 2
+    plain = np.linalg.inv(observed)
+    strong = plain**2 / np.outer(plain.diagonal(), plain.diagonal()) * rows > 9
+    signal = (partials[strong] ** 2).sum() + 1e-9
+    return (left * signal if left > _ROWS_PER_COLUMN * p or not share else 0), blend, inflation
 
 
 def typical(inflation: Floats) -> float:

@@ -28,7 +28,7 @@ class WildRows:
 
     @staticmethod
     def decide(sheet: Worksheet) -> WildRows | None:
-        if sheet.sizes is not None or not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
+        if sheet.log_deviations is not None or not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
             return None
         sheet = adjusted(sheet.narrow)
         wild = _wild_rows(sheet)
@@ -112,7 +112,9 @@ def _row_variances(sheet: Worksheet) -> tuple[Floats, int]:
             )
     elif sheet.log_deviations is None:
         residuals = residuals / (np.median(abs(residuals), axis=0) + 0.05)
-    return (residuals**2).mean(axis=1) / present + 1e-12, residuals.shape[1]
+    variances = (residuals**2).mean(axis=1) / present
+    # A row may be quiet only because a regression has fitted it.
+    return np.maximum(variances, 0.05 * np.median(variances) + 1e-12), residuals.shape[1]
 
 
 def _wild_rows(sheet: Worksheet) -> Indices:

@@ -11,8 +11,8 @@ import numpy as np
 from .._core import independence, moments
 from ..errors import DataError
 from ..runtime import afford
+from .closure import reopened
 from .covariates import adjustment_note, design
-from .depth import reopened
 from .gaps import ROWS_PER_COLUMN, completed, gap_inflation
 from .latent import hermite_coefficients, latent_correlations, typical
 from .options import Options
@@ -110,7 +110,9 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
     p, observed = len(columns), sheet.survey.present[columns] / sheet.n
     has_gaps, ordinal = bool((observed < 1).any()), np.flatnonzero(sheet.is_ordinal[columns])
     is_closed = (
-        sheet.log_deviations is not None and 2 < p < 10 * math.sqrt(sheet.n) and not sheet.table.levels
+        sheet.log_deviations is not None
+        and 4 < p < min(10 * math.sqrt(sheet.n), sheet.rows / 1.5)
+        and not sheet.table.levels
     )
     notes, latent = [], ordinal[:0]
     is_tall = 1 < p <= min(_MOST_CORRECTED, sheet.n / ROWS_PER_COLUMN)
@@ -132,7 +134,7 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
         inflation *= gap_inflation(matrix, observed)
     if is_closed:
         assert sheet.log_deviations is not None
-        matrix = _definite(reopened(matrix, sheet.log_deviations[columns]), matrix)
+        matrix = reopened(matrix, sheet.log_deviations[columns], sheet.rows)
     if len(ordinal) and is_tall:
         assert sheet.level_values is not None
         scores = sheet.level_values[:, columns[ordinal]].T
@@ -159,15 +161,6 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
         deviations,
         notes,
         latent,
-    )
-
-
-def _definite(matrix: Floats, safe: Floats) -> Floats:
-    """`matrix`, with as little added to its diagonal as makes it no less definite than `safe` or 0.01."""
-    least = np.linalg.eigvalsh(matrix)[0]
-    floor = min(0.01, max(np.linalg.eigvalsh(safe)[1], 0))
-    return (
-        matrix if least >= floor else (matrix + (floor - least) * np.eye(len(matrix))) / (1 + floor - least)
     )
 
 

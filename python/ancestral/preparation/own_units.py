@@ -45,14 +45,11 @@ class OwnUnits:
     means: Floats
 
 
-def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: bool) -> OwnUnits:
-    """With `pools_groups`, the rows of a group stay as they are, for standard errors that allow for them."""
-    blocks = [np.flatnonzero(sheet.owners == j) for j in positions(sheet.table.names, labels)]
-    ends = np.cumsum([len(block) for block in blocks]).tolist()
-    places = {
-        label: [*range(end - len(block), end)] for label, block, end in zip(labels, blocks, ends, strict=True)
-    }
-    values = sheet.original[:, np.concatenate(blocks)].astype(np.float64)
+def adjusted_columns(
+    sheet: Worksheet, columns: Indices, *, pools_groups: bool
+) -> tuple[Floats, Floats, Indices, float]:
+    """Their values with gaps, their means, the table's row for each row, and the degrees of freedom spent."""
+    values = sheet.original.take(columns, axis=1).astype(np.float64, copy=False)
     means = np.nanmean(values, axis=0)
     values -= means
     rows, spent = np.arange(len(values)), 0.0
@@ -62,6 +59,17 @@ def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: boo
             if isinstance(row_map, Keep):
                 shift = np.nanmean(values, axis=0)
                 values, means = values - shift, means + shift
+    return values, means, rows, spent
+
+
+def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: bool) -> OwnUnits:
+    """With `pools_groups`, the rows of a group stay as they are, for standard errors that allow for them."""
+    blocks = [np.flatnonzero(sheet.owners == j) for j in positions(sheet.table.names, labels)]
+    ends = np.cumsum([len(block) for block in blocks]).tolist()
+    places = {
+        label: [*range(end - len(block), end)] for label, block, end in zip(labels, blocks, ends, strict=True)
+    }
+    values, means, rows, spent = adjusted_columns(sheet, np.concatenate(blocks), pools_groups=pools_groups)
     complete = ~np.isnan(values).any(axis=1)
     kept = values[complete] - values[complete].sum(axis=0) / max(complete.sum(), 1)
     if complete.all() or len(values) < ROWS_PER_COLUMN * values.shape[1]:

@@ -20,6 +20,7 @@ from .margins import Margins
 from .noise import UnequalNoise, WildRows
 from .options import Options
 from .serial import Serial
+from .spread import Spread
 from .trimming import Trimming
 from .worksheet import Worksheet
 
@@ -114,4 +115,6 @@ def _factors_removed(done: _Progress, options: Options) -> _Progress:
         return done
     if (attempt := done.taking(CommonFactors(None))).sheet is not sheet:
         done = attempt
+    if options.test == "auto":
+        done = done.taking(Spread.decide(done.sheet))
     return done.taking(Trimming.decide(done.sheet)) if options.rows == "auto" else done

@@ -248,6 +248,23 @@ class Prepared:
             return completed(values, sheet.job()).filled
         return np.nan_to_num(values, copy=False)
 
+    def own_values(self) -> Floats | None:
+        """The rows as `own_units` adjusts them, with a column for each of `names` and 0 in gaps and nominal columns.
+
+        None without dense rows. Counts and shares stay logs at equal depth, since their own units mean nothing.
+        """
+        if (sheet := self._sheet) is None:
+            return None
+        columns = np.arange(len(self.names))
+        if sheet.log_deviations is not None:
+            values = sheet.filled(columns)
+        else:
+            values = np.nan_to_num(
+                own_units.adjusted_columns(sheet, columns, pools_groups=False)[0], copy=False
+            )
+        values[:, sheet.is_nominal[columns]] = 0
+        return values
+
     def own_units(self, labels: Sequence[Label]) -> own_units.OwnUnits:
         """Some variables for a regression: adjusted as they were for learning, but in their own units."""
         if self._sheet is not None:

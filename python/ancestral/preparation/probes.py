@@ -21,7 +21,7 @@ _ROWS_PER_PROBE = 3
 # Otherwise each is regressed on at most so many of its strongest correlates, chosen from a pool.
 _POOL, _NEIGHBORS = 10, 4
 # The median of a chi-square on one degree of freedom.
-_MEDIAN_SQUARE = 0.4549
+MEDIAN_SQUARE = 0.4549
 
 
 class Probes:
@@ -96,4 +96,4 @@ def inflation(values: Floats, rows: float) -> float:
     centered = values - values.mean(axis=0)
     units = centered / (np.linalg.norm(centered, axis=0) + 1e-12)
     typical = np.median(abs(units.T @ units)[np.triu_indices(values.shape[1], 1)])
-    return float(np.arctanh(min(typical, 0.999)) ** 2 * (rows - 2.5) / _MEDIAN_SQUARE)
+    return float(np.arctanh(min(typical, 0.999)) ** 2 * (rows - 2.5) / MEDIAN_SQUARE)

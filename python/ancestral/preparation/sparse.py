@@ -57,7 +57,7 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
     rare = np.zeros(len(order), bool)
     if options.test == "auto":
         seen = _worksheet(table.values[:: n // _ROWS_SEEN or 1].toarray(), job)
-        if (depth := Depth.decide(seen)) is not None and depth.scale != "centered":
+        if (depth := Depth.decide(seen)) is not None and depth.scale in ("counts", "shares", "logs"):
             covariates = np.hstack([covariates, depth_design(_to_equal_depth(matrix, depth, seen))])
             notes.append(depth.note)
         counts = np.diff(matrix.indptr)
