@@ -140,7 +140,10 @@ def test_a_listing_that_would_never_end_is_refused():
 
 def test_a_matrix_without_an_inverse_is_refused_by_name():
     rows = np.random.default_rng(0).standard_normal((50, 5))
-    for column, message in (rows[:, 1] + rows[:, 3], "1, 3, 5 are linearly"), (np.ones(50), "constant.*leave out 5"):
+    for column, message in (
+        (rows[:, 1] + rows[:, 3], "1, 3, 5 are linearly"),
+        (np.ones(50), "constant.*leave out 5"),
+    ):
         with pytest.raises(an.DataError, match=message):
             an.concentration_graph(np.column_stack([rows, column]))
     with pytest.raises(an.DataError, match="recover"):

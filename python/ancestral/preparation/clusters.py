@@ -34,11 +34,10 @@ def alike_rows(sheet: Worksheet) -> Indices | None:
     is_fine = numeric & ~sheet.is_ordinal & (survey.levels > min(12, sheet.n / 4)) & (survey.at_least < 0.3)
     if not 8 <= sheet.n <= _MOST_ROWS or is_fine.sum() < max(_FEWEST_COLUMNS, 0.7 * numeric.sum()):
         return None
-    probes = sheet.probes
-    if not _some_row_has_a_partner(
-        probes.values, _beyond_chance(len(probes), sheet.n) * (0.8 if sheet.has_gaps else 1)
-    ):
+    least = _beyond_chance(sheet.glance.shape[1], min(sheet.n, 3 * math.sqrt(_TRIED * sheet.n)))
+    if not _some_row_has_a_partner(sheet.glance, least * (0.8 if sheet.has_gaps else 1)):
         return None
+    probes = sheet.probes
     values = probes.residuals if probes.are_whitened and not sheet.has_gaps else probes.values
     least = _beyond_chance(values.shape[1], sheet.n)
     if not _some_row_has_a_partner(values, least * (0.8 if sheet.has_gaps else 0.9)):
@@ -48,9 +47,8 @@ def alike_rows(sheet: Worksheet) -> Indices | None:
         _spanning_tree(values, present), values.shape[1], is_spherical=probes.are_whitened
     )
     sizes = np.bincount(groups)
-    if sizes.max() > sheet.n / _FEWEST_GROUPS or sizes[sizes > 1].sum() < sheet.n / 10:
-        return None
-    return groups
+    is_common = sizes[sizes > 1].sum() >= sheet.n / 10 and (sizes > 1).sum() >= _FEWEST_GROUPS
+    return groups if is_common and sizes.max() <= sheet.n / _FEWEST_GROUPS else None
 
 
 def _spanning_tree(values: Floats, present: Mask | None) -> Any:

@@ -91,7 +91,8 @@ class Depth:
 
 def _amounts_among(sheet: Worksheet) -> Indices:
     """The columns that are no categories."""
-    return np.delete(np.arange(len(sheet.table.names)), [*sheet.table.levels])
+    columns = np.arange(len(sheet.table.names))
+    return np.delete(columns, [*sheet.table.levels]) if sheet.table.levels else columns
 
 
 def depth_design(sizes: Floats) -> Floats:
@@ -138,6 +139,8 @@ def _sums_are_fixed(amounts: Floats) -> bool:
 
 def _are_centered(head: Floats) -> bool:
     """Whether each row's mean was taken from it, and no one column is minus the sum of the others."""
+    if abs(head[0].sum() - head[1].sum()) > 0.05 * np.linalg.norm(head[0] - head[1]):
+        return False
     spreads = head.std(axis=0)
     return bool(
         head.sum(axis=1).std() < 0.01 * np.linalg.norm(spreads)
@@ -149,12 +152,15 @@ def log_base(head: Floats) -> float | None:
     """The base, if the rows are logs of counts, or of amounts that were brought to one total."""
     if not 0 < abs(head).max() < 50 or (head == head.round()).all():
         return None
+    head = head[:8]
     above = head - head.min(axis=1, keepdims=True)
     has_zeros = (above == 0).sum() >= 2 * len(head) and head.shape[1] >= _FEWEST_COUNTS
-    for base in np.e, 2.0, 10.0:
-        if _sums_are_fixed(np.exp(np.log(base) * head[:8])) or (
-            has_zeros and _are_multiples(base**above - 1)
-        ):
+    bases = np.array([np.e, 2, 10])
+    totals = np.exp(np.log(bases)[:, None, None] * head[:2]).sum(axis=2)
+    for base, is_fixed in zip(
+        bases.tolist(), abs(totals[:, 0] / totals[:, 1] - 1) < 4 * _ROUNDING, strict=True
+    ):
+        if (is_fixed and _sums_are_fixed(base**head)) or (has_zeros and _are_multiples(base**above - 1)):
             return base
     return None
 

@@ -192,7 +192,7 @@ def _are_linear_as_given(given: Worksheet, scores: Worksheet, is_scored: Mask) -
     probes = Probes(scores)
     if len(probes) < 2:
         return False
-    pairs = np.array([probes.columns, probes.strongest_correlates(1)[:, 0]])
+    pairs = np.array([probes.columns, probes.best_partners()])
     pairs = pairs[:, is_scored[pairs].any(axis=0)]
     plain, ranked = (
         abs(np.nanmean(sheet.standardized(pairs[0]) * sheet.standardized(pairs[1]), axis=0))

@@ -82,9 +82,9 @@ def _measured(sheet: Worksheet) -> Indices:
 
 
 def _has_heavy_tails(sheet: Worksheet) -> bool:
-    kurtosis = sheet.survey.kurtosis[_measured(sheet)]
+    kurtosis = np.sort(sheet.survey.kurtosis[_measured(sheet)])
     return len(kurtosis) > 1 and bool(
-        np.median(kurtosis) > 0.15 + 3 * math.sqrt(24 / sheet.n / len(kurtosis))
+        kurtosis[len(kurtosis) // 2] > 0.15 + 3 * math.sqrt(24 / sheet.n / len(kurtosis))
     )
 
 

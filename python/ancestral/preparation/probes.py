@@ -18,8 +18,8 @@ from .worksheet import Floats, Indices, Worksheet, spread_evenly
 _PROBES = 256
 # With this many rows for each probe, the probes are simply made uncorrelated.
 _ROWS_PER_PROBE = 3
-# Otherwise each is regressed on at most so many of its strongest correlates, chosen from a pool.
-_POOL, _NEIGHBORS = 10, 4
+# Otherwise each is regressed on at most so many other columns, chosen one after another.
+_NEIGHBORS = 12
 # The median of a chi-square on one degree of freedom.
 MEDIAN_SQUARE = 0.4549
 
@@ -47,40 +47,45 @@ class Probes:
     @cached_property
     def residuals(self) -> Floats:
         """Columns of unit variance which the graph leaves about uncorrelated."""
-        return whitened(self.values) if self.are_whitened else self._given_neighbors()
+        return whitened(self.values) if self.are_whitened else self.given_neighbors
 
-    def _given_neighbors(self) -> Floats:
-        sheet, count = self._sheet, len(self)
+    @cached_property
+    def given_neighbors(self) -> Floats:
+        """Each probe's residual after orthogonal matching pursuit, for as long as that finds more than chance."""
+        sheet = self._sheet
         # A few large rows would make any two columns correlate.
         sizes = np.sqrt((self.values**2).mean(axis=1))
         sizes = np.maximum(sizes / (1.5 * np.median(sizes) + 1e-12), 1)
-        probes = (self.values.T / sizes).astype(np.float32, order="C")
-        pool = self.strongest_correlates(min(_POOL, len(self._candidates) - 1), sizes)
-        left = np.ascontiguousarray((sheet.filled().T / sizes).astype(np.float32))[pool]
-        residuals, leverage = probes.copy(), np.zeros_like(probes)
-        # The best of many correlates fits some noise, so it must be more than the best by chance.
-        least = 1 - math.exp(-2 * math.log(len(self._candidates)) / max(sheet.rows, 4))
-        for _ in range(min(_NEIGHBORS, sheet.n // 8, pool.shape[1])):
-            squares = np.einsum("jkn,jkn->jk", left, left) + 1e-4 * sheet.n
-            gains = (left @ residuals[:, :, None])[..., 0] ** 2 / squares
-            best = np.arange(count), gains.argmax(axis=1)
-            is_real = gains[best] > least * np.einsum("jn,jn->j", residuals, residuals)
-            if not is_real.any():
+        others = (sheet.filled(self._candidates).T / sizes).astype(np.float32, order="C")
+        residuals = (self.values.T / sizes).astype(np.float32, order="C")
+        least = 1 - math.exp(-2 * math.log(len(others)) / max(sheet.rows, 4))
+        steps = min(_NEIGHBORS, sheet.n // 8, len(others) - 1)
+        bases, active = np.zeros((len(self), steps, sheet.n), np.float32), np.arange(len(self))
+        leverage = np.zeros_like(residuals)
+        for step in range(steps):
+            strengths = abs(residuals[active] @ others.T)
+            strengths[self.columns[active, None] == self._candidates] = -1
+            new, earlier = others[strengths.argmax(axis=1)], bases[active, :step]
+            new -= ((earlier @ new[:, :, None]).mT @ earlier)[:, 0]
+            new /= np.sqrt(np.vecdot(new, new) + 1e-4 * sheet.n)[:, None]
+            fits = np.vecdot(new, residuals[active])
+            is_real = fits**2 > least * np.vecdot(residuals[active], residuals[active])
+            if not len(active := active[is_real]):
                 break
-            unit = left[best] * (is_real / np.sqrt(squares[best]))[:, None]
-            residuals -= unit * np.einsum("jn,jn->j", unit, residuals)[:, None]
-            left -= (left @ unit[:, :, None]) * unit[:, None, :]
-            leverage += unit**2
+            bases[active, step] = new[is_real]
+            leverage[active] += new[is_real] ** 2
+            residuals[active] -= new[is_real] * fits[is_real, None]
         # A row that pulls the regression to itself must not pass for a quiet one.
-        residuals = residuals * sizes / np.sqrt(1 - leverage.clip(max=0.99))
-        return np.asarray((residuals / (residuals.std(axis=1, keepdims=True) + 1e-12)).T)
+        left = residuals * sizes / np.sqrt(1 - np.minimum(leverage, 0.99))
+        return np.asarray((left / (left.std(axis=1, keepdims=True) + 1e-12)).T)
 
-    def strongest_correlates(self, size: int, row_sizes: Floats | float = 1.0) -> Indices:
-        """So many other columns for each probe."""
-        others = self._sheet.filled(self._candidates).astype(np.float32)
-        strengths = abs((self.values.T / row_sizes**2).astype(np.float32) @ others)
+    def best_partners(self) -> Indices:
+        """The column that each probe correlates with most."""
+        strengths = abs(
+            self.values.T.astype(np.float32) @ self._sheet.filled(self._candidates).astype(np.float32)
+        )
         strengths[self.columns[:, None] == self._candidates] = -1
-        return self._candidates[np.argpartition(-strengths, size - 1, axis=1)[:, :size]]
+        return np.asarray(self._candidates[strengths.argmax(axis=1)])
 
 
 def whitened(values: Floats, weights: Floats | None = None) -> Floats:
@@ -95,5 +100,8 @@ def inflation(values: Floats, rows: float) -> float:
     """How many times more the correlations of most pairs vary than `rows` independent rows would let them."""
     centered = values - values.mean(axis=0)
     units = centered / (np.linalg.norm(centered, axis=0) + 1e-12)
-    typical = np.median(abs(units.T @ units)[np.triu_indices(values.shape[1], 1)])
+    # Each pair stands twice, and the diagonal above them all.
+    count = values.shape[1]
+    middle = count * (count - 1) // 2
+    typical = np.partition(abs(units.T @ units).ravel(), middle)[middle]
     return float(np.arctanh(min(typical, 0.999)) ** 2 * (rows - 2.5) / MEDIAN_SQUARE)

@@ -29,10 +29,10 @@ class Trimming:
     def decide(sheet: Worksheet) -> Trimming | None:
         if not _FEWEST_ROWS <= sheet.n < sheet.is_numeric.sum() >= _FEWEST_COLUMNS:
             return None
-        probes = sheet.within_levels().probes
-        if inflation(probes.values[:, ::4], sheet.rows) < 1.1:
+        sheet = sheet.within_levels()
+        if inflation(sheet.glance, sheet.rows) < 1.15:
             return None
-        return Trimming() if inflation(probes.residuals, sheet.rows) > _INFLATION else None
+        return Trimming() if inflation(sheet.probes.given_neighbors, sheet.rows) > _INFLATION else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         columns = np.flatnonzero(sheet.is_numeric)
@@ -45,7 +45,7 @@ class Trimming:
             return sheet
         before = sheet.rows
         sheet = sheet.mapped(Shrink(directions[:, above], np.sqrt(cap / variances[above])))
-        worth = sheet.worth / max(inflation(sheet.within_levels().probes.residuals, sheet.rows), 1)
+        worth = sheet.worth / max(inflation(sheet.within_levels().probes.given_neighbors, sheet.rows), 1)
         note = (
             f"The rows share more than a sparse graph explains, so their {above.sum()} largest components were "
             f"trimmed. That leaves {before * worth / sheet.worth:.0f} effective rows; factors=0 keeps all."

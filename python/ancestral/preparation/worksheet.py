@@ -26,8 +26,9 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 # `Survey.levels` stops counting here.
 MANY_LEVELS = 13
-# The rows are judged by at most this many columns.
+# The rows are judged by at most this many columns, if a glance at fewer gives cause.
 _NARROW = 768
+_GLANCE = 64
 # What each cached property of a worksheet is computed from.
 _COLUMNS = {"values", "aside", "copies", "is_ordinal"}
 _DERIVED = {
@@ -37,6 +38,7 @@ _DERIVED = {
     "is_used": _COLUMNS,
     "is_numeric": _COLUMNS,
     "_narrow": {*_COLUMNS, "spent", "worth", "groups", "sizes", "log_deviations", "treatments"},
+    "glance": _COLUMNS,
     "probes": _COLUMNS,
 }
 
@@ -189,6 +191,12 @@ class Worksheet:
         if wanted.all():
             return self.correlations
         return self.correlations.select(np.flatnonzero(wanted[self.order]), self.job())
+
+    @cached_property
+    def glance(self) -> Floats:
+        """A few numeric columns, `filled`: enough to pass clean rows quickly."""
+        columns = spread_evenly(np.flatnonzero(self.is_numeric), self.survey, _GLANCE)
+        return self.filled(slice(None) if len(columns) == len(self.owners) else columns)
 
     @property
     def narrow(self) -> Worksheet:
