@@ -1,4 +1,4 @@
-"""The learners at their defaults on data that are not clean, beside the same rows clean and taken as they are."""
+"""The learners at their defaults on data that are not clean."""
 
 import sys
 import warnings
@@ -10,6 +10,7 @@ import spoiled as s
 from simulate import dag_rows, f1, network_rows
 
 SEEDS = 101, 102, 103
+AS_THEY_ARE = {"test": "pearson", "rows": "independent", "factors": 0}
 ANY_SHAPE = [
     [s.serial],
     [s.oscillating],
@@ -72,10 +73,10 @@ DESIGNS = {
 }
 
 
-def scores(learn, draw, ways, **options):
+def scores(learn, draw, ways, seeds=SEEDS, **options):
     """The means of F1 and of the share of false edges."""
     figures = []
-    for seed in SEEDS:
+    for seed in seeds:
         rows, truth = draw(seed)
         graph = learn(s.spoil(rows, ways, seed), **options).graph
         found = {frozenset((a, b)) for a, _, b in graph.edges}
@@ -85,12 +86,24 @@ def scores(learn, draw, ways, **options):
 
 
 def main(word=""):
+    """For each design: the clean rows, the mean and the worst of the spoiled ones, and those taken as they are."""
     warnings.simplefilter("ignore", an.DataWarning)
+    print("| Design | Clean | Spoiled: mean | Worst | Taken as they are |\n|---|---|---|---|---|")
     for title, (learn, draw, cases) in DESIGNS.items():
-        for ways in [[], *cases]:
-            name = ", ".join(way.__name__.replace("_", " ") for way in ways) or "clean"
-            if word in f"{title} {name}":
-                print(title, name, scores(learn, draw, ways).round(2), flush=True)
+        named = {", ".join(way.__name__.replace("_", " ") for way in ways): ways for ways in cases}
+        named = {name: ways for name, ways in named.items() if word in name}
+        ours = {name: scores(learn, draw, ways) for name, ways in named.items()}
+        plain = [scores(learn, draw, ways, SEEDS[:1], **AS_THEY_ARE) for ways in named.values()]
+        worst = max(ours, key=lambda name: ours[name][1])
+        cells = [
+            scores(learn, draw, []),
+            np.mean([*ours.values()], axis=0),
+            ours[worst],
+            np.mean(plain, axis=0),
+        ]
+        shown = [f"{score:.2f}, {false:.0%} false" for score, false in cells]
+        shown[2] += f" ({worst})"
+        print(f"| {title}, {len(ours)} kinds | {' | '.join(shown)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Ways in which real data differ from clean Gaussian rows. Each takes rows and a generator, and keeps the graph."""
+"""Ways in which real data differ from clean Gaussian rows. Each keeps the graph."""
 
 import numpy as np
 import pandas as pd

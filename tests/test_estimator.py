@@ -55,3 +55,19 @@ def test_bad_input_names_the_cause():
     with pytest.raises(an.DataError, match="80 finite numbers"):
         an.NetworkEstimator().fit(TRAIN).score(np.ones((3, 79)))
     assert not hasattr(an.NetworkEstimator(), "precision_")
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_it_passes_scikit_learns_checks():
+    from sklearn.utils.estimator_checks import check_estimator
+
+    assert sum(outcome["status"] == "passed" for outcome in check_estimator(an.NetworkEstimator())) > 30
+
+
+@pytest.mark.parametrize("options", [{}, {"norm": "spectral"}, {"scaling": False, "squared": False}])
+def test_error_norm_is_scikit_learns(options):
+    from sklearn.covariance import EmpiricalCovariance
+
+    ours, theirs = an.NetworkEstimator().fit(np.random.default_rng(0).random((50, 4))), EmpiricalCovariance()
+    theirs.covariance_ = ours.covariance_
+    assert ours.error_norm(np.eye(4), **options) == pytest.approx(theirs.error_norm(np.eye(4), **options))

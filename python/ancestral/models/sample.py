@@ -56,7 +56,8 @@ class Sample:
             positions(data.names, absent)
             if nominal := [label for label in absent if label in data.nominal]:
                 raise DataError(
-                    f"a nominal variable has no Gaussian likelihood; leave {listing(nominal)} out of the graph, "
+                    f"a nominal variable has no Gaussian likelihood; leave {listing(nominal)} out of the "
+                    "graph, "
                     "and adjust for it with covariates="
                 )
             raise DataError(

@@ -76,8 +76,8 @@ def partial_correlation(
     Returns
     -------
     PartialCorrelation
-        ``r`` and the two-sided ``p_value`` of Fisher's z, which assumes Gaussian rows. If `x` or `y` is nominal,
-        the test is Wilks', and ``r`` is the root of the share of variance explained.
+        ``r`` and the two-sided ``p_value`` of Fisher's z, which assumes Gaussian rows. If `x` or `y` is
+        nominal, the test is Wilks', and ``r`` is the root of the share of variance explained.
 
     See Also
     --------
@@ -113,8 +113,8 @@ def partial_correlations(
     progress : bool, optional
         Whether to show a bar; by default on a terminal or in a notebook.
     **shared
-        As for `partial_correlation`. ``missing="drop"`` leaves out the rows that are incomplete for any variable
-        of any query, and ``"testwise"`` those incomplete for each query by itself.
+        As for `partial_correlation`. ``missing="drop"`` leaves out the rows that are incomplete for any
+        variable of any query, and ``"testwise"`` those incomplete for each query by itself.
 
     Returns
     -------
@@ -143,7 +143,8 @@ def partial_correlations(
         prepared = prepared.with_numbers if prepared.options.test == "levels" else prepared
         if len(ends) and prepared.n <= (size := int(np.diff(ends, prepend=0).max())) + 1:
             raise DataError(
-                f"too few rows: a test given {size - 2} variables needs {size + 2}, and there are {prepared.n}"
+                f"too few rows: a test given {size - 2} variables needs {size + 2}, and there are "
+                f"{prepared.n}"
             )
         return PartialCorrelations(*_tested(prepared, names, vertices, ends, job).T)
 

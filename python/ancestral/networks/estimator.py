@@ -112,7 +112,8 @@ class NetworkEstimator:
         matrix, variances = columns.covariance, columns.covariance.diagonal().copy()
         if not variances.all():
             raise DataError(
-                f"a constant column has no precision; drop {listing(np.compress(variances == 0, names).tolist())}"
+                "a constant column has no precision; drop "
+                f"{listing(np.compress(variances == 0, names).tolist())}"
             )
         result = recover(data, fdr=self.fdr, threads=self.threads)
         matrix *= 1 - shrinkage
@@ -164,7 +165,8 @@ class NetworkEstimator:
         values = read_table(X, self.graph_.nodes if by_label else None).numbers()
         if values.shape[1] != self.n_features_in_:
             raise DataError(
-                f"X has {values.shape[1]} features, but NetworkEstimator is expecting {self.n_features_in_} features as input"
+                f"X has {values.shape[1]} features, but NetworkEstimator is expecting "
+                f"{self.n_features_in_} features as input"
             )
         if not np.isfinite(values).all():
             raise DataError(

@@ -21,7 +21,7 @@ _MISSING = 255
 
 
 def categorical_vertices(table: Table, missing: str | None) -> Vertices:
-    """Every distinct value is a level. Tests are stratified by the covariates, and use their complete rows."""
+    """Every distinct value is a level. Tests use their complete rows, stratified by the covariates."""
     import pandas as pd
 
     frame = pd.DataFrame(table.values.toarray() if table.is_sparse else table.values, columns=[*table.names])

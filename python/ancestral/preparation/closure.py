@@ -1,8 +1,8 @@
 """Undoes the negative correlations that come of dividing each row by its size.
 
-The logs of the parts are known only up to a constant in each row. If K is the precision of the amounts themselves,
-the centered logs have the generalized inverse G = K - uu', where u is K1 scaled. In a sparse graph most entries of
-K are 0, so most entries of G give u.
+The logs of the parts are known only up to a constant in each row. If K is the precision of the amounts
+themselves, the centered logs have the generalized inverse G = K - uu', where u is K1 scaled. In a sparse
+graph most entries of K are 0, so most entries of G give u.
 """
 
 from __future__ import annotations

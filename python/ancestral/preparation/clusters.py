@@ -88,7 +88,8 @@ def _single_linkage(tree: Any, columns: int, *, is_spherical: bool) -> Indices:
     gaps = np.where(is_close, lengths[1:] / lengths[:-1], 0)[: n - _FEWEST_GROUPS]
     if gaps.max() >= _GAP:
         return cut(lengths[gaps.argmax()])
-    # In few columns no gap opens. Then most rows must fall into small sets, though chance links a few of them.
+    # In few columns no gap opens. Then most rows must fall into small sets, though chance links a few of
+    # them.
     for strictness in (n, n**0.75, math.sqrt(n / 2)) if is_spherical else ():
         groups = cut(1 + _OFFSET - _beyond_chance(columns, strictness))
         sizes = np.bincount(groups)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import listing
 from .depth import looks_like_counts
-from .worksheet import Worksheet
+from .worksheet import MANY_LEVELS, Worksheet
 
 _NINES = [10**digits - last for digits in range(1, 9) for last in (1, 2, 3)]
 _REPEATED = [digit * (10**digits - 1) // 9 for digits in range(2, 7) for digit in (6, 7, 8)]
@@ -18,6 +18,8 @@ _CODES = np.array(
 _CODES = np.unique(np.concatenate([_CODES, _CODES.astype(np.float32), [-1]]))
 # A code lies beyond the other values by this many of their deviations, and by this share of their range.
 _DEVIATIONS, _RANGE = 3.0, 0.6
+# Among more columns than this, zeros are taken for readings under a limit of detection.
+_MOST_NOTED = 100
 
 
 @dataclass(frozen=True)
@@ -66,3 +68,22 @@ def _far_codes(column: np.ndarray) -> np.ndarray:
         if (~is_far).sum() == len(others):
             return present[is_far]
         others = present[~is_far]
+
+
+def with_odd_zeros_noted(sheet: Worksheet) -> Worksheet:
+    """A 0 far below a column's other values may be a gap or a true 0. Only the data's owner can tell."""
+    survey, odd = sheet.survey, []
+    has_zeros = (
+        (survey.least == 0) & (survey.at_least * survey.present > 1.5) & (survey.levels == MANY_LEVELS)
+    )
+    if not has_zeros.any() or len(has_zeros) > _MOST_NOTED or sheet.log_deviations is not None:
+        return sheet
+    for j in np.flatnonzero(has_zeros):
+        others = sheet.values[:, j][sheet.values[:, j] > 0]
+        if others.min() > others.std():
+            odd.append(int(j))
+    note = (
+        f"0 is far below the other values of {sheet.listed(odd)}. It was taken as a value; if it marks a "
+        "gap, make it NaN."
+    )
+    return sheet.changed(note) if odd else sheet

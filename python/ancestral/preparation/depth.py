@@ -1,4 +1,4 @@
-"""Counts of unequal depth and shares of a whole: all the columns of a row carry one meaningless multiplier."""
+"""Counts of unequal depth and shares of a whole: each row has a meaningless multiplier."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ class CommonFactors:
 
 
 class Factors(NamedTuple):
-    """What is left; and for each factor, the standardized variables' weights in it and correlations with it."""
+    """What is left; and for each factor, the variables' weights in it and correlations with it."""
 
     correlations: Any
     weights: Floats
@@ -68,5 +68,8 @@ def without_factors(
         return Factors(correlations, weights, loadings, ())
     signs = np.where(loadings.sum(axis=0) < 0, -1, 1)
     what = "1 common factor was" if removed == 1 else f"{removed} common factors were"
-    note = f"{what} removed, with {(loadings**2).sum() / np.count_nonzero(before):.0%} of the variance; factors=0 keeps all."
+    note = (
+        f"{what} removed, with {(loadings**2).sum() / np.count_nonzero(before):.0%} of the variance; "
+        "factors=0 keeps all."
+    )
     return Factors(correlations, weights * signs, loadings * signs, (note,))

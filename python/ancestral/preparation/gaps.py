@@ -46,7 +46,7 @@ def completed(values: Floats, job: Job, steps: int = 200) -> Completed:
 
 
 def gap_inflation(correlations: Floats, observed: Floats) -> Floats:
-    """For each column, how much its gaps and those of its neighbors add to the variance of its partial correlations."""
+    """How much the gaps of each column and its neighbors inflate the variance of its partial correlations."""
     precision = np.linalg.inv(correlations)
     squares = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
     np.fill_diagonal(squares, 0)

@@ -43,7 +43,10 @@ class Groups:
         if groups is None:
             return sheet
         sizes = np.bincount(groups)
-        opening = f"The {sheet.n:,} rows {'are in' if self.is_declared else 'were found to form'} {len(sizes):,} groups"
+        opening = (
+            f"The {sheet.n:,} rows {'are in' if self.is_declared else 'were found to form'} "
+            f"{len(sizes):,} groups"
+        )
         if not self.is_declared:
             codes = len(sizes) + np.arange(sheet.table.values.shape[0])
             codes[sheet.source_rows] = groups

@@ -38,7 +38,8 @@ def first_worksheet(table: Table, job: Job) -> Worksheet:
     for j in table.nominal:
         if (count := len(table.levels[j])) * _ROWS_PER_LEVEL > n:
             raise DataError(
-                f"column {table.names[j]!r} has {count} levels in {n} rows, too many for a variable; drop it, "
+                f"column {table.names[j]!r} has {count} levels in {n} rows, too many for a variable; drop "
+                "it, "
                 "or name it in groups= if it tells which rows belong together"
             )
         block = indicators(values[:, j], count, table.names[j])
@@ -105,7 +106,8 @@ def incomplete_rows(
     dropped = gaps.any(axis=1) if missing == "drop" else gaps.all(axis=1) if hopeless is None else hopeless
     if (kept := len(gaps) - dropped.sum()) < 2:
         raise DataError(
-            f"too few rows: the data have {kept} complete rows of {len(gaps)}, and each row must be one observation"
+            f"too few rows: the data have {kept} complete rows of {len(gaps)}, and each row must be one "
+            "observation"
         )
     note = f"{dropped.sum():,} of {len(gaps):,} rows have missing values and were dropped."
     return dropped, note if dropped.any() else None

@@ -1,7 +1,8 @@
 """The correlations of the normal variables that lie behind ordered levels.
 
-If a column's score is the function sum_k h_k He_k(z) / sqrt(k!) of a normal z, then by Mehler's formula two scores
-correlate by sum_k h_k h'_k rho^k. Solving that for rho gives the polychoric correlation with no integrals.
+If a column's score is the function sum_k h_k He_k(z) / sqrt(k!) of a normal z, then by Mehler's formula two
+scores correlate by sum_k h_k h'_k rho^k. Solving that for rho gives the polychoric correlation with no
+integrals.
 """
 
 from __future__ import annotations
@@ -14,7 +15,8 @@ import numpy as np
 from .worksheet import Floats, Mask
 
 _TERMS = 16
-# The shares of the correction that are tried. The largest is made that keeps this much of the best one's power.
+# The shares of the correction that are tried. The largest is made that keeps this much of the best one's
+# power.
 _SHARES, _POWER_KEPT = (1, 0.85, 0.7, 0.5, 0), 0.5
 # What is left uncorrected may make the most exposed pairs look dependent by this many standard errors.
 _BIAS = 1.0
@@ -49,7 +51,7 @@ def hermite_coefficients(scores: Floats) -> Floats:
 def latent_correlations(
     observed: Floats, coefficients: dict[int, Floats], left: Floats, rows: float
 ) -> Latent:
-    """`left` is the share of each column's variance that the treatment of the rows has left, noise for noise."""
+    """`left` is the share of each column's variance that the row maps left, relative to that of noise."""
     p = len(observed)
     series = np.zeros((p, _TERMS))
     series[:, 0] = 1
@@ -78,8 +80,8 @@ def _blend(
 ) -> tuple[float, Floats, Floats]:
     """A share of the correction: the power that it leaves to find edges, its matrix, and the inflations.
 
-    Correcting adds variance. Not correcting leaves bias: a variable that is read with noise does not quite screen
-    off its neighbors. Either way the rows count for less.
+    Correcting adds variance. Not correcting leaves bias: a variable that is read with noise does not quite
+    screen off its neighbors. Either way the rows count for less.
     """
     p, blend = len(observed), observed + share * (latent - observed)
     if np.linalg.eigvalsh(blend)[0] <= 1e-6:

@@ -144,7 +144,7 @@ def _level_scores(column: Floats) -> Floats:
 
 
 def are_rare(others: Floats, rows: Floats | int, columns: int) -> Mask:
-    """Whether so few rows differ from a column's commonest value that another column shares them by chance."""
+    """Whether so few rows differ from a column's commonest value that others share them by chance."""
     return (others < math.log(_ARRANGEMENTS * columns)) & (others <= rows / 10)
 
 
@@ -180,8 +180,10 @@ def _too_poor(sheet: Worksheet) -> Mask:
         )
         if not is_plain or sheet.log_deviations is not None:
             raise DataError(
-                f"too few rows: among {numeric.sum():,} columns of counts or skewed values, many would agree by "
-                f'chance in {sheet.n} rows; use more samples or fewer columns, or test="pearson" if they are normal'
+                f"too few rows: among {numeric.sum():,} columns of counts or skewed values, many would "
+                "agree by "
+                f'chance in {sheet.n} rows; use more samples or fewer columns, or test="pearson" if they '
+                "are normal"
             )
         poor[:] = False
     return poor

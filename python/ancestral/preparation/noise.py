@@ -1,4 +1,4 @@
-"""Rows of unequal noise. A row is a normal one times a scale of its own; the few with a huge scale are wild."""
+"""Rows of unequal noise. A row is a normal one times a scale of its own; a huge scale makes it wild."""
 
 from __future__ import annotations
 
@@ -42,7 +42,10 @@ class WildRows:
         if not len(wild := _wild_rows(adjusted(sheet.narrow))):
             return sheet
         numbers = ", ".join(map(str, sheet.source_rows[wild[:8]])) + (", …" if len(wild) > 8 else "")
-        note = f"{len(wild):,} of {sheet.n:,} rows are far from all others and were left out: {numbers} (from 0)."
+        note = (
+            f"{len(wild):,} of {sheet.n:,} rows are far from all others and were left out: {numbers} "
+            "(from 0)."
+        )
         kept = np.delete(np.arange(sheet.n), wild)
         return sheet.mapped(Keep(kept), note, observations=sheet.observations - len(wild))
 

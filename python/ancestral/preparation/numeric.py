@@ -96,7 +96,8 @@ def _set_aside(sheet: Worksheet, owners: Indices) -> tuple[tuple[str, Indices], 
 def _testwise(sheet: Worksheet, columns: Indices) -> independence.Test:
     if (nominal := sheet.is_nominal[columns]).any():
         raise DataError(
-            f'missing="testwise" takes no nominal column, as {sheet.listed(columns[nominal])} is; leave it out'
+            f'missing="testwise" takes no nominal column, as {sheet.listed(columns[nominal])} is; leave '
+            "it out"
         )
     afford(32.0 * sheet.values.size, "testwise deletion", 'pass missing="drop"')
     covariates = sheet.table.covariates
@@ -106,7 +107,7 @@ def _testwise(sheet: Worksheet, columns: Indices) -> independence.Test:
 
 
 def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) -> _Corrected:
-    """Allows for gaps, for the closure of shares and for ordered levels, where the rows outnumber the columns."""
+    """Allows for gaps, for the closure of shares and for ordered levels, where rows are plentiful."""
     p, observed = len(columns), sheet.survey.present[columns] / sheet.n
     has_gaps, ordinal = bool((observed < 1).any()), np.flatnonzero(sheet.is_ordinal[columns])
     is_closed = (
@@ -147,7 +148,8 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
         if len(latent):
             extent = "" if found.share == 1 else f" (the rows allow {found.share:.0%} of the correction)"
             notes.append(
-                f"Ordered levels were taken as cuts of normal variables{extent}: {sheet.listed(np.sort(latent))}."
+                f"Ordered levels were taken as cuts of normal variables{extent}: "
+                f"{sheet.listed(np.sort(latent))}."
             )
     usual = typical(inflation)
     shrinking = np.sqrt(np.minimum(1, _OUTLYING * usual / inflation))

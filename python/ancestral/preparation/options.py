@@ -28,8 +28,9 @@ class SharedOptions(TypedDict, total=False):
 class Options:
     """As in `prepare`. None stands for the default.
 
-    Three values of `test` are only used inside. "linear" keeps the columns but reads their missing-value codes;
-    "pcalg" is "pearson" unless all columns are categorical; and "levels" is G², chosen because they are.
+    Three values of `test` are only used inside. "linear" keeps the columns but reads their missing-value
+    codes; "pcalg" is "pearson" unless all columns are categorical; and "levels" is G², chosen because they
+    are.
     """
 
     test: str | Callable[..., Any] | None = None

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Protocol, TypeAlias
 
 from ..labels import Label
-from .codes import MissingCodes
+from .codes import MissingCodes, with_odd_zeros_noted
 from .covariates import adjusted
 from .depth import Depth
 from .determined import Determined
@@ -68,7 +68,7 @@ def decide(sheet: Worksheet, options: Options, *, for_model: bool) -> tuple[Plan
     if not for_model:
         check_rows(done.sheet.n, done.sheet.rows)
     if options.test == "auto":
-        done = done.taking(Depth.decide(done.sheet))
+        done = done.taking(Depth.decide(done.sheet)).then(with_odd_zeros_noted)
         done = done.taking(Determined.decide(done.sheet))
     if options.rows == "auto":
         done = done.taking(WildRows.decide(done.sheet))

@@ -43,11 +43,11 @@ def prepare(
     data : array, frame, sparse matrix, AnnData, Covariance or Oracle
         A row for each observation. Text and categories are levels.
     test : {"auto", "pearson", "rank", "categorical"} or callable, default "auto"
-        What is done to columns. ``"auto"`` reads missing-value codes, evens out the depth of counts and shares,
-        sets aside totals, and takes normal scores or latent correlations where they are needed; if all columns are
-        unordered categories, the test is G². ``"pearson"`` (or ``"gaussian"``) takes columns as they are,
-        ``"rank"`` takes normal scores of all, and ``"categorical"`` takes all as levels. A function
-        ``test(x, y, given)`` or ``test(data, x, y, given)`` of labels returns a p-value.
+        What is done to columns. ``"auto"`` reads missing-value codes, evens out the depth of counts and
+        shares, sets aside totals, and takes normal scores or latent correlations where they are needed; if
+        all columns are unordered categories, the test is G². ``"pearson"`` (or ``"gaussian"``) takes columns
+        as they are, ``"rank"`` takes normal scores of all, and ``"categorical"`` takes all as levels. A
+        function ``test(x, y, given)`` or ``test(data, x, y, given)`` of labels returns a p-value.
     missing : {"use", "drop", "testwise", "error"}, default "use"
         Use every observed cell; leave out incomplete rows; do so for each test by itself; or refuse them.
     covariates : label, labels or values, optional

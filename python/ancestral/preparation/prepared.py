@@ -209,14 +209,15 @@ class Prepared:
 
     @cached_property
     def numeric(self) -> Prepared:
-        """The view for learners that work on correlations: the numeric variables, adjusted for the nominal."""
+        """For learners that work on correlations: the numeric variables, adjusted for the nominal."""
         if self._sheet is None and self.correlations is None and self.options.test == "levels":
             return self.with_numbers.numeric
         if self.correlations is not None:
             return self
         if self._sheet is None or self.options.missing == "testwise":
             raise DataError(
-                'this needs numeric data or a Covariance; for test="categorical", missing="testwise", an Oracle or '
+                'this needs numeric data or a Covariance; for test="categorical", missing="testwise", an '
+                "Oracle or "
                 "your own test, use upc, skeleton, fci or rfci"
             )
         return Prepared(self._source, self.options, self._sheet.within_levels(), self.plan)
@@ -249,9 +250,10 @@ class Prepared:
         return np.nan_to_num(values, copy=False)
 
     def own_values(self) -> Floats | None:
-        """The rows as `own_units` adjusts them, with a column for each of `names` and 0 in gaps and nominal columns.
+        """All of `names` as `own_units` adjusts them, with 0 in gaps and nominal columns.
 
-        None without dense rows. Counts and shares stay logs at equal depth, since their own units mean nothing.
+        None without dense rows. Counts and shares stay logs at equal depth, since their own units mean
+        nothing.
         """
         if (sheet := self._sheet) is None:
             return None

@@ -1,8 +1,8 @@
 """What the columns show of the rows.
 
-If rows are independent and alike and the graph is sparse, then once each column is freed of what its neighbors
-explain, what is left is white noise in both directions. Any pattern among the rows of these *residuals* belongs
-to the rows, and not to the graph.
+If rows are independent and alike and the graph is sparse, then once each column is freed of what its
+neighbors explain, what is left is white noise in both directions. Any pattern among the rows of these
+*residuals* belongs to the rows, and not to the graph.
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
@@ -51,31 +52,16 @@ class Probes:
 
     @cached_property
     def given_neighbors(self) -> Floats:
-        """Each probe's residual after orthogonal matching pursuit, for as long as that finds more than chance."""
-        sheet = self._sheet
+        """Each probe's residual given the few other columns that explain it."""
         # A few large rows would make any two columns correlate.
         sizes = np.sqrt((self.values**2).mean(axis=1))
         sizes = np.maximum(sizes / (1.5 * np.median(sizes) + 1e-12), 1)
-        others = (sheet.filled(self._candidates).T / sizes).astype(np.float32, order="C")
-        residuals = (self.values.T / sizes).astype(np.float32, order="C")
-        least = 1 - math.exp(-2 * math.log(len(others)) / max(sheet.rows, 4))
-        steps = min(_NEIGHBORS, sheet.n // 8, len(others) - 1)
-        bases, active = np.zeros((len(self), steps, sheet.n), np.float32), np.arange(len(self))
-        leverage = np.zeros_like(residuals)
-        for step in range(steps):
-            strengths = abs(residuals[active] @ others.T)
-            strengths[self.columns[active, None] == self._candidates] = -1
-            new, earlier = others[strengths.argmax(axis=1)], bases[active, :step]
-            new -= ((earlier @ new[:, :, None]).mT @ earlier)[:, 0]
-            new /= np.sqrt(np.vecdot(new, new) + 1e-4 * sheet.n)[:, None]
-            fits = np.vecdot(new, residuals[active])
-            is_real = fits**2 > least * np.vecdot(residuals[active], residuals[active])
-            if not len(active := active[is_real]):
-                break
-            bases[active, step] = new[is_real]
-            leverage[active] += new[is_real] ** 2
-            residuals[active] -= new[is_real] * fits[is_real, None]
+        columns = self._sheet.filled(self._candidates).T / sizes
+        residuals, bases = matching_pursuit(
+            columns, np.searchsorted(self._candidates, self.columns), self._sheet.rows
+        )
         # A row that pulls the regression to itself must not pass for a quiet one.
+        leverage = np.einsum("jkn,jkn->jn", bases, bases)
         left = residuals * sizes / np.sqrt(1 - np.minimum(leverage, 0.99))
         return np.asarray((left / (left.std(axis=1, keepdims=True) + 1e-12)).T)
 
@@ -86,6 +72,33 @@ class Probes:
         )
         strengths[self.columns[:, None] == self._candidates] = -1
         return np.asarray(self._candidates[strengths.argmax(axis=1)])
+
+
+def matching_pursuit(
+    variables: Floats, chosen: Indices, rows: float
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Regresses the `chosen` variables on others, one after another, while they explain more than chance.
+
+    Each variable is a row of the array. Returns the residuals and an orthonormal basis of each one's
+    regressors.
+    """
+    others, n = variables.astype(np.float32, order="C"), variables.shape[1]
+    least = 1 - math.exp(-2 * math.log(len(others)) / max(rows, 4))
+    residuals, active = others[chosen], np.arange(len(chosen))
+    bases = np.zeros((len(chosen), min(_NEIGHBORS, n // 8, len(others) - 1), n), np.float32)
+    for step in range(bases.shape[1]):
+        strengths = abs(residuals[active] @ others.T)
+        strengths[np.arange(len(active)), chosen[active]] = -1
+        new, earlier = others[strengths.argmax(axis=1)], bases[active, :step]
+        new -= ((earlier @ new[:, :, None]).mT @ earlier)[:, 0]
+        new /= np.sqrt(np.vecdot(new, new) + 1e-4 * n)[:, None]
+        fits = np.vecdot(new, residuals[active])
+        is_real = fits**2 > least * np.vecdot(residuals[active], residuals[active])
+        if not len(active := active[is_real]):
+            return residuals, bases[:, :step]
+        bases[active, step] = new[is_real]
+        residuals[active] -= new[is_real] * fits[is_real, None]
+    return residuals, bases
 
 
 def whitened(values: Floats, weights: Floats | None = None) -> Floats:

@@ -24,7 +24,8 @@ _ROWS_PER_COLUMN = 8
 class Serial:
     """One autoregression for all columns turns the rows into innovations.
 
-    If the columns differ in their memory, the row before is regressed out as well, or the rows count for less.
+    If the columns differ in their memory, the row before is regressed out as well, or the rows count for
+    less.
     """
 
     @staticmethod
@@ -166,7 +167,7 @@ def _explains(regression: Regress, sheet: Worksheet) -> bool:
 
 
 def _bartlett(values: Floats, previous: Indices) -> float:
-    """How much the autocorrelation that is left inflates the variance of a correlation between like columns."""
+    """How much the autocorrelation that is left inflates the variance of a correlation."""
     earlier, total = values, 1.0
     for _ in range(min(2 * _MOST_LAGS, len(values) // 10)):
         earlier = earlier[previous] * (previous != np.arange(len(values)))[:, None]

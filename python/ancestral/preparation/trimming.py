@@ -11,13 +11,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .probes import inflation
+from .probes import inflation, matching_pursuit
 from .row_maps import Shrink
-from .worksheet import Floats, Worksheet
+from .worksheet import Floats, Worksheet, spread_evenly
 
 _FEWEST_COLUMNS, _FEWEST_ROWS = 100, 16
-# Rows are trimmed if the correlations among the residuals vary this many times more than they should.
-_INFLATION = 1.25
+# The median F statistic from which the components count as more than the graph. It is near 1 for a sparse
+# graph, however strong its hubs and chains, and near 2 for many weak factors.
+_UNEXPLAINED = 1.35
+# So many columns are tested, given neighbors from a pool of at most so many.
+_TESTED, _POOL = 160, 8000
 _MOST_COMPONENTS = 320
 
 
@@ -32,29 +35,59 @@ class Trimming:
         sheet = sheet.within_levels()
         if inflation(sheet.glance, sheet.rows) < 1.15:
             return None
-        return Trimming() if inflation(sheet.probes.given_neighbors, sheet.rows) > _INFLATION else None
+        return Trimming() if _beyond_neighbors(sheet) > _UNEXPLAINED else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         columns = np.flatnonzero(sheet.is_numeric)
         values = sheet.within_levels().filled(columns)
         variances, directions = _components(values)
-        freedom = sheet.n - sheet.spent - 1
-        edge = (1 + math.sqrt(freedom / len(columns))) ** 2
-        cap = edge * np.einsum("ij,ij->", values, values) / len(columns) / freedom
+        cap = _edge(sheet, len(columns))
         if not (above := variances > cap).any():
             return sheet
         before = sheet.rows
         sheet = sheet.mapped(Shrink(directions[:, above], np.sqrt(cap / variances[above])))
         worth = sheet.worth / max(inflation(sheet.within_levels().probes.given_neighbors, sheet.rows), 1)
         note = (
-            f"The rows share more than a sparse graph explains, so their {above.sum()} largest components were "
+            f"The rows share more than a sparse graph explains, so their {above.sum()} largest components "
+            "were "
             f"trimmed. That leaves {before * worth / sheet.worth:.0f} effective rows; factors=0 keeps all."
         )
         return sheet.changed(note, worth=worth)
 
 
+def _edge(sheet: Worksheet, columns: int) -> float:
+    """The largest eigenvalue of ZZ'/p that so many independent columns give."""
+    freedom = sheet.n - sheet.spent - 1
+    return (1 + math.sqrt(freedom / columns)) ** 2 * (sheet.n - 1) / freedom
+
+
+def _beyond_neighbors(sheet: Worksheet) -> float:
+    """The median F statistic of the large components, for some columns given their own neighbors.
+
+    In a sparse graph the neighbors screen a variable off from all others, and so from their components.
+    """
+    pool = spread_evenly(np.flatnonzero(sheet.is_numeric), sheet.survey, _POOL)
+    tested = np.searchsorted(pool, spread_evenly(pool, sheet.survey, min(_TESTED, len(pool) // 3)))
+    values = sheet.filled(pool)
+    residuals, bases = matching_pursuit(values.T, tested, sheet.rows)
+    # A column must have no part in the components that it is tested against.
+    values[:, tested] = 0
+    variances, directions = _components(values)
+    others = len(pool) - len(tested)
+    count = min(int((variances * len(pool) / others > _edge(sheet, others)).sum()), sheet.n // 5)
+    if not count:
+        return 0
+    overlaps, fits = bases @ directions[:, -count:], residuals @ directions[:, -count:]
+    apart = (1 + 1e-6) * np.eye(count) - overlaps.mT @ overlaps
+    gains = np.vecdot(fits, np.linalg.solve(apart, fits[:, :, None])[:, :, 0])
+    freedom = sheet.n - sheet.spent - 1 - count - bases.any(axis=2).sum(axis=1)
+    return float(
+        np.median(gains / count * freedom / np.maximum(np.vecdot(residuals, residuals) - gains, 1e-9))
+    )
+
+
 def _components(values: Floats) -> tuple[Floats, Floats]:
-    """The largest eigenvalues of ZZ'/p and their vectors: all of them, unless the rows are very many."""
+    """The largest eigenvalues of ZZ'/p in rising order, and their vectors; with few rows, all."""
     n, p = values.shape
     if n <= 2 * _MOST_COMPONENTS:
         variances, directions = np.linalg.eigh(values @ values.T / p)
