@@ -172,7 +172,7 @@ def test_a_learned_effect(learner):
         found.interval
     )
     assert learner(rows.assign(y=100 * rows.y)).effect("x", "y").estimate == pytest.approx(
-        100 * found.estimate
+        100 * found.estimate, rel=0.01
     )
     of_matrix = learner(an.Covariance(rows.cov(), n=len(rows))).effect("x", "y")
     assert of_matrix.estimate == pytest.approx(0.5, abs=0.03)

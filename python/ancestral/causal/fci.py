@@ -13,7 +13,7 @@ from ..options import check_probability, checked_count
 from ..preparation.options import Options
 from ..preparation.prepare import enter
 from ..runtime import Job
-from .fci_runs import ResampledGraphs, Settings, discover
+from .fci_runs import Learned, ResampledGraphs, Settings, discover
 from .knowledge import Knowledge
 from .pag_result import PagResult
 
@@ -188,5 +188,5 @@ def _learn(
         found = discover(prepared, knowledge, settings, job)
     plausible = None
     if not is_exact:
-        plausible = ResampledGraphs(knowledge, settings, int(seed) % 2**64, job.threads or None, job.budget)
+        plausible = ResampledGraphs(Learned.of(prepared, found), knowledge, settings, int(seed) % 2**64, job)
     return PagResult(prepared, found, settings, knowledge, plausible)

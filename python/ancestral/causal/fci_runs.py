@@ -7,12 +7,13 @@ import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
-from ..graphs.core import from_arrays, from_core
+from ..graphs.core import from_arrays
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..labels import Label
@@ -50,6 +51,29 @@ def discover(
     return _core.fci.discover(data.test, known, settings, data.correlations, oracle, job)
 
 
+class Learned(NamedTuple):
+    """A PAG and a MAG of its class, as arrays of edges."""
+
+    labels: tuple[Label, ...]
+    pag: tuple[NDArray[Any], ...]
+    mag: tuple[NDArray[Any], ...]
+
+    @classmethod
+    def of(cls, data: Prepared, found: _core.fci.Discovery) -> Learned:
+        return cls(data.variables.labels, found["graph"].arrays(), found["member"].arrays())
+
+    def on(self, labels: tuple[Label, ...]) -> tuple[Graph, Graph]:
+        """Both on these labels, which may be more: a column can be constant in some of the rows."""
+        index = {label: v for v, label in enumerate(labels)}
+        vertices = np.array([index[label] for label in self.labels], dtype=np.int64)
+
+        def graph(edges: tuple[NDArray[Any], ...], kind: Kind) -> Graph:
+            a, b, at_a, at_b = edges
+            return from_arrays(labels, vertices[a], vertices[b], at_a, at_b, kind)
+
+        return graph(self.pag, Kind.PAG), graph(self.mag, Kind.MAG)
+
+
 class ResampledGraphs:
     """The plausible graphs of `fci` or `rfci`: those of random halves of the rows.
 
@@ -58,12 +82,13 @@ class ResampledGraphs:
     """
 
     def __init__(
-        self, knowledge: Knowledge | None, settings: Settings, seed: int, threads: int | None, budget: float
+        self, learned: Learned, knowledge: Knowledge | None, settings: Settings, seed: int, job: Job
     ) -> None:
         critical = -NormalDist().inv_cdf(settings.alpha / 2)
         # Adjustment assumes that there is no selection.
         self._settings = replace(settings, alpha=math.erfc(critical / 2), selection=False)
-        self._knowledge, self._seed, self._threads, self._budget = knowledge, seed, threads, budget
+        self._learned, self._knowledge, self._seed = learned, knowledge, seed
+        self._threads, self._budget = job.threads or None, job.budget
         self._found: weakref.WeakKeyDictionary[Prepared, list[PlausibleGraph]] = weakref.WeakKeyDictionary()
 
     def __getstate__(self) -> dict[str, Any]:
@@ -80,28 +105,17 @@ class ResampledGraphs:
     def _learned_from(self, data: Prepared) -> list[PlausibleGraph]:
         from ..stability.subsamples import subsamples_of
 
+        if math.isinf(data.n):
+            return [PlausibleGraph(*self._learned.on(self._learned.labels), 1)]
         subsamples, random = subsamples_of(discover, data, {}), np.random.default_rng(self._seed)
+        labels = tuple(dict.fromkeys(self._learned.labels + data.variables.labels))
         weighted: dict[Graph, PlausibleGraph] = {}
         for _ in range(_RESAMPLES):
             rows, options = subsamples.draw((subsamples.n + 1) // 2, random)
             with Job((), self._threads, budget=self._budget * _BUDGET_SHARE) as job:
                 half = enter(rows, Options(**options), job)
                 found = discover(half, self._knowledge, self._settings, job)
-            labels = half.variables.labels
-            graph = _on_all(data.variables.labels, labels, found["graph"], Kind.PAG)
-            member = _on_all(data.variables.labels, labels, found["member"], Kind.MAG)
+            graph, member = Learned.of(half, found).on(labels)
             earlier = weighted[graph].weight if graph in weighted else 0
             weighted[graph] = PlausibleGraph(graph, member, earlier + 1 / _RESAMPLES)
-        return sorted(weighted.values(), key=lambda plausible: -plausible.weight)
-
-
-def _on_all(
-    everything: tuple[Label, ...], labels: tuple[Label, ...], graph: _core.calculus.NativeGraph, kind: Kind
-) -> Graph:
-    """A column that does not vary in a half has no edges there."""
-    if labels == everything:
-        return from_core(labels, graph, kind)
-    index = {label: v for v, label in enumerate(everything)}
-    vertices = np.array([index[label] for label in labels], dtype=np.int64)
-    a, b, at_a, at_b = graph.arrays()
-    return from_arrays(everything, vertices[a], vertices[b], at_a, at_b, kind)
+        return [PlausibleGraph(*self._learned.on(labels), 0), *weighted.values()]

@@ -119,7 +119,8 @@ class SearchResult(CausalResult):
             )
         super().__init__(graph, ordered, data.prepared, dict.fromkeys(notes), knowledge)
         if math.isfinite(self.n):
-            plausible = [PlausibleGraph(m._marked, m.mag, m.weight) for m in self._pooled if m.weight > 0]
+            plausible = [PlausibleGraph(marked, self.models[0].mag, 0)]
+            plausible += [PlausibleGraph(m._marked, m.mag, m.weight) for m in self._pooled]
             remember_plausible(self.graph, knowledge, ListedGraphs(plausible))
 
     @property

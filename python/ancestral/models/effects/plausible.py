@@ -32,12 +32,19 @@ class Uncertainty(NamedTuple):
 def remember_plausible(
     graph: Graph, knowledge: Knowledge | None, plausible: Callable[[Prepared], Sequence[PlausibleGraph]]
 ) -> None:
-    """Make `effect` on a graph that was just learned go over the plausible ones."""
+    """Make `effect` on a graph that was just learned go over the plausible ones.
+
+    The first of these is the learned graph itself, whatever its weight.
+    """
     set_uncertainty(graph, Uncertainty(knowledge, plausible))
 
 
 def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
-    """The median and the central interval of the mixture of all readings."""
+    """The median and the interval of the mixture of all readings.
+
+    The effect counts as identified if the learned graph identifies it, and most readings agree with that
+    graph on whether there is one.
+    """
     data, x, y, level, _ = query
     knowledge = uncertainty.knowledge
     if knowledge is not None and knowledge.rules_out(x, y):
@@ -52,20 +59,21 @@ def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
     is_exogenous = knowledge is not None and x in knowledge.exogenous
     readings = Readings(graphs, cause, outcome, query, is_exogenous=is_exogenous)
 
-    reason = f"the graphs that determine it have a support of {max(readings.identified, 0):.2f}"
+    verdict = readings.verdict_of_first
+    reason = "the learned graph leaves it open" if verdict is None else "the plausible graphs disagree"
     found = Effect(x, y, False, reason, level=level, readings=readings.all)
     if readings.support(UNKNOWN) >= 0.5:
         return found
     mixture = Mixture(readings)
-    low, median, high = (mixture.quantile(share) for share in ((1 - level) / 2, 0.5, (1 + level) / 2))
-    if finds_none := readings.support(NO_EFFECT) >= (1 - readings.support(UNKNOWN)) / 2:
+    low, high = mixture.interval(level)
+    if finds_none := mixture.at_zero >= 0.5:
         missed = _if_missed(best, cause, outcome, query)
         low, high = min(low, missed[0]), max(high, missed[1])
     found = replace(found, interval=(low, high))
-    if readings.identified <= 0.5:
+    if verdict != (NO_EFFECT if finds_none else EFFECT):
         return found
     if finds_none:
-        reason = f"the graphs in which it is no cause have a support of {readings.support(NO_EFFECT):.2f}"
+        reason = "most of the plausible graphs have no causal path"
         return replace(found, identified=True, reason=reason, estimate=0.0)
     regressions = [reading for reading in readings.all if reading.adjustment_set is not None]
     leading = max(regressions, key=lambda reading: (reading.verdict == EFFECT, reading.support))
@@ -74,7 +82,7 @@ def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
         identified=True,
         reason="over the plausible graphs",
         adjustment_set=leading.adjustment_set,
-        estimate=median,
+        estimate=mixture.quantile(0.5),
         standard_error=mixture.deviation,
         p_value=mixture.p_value,
     )

@@ -15,11 +15,11 @@ from ...graphs.graph import Graph
 from ...labels import Label, label_order
 from ...preparation.prepared import Prepared
 from ...runtime import Job
-from ..sample import Floats
 from .regression import Slope, UnfitRegression, adjusted_slope
 from .result import Reading
 
 EFFECT, IF_UNCONFOUNDED, NO_EFFECT, UNKNOWN = "effect", "effect if unconfounded", "no effect", "unknown"
+_LEAST_SCALE = 1e-150
 
 
 class PlausibleGraph(NamedTuple):
@@ -56,8 +56,8 @@ class Readings:
     ----------
     all
         The best supported first.
-    identified
-        The weight of the classes that identify the effect.
+    verdict_of_first
+        `EFFECT` or `NO_EFFECT` if the first class identifies the effect, and otherwise None.
     """
 
     def __init__(
@@ -78,13 +78,15 @@ class Readings:
         )
         total = sum(plausible.weight for plausible in graphs)
         supports: dict[tuple[str, frozenset[Label] | None], float] = defaultdict(float)
-        self.identified = 0.0
+        self.verdict_of_first = None
+        if found[0][0]:
+            self.verdict_of_first = NO_EFFECT if found[0][1] == [None] else EFFECT
         for plausible, (is_identified, sets) in zip(graphs, found, strict=True):
             weight = plausible.weight / total
+            if weight == 0:
+                continue
             if not sets:
                 supports[UNKNOWN, None] += weight
-            if is_identified:
-                self.identified += weight
             for vertices in sets:
                 if vertices is None:
                     supports[NO_EFFECT, None] += weight / len(sets)
@@ -98,9 +100,7 @@ class Readings:
                 try:
                     self.slopes[covariates] = query.slope(covariates)
                 except UnfitRegression:
-                    lost = supports.pop((verdict, covariates))
-                    supports[UNKNOWN, None] += lost
-                    self.identified -= lost if verdict == EFFECT else 0
+                    supports[UNKNOWN, None] += supports.pop((verdict, covariates))
         readings = (self._reading(*key, support) for key, support in supports.items())
         self.all = tuple(sorted(readings, key=lambda reading: -reading.support))
 
@@ -119,46 +119,68 @@ class Readings:
 
 
 class Mixture:
-    """The readings' estimates as one distribution: Student's around each slope, and a point for no effect."""
+    """The readings' estimates as one distribution: Student's around each slope, and a point for no effect.
+
+    Attributes
+    ----------
+    at_zero
+        The share of that point. Unknown readings are left out.
+    """
 
     def __init__(self, readings: Readings) -> None:
-        known = [reading for reading in readings.all if reading.verdict != UNKNOWN]
-        point = Slope(0.0, 0.0, math.inf, (0.0, 0.0), 1.0)
-        slopes = [point if r.adjustment_set is None else readings.slopes[r.adjustment_set] for r in known]
-        self._centers, self._scales, self._df = np.array([slope[:3] for slope in slopes]).T
-        self._weights = np.array([reading.support for reading in known])
-        self._weights /= self._weights.sum()
+        regressions = [(r.support, r.adjustment_set) for r in readings.all if r.adjustment_set is not None]
+        total = sum(support for support, _ in regressions) + readings.support(NO_EFFECT)
+        self.at_zero = readings.support(NO_EFFECT) / total
+        self._weights = np.array([support / total for support, _ in regressions])
+        slopes = [readings.slopes[given] for _, given in regressions]
+        self._centers = np.array([slope.estimate for slope in slopes])
+        # A perfect fit has no error.
+        self._scales = np.array([slope.standard_error for slope in slopes]).clip(_LEAST_SCALE)
+        self._df = np.array([slope.df for slope in slopes])
 
-    def _share_up_to(self, value: float, sign: float = 1) -> float:
-        """With a `sign` of -1, the share from the value up."""
+    def _slopes_below(self, value: float) -> float:
         from scipy.special import stdtr
 
-        gaps = sign * (value - self._centers)
-        is_point = self._scales == 0
-        shares = np.where(is_point, gaps >= 0, stdtr(self._df, gaps / np.where(is_point, 1, self._scales)))
-        return float(self._weights @ shares)
+        return float(self._weights @ stdtr(self._df, (value - self._centers) / self._scales))
 
-    def quantile(self, share: float) -> float:
-        """The least value with this share at or below it."""
+    def _slopes_quantile(self, share: float) -> float:
+        """The value that has this share of the whole in slopes below it."""
         from scipy.optimize import brentq
         from scipy.special import stdtrit
 
-        for point in self._centers[self._scales == 0].tolist():
-            if 1 - self._share_up_to(point, -1) - 1e-12 <= share <= self._share_up_to(point):
-                return float(point)
-        each: Floats = self._centers + self._scales * stdtrit(self._df, share)
+        each = self._centers + self._scales * stdtrit(self._df, share / self._weights.sum())
         low, high = float(each.min()), float(each.max())
-        if self._share_up_to(low) >= share or self._share_up_to(high) <= share:
-            return low if self._share_up_to(low) >= share else high
-        return float(brentq(lambda v: self._share_up_to(v) - share, low, high, xtol=1e-12 * (high - low)))
+        if self._slopes_below(low) >= share:
+            return low
+        if self._slopes_below(high) <= share:
+            return high
+        return float(brentq(lambda v: self._slopes_below(v) - share, low, high, xtol=1e-12 * (high - low)))
+
+    def quantile(self, share: float) -> float:
+        """The least value with this share at or below it."""
+        negative = self._slopes_below(0)
+        if share < negative:
+            return self._slopes_quantile(share)
+        return 0.0 if share <= negative + self.at_zero else self._slopes_quantile(share - self.at_zero)
+
+    @property
+    def p_value(self) -> float:
+        """The share of no effect, plus twice that of the slopes on the less likely side of 0."""
+        from scipy.special import stdtr
+
+        tails = (self._weights @ stdtr(self._df, side * self._centers / self._scales) for side in (-1, 1))
+        return self.at_zero + 2 * float(min(tails))
+
+    def interval(self, level: float) -> tuple[float, float]:
+        """It holds this share. It leaves out 0 if `p_value` allows, and is otherwise the central one."""
+        if self.p_value < 1 - level:
+            tail = (1 - level - self.at_zero) / 2
+            return self._slopes_quantile(tail), self._slopes_quantile(1 - self.at_zero - tail)
+        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
 
     @property
     def deviation(self) -> float:
         """The root of the variance within the readings and between them."""
         mean = self._weights @ self._centers
-        return math.sqrt(self._weights @ (self._scales**2 + (self._centers - mean) ** 2))
-
-    @property
-    def p_value(self) -> float:
-        """The level at which the central interval reaches 0."""
-        return min(1.0, 2 * self._share_up_to(0), 2 * self._share_up_to(0, -1))
+        spread = self._weights @ (self._scales**2 + (self._centers - mean) ** 2)
+        return math.sqrt(spread + self.at_zero * mean**2)

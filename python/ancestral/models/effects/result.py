@@ -48,7 +48,8 @@ class Effect:
     ----------
     x, y : label
     identified : bool
-        Whether the graph determines the effect; for a learned graph, whether most of the plausible ones do.
+        Whether the graph determines the effect; for a learned graph, most plausible ones must also agree
+        with it on whether there is one.
     reason : str
         How the answer was reached, or why there is none.
     adjustment_set : frozenset or None
