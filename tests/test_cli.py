@@ -232,7 +232,8 @@ def test_difference_of_two_files_or_by_a_column():
     other.to_csv("second.csv")
     pd.concat([other.assign(arm="treated"), DATA[:200].assign(arm="control")]).to_csv("both.csv")
     found = table_of("difference both.csv --by arm").dropna(subset="target")
-    assert {*found.iloc[0][["source", "target"]]} == {"a", "e"} and found["difference"].iloc[0] > 0.3
+    best = found.loc[found["score"].idxmax()]
+    assert {best["source"], best["target"]} == {"a", "e"} and best["difference"] > 0.3
     pd.testing.assert_frame_equal(table_of("difference first.csv second.csv").dropna(subset="target"), found)
 
 

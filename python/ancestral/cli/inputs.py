@@ -171,7 +171,8 @@ def two_sides(data: Any, by: str) -> tuple[tuple[Any, Any], str]:
         raise DataError(f"by= needs a column with two values, and {by!r} has {listing(values) or 'none'}")
     rest = data if _is_anndata(data) else data.drop(columns=by)
     first, second = (rest[column.isin([value]).to_numpy()] for value in values)
-    note = f"Note: The first side has {by!r} = {values[0]!r}, and the second {values[1]!r}."
+    shown = [f"{value:g}" if isinstance(value, float) else repr(value) for value in values]
+    note = f"Note: On the first side {by!r} is {shown[0]}, and on the second {shown[1]}."
     if absent := int(column.isna().sum()):
         note += f" The {absent:,} rows without a value were left out."
     return (first, second), note

@@ -153,23 +153,26 @@ def check_writable(path: FilePath) -> Path:
     return target
 
 
+def _compressing(raw: IO[bytes], path: FilePath) -> Any:
+    """A file that passes what it is given on to `raw`, compressed as the ending of `path` asks."""
+    if (opener := _opener(path)) is gzip.open:
+        # Its header has the name of the content, which is not that of `raw`, and by default the time.
+        return gzip.GzipFile(os.path.basename(path), "wb", fileobj=raw, mtime=0)
+    return raw if opener is open else opener(raw, "wb")
+
+
 @contextmanager
 def writing(path: FilePath) -> Iterator[IO[bytes]]:
     """A binary file that takes the place of `path` once it is complete. Pipes are written directly."""
-    target, opener = check_writable(path), _opener(path)
+    target = check_writable(path)
     if _is_stream(target):
-        with opener(target, "ab") as file:
+        with _opener(path)(target, "ab") as file:
             yield file
         return
     draft = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
-        with open(draft, "xb") as raw:
-            if opener is gzip.open:  # its header has the name of the content, and by default the time
-                file = gzip.GzipFile(os.path.basename(path), "wb", fileobj=raw, mtime=0)
-            else:
-                file = raw if opener is open else opener(raw, "wb")
-            with file:
-                yield file
+        with open(draft, "xb") as raw, _compressing(raw, path) as file:
+            yield file
         if target.exists():
             shutil.copymode(target, draft)
         draft.replace(target)

@@ -87,7 +87,8 @@ class Cells(NamedTuple):
 
     def starts(self) -> NDArray[np.int64]:
         """The place in `values` of each row's first cell."""
-        return self.lengths.cumsum() - self.lengths
+        starts: NDArray[np.int64] = self.lengths.cumsum() - self.lengths
+        return starts
 
     def without(self, rows: Sequence[int]) -> Cells:
         """The cells of the other rows."""

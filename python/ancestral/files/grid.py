@@ -145,7 +145,8 @@ class Grid:
         inside = self._word_columns == column
         return _as_text(self._values[:, column], self._word_rows[inside], self._words[inside])
 
-    def _naming_column(self) -> int | None:
+    @cached_property
+    def _naming(self) -> int | None:
         """The column that names the rows."""
         wanted, names = self._layout.row_names, self._names
         if isinstance(wanted, str):
@@ -175,9 +176,9 @@ class Grid:
         self._notes += note_on_row_names(name, transpose)
         return 0
 
-    def _data_columns(self, naming: int | None) -> list[int]:
+    def _data_columns(self) -> list[int]:
         """All columns but the row names, empty margins, further indexes on the left and those to drop."""
-        columns: list[int] = []
+        columns, naming = list[int](), self._naming
         for j in range(self._values.shape[1]):
             if j == naming:
                 continue
@@ -194,7 +195,10 @@ class Grid:
         return [columns[at] for at in self._layout.kept(self._labels(columns))]
 
     def _labels(self, columns: list[int]) -> Sequence[Label]:
-        return [self._names[j] for j in columns] if self._names else range(len(columns))
+        """Without a header, the columns after any row names are numbered from 0."""
+        if self._names:
+            return [self._names[j] for j in columns]
+        return columns if self._naming is None else [j - 1 for j in columns]
 
     def _annotation_columns(self, columns: list[int]) -> list[int]:
         """Where the rows are variables: the columns that are mostly text, or are known not to be samples."""
@@ -213,8 +217,8 @@ class Grid:
 
     def reading(self) -> Reading:
         """The table as a frame with a column for each variable."""
-        naming, layout = self._naming_column(), self._layout
-        columns = self._data_columns(naming)
+        naming, layout = self._naming, self._layout
+        columns = self._data_columns()
         row_names = None
         if naming is not None:
             row_names = self._first if naming == 0 else [cell or "" for cell in self._text(naming)]
@@ -248,7 +252,7 @@ class Grid:
         for position, cells in enumerate(self._start.descriptions):
             name = "description" if position == 0 else f"description_{position + 1}"
             variables[name] = [(cells[j] if j < len(cells) else "") or None for j in columns]
-        return self._frame(rows, columns, index, self._labels_kept(columns)), variables
+        return self._frame(rows, columns, index, self._labels(columns)), variables
 
     def _by_rows(
         self, rows: Sequence[int], columns: list[int], row_names: list[str] | None
@@ -277,12 +281,6 @@ class Grid:
                     f"the variable on line {self._cells.lines[rows[labels.index('')]]} has no name"
                 )
         return self._frame(rows, samples, self._labels(samples), labels), variables
-
-    def _labels_kept(self, columns: list[int]) -> Sequence[Label]:
-        """Without a header, a variable keeps its number when others are dropped."""
-        if self._names or not self._layout.drop:
-            return self._labels(columns)
-        return self._layout.kept(range(len(columns) + len({*self._layout.drop})))[: len(columns)]
 
     def _count_summaries(self, last: list[str], values: NDArray[np.float64]) -> int:
         if count := count_summaries(last, values):

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ WAYS = ("number", "mean")
 
 def _repeats(names: Sequence[Label], way: str | None) -> tuple[list[Label], str]:
     """The names that occur more than once, and a note on what is done about them."""
-    repeats = [name for name, count in Counter(names).items() if count > 1]
+    repeats = [name for name, times in Counter(names).items() if times > 1]
     if repeats and way is None:
         raise DataError(
             f"more than one variable is named {listing(repeats)}; keep them apart with repeated='number', or "
@@ -27,15 +28,17 @@ def _repeats(names: Sequence[Label], way: str | None) -> tuple[list[Label], str]
 
 
 def _numbered(names: Sequence[Label]) -> list[Label]:
-    taken, times, distinct = set(names), Counter[Label](), list[Label]()
+    """The first of each name keeps it. The others get the next number that makes a new name."""
+    taken, last_number = set(names), dict[Label, int]()
+    distinct: list[Label] = []
     for name in names:
-        label = name
-        while times[name] and label in taken:
-            label = f"{name}.{times[name]}"
-            times[name] += label in taken
-        times[name] += 1
-        taken.add(label)
-        distinct.append(label)
+        if name in last_number:
+            last_number[name] = next(k for k in count(last_number[name] + 1) if f"{name}.{k}" not in taken)
+            distinct.append(f"{name}.{last_number[name]}")
+            taken.add(distinct[-1])
+        else:
+            last_number[name] = 0
+            distinct.append(name)
     return distinct
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,8 @@ def read_sparse(path: FilePath, layout: Layout) -> Reading:
     )
     if genes is None:
         return _unnamed_reading(matrix, layout)
+    if layout.transpose is False:
+        raise DataError("the rows of a 10x matrix are genes, and are read as variables; leave out transpose=")
     if len(genes) != matrix.shape[0] or (barcodes is not None and len(barcodes) != matrix.shape[1]):
         raise DataError(
             f"the matrix is {matrix.shape[0]:,} by {matrix.shape[1]:,}, which the lists of {len(genes):,} "
@@ -94,14 +96,15 @@ def _sparse_frame(matrix: Any, layout: Layout, index: list[str] | None, labels: 
     matrix = sparse.csc_matrix(matrix)
     if layout.missing_numbers:
         matrix.data = np.where(np.isin(matrix.data, layout.missing_numbers), np.nan, matrix.data)
-    frame: pd.DataFrame = pd.DataFrame.sparse.from_spmatrix(matrix, index=index, columns=labels)
+    accessor: Any = pd.DataFrame.sparse
+    frame = accessor.from_spmatrix(matrix, index=index, columns=labels)
     if frame.shape[1] and frame.dtypes.iloc[0].fill_value != 0:
         # pandas 3 takes the entries that a matrix of floats leaves out for missing values.
         dtype = pd.SparseDtype(matrix.dtype, 0)
         columns = (column.array for _, column in frame.items())
         zeroed = (pd.arrays.SparseArray(a.sp_values, sparse_index=a.sp_index, dtype=dtype) for a in columns)
         frame = pd.DataFrame(dict(enumerate(zeroed)), index=frame.index, copy=False).set_axis(labels, axis=1)
-    return frame
+    return cast("pd.DataFrame", frame)
 
 
 def read_h5ad(path: FilePath, layout: Layout) -> Any:

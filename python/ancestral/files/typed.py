@@ -98,12 +98,11 @@ def _label_levels(reading: Reading, labels: dict[str, dict[Any, str]], measures:
     nominal = []
     for name, levels in labels.items():
         codes = sorted(reading.frame[name].dropna().unique())
-        names = [levels.get(code) for code in codes]
-        if None in names or len(set(names)) < len(names):
+        if len({levels[code] for code in codes if code in levels}) < len(codes):
             continue
         is_shared = uses[tuple(sorted(levels.items(), key=str))] > 1
         ordered = measures.get(name) in ("ordinal", "scale") or len(codes) <= 2 or is_shared
-        reading.frame[name] = pd.Categorical(reading.frame[name], codes, ordered).rename_categories(names)
+        reading.frame[name] = pd.Categorical(reading.frame[name], codes, ordered).rename_categories(levels)
         if not ordered:
             nominal.append(name)
     if nominal:

@@ -116,8 +116,12 @@ def _implied_edge(ends: tuple[str, str], kind: str | None) -> str:
 def delimited_text(rows: Iterable[Sequence[Value]], separator: str, *, quote_all: bool = False) -> str:
     """Rows as CSV or TSV. Their text must be `guarded` already."""
     text = io.StringIO()
-    quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
-    csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting).writerows(rows)
+    csv.writer(
+        text,
+        delimiter=separator,
+        lineterminator="\n",
+        quoting=csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL,
+    ).writerows(rows)
     return text.getvalue()
 
 
@@ -140,7 +144,7 @@ def render(parts: Parts, separator: str = ",") -> str:
     if parts.preparation and sources:
         further["preparation"] = [parts.preparation, *[None] * (len(sources) - 1)]
     label = {node: guarded(node) for node in parts.nodes}
-    columns = [map(label.get, sources), symbols, map(label.get, targets)]
+    columns: list[Iterable[Value]] = [map(label.get, sources), symbols, map(label.get, targets)]
     columns += [map(guarded, values) for values in further.values()]
     rows = [[*EDGE_COLUMNS, *map(guarded, further)], *zip(*columns, strict=True)]
     return delimited_text(rows, separator, quote_all=any(node != node.strip() for node in parts.nodes))
