@@ -7,5 +7,13 @@ from ..runtime import Job
 from .moments import Correlations
 
 def recover(
-    correlations: Correlations, skewness: Sequence[float], factors: int, fdr: float | None, job: Job
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]: ...
+    correlations: Correlations,
+    job: Job,
+    *,
+    skewness: Sequence[float] = ...,
+    factors: int = 0,
+    regulators: Sequence[int] | None = None,
+    fdr: float | None = None,
+    seed: int = 0,
+    tuning: dict[str, float] = ...,
+) -> tuple[NDArray[np.int64], NDArray[np.float64], NDArray[np.float64], int | None]: ...

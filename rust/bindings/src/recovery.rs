@@ -1,32 +1,46 @@
 //! `recover`.
 
-use ancestral_core::recovery;
-use numpy::{IntoPyArray, PyArray2};
+use std::collections::HashMap;
+
+use ancestral_core::Vertex;
+use ancestral_core::recovery::{self, Request, Tuning};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use crate::levelwise::edge_rows;
 use crate::moments::NativeCorrelations;
 use crate::runtime::Job;
 
-/// The edges, and for each its partial correlation and log odds.
-type EdgesAndEvidence<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray2<f64>>);
+/// The candidate pairs, most probable first; their log odds; the partial correlations of those that are
+/// chosen, which come first; and the number of rounds, if the budget ended them.
+type Recovered<'py> =
+    (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<f64>>, Option<u32>);
 
+/// `tuning` replaces some of the tuned numbers, for the ablation.
 #[pyfunction]
+#[pyo3(signature = (correlations, job, *, skewness=Vec::new(), factors=0, regulators=None, fdr=None, seed=0, tuning=HashMap::new()))]
+#[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
 pub fn recover<'py>(
     correlations: &NativeCorrelations,
+    job: Job<'py>,
     skewness: Vec<f64>,
     factors: usize,
+    regulators: Option<Vec<Vertex>>,
     fdr: Option<f64>,
-    job: Job<'py>,
-) -> PyResult<EdgesAndEvidence<'py>> {
+    seed: u64,
+    tuning: HashMap<String, f64>,
+) -> PyResult<Recovered<'py>> {
     let py = job.labels.py();
-    let found =
-        job.run(|control| recovery::recover(&correlations.correlations, &skewness, factors, fdr, control))?;
-    let evidence: Vec<[f64; 2]> =
-        found.iter().map(|edge| [edge.partial_correlation, edge.log_odds]).collect();
+    let mut request = Request { skewness, factors, regulators, fdr, seed, tuning: Tuning::default() };
+    let (posterior, partials) = job.run(|control| {
+        tuning.iter().try_for_each(|(name, &value)| request.tuning.set(name, value))?;
+        recovery::recover(&correlations.correlations, &request, control)
+    })?;
     Ok((
-        edge_rows(found.iter().map(|edge| (edge.a, edge.b))).into_pyarray(py),
-        ndarray::Array2::from(evidence).into_pyarray(py),
+        edge_rows(posterior.pairs.iter().map(|pair| (pair.a, pair.b))).into_pyarray(py),
+        PyArray1::from_iter(py, posterior.pairs.iter().map(|pair| pair.log_odds)),
+        partials.into_pyarray(py),
+        posterior.unsettled_after,
     ))
 }
 

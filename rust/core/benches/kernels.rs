@@ -4,7 +4,7 @@ use ancestral_core::Control;
 use ancestral_core::independence::Gaussian;
 use ancestral_core::levelwise::{Procedure, learn};
 use ancestral_core::moments::{Column, Correlations};
-use ancestral_core::recovery::recover;
+use ancestral_core::recovery::{Request, recover};
 use criterion::{Criterion, criterion_group, criterion_main};
 use ndarray::Array2;
 use rand::{RngExt, SeedableRng};
@@ -36,7 +36,7 @@ fn kernels(criterion: &mut Criterion) {
         let run = || learn(&Gaussian::new(data, 0.01), Procedure::Pc, Some(order), &control);
         criterion.bench_function(name, |bencher| bencher.iter(run));
     }
-    criterion.bench_function("repair", |bencher| bencher.iter(|| recover(&sparse, &[], 0, None, &control)));
+    criterion.bench_function("recover", |bencher| bencher.iter(|| recover(&sparse, &Request::default(), &control)));
 }
 
 criterion_group!(benches, kernels);

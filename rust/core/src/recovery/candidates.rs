@@ -1,131 +1,96 @@
-//! The few pairs worth testing: each variable's strongest correlations, before and after regression.
+//! The pairs that the sampler visits. All others count as no edge.
 
-use std::cmp::Reverse;
+use std::borrow::Cow;
+use std::sync::OnceLock;
 
-use itertools::Itertools;
-use nalgebra::DVector;
-use rayon::prelude::*;
+use crate::Vertex;
+use crate::moments::Correlations;
 
-use super::belief::{Pair, neighbors};
-use super::conditioning::NEAR_COPY;
-use super::evidence::Tester;
-use crate::independence::{Gaussian, critical_correlation, symmetric};
-use crate::levelwise::{Procedure, prune};
-use crate::moments::{Screen, Sum};
-use crate::numeric::DETERMINED;
-use crate::{Control, Result, Vertex};
+/// One of a vertex's candidate neighbors.
+#[derive(Clone, Copy)]
+pub(super) struct Slot {
+    pub vertex: u32,
+    pub pair: u32,
+}
 
-/// How many pairs each variable may propose at first, and at each later screen.
-const MARGINAL: usize = 16;
-const RESIDUAL: usize = 8;
-/// A hub has this many times the usual number of edges.
-const HUB: usize = 4;
-const MOST_HUBS: usize = 64;
-/// A pair must be as strong as the best this many of a variable's would be by chance.
-const BY_CHANCE: f64 = 12.0;
-/// Late screens look only for what new edges have brought out; the weak pairs have been seen.
-const LATE_BY_CHANCE: f64 = 4.0;
+#[derive(Clone, Copy)]
+pub(super) struct Pair {
+    pub ends: [u32; 2],
+    pub correlation: f64,
+    /// The test of the correlation.
+    pub z: f64,
+}
 
-/// The first candidates. uPC runs to order 1 with the significant ones as G_0, and its edges start as certain.
-pub(super) fn first(tester: &Tester, control: &Control) -> Result<Vec<Pair>> {
-    let (correlations, p) = (tester.correlations, tester.correlations.vertex_count());
-    let mut pairs = strongest(tester, None, MARGINAL, BY_CHANCE, &[], "order 0", control)?;
-    let alpha = (0.5 / p as f64).min(0.01);
-    let critical = critical_correlation(alpha, tester.rows, 0);
-    let graph = symmetric(&later_ends(p, pairs.iter().filter(|pair| pair.marginal.abs() > critical)));
-    let kept = prune(&Gaussian::new(correlations, alpha), graph, Procedure::Upc, Some(1), control)?.adjacency;
-    for pair in &mut pairs {
-        pair.probability = f64::from(kept[pair.a as Vertex].binary_search(&pair.b).is_ok());
+impl Pair {
+    #[inline]
+    pub(super) fn vertices(&self) -> [Vertex; 2] {
+        [self.ends[0] as Vertex, self.ends[1] as Vertex]
     }
-    Ok(pairs)
 }
 
-/// New pairs at hubs, whose many weak edges neither screen would propose: for each of the largest, the
-/// strongest correlations that it lacks, up to twice its edges.
-pub(super) fn at_hubs(tester: &Tester, known: &[Pair], control: &Control) -> Result<Vec<Pair>> {
-    let (correlations, p) = (tester.correlations, tester.correlations.vertex_count());
-    let mut degrees = vec![0; p];
-    known.iter().filter(|pair| pair.probability > 0.5).flat_map(Pair::ends).for_each(|v| degrees[v] += 1);
-    let usual = degrees.iter().sum::<usize>() / p + 1;
-    let mut hubs: Vec<Vertex> = (0..p).filter(|&v| degrees[v] >= HUB * usual).collect();
-    hubs.sort_by_key(|&v| Reverse(degrees[v]));
-    hubs.truncate(MOST_HUBS);
-    let (known, floor) = (later_ends(p, known.iter()), critical_correlation(0.05, tester.rows, 0));
-    let propose = |&hub: &Vertex| {
-        let pair = |v: Vertex| {
-            let (a, b, marginal) = (hub.min(v), hub.max(v) as u32, correlations.get(hub, v));
-            (v != hub && marginal.abs() > floor && known[a].binary_search(&b).is_err())
-                .then(|| Pair::new(a as u32, b, marginal, marginal))
+/// A pair as one end sees it: that end, and which of its slots holds the other.
+#[derive(Clone, Copy)]
+pub(super) struct End {
+    pub vertex: Vertex,
+    pub slot: usize,
+}
+
+pub(super) struct Candidates<'a> {
+    correlations: &'a Correlations,
+    pub pairs: Vec<Pair>,
+    /// For each pair, its place among the slots of each end.
+    places: Vec<[u32; 2]>,
+    /// The slots of vertex `v` are `slots[starts[v]..starts[v + 1]]`, in the order of the pairs.
+    starts: Vec<usize>,
+    slots: Vec<Slot>,
+    /// For each slot, its correlations with the other slots of the same vertex, once they were needed.
+    among_slots: Vec<OnceLock<Box<[f64]>>>,
+}
+
+impl<'a> Candidates<'a> {
+    pub(super) fn new(correlations: &'a Correlations, pairs: Vec<Pair>) -> Self {
+        let mut starts = vec![0; correlations.vertex_count() + 1];
+        let mut next_place = |v: u32| {
+            starts[v as Vertex + 1] += 1;
+            starts[v as Vertex + 1] as u32 - 1
         };
-        let mut pairs: Vec<Pair> = (0..p).filter_map(pair).collect();
-        pairs.sort_by_key(|pair| Reverse((pair.marginal.abs() as f32).to_bits()));
-        pairs.truncate(2 * degrees[hub]);
-        control.check().map(|()| pairs)
-    };
-    let mut pairs = hubs.par_iter().map(propose).collect::<Result<Vec<_>>>()?.concat();
-    pairs.sort_by_key(Pair::ends);
-    pairs.dedup_by_key(|pair| pair.ends());
-    Ok(pairs)
-}
+        let places: Vec<[u32; 2]> = pairs.iter().map(|pair| pair.ends.map(&mut next_place)).collect();
+        for v in 1..starts.len() {
+            starts[v] += starts[v - 1];
+        }
+        let mut slots = vec![Slot { vertex: 0, pair: 0 }; 2 * pairs.len()];
+        for ((&Pair { ends: [a, b], .. }, [at_a, at_b]), pair) in pairs.iter().zip(&places).zip(0..) {
+            slots[starts[a as Vertex] + *at_a as usize] = Slot { vertex: b, pair };
+            slots[starts[b as Vertex] + *at_b as usize] = Slot { vertex: a, pair };
+        }
+        let cached = if correlations.is_matrix { 0 } else { slots.len() };
+        Self { correlations, pairs, places, starts, slots, among_slots: vec![OnceLock::new(); cached] }
+    }
 
-/// New pairs. Two variables' residuals, given their neighbors, are correlated only if an edge is missing.
-pub(super) fn residual(tester: &Tester, known: &[Pair], late: bool, control: &Control) -> Result<Vec<Pair>> {
-    let correlations = tester.correlations;
-    let neighbors =
-        neighbors(correlations.vertex_count(), known.iter().filter(|pair| pair.probability > 0.5));
-    let regression = |v: Vertex| {
-        control.check()?;
-        // A near copy would leave nothing of the variable, so its neighbors stand in for it.
-        let is_copy = |&w: &Vertex| 1.0 - correlations.get(v, w).powi(2) < NEAR_COPY;
-        let around = |w: Vertex| neighbors[w].iter().take(tester.most_given()).map(|tie| tie.to as Vertex);
-        let (copies, mut given): (Vec<Vertex>, Vec<Vertex>) = around(v).partition(is_copy);
-        given.extend(copies.into_iter().flat_map(around).filter(|w| !is_copy(w)));
-        let given: Vec<Vertex> = given.into_iter().unique().take(tester.most_given()).collect();
-        let mut block = correlations.block(&given);
-        block.set_diagonal(&block.diagonal().add_scalar(DETERMINED.sqrt()));
-        let covariances = DVector::from_iterator(given.len(), given.iter().map(|&w| -correlations.get(v, w)));
-        let weights = block.cholesky().map(|factor| factor.solve(&covariances));
-        Ok(given.into_iter().zip(weights.iter().flatten().copied()).chain([(v, 1.0)]).collect())
-    };
-    let sums: Vec<_> = (0..neighbors.len()).into_par_iter().map(regression).collect::<Result<_>>()?;
-    strongest(
-        tester,
-        Some(&sums),
-        RESIDUAL,
-        if late { LATE_BY_CHANCE } else { BY_CHANCE },
-        known,
-        "residuals",
-        control,
-    )
-}
+    pub(super) fn contains(&self, a: Vertex, b: Vertex) -> bool {
+        let (from, to) = if self.slots(a).len() <= self.slots(b).len() { (a, b) } else { (b, a) };
+        self.slots(from).iter().any(|slot| slot.vertex as Vertex == to)
+    }
 
-fn strongest(
-    tester: &Tester,
-    sums: Option<&[Sum]>,
-    count: usize,
-    by_chance: f64,
-    known: &[Pair],
-    stage: &str,
-    control: &Control,
-) -> Result<Vec<Pair>> {
-    let p = tester.correlations.vertex_count();
-    let known = later_ends(p, known.iter());
-    let new = |a: Vertex, b: Vertex| known[a].binary_search(&(b as u32)).is_err();
-    let floor = critical_correlation((by_chance / p as f64).min(0.2), tester.rows, 0);
-    let pair = |(a, b, strength): (u32, u32, f64)| {
-        Pair::new(a, b, tester.correlations.get(a as Vertex, b as Vertex), strength)
-    };
-    Ok(tester
-        .correlations
-        .strongest_pairs(Screen { count, floor, among: None, sums }, new, stage, control)?
-        .into_par_iter()
-        .map(pair)
-        .collect())
-}
+    #[inline]
+    pub(super) fn slots(&self, v: Vertex) -> &[Slot] {
+        &self.slots[self.starts[v]..self.starts[v + 1]]
+    }
 
-fn later_ends<'a>(vertices: usize, pairs: impl Iterator<Item = &'a Pair>) -> Vec<Vec<u32>> {
-    let mut later = vec![Vec::new(); vertices];
-    pairs.for_each(|pair| later[pair.a as Vertex].push(pair.b));
-    later.iter_mut().for_each(|ends| ends.sort_unstable());
-    later
+    #[inline]
+    pub(super) fn ends(&self, pair: usize) -> [End; 2] {
+        let ([a, b], [at_a, at_b]) = (self.pairs[pair].vertices(), self.places[pair]);
+        [End { vertex: a, slot: at_a as usize }, End { vertex: b, slot: at_b as usize }]
+    }
+
+    /// The correlations of the variable in one slot with those in all slots of the same vertex.
+    pub(super) fn among_slots(&self, End { vertex, slot }: End) -> Cow<'_, [f64]> {
+        let slots = self.slots(vertex);
+        let own = slots[slot].vertex as Vertex;
+        let row = slots.iter().map(|other| self.correlations.get(own, other.vertex as Vertex));
+        match self.among_slots.get(self.starts[vertex] + slot) {
+            Some(cached) => Cow::Borrowed(cached.get_or_init(|| row.collect())),
+            None => Cow::Owned(row.collect()),
+        }
+    }
 }

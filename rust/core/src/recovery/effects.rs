@@ -1,70 +1,101 @@
-//! How large real edges' z-statistics are, and of which sign, estimated from the data.
+//! The distribution of an edge's z: a mixture of normals, whose weights are estimated.
+//!
+//! The Bayes factor depends on z alone, so it is tabulated.
 
-/// Statistics are tabulated in steps of this, up to `LARGEST`.
-const STEP: f64 = 0.1;
-const LARGEST: f64 = 12.0;
-const BINS: usize = (LARGEST / STEP) as usize + 1;
+use super::tuning::Tuning;
+use crate::numeric::inline_dot;
+
+/// The table has z from −LIMIT to LIMIT in this many steps. Beyond it an edge is certain anyway.
+const LIMIT: f64 = 16.0;
+const STEPS: usize = 128;
+/// The means rise evenly in their logarithms, from the weakest z to three quarters of the limit.
 const SIZES: usize = 7;
-const WEAKEST: f64 = 2.5;
 
-/// An edge's z is normal around one of a few sizes. Weaker edges could not be told from none, so the
-/// prior does not count them.
+/// A number for each component: the positive means, and then the negative ones.
+type Components = [f64; 2 * SIZES];
+
+/// Where `z` lies in the table, in steps.
+#[inline]
+fn place(z: f64) -> f64 {
+    ((z / LIMIT + 1.0) * (STEPS / 2) as f64).clamp(0.0, (STEPS as f64).next_down())
+}
+
+/// The expected number of edges at each z of the table.
+#[derive(Clone)]
+pub(super) struct Histogram(pub [f64; STEPS + 1]);
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self([0.0; STEPS + 1])
+    }
+}
+
+impl Histogram {
+    #[inline]
+    pub(super) fn add(&mut self, z: f64, edges: f64) {
+        self.0[(place(z) + 0.5) as usize] += edges;
+    }
+}
+
+#[derive(Clone)]
 pub(super) struct Effects {
-    /// For each size, the ratio of its density at each tabulated z to the standard normal's.
-    ratios: Vec<[f64; SIZES]>,
-    shares: [f64; SIZES],
-    /// For negative and positive edges, the log of their share over one half.
-    log_signs: [f64; 2],
-    log_ratios: Vec<f64>,
+    /// Each component's density at each z of the table, times √2π.
+    densities: Vec<Components>,
+    weights: Components,
+    /// The logarithm of the mixture's.
+    log_densities: Vec<f64>,
 }
 
 impl Effects {
-    pub(super) fn new() -> Self {
-        let ratio = |bin: usize, size: usize| {
-            let (z, mean) = (bin as f64 * STEP, WEAKEST * 1.3f64.powi(size as i32));
-            let variance = 1.0 + (0.12 * mean).powi(2);
-            let density = |centre: f64| (z * z / 2.0 - (z - centre).powi(2) / (2.0 * variance)).exp();
-            (density(mean) + density(-mean)) / (2.0 * variance.sqrt())
+    pub(super) fn new(tuning: &Tuning) -> Self {
+        let log_ratio = (0.75 * LIMIT / tuning.weakest_z).ln() / (SIZES - 1) as f64;
+        let sizes: [f64; SIZES] =
+            std::array::from_fn(|size| tuning.weakest_z * (log_ratio * size as f64).exp());
+        let density = |z: f64, component: usize| {
+            let mean = if component < SIZES { sizes[component] } else { -sizes[component - SIZES] };
+            // A component's mean is spread by about the step to the next.
+            let variance = 1.0 + (mean * log_ratio).powi(2);
+            (-0.5 * (z - mean).powi(2) / variance).exp() / variance.sqrt()
         };
-        let ratios = (0..BINS).map(|bin| std::array::from_fn(|size| ratio(bin, size))).collect();
-        let mut effects =
-            Self { ratios, shares: [1.0 / SIZES as f64; SIZES], log_signs: [0.0; 2], log_ratios: Vec::new() };
-        effects.tabulate();
+        let z = |step: usize| LIMIT * (2.0 * step as f64 / STEPS as f64 - 1.0);
+        let densities = (0..=STEPS).map(|step| std::array::from_fn(|c| density(z(step), c))).collect();
+        let mut effects = Self { densities, weights: Components::default(), log_densities: Vec::new() };
+        effects.set_weights([1.0; 2 * SIZES]);
         effects
     }
 
-    /// The log of the Bayes factor for an edge.
-    pub(super) fn log_ratio(&self, z: f64) -> f64 {
-        let position = z.abs().min(LARGEST - STEP / 2.0) / STEP;
-        let (below, above) = (self.log_ratios[position as usize], self.log_ratios[position as usize + 1]);
-        let beyond = (z * z - LARGEST * LARGEST).max(0.0) / 2.0;
-        below + position.fract() * (above - below) + beyond + self.log_signs[usize::from(z > 0.0)]
+    fn set_weights(&mut self, counts: Components) {
+        let total: f64 = counts.iter().sum();
+        self.weights = counts.map(|count| count / total);
+        self.log_densities = self.densities.iter().map(|row| inline_dot(row, &self.weights).ln()).collect();
     }
 
-    /// A few steps of EM, from each pair's z and probability.
-    pub(super) fn update(&mut self, pairs: impl Iterator<Item = (f64, f64)>) {
-        let (mut masses, mut signs) = ([0.0; BINS], [5.0; 2]);
-        for (z, probability) in pairs {
-            masses[(z.abs().min(LARGEST) / STEP).round() as usize] += probability;
-            signs[usize::from(z > 0.0)] += probability;
-        }
-        for _ in 0..3 {
-            let mut counts = [0.5; SIZES];
-            for (mass, ratios) in masses.iter().zip(&self.ratios) {
-                let scale = mass / self.mixed(ratios);
-                (0..SIZES).for_each(|size| counts[size] += scale * self.shares[size] * ratios[size]);
+    /// The log Bayes factor for an edge.
+    #[inline]
+    pub(super) fn log_factor(&self, z: f64) -> f64 {
+        let place = place(z);
+        let step = place as usize;
+        let (below, above) = (self.log_densities[step], self.log_densities[step + 1]);
+        0.5 * z * z + below + (above - below) * (place - step as f64)
+    }
+
+    /// One step of EM from the `edges` whose z is counted. The others are imputed from the mixture.
+    /// Returns how many edges there are for each one that is counted.
+    pub(super) fn estimate(&mut self, edges: &Histogram, tuning: &Tuning) -> f64 {
+        let half = (place(tuning.counted_z) + 0.5) as usize - STEPS / 2;
+        let unseen = STEPS / 2 + 1 - half..STEPS / 2 + half;
+        let mixture: Vec<f64> = self.densities.iter().map(|row| inline_dot(row, &self.weights)).collect();
+        let all: f64 = mixture.iter().sum();
+        let seen = all - unseen.clone().map(|step| mixture[step]).sum::<f64>();
+        let imputed = edges.0.iter().sum::<f64>() / seen;
+        let mut counts = [tuning.even_edges / (2 * SIZES) as f64; 2 * SIZES];
+        for (step, densities) in self.densities.iter().enumerate() {
+            let scale = if unseen.contains(&step) { imputed } else { edges.0[step] / mixture[step] };
+            for ((count, density), weight) in counts.iter_mut().zip(densities).zip(self.weights) {
+                *count += scale * weight * density;
             }
-            self.shares = counts.map(|count| count / counts.iter().sum::<f64>());
         }
-        self.log_signs = signs.map(|count| (2.0 * count / (signs[0] + signs[1])).max(0.04).ln());
-        self.tabulate();
-    }
-
-    fn mixed(&self, ratios: &[f64; SIZES]) -> f64 {
-        self.shares.iter().zip(ratios).map(|(share, ratio)| share * ratio).sum()
-    }
-
-    fn tabulate(&mut self) {
-        self.log_ratios = self.ratios.iter().map(|ratios| self.mixed(ratios).ln()).collect();
+        self.set_weights(counts);
+        all / seen
     }
 }

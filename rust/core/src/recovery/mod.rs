@@ -1,109 +1,87 @@
-//! `recover`: low-order uPC, then a repair stage that adds and drops edges.
+//! `recover`: a Gibbs sampler over concentration graphs, whose prior is estimated as it runs.
 //!
-//! Each candidate pair gets a log odds: the evidence of its test given the rest of the graph, plus a
-//! prior term. That is an extended BIC whose penalty is estimated from the data. Sweeps update the pairs,
-//! strongest first, and between sweeps the residuals are screened for pairs that are not candidates yet.
+//! Given the rest of the graph, a pair is an edge with
+//!
+//! ```text
+//! log odds = α(closeness) + β(degree of a) + β(degree of b) + log f(z) / φ(z)
+//! ```
+//!
+//! where z tests the pair given its ends' other neighbors, φ is the normal density and f is that of an
+//! edge's z. Only candidate pairs are visited, so a sweep is linear in the number of variables.
+//! docs/recovery-model.md states the whole model.
+//!
+//! | Module | Holds |
+//! |---|---|
+//! | `evidence`, `regression` | z |
+//! | `prior`, `effects`, `counts`, `network` | α, β and f, and their estimation |
+//! | `chain`, `state` | the moves |
+//! | `screens`, `candidates` | the pairs that are visited |
+//! | `sampler`, `choice` | the course of a run, and the cut |
+//! | `tuning` | every number that is a choice |
 
-mod belief;
 mod candidates;
-mod conditioning;
+mod chain;
+mod choice;
+mod counts;
 mod effects;
 mod evidence;
-mod forest;
 mod network;
 mod prior;
-mod routes;
+mod problem;
+mod regression;
+mod sampler;
+mod screens;
+mod state;
+mod tuning;
 
-use rayon::prelude::*;
-
-use self::belief::{Belief, Pair, neighbors};
-use self::evidence::Tester;
+use self::problem::Problem;
+use self::sampler::Sampler;
+pub use self::tuning::Tuning;
 use crate::moments::Correlations;
 use crate::{Control, Result, Vertex};
 
-/// The residuals are screened at least and at most this often, with this many sweeps after each time.
-const FEWEST_SCREENS: usize = 2;
-const MOST_SCREENS: usize = 6;
-const SWEEPS: usize = 3;
-/// Screening ends once it adds less than this share to the edges.
-const SETTLED: f64 = 0.04;
-/// By default no less probable edge is kept, however little else is found.
-const LEAST_PROBABLE: f64 = 1.0 / 3.0;
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// Each variable's skewness, or nothing.
+    pub skewness: Vec<f64>,
+    /// How many principal components were removed from the data.
+    pub factors: usize,
+    /// If given, in increasing order: each edge has one of these as an end.
+    pub regulators: Option<Vec<Vertex>>,
+    /// The false discovery rate to choose edges for. Without it they are chosen for the best expected F1.
+    pub fdr: Option<f64>,
+    pub seed: u64,
+    pub tuning: Tuning,
+}
 
-/// For `fdr`, each chance of being false is raised to this power, as a margin for the estimated prior.
-const DOUBT: f64 = 0.8;
-
-/// An edge with its evidence.
+/// A pair, with `a < b`, and the log odds that it is an edge.
 #[derive(Clone, Copy, Debug)]
-pub struct Found {
+pub struct Scored {
     pub a: u32,
     pub b: u32,
-    pub partial_correlation: f64,
     pub log_odds: f64,
 }
 
-/// The concentration graph. `factors` is how many principal components were removed from the data, and
-/// `skewness` is each variable's or empty. Edges are chosen for a false discovery rate of `fdr`, or else
-/// for the best expected F1.
-pub fn recover(
-    correlations: &Correlations,
-    skewness: &[f64],
-    factors: usize,
-    fdr: Option<f64>,
-    control: &Control,
-) -> Result<Vec<Found>> {
-    let p = correlations.vertex_count();
-    if p < 2 {
-        return Ok(Vec::new());
-    }
-    // Removing k components leaves all pairs slightly correlated, by about √k / p. That counts as noise.
-    let rows = (correlations.rows().recip() + 4.0 * factors as f64 / (p * p) as f64).recip().max(4.0);
-    let tester = Tester { correlations, rows, skewness, strict: fdr.is_some() };
-    let mut belief = Belief::new(p, candidates::first(&tester, control)?);
-    for screens in 0..=MOST_SCREENS {
-        let before = belief.certain_edges();
-        if screens > 0 {
-            belief.add_rivals(candidates::at_hubs(&tester, &belief.pairs, control)?);
-            belief.pairs.extend(candidates::residual(
-                &tester,
-                &belief.pairs,
-                screens > FEWEST_SCREENS,
-                control,
-            )?);
-        }
-        for sweep in 0..SWEEPS + usize::from(screens == 0) {
-            // A new pair's turn follows its screened strength at first, and then its test.
-            if sweep < 2 {
-                belief.put_strongest_first();
-            }
-            belief.sweep(&tester, sweep == 0 || (screens == 0 && sweep < SWEEPS), control)?;
-            belief.estimate_prior();
-        }
-        if screens >= FEWEST_SCREENS && belief.certain_edges() as f64 <= (1.0 + SETTLED) * before as f64 {
-            break;
-        }
-    }
-    let chosen = choose(belief.pairs, fdr);
-    let neighbors = neighbors(p, chosen.iter());
-    let found = |&Pair { a, b, log_odds, .. }: &Pair| {
-        let partial_correlation = tester.partial_correlation(&neighbors, a as Vertex, b as Vertex);
-        control.check().map(|()| Found { a, b, partial_correlation, log_odds })
-    };
-    chosen.par_iter().map(found).collect()
+#[derive(Clone, Debug, Default)]
+pub struct Posterior {
+    /// The candidates, most probable first.
+    pub pairs: Vec<Scored>,
+    /// The rounds that were made, if the budget ended them while they still found edges.
+    pub unsettled_after: Option<u32>,
 }
 
-fn choose(mut pairs: Vec<Pair>, fdr: Option<f64>) -> Vec<Pair> {
-    pairs.par_sort_by(|x, y| y.log_odds.total_cmp(&x.log_odds));
-    let all: f64 = pairs.iter().map(|pair| pair.probability).sum();
-    let (mut count, mut real, mut unreal) = (0.0, 0.0, 0.0);
-    let worthwhile = |pair: &Pair| {
-        (count, real) = (count + 1.0, real + pair.probability);
-        unreal += (1.0 - pair.probability).powf(DOUBT);
-        match fdr {
-            Some(rate) => unreal <= rate * count,
-            // An edge raises the expected F1 if its probability is over half of that F1.
-            None => pair.probability > (real / (count + all)).max(LEAST_PROBABLE),
-        }
-    };
-    pairs.into_iter().take_while(worthwhile).collect()
+/// The posterior, and the partial correlations of its first pairs: those that are chosen as edges.
+pub fn recover(
+    correlations: &Correlations,
+    request: &Request,
+    control: &Control,
+) -> Result<(Posterior, Vec<f64>)> {
+    if correlations.vertex_count() < 2 || request.regulators.as_ref().is_some_and(Vec::is_empty) {
+        return Ok(Default::default());
+    }
+    let problem = Problem::new(correlations, request, control)?;
+    let posterior = Sampler::run(&problem, request.seed, control)?;
+    let chosen = |fdr| &posterior.pairs[..choice::cut(&posterior.pairs, fdr, &request.tuning)];
+    let partials = choice::partial_correlations(&problem, chosen(request.fdr), chosen(None), control)?;
+    Ok((posterior, partials))
 }

@@ -1,0 +1,183 @@
+"""A ranking of all pairs, which goes on where the chosen edges end.
+
+Measured variables are noisy readings of what acts, so the targets of one regulator explain each other, and
+conditioning on them in full misleads. The score adds two milder signs of an edge to its probability.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..graphs.pairs import pair_keys
+from ..preparation.prepared import Prepared
+from ..runtime import Job, afford, interruptible
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from scipy import sparse
+
+Floats = NDArray[np.floating]
+Indices = NDArray[np.int64]
+
+# The variance of the noise that is allowed for, over the variables' own, where rows are fewer than variables.
+# This and the next were chosen on published gene networks; `benches/published.py` scores the result.
+_NOISE = 9.0
+# What a certain edge, or being a variable's nearest partner, adds: two standard deviations.
+_BONUS = 2.0
+# Partners beyond this many would add under a fifth of a deviation, and add nothing.
+_NEAREST = 10
+_BLOCK_ENTRIES = 2**23
+_BYTES_PER_PAIR = 80
+
+
+class Probabilities(NamedTuple):
+    """Pairs of positions among the variables, each with its chance of being an edge."""
+
+    first: Indices
+    second: Indices
+    values: Floats
+
+
+def ranked_pairs(
+    data: Prepared, weighed: list[Probabilities], regulators: Indices | None, top: int | None, job: Job
+) -> pd.DataFrame:
+    """The best `top` pairs that have one of the `regulators`, which are sorted positions."""
+    import pandas as pd
+
+    p = len(data.names)
+    sources = np.arange(p) if regulators is None else regulators
+    count = len(sources) * (2 * p - len(sources) - 1) // 2
+    wanted = count if top is None else min(top, count)
+    afford(_BYTES_PER_PAIR * wanted, f"a ranking of {wanted:,} pairs", "ask for fewer with top=")
+    views = [] if data.oracle is not None else [*_views(data.numeric, job)]
+    bonus = _symmetric(*map(np.concatenate, zip(*weighed, strict=True)), p)
+    for view in views:
+        bonus = bonus + _nearness(view, sources, job) / len(views)
+    is_long = any(view.size > 1e6 for view in views)
+    factors = interruptible(lambda: [_partial_factors(v, data.effective_rows) for v in views], long=is_long)
+    first, second, score = _best(factors or [np.zeros((p, 1))], _BONUS * bonus, sources, wanted, job)
+    order = interruptible(lambda: np.lexsort((pair_keys(first, second, p), -score)), long=wanted > 1e6)
+    labels = pd.Index(data.names).to_numpy()
+    return pd.DataFrame(
+        {"source": labels[first[order]], "target": labels[second[order]], "score": score[order]}
+    )
+
+
+def _views(data: Prepared, job: Job) -> Iterator[Floats]:
+    """The data as they were treated, and in their own units, where an outlier may be the experiment.
+
+    Each has a row of unit length for every variable, and the rows' products are the correlations.
+    """
+    treated = data.values()
+    if treated is None:
+        assert data.correlations is not None
+        matrix = data.correlations.table(np.arange(len(data.variables.columns)), job)
+        variances, axes = interruptible(lambda: np.linalg.eigh(matrix), long=len(matrix) > 500)
+        treated = (axes * np.sqrt(np.maximum(variances, 0))).T
+    vertices, _ = data.variables.by_position()
+    treated = _unit_rows(np.column_stack([treated, np.zeros(len(treated))])[:, vertices].T)
+    own = data.own_values()
+    own = None if own is None else _unit_rows(own.T * (vertices >= 0)[:, None])
+    yield _no_wider_than_tall(treated)
+    if own is not None and not (own.shape == treated.shape and np.allclose(own, treated, atol=1e-6)):
+        yield _no_wider_than_tall(own)
+
+
+def _unit_rows(rows: Floats) -> Floats:
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return np.asarray(rows / np.where(lengths > 0, lengths, 1))
+
+
+def _no_wider_than_tall(view: Floats) -> Floats:
+    """Rows with the same products, and at most as many columns as there are rows."""
+    if view.shape[1] <= len(view):
+        return view
+    return interruptible(lambda: np.linalg.qr(view.T, mode="r").T, long=view.size > 1e6)
+
+
+def _partial_factors(view: Floats, rows: float) -> Floats:
+    """Rows whose products are the partial correlations of R + λI, over the root mean square of each end's.
+
+    With R = ZZ' and Z'Z = V D V', the inverse of R + λI is (I - FF') / λ for F = ZV (D + λ)^(-1/2).
+    """
+    p = len(view)
+    # More rows allow sharper conditioning. An exact matrix gets next to no noise.
+    noise = max(_NOISE * min(1, p / rows), 1e-6)
+    variances, axes = np.linalg.eigh(view.T @ view)
+    factors = view @ (axes / np.sqrt(np.maximum(variances, 0) + noise))
+    factors /= np.sqrt(1 - (factors**2).sum(axis=1, keepdims=True))
+    squares = ((factors @ (factors.T @ factors)) * factors).sum(axis=1) - (factors**2).sum(axis=1) ** 2
+    # A variable with no partner at all is held to what chance gives among the usual ones.
+    squares = np.maximum(squares, max(np.median(squares) / 100, 1e-12))
+    return np.asarray(factors / (squares[:, None] / max(p - 1, 1)) ** 0.25, np.float32)
+
+
+def _blocks(count: int, width: int, stage: str, job: Job) -> Iterator[slice]:
+    step = max(_BLOCK_ENTRIES // max(width, 1), 1)
+    for start in range(0, count, step):
+        job.report(stage, start, count)
+        yield slice(start, min(start + step, count))
+
+
+def _symmetric(first: Indices, second: Indices, values: Floats, p: int) -> sparse.csr_array:
+    """Each pair has the larger of the values that it is given in its two orders."""
+    from scipy import sparse
+
+    matrix = sparse.csr_array((values, (first, second)), shape=(p, p))
+    return matrix.maximum(matrix.T)
+
+
+def _nearness(view: Floats, sources: Indices, job: Job) -> sparse.csr_array:
+    """1/k for the source that has the k-th largest correlation with a variable. Ties get the worst place."""
+    view = view.astype(np.float32)
+    p, partners, found = len(view), view[sources], []
+    for block in _blocks(p, len(sources), "nearest partners", job):
+        sizes = np.abs(view[block] @ partners.T)
+        own = np.flatnonzero((sources >= block.start) & (sources < block.stop))
+        sizes[sources[own] - block.start, own] = 0
+        # The nearest reach at least what the nearest of a sample do, which spares sorting the rest.
+        sample = sizes[:, :: max(math.isqrt(len(sources) // (4 * _NEAREST)), 1)]
+        place = max(sample.shape[1] - _NEAREST - 1, 0)
+        least = np.maximum(np.partition(sample, place, axis=1)[:, [place]], 1e-4)
+        row, column = np.divmod(np.flatnonzero(sizes >= least), len(sources))
+        keys = row + (1 - sizes[row, column].astype(float).round(5)) / 2
+        ordered = np.sort(keys)
+        places = np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, row - 0.25)
+        near = places <= _NEAREST
+        found.append((row[near] + block.start, sources[column[near]], 1 / places[near]))
+    first, second, values = map(np.concatenate, zip(*found, strict=True))
+    return _symmetric(first, second, values, p)
+
+
+def _best(
+    factors: list[Floats], bonus: sparse.csr_array, sources: Indices, wanted: int, job: Job
+) -> tuple[Indices, Indices, Floats]:
+    """The ends and scores of the best pairs, in no order. The first end is a source."""
+    p, count = bonus.shape[0], len(sources)
+    order = np.concatenate([sources, np.setdiff1d(np.arange(p), sources)])
+    factors, bonus = [part[order] / math.sqrt(len(factors)) for part in factors], bonus[sources][:, order]
+    first, second, score = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0, np.float32)]
+    least = -0.5
+    for block in _blocks(count if wanted else 0, p, "ranking", job):
+        scores = np.abs(factors[0][block] @ factors[0][block.start :].T)
+        for part in factors[1:]:
+            scores += np.abs(part[block] @ part[block.start :].T)
+        added = bonus[block, block.start :].tocoo()
+        scores[added.row, added.col] += added.data
+        scores[np.tril_indices(len(scores))] = -1
+        row, column = np.divmod(np.flatnonzero(scores > least), scores.shape[1])
+        first.append(order[row + block.start])
+        second.append(order[column + block.start])
+        score.append(scores[row, column])
+        held = sum(map(len, score))
+        if held > 2 * wanted or block.stop == count:
+            all_scores = np.concatenate(score)
+            kept = np.argpartition(-all_scores, wanted - 1)[:wanted]
+            first, second = [np.concatenate(first)[kept]], [np.concatenate(second)[kept]]
+            score, least = [all_scores[kept]], all_scores[kept].min()
+    return first[0], second[0], score[0].astype(float)

@@ -1,0 +1,95 @@
+//! What all chains share: the data, and what is worked out from them once.
+
+use itertools::Itertools;
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::Request;
+use super::screens::Proposal;
+use super::tuning::Tuning;
+use crate::moments::Correlations;
+use crate::numeric::{Cholesky, DETERMINED};
+use crate::{Control, Result, Vertex};
+
+pub(super) struct Problem<'a> {
+    pub correlations: &'a Correlations,
+    pub tuning: &'a Tuning,
+    /// The number of rows that the tests count on.
+    pub rows: f64,
+    /// The most predictors that a regression takes.
+    pub most_given: usize,
+    /// The partial correlations given all other variables, where the rows are enough for them.
+    pub given_all: Option<Array2<f64>>,
+    /// The regulators in order, if not all variables are.
+    pub regulators: Option<&'a [Vertex]>,
+    pub is_regulator: Vec<bool>,
+    skewness: &'a [f64],
+}
+
+impl<'a> Problem<'a> {
+    pub(super) fn new(
+        correlations: &'a Correlations,
+        request: &'a Request,
+        control: &Control,
+    ) -> Result<Self> {
+        let p = correlations.vertex_count();
+        // Removing k components leaves all pairs correlated by up to 2√k / p. That counts as noise.
+        let noise = 4.0 * request.factors as f64 / (p * p) as f64;
+        let rows = (correlations.rows().recip() + noise).recip().max(4.0);
+        let regulators = request.regulators.as_deref();
+        let mut is_regulator = vec![regulators.is_none(); p];
+        regulators.into_iter().flatten().for_each(|&v| is_regulator[v] = true);
+        Ok(Self {
+            correlations,
+            tuning: &request.tuning,
+            rows,
+            most_given: request.tuning.most_given.min(rows / 2.0 - 1.0) as usize,
+            given_all: if rows >= 1.5 * p as f64 { given_all(correlations, control)? } else { None },
+            regulators,
+            is_regulator,
+            skewness: &request.skewness,
+        })
+    }
+
+    pub(super) fn vertex_count(&self) -> usize {
+        self.correlations.vertex_count()
+    }
+
+    pub(super) fn allows(&self, a: Vertex, b: Vertex) -> bool {
+        self.is_regulator[a] || self.is_regulator[b]
+    }
+
+    #[inline]
+    pub(super) fn skewness_of_z(&self, [a, b]: [Vertex; 2]) -> f64 {
+        if self.skewness.is_empty() { 0.0 } else { self.skewness[a] * self.skewness[b] / self.rows.sqrt() }
+    }
+
+    /// An order of the variables that follows from the data, so that their names do not steer the chains:
+    /// by correlation with the variable that has the most of it among the `strongest` pairs.
+    pub(super) fn order(&self, strongest: &[Proposal]) -> Vec<Vertex> {
+        let mut sums = vec![0.0; self.vertex_count()];
+        for &(a, b, correlation) in strongest {
+            sums[a as Vertex] += correlation * correlation;
+            sums[b as Vertex] += correlation * correlation;
+        }
+        let anchor = sums.iter().position_min_by_key(|&&sum| larger_first(sum)).unwrap_or(0);
+        let mut order = (0..self.vertex_count()).collect_vec();
+        order.par_sort_by_cached_key(|&v| larger_first(self.correlations.get(anchor, v)));
+        order
+    }
+}
+
+/// A key that sorts by size. It is rounded, so that ties stay ties when the data are rescaled.
+pub(super) fn larger_first(value: f64) -> u32 {
+    !(value.abs() as f32).to_bits()
+}
+
+/// `None` if the matrix has no inverse.
+fn given_all(correlations: &Correlations, control: &Control) -> Result<Option<Array2<f64>>> {
+    let table = correlations.table(&(0..correlations.vertex_count()).collect_vec(), control)?;
+    let Ok(factor) = Cholesky::new(table, DETERMINED, control)? else { return Ok(None) };
+    let mut inverse = factor.inverse(control)?;
+    let scales = inverse.diag().mapv(|precision| precision.sqrt().recip());
+    inverse.indexed_iter_mut().for_each(|((a, b), entry)| *entry *= -scales[a] * scales[b]);
+    Ok(Some(inverse))
+}

@@ -1,0 +1,99 @@
+//! Where candidates come from.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::candidates::Candidates;
+use super::problem::{Problem, larger_first};
+use super::state::State;
+use super::tuning::Tuning;
+use crate::independence::critical_correlation;
+use crate::moments::Screen;
+use crate::numeric::DETERMINED;
+use crate::{Control, Result, Vertex};
+
+/// A pair, lower vertex first, with the correlation that speaks for it.
+pub(super) type Proposal = (u32, u32, f64);
+
+/// The size of correlation that a few of a variable's pairs reach by chance.
+fn floor(problem: &Problem, given: usize) -> f64 {
+    let partners = problem.regulators.map_or(problem.vertex_count(), <[_]>::len);
+    // A small problem can afford more pairs for each variable.
+    let Tuning { by_chance, least_candidates, .. } = problem.tuning;
+    let count = by_chance.max(2.0 * least_candidates / problem.vertex_count() as f64);
+    critical_correlation((count / partners as f64).min(0.2), problem.rows, given)
+}
+
+fn screen<'a>(problem: &Problem<'a>) -> Screen<'a> {
+    let count = problem.tuning.screened as usize;
+    Screen { count, floor: floor(problem, 0), among: problem.regulators, sums: None }
+}
+
+/// Each variable's strongest correlations.
+pub(super) fn correlated(problem: &Problem, control: &Control) -> Result<Vec<Proposal>> {
+    problem.correlations.strongest_pairs(screen(problem), |_, _| true, "correlations", control)
+}
+
+/// The pairs that are correlated given all other variables, where that can be tested.
+pub(super) fn correlated_given_all(problem: &Problem) -> Vec<Proposal> {
+    let Some(partials) = &problem.given_all else { return Vec::new() };
+    let floor = floor(problem, partials.nrows() - 2);
+    let beyond = |&((a, b), partial): &(_, &f64)| a < b && partial.abs() > floor && problem.allows(a, b);
+    partials.indexed_iter().filter(beyond).map(|((a, b), &partial)| (a as u32, b as u32, partial)).collect()
+}
+
+/// New pairs whose residuals, given their neighbors, are correlated, as they are only where an edge is
+/// missing. One end at least is among the `changed` variables.
+pub(super) fn correlated_residuals(
+    problem: &Problem,
+    candidates: &Candidates,
+    state: &State,
+    changed: &[Vertex],
+    control: &Control,
+) -> Result<Vec<Proposal>> {
+    let residual = |v: Vertex| {
+        let (regression, slots) = (&state.regressions[v], candidates.slots(v));
+        let term = |&slot: &u32| (slots[slot as usize].vertex as Vertex, -regression.coefficient(slot));
+        regression.given().iter().map(term).chain([(v, 1.0)]).collect()
+    };
+    let sums: Vec<_> = (0..problem.vertex_count()).into_par_iter().map(residual).collect();
+    let screen = Screen { among: problem.regulators.or(Some(changed)), sums: Some(&sums), ..screen(problem) };
+    let is_new = |a: Vertex, b: Vertex| !candidates.contains(a, b);
+    problem.correlations.strongest_pairs(screen, is_new, "residuals", control)
+}
+
+/// New pairs with a common neighbor, in which one of the `changed` variables is correlated with the other
+/// end given its own neighbors.
+pub(super) fn two_steps_apart(
+    problem: &Problem,
+    candidates: &Candidates,
+    state: &State,
+    changed: &[Vertex],
+    control: &Control,
+) -> Result<Vec<Proposal>> {
+    let (correlations, network) = (problem.correlations, &state.network);
+    let from = |&v: &Vertex| {
+        let (regression, slots) = (&state.regressions[v], candidates.slots(v));
+        let mut near = network.close_neighbors(v).flat_map(|middle| network.neighbors(middle)).collect_vec();
+        near.sort_unstable();
+        near.dedup();
+        near.retain(|&w| w != v && problem.allows(v, w) && !candidates.contains(v, w));
+        let given =
+            regression.given().iter().map(|&slot| slots[slot as usize].vertex as Vertex).collect_vec();
+        let least = problem.tuning.two_step_z.powi(2) / (problem.rows - given.len() as f64);
+        let (mut with_given, mut proposals) = (Vec::new(), Vec::new());
+        for w in near {
+            with_given.clear();
+            with_given.extend(given.iter().map(|&predictor| correlations.get(predictor, w)));
+            let partial = regression.outsider(correlations.get(v, w), &with_given);
+            if partial.candidate > DETERMINED && partial.squared_correlation() > least {
+                proposals.push((v.min(w) as u32, v.max(w) as u32, partial.squared_correlation().sqrt()));
+            }
+        }
+        proposals.sort_by_key(|&(.., size)| larger_first(size));
+        proposals.truncate(problem.tuning.screened as usize);
+        control.check().map(|()| proposals)
+    };
+    let complete = changed.par_iter().filter(|&&v| network.degree(v) <= problem.most_given);
+    Ok(complete.map(from).collect::<Result<Vec<_>>>()?.concat())
+}
