@@ -75,9 +75,11 @@ class Scene:
     @property
     def sizes(self) -> Points:
         """The strokes' sizes from 0 to 1. A few huge ones pale no others, and equal ones are middling."""
-        sizes = self.strokes["size"].astype(float)
-        full = max(sizes.quantile(0.99), 1.8 * sizes.median()) or 1
-        return np.asarray((sizes / full).clip(upper=1), float)
+        sizes = self.strokes["size"].to_numpy(float)
+        if np.isnan(sizes).all():
+            return sizes
+        middle, high = np.quantile(sizes, [0.5, 0.99])
+        return np.asarray((sizes / (max(high, 1.8 * middle) or 1)).clip(max=1))
 
     @property
     def weights(self) -> Points:
