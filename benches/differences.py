@@ -35,6 +35,20 @@ def planted(p, n, changes, kinds, seed, sizes=(0.35, 0.5)):
     return *samples, {frozenset(pair) for pair in changed.tolist()}
 
 
+def rewired(p, n, changes, factor, seed, sizes=(0.4, 0.7)):
+    """Two samples of a random tree. In the second, `changes` correlations are multiplied by `factor`."""
+    rng = np.random.default_rng(seed)
+    parents = rng.integers(np.maximum(np.arange(p), 1))
+    weights = np.tile(rng.uniform(*sizes, p) * rng.choice([-1, 1], p), (2, 1))
+    changed = rng.choice(np.arange(1, p), changes, replace=False)
+    weights[1, changed] *= factor
+    samples = rng.standard_normal((2, n, p))
+    for v in range(1, p):
+        weight = weights[:, v, None]
+        samples[..., v] = weight * samples[..., parents[v]] + np.sqrt(1 - weight**2) * samples[..., v]
+    return *samples, {frozenset((v, int(parents[v]))) for v in changed.tolist()}
+
+
 def scored(result, truth):
     """F1, and the share of false pairs."""
     found = {frozenset((a, b)) for a, _, b in result.graph.edges}
@@ -43,10 +57,16 @@ def scored(result, truth):
 
 def accuracy(seeds):
     print("| 20 changes among 600 variables, 200 rows a side | F1 | False share |\n|---|---|---|")
-    for kinds in KINDS, ["removed"], ["reversed"]:
-        cases = (planted(600, 200, 20, kinds, seed) for seed in seeds)
+    designs = {
+        "Partial correlations of 0.35 to 0.5 are removed, reversed or added": (planted, KINDS),
+        "They are all removed": (planted, ["removed"]),
+        "A tree's correlations of 0.4 to 0.7 are cut": (rewired, 0),
+        "They are reversed": (rewired, -1),
+    }
+    for name, (draw, change) in designs.items():
+        cases = (draw(600, 200, 20, change, seed) for seed in seeds)
         f1, false = np.mean([scored(an.difference(*samples), truth) for *samples, truth in cases], axis=0)
-        print(f"| {', '.join(kinds)} | {f1:.2f} | {false:.2f} |", flush=True)
+        print(f"| {name} | {f1:.2f} | {false:.2f} |", flush=True)
     alike = [an.difference(*planted(200, 200, 0, KINDS, seed)[:2]) for seed in range(100, 140)]
     print(
         f"\nOf {len(alike)} pairs of like samples, {sum(r.graph.edge_count > 0 for r in alike)} have an edge"

@@ -10,8 +10,8 @@ from scipy import sparse
 
 import ancestral as an
 from ancestral.networks.differences.permutations import permutations_of
-from ancestral.networks.differences.scan import Candidates, Prior, Scan
-from differences import KINDS, planted, scored
+from ancestral.networks.differences.scan import Prior, Scan, Scanned
+from differences import KINDS, planted, rewired, scored
 
 FIRST, SECOND, TRUTH = planted(30, 400, 3, KINDS, 0)
 
@@ -126,21 +126,30 @@ def test_the_scan_by_tiles_equals_the_definition():
         permutations_of(np.arange(20) >= 8, np.arange(20), 9, 0).contrasts / 3**0.5,
         Prior(0.1, 30, 0.6),
     )
-    scan = Scan(rows, np.arange(0, 60, 3), contrasts, 1, prior)
-    found = Candidates.joined([scan(index) for index in range(len(scan))])
+    residuals, joined = rng.standard_normal((140, 60)), rng.random((140, 140)) < 0.1
+    scan = Scan(rows, residuals, sparse.csr_array(joined * 1.0), np.arange(0, 60, 3), contrasts, 1, prior)
+    found = Scanned.joined([scan(index) for index in range(len(scan))])
     a, b = np.triu_indices(140, 1)
     products = rows[a] * rows[b]
     c = products.mean(axis=1, keepdims=True)
-    u = np.where(abs(c) > 0.1, c, 0) * (rows[a] ** 2 + rows[b] ** 2) / 2 - products
+    u = products - np.where(abs(c) > 0.1, c, 0) * (rows[a] ** 2 + rows[b] ** 2) / 2
     changes = contrasts.repeat(3, axis=1) @ u.T / u.std(axis=1)
-    pooled = -c[:, 0] * np.sqrt(60 / np.maximum((products**2).mean(axis=1), 1))
+    pooled = np.where(joined[a, b], c[:, 0], (residuals[a] * residuals[b]).mean(axis=1))
+    pooled *= np.sqrt(60 / np.maximum((products**2).mean(axis=1), 1))
     scores, is_candidate = prior.score(pooled, changes), abs(changes) > prior.least_change(pooled)
-    expected = dict(
-        zip(zip(a[is_candidate[0]], b[is_candidate[0]], strict=True), scores[0, is_candidate[0]], strict=True)
-    )
-    assert len(scan) == 3 and len(expected) > 50
-    assert dict(zip(zip(found.a, found.b, strict=True), found.scores, strict=True)) == pytest.approx(expected)
-    np.testing.assert_allclose(np.sort(found.null_scores), np.sort(scores[1:][is_candidate[1:]]))
+    seen = found.candidates.take(np.lexsort((found.candidates.b, found.candidates.a)))
+    assert len(scan) == 3 and len(seen.a) > 50
+    expected = np.array([a, b, pooled, changes[0]])[:, is_candidate[0]]
+    np.testing.assert_allclose([seen.a, seen.b, seen.pooled, seen.differences / seen.errors], expected)
+    np.testing.assert_allclose(found.null_scores, np.sort(scores[1:][is_candidate[1:]]))
+    np.testing.assert_allclose(found.squares, (changes[:, joined[a, b]] ** 2).sum(axis=1))
+
+
+@pytest.mark.parametrize("factor", [0, -1])
+@pytest.mark.parametrize("n", [200, 5000])
+def test_the_pairs_around_a_change_are_not_reported(n, factor):
+    *samples, truth = rewired(60, n, 4, factor, 0, (0.6, 0.8))
+    assert pairs(an.difference(*samples, 0.01)) == truth
 
 
 @pytest.mark.parametrize(

@@ -21,17 +21,18 @@ from ...results.evidence import Evidence
 from ...results.result import Result
 from ...runtime import Job, afford
 from ..recovery import recover
-from .permutations import permutations_of
-from .scan import Candidates, Floats, Prior, Scan
+from .permutations import Permutations, permutations_of
+from .scan import Floats, Prior, Scan, Scanned
+from .significance import discoveries, p_value_of
 from .stacking import Stacked, stacked
 
 _FEWEST_ROWS = 8
-# Scores that are this close are tied, as those of an arrangement and its mirror image are.
-_TIE = 1e-9
+# The square of a typical change, in standard errors, is taken to be at least this.
+_LEAST_SIGNAL = 40
 
 
 class Difference(Result):
-    """The result of `difference`. Its `graph` joins the pairs whose partial correlation differs.
+    """The result of `difference`. Its `graph` joins the pairs whose direct dependence differs.
 
     In its table, ``first`` and ``second`` are the partial correlations on each side, given the neighbors of
     both ends, and ``difference`` is the second less the first. ``score`` ranks the pairs, and ``q_value`` is
@@ -91,10 +92,11 @@ def difference(
     threads: int | None = None,
     progress: bool | None = None,
 ) -> Difference:
-    """The pairs whose partial correlation differs between two sets of rows, such as cases and controls.
+    """The pairs whose direct dependence differs between two sets of rows, such as cases and controls.
 
-    Both are prepared together. Every pair is tested, and the error rate comes from permuting the rows between
-    the sides. A difference in a variable's mean or scale is no difference in dependence.
+    Both are prepared together. Every pair is tested, those that only pass on a change of their neighbors are
+    left out, and the error rate comes from permuting the rows between the sides. A difference in a variable's
+    mean or scale is no difference in dependence.
 
     Parameters
     ----------
@@ -159,25 +161,19 @@ def difference(
         known = both.groups if both.groups is not None else data.groups
         units = data.source_rows if known is None else known[data.source_rows]
         drawn = permutations_of(is_second, units, count, seed)
-        order = np.argsort(drawn.bundles, kind="stable")
-        starts = np.flatnonzero(np.diff(drawn.bundles[order], prepend=-1))
-        worth = min(1, data.effective_rows / len(is_second))
-        residuals = _residuals(values, neighbors)
-        prior = _prior(residuals, neighbors, worth, is_second)
-        scan = Scan(np.ascontiguousarray(residuals[:, order]), starts, drawn.contrasts, worth, prior)
-        found = Candidates.joined(run_tasks(scan, len(scan), executor, job, "pairs"))
-    p_value = _p_value(found)
-    q_values = np.maximum(_q_values(found, count), p_value)
+        scan = _scan_of(values, neighbors, drawn, min(1, data.effective_rows / len(is_second)), is_second)
+        scanned = Scanned.joined(run_tasks(scan, len(scan), executor, job, "pairs"))
+        p_value = p_value_of(scanned)
+        pairs, scores, q_values = discoveries(scan, scanned, fdr, p_value, job)
     if drawn.distinct < 2 / fdr:
         notes.append(
             warned(f"The groups can be arranged in only {drawn.distinct} ways, too few to show a difference.")
         )
-    kept = q_values <= fdr
-    a, b = found.a[kept], found.b[kept]
+    a, b = pairs.a, pairs.b
     given = neighbors + _symmetric(a, b, len(values))
     before, after = (_partial_correlations(values[:, side], given, a, b) for side in (~is_second, is_second))
     evidence = {"first": before, "second": after, "difference": after - before}
-    evidence |= {"score": found.scores[kept], "q_value": q_values[kept]}
+    evidence |= {"score": scores, "q_value": q_values}
     graph, ordered = data.variables.graph("undirected", a, b, evidence=evidence)
     notes = [*common.data.notes, *notes]
     return Difference(
@@ -198,7 +194,7 @@ def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArra
     treated, is_second = data.values(), both.is_second[data.source_rows]
     assert treated is not None
     _check_sizes(is_second)
-    afford(32.0 * treated.size, "the residuals of both sides", "compare fewer variables")
+    afford(40.0 * treated.size, "the residuals of both sides", "compare fewer variables")
     values = np.ascontiguousarray(treated.T)
     is_flat = np.zeros(len(values), bool)
     for side in False, True:
@@ -260,31 +256,15 @@ def _partial_correlations(values: Floats, neighbors: Any, a: NDArray[Any], b: ND
     return found
 
 
-def _prior(residuals: Floats, neighbors: Any, worth: float, is_second: NDArray[np.bool_]) -> Prior:
-    """A change is expected to be as large as an edge is, and at least large enough to be seen."""
-    p, n = residuals.shape
-    squares = sum(((residuals[_row(neighbors, v)] @ residuals[v] / n) ** 2).sum() for v in range(p))
-    signal = max(n * worth * squares / max(neighbors.nnz, 1), 40)
-    return Prior(min(max(neighbors.nnz, p) / (p * (p - 1)), 0.5), signal, float(is_second.mean()))
-
-
-def _shares_at_least(values: Floats) -> Floats:
-    """For each value, the share of all that are as high."""
-    return np.asarray(1 - np.searchsorted(np.sort(values), values - _TIE) / len(values))
-
-
-def _p_value(found: Candidates) -> float:
-    """The highest score sees a few large changes, and the sum many small ones. The more extreme counts."""
-    of_highest, of_sum = _shares_at_least(found.highest), _shares_at_least(found.squares)
-    # The less extreme one breaks ties.
-    extremeness = np.minimum(of_highest, of_sum) + np.maximum(of_highest, of_sum) / (2 * len(of_sum))
-    return float((extremeness <= extremeness[0]).mean())
-
-
-def _q_values(found: Candidates, permutations: int) -> Floats:
-    """For each score, the least of chance's count over the count observed, at any threshold under it."""
-    order = np.argsort(found.scores, kind="stable")
-    scores, null = found.scores[order], np.sort(found.null_scores)
-    observed = len(scores) - np.searchsorted(scores, scores - _TIE)
-    by_chance = (observed + len(null) - np.searchsorted(null, scores - _TIE)) / (permutations + 1)
-    return np.asarray(np.minimum.accumulate(by_chance / observed).clip(max=1)[np.argsort(order)])
+def _scan_of(
+    values: Floats, neighbors: Any, drawn: Permutations, worth: float, is_second: NDArray[np.bool_]
+) -> Scan:
+    """A change is expected to be as large as a common edge is, and at least large enough to be seen."""
+    p, n = values.shape
+    squares = sum(((values[_row(neighbors, v)] @ values[v] / n) ** 2).sum() for v in range(p))
+    signal = max(n * worth * squares / max(neighbors.nnz, 1), _LEAST_SIGNAL)
+    prior = Prior(min(max(neighbors.nnz, p) / (p * (p - 1)), 0.5), signal, float(is_second.mean()))
+    order = np.argsort(drawn.bundles, kind="stable")
+    starts = np.flatnonzero(np.diff(drawn.bundles[order], prepend=-1))
+    values = values.take(order, axis=1)
+    return Scan(values, _residuals(values, neighbors), neighbors, starts, drawn.contrasts, worth, prior)

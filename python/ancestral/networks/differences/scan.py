@@ -1,22 +1,22 @@
 """The evidence that a pair differs, for every pair under every permutation.
 
-Each variable is regressed on its neighbors in the network of all the rows. The correlation c of two such
-residuals, x and y, is their partial correlation, with the opposite sign. So the mean of
-u = c (x² + y²) / 2 - x y over some rows is, to first order, how far the partial correlation in those rows is
-from that in all. Nothing in u depends on the sides, so it is made once, and permuted.
+If one entry of the concentration matrix differs between the sides, the most powerful sign of it is in the
+plain correlation c of that pair, x and y. The mean of u = x y - c (x² + y²) / 2 over some rows is, to first
+order, how far the correlation in those rows is from that in all. Nothing in u depends on the sides, so it is
+made once, and permuted. A change also shows, more faintly, in the pairs around it; echoes.py takes those out.
 
-A pair has two standard normal figures: `pooled`, for its partial correlation in all rows, and `change`, for
-the difference of u between the sides. Its score is the log of the odds that it differs, up to a constant,
-under normal priors: an edge may be on one side only, or on both with unrelated sizes, against no edge or one
-common edge. That only ranks the pairs, so that a change counts for more where there is an edge to change.
-Error rates come from the permutations.
+A pair has two standard normal figures: `pooled`, for an edge in all the rows, and `change`, for the
+difference of u between the sides. Its score is the log of the odds that it differs, up to a constant, under
+normal priors: an edge may be on one side only, or on both with unrelated sizes, against no edge or one common
+edge. That only ranks the pairs, so that a change counts for more where there is an edge to change. Error
+rates come from the permutations.
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,31 +57,48 @@ def _log_bayes_factor(z: Floats, variance: float) -> Floats:
     return (z**2 * variance / (1 + variance) - math.log1p(variance)) / 2
 
 
-class Candidates(NamedTuple):
-    """The pairs a < b that are candidates as observed, with their scores; and more on all arrangements.
-
-    Attributes
-    ----------
-    null_scores
-        Those of the candidates of all permutations together.
-    highest, squares
-        For each arrangement, the highest score; and the sum of the squares of `change` over the pairs
-        that are more likely edges than not.
-    """
+class Pairs(NamedTuple):
+    """Pairs a < b as observed. `change` is a pair's difference of u over its error."""
 
     a: NDArray[np.int64]
     b: NDArray[np.int64]
-    scores: Floats
+    pooled: Floats
+    differences: Floats
+    errors: Floats
+
+    def take(self, chosen: NDArray[Any]) -> Pairs:
+        """Some of the pairs."""
+        return Pairs._make(column[chosen] for column in self)
+
+
+class Scanned(NamedTuple):
+    """What a scan finds.
+
+    Attributes
+    ----------
+    candidates
+        Those of the observed arrangement.
+    null_scores
+        The scores of the candidates of all permutations together.
+    highest, squares
+        For each arrangement, the highest score, and the sum of the squares of `change` over the common edges.
+    """
+
+    candidates: Pairs
     null_scores: Floats
     highest: Floats
     squares: Floats
 
     @staticmethod
-    def joined(parts: list[Candidates]) -> Candidates:
-        """The candidates of all tiles."""
-        a, b, scores, null_scores, highest, squares = zip(*parts, strict=True)
-        lists = map(np.concatenate, (a, b, scores, null_scores))
-        return Candidates(*lists, np.max(highest, axis=0), np.sum(squares, axis=0))  # type: ignore[call-arg]
+    def joined(parts: list[Scanned]) -> Scanned:
+        """The findings of all tiles."""
+        candidates, null_scores, highest, squares = zip(*parts, strict=True)
+        return Scanned(
+            Pairs._make(map(np.concatenate, zip(*candidates, strict=True))),
+            np.sort(np.concatenate(null_scores)),
+            np.max(highest, axis=0),
+            np.sum(squares, axis=0),
+        )
 
 
 @dataclass(frozen=True)
@@ -90,15 +107,18 @@ class Scan:
 
     Attributes
     ----------
-    residuals
-        A row for each variable, with mean square 1. The observations are in the order of their bundles.
+    values, residuals
+        A row for each variable with mean square 1: as it is, and given its `neighbors` in the common network.
+        The observations are in the order of their bundles.
     starts
         Where each bundle starts.
     worth
         What an observation is worth in independent ones.
     """
 
+    values: Floats
     residuals: Floats
+    neighbors: Any
     starts: NDArray[np.int64]
     contrasts: Floats
     worth: float
@@ -109,52 +129,57 @@ class Scan:
         return max(1, min(_TILE, math.isqrt(_MOST_SUMS // len(self.starts))))
 
     def __len__(self) -> int:
-        return math.comb(math.ceil(len(self.residuals) / self._side) + 1, 2)
+        return math.comb(math.ceil(len(self.values) / self._side) + 1, 2)
 
-    def __call__(self, index: int) -> Candidates:
+    def __call__(self, index: int) -> Scanned:
         high = (math.isqrt(8 * index + 1) - 1) // 2  # tiles are counted along the rows of a triangle
         top, left = self._side * (index - math.comb(high + 1, 2)), self._side * high
-        x, y = self.residuals[top : top + self._side], self.residuals[left : left + self._side]
+        down, across = slice(top, top + self._side), slice(left, left + self._side)
+        x, y = self.values[down], self.values[across]
         a, b = np.divmod(np.arange(len(x) * len(y)), len(y))
-        sums, pooled, errors = self._moments(x, y, a, b)
+        sums, correlations, squares, errors = self._moments(x, y, a, b)
         errors[top + a >= left + b] = np.inf  # each pair counts once
+
+        # The sign of an edge that the common network lacks is a correlation of its ends' residuals.
+        n, is_edge = x.shape[1], self.neighbors[down, across].toarray().ravel() > 0
+        left_over = (self.residuals[down] @ self.residuals[across].T).ravel() / n
+        # Rare values that happen to meet make a large correlation, but a large mean square too.
+        pooled = np.where(is_edge, correlations, left_over) * np.sqrt(n * self.worth / np.maximum(squares, 1))
+
         arrangements, pairs, differences = _beyond(
             self.contrasts, sums, errors * self.prior.least_change(pooled)
         )
         scores = self.prior.score(pooled[pairs], differences / errors[pairs])
         highest = np.full(len(self.contrasts), -np.inf)
         np.maximum.at(highest, arrangements, scores)
-        edges = np.flatnonzero(_log_bayes_factor(pooled, self.prior.signal) + math.log(self.prior.edges) > 0)
-        squares = ((self.contrasts @ (sums[:, edges] / errors[edges])) ** 2).sum(axis=1)
-        observed = pairs[arrangements == 0]
-        return Candidates(
-            top + a[observed],
-            left + b[observed],
-            scores[arrangements == 0],
-            scores[arrangements > 0],
-            highest,
-            squares,
+        changes = self.contrasts @ (sums[:, is_edge] / errors[is_edge])
+        seen = pairs[is_observed := arrangements == 0]
+        candidates = Pairs(
+            top + a[seen], left + b[seen], pooled[seen], differences[is_observed], errors[seen]
         )
+        return Scanned(candidates, scores[~is_observed], highest, (changes**2).sum(axis=1))
 
     def _moments(
         self, x: Floats, y: Floats, a: NDArray[np.int64], b: NDArray[np.int64]
-    ) -> tuple[Floats, Floats, Floats]:
-        """For the pairs x[a], y[b]: the sums of u by bundle, `pooled`, and the error of a contrast of u."""
-        n, negative = x.shape[1], -x
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """For the pairs x[a], y[b]: the sums of u by bundle, c, the mean of x² y², and a contrast's error."""
+        n = x.shape[1]
         sums = np.empty((len(self.starts), len(x), len(y)))
         for bundle, rows in enumerate(map(slice, self.starts, [*self.starts[1:], n])):
-            np.matmul(negative[:, rows], y[:, rows].T, out=sums[bundle])
+            np.matmul(x[:, rows], y[:, rows].T, out=sums[bundle])
         sums = sums.reshape(len(sums), -1)
-        partial, squares = sums.sum(axis=0) / n, (x**2 @ (y**2).T).ravel() / n
-        # Rare values that happen to meet make a large correlation, but a large mean square too.
-        pooled = partial * np.sqrt(n * self.worth / np.maximum(squares, 1))
-        variances = squares - partial**2
-        strong = np.flatnonzero(abs(partial) > _NEGLIGIBLE)
-        for pairs in np.array_split(strong, 1 + len(strong) * n // _MOST_SUMS):
-            first, second = x[a[pairs]], y[b[pairs]]
-            u = -partial[pairs, None] * (first**2 + second**2) / 2 - first * second
-            sums[:, pairs], variances[pairs] = np.add.reduceat(u, self.starts, axis=1).T, u.var(axis=1)
-        return sums, pooled, np.sqrt(np.maximum(variances, 1e-12) / self.worth)
+        x_squared, y_squared = x * x, y * y
+        c, squares = sums.sum(axis=0) / n, (x_squared @ y_squared.T).ravel() / n
+        variances = squares - c**2
+        if (strong := np.flatnonzero(abs(c) > _NEGLIGIBLE)).size:
+            i, j, half = a[strong], b[strong], c[strong] / 2
+            of_x, of_y = (np.add.reduceat(rows, self.starts, axis=1).T for rows in (x_squared, y_squared))
+            sums[:, strong] -= half * (of_x[:, i] + of_y[:, j])
+            # The mean of u², from those of x y (x² + y²) and (x² + y²)².
+            odd = ((x_squared * x) @ y.T + x @ (y_squared * y).T).ravel()[strong] / n
+            even = (x_squared**2).mean(axis=1)[i] + 2 * squares[strong] + (y_squared**2).mean(axis=1)[j]
+            variances[strong] = squares[strong] - 2 * half * odd + half**2 * even
+        return sums, c, squares, np.sqrt(np.maximum(variances, 1e-12) / self.worth)
 
 
 def _beyond(

@@ -84,8 +84,8 @@ def _for_each(given: Any, sizes: list[int], option: str) -> tuple[Any, Any]:
     if isinstance(given, tuple | list) and len(given) not in sizes:
         return given, given
     raise DataError(
-        f"{option}= has {len(given):,} values, and the data {sizes[0]:,} and {sizes[1]:,} rows; name a column, "
-        "or give a pair: the values for first and those for second"
+        f"{option}= has {len(given):,} values, and the data {sizes[0]:,} and {sizes[1]:,} rows; name a "
+        "column, or give a pair: the values for first and those for second"
     )
 
 

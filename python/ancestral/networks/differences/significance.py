@@ -1,0 +1,52 @@
+"""Error rates, from the scores that permutations reach."""
+
+import numpy as np
+
+from ...runtime import Job
+from .echoes import own_scores
+from .scan import Floats, Pairs, Scan, Scanned
+
+# Scores that are this close are tied, as those of an arrangement and its mirror image are.
+_TIE = 1e-9
+
+
+def p_value_of(scanned: Scanned) -> float:
+    """The highest score sees a few large changes, and the sum many small ones. The more extreme counts."""
+    of_highest, of_sum = (
+        _count_at_least(np.sort(values), values) / len(values)
+        for values in (scanned.highest, scanned.squares)
+    )
+    # The less extreme one breaks ties.
+    extremeness = np.minimum(of_highest, of_sum) + np.maximum(of_highest, of_sum) / (2 * len(of_sum))
+    return float((extremeness <= extremeness[0]).mean())
+
+
+def discoveries(
+    scan: Scan, scanned: Scanned, fdr: float, p_value: float, job: Job
+) -> tuple[Pairs, Floats, Floats]:
+    """The pairs to report, with their scores and q-values. No q-value is under the `p_value` for any."""
+    pairs, null, arrangements = scanned.candidates, scanned.null_scores, len(scan.contrasts)
+
+    def q_values(scores: Floats) -> Floats:
+        """For each score, the least of chance's count over the count observed, at any threshold under it."""
+        order = np.argsort(scores, kind="stable")
+        observed = _count_at_least(scores[order], scores[order])
+        by_chance = (observed + _count_at_least(null, scores[order])) / arrangements
+        return np.asarray(np.minimum.accumulate(by_chance / observed).clip(p_value, 1)[np.argsort(order)])
+
+    def is_kept(score: float, kept: int) -> bool:
+        """Whether chance gives few such scores beside those kept."""
+        return bool(_count_at_least(null, np.array(score)) / arrangements <= 2 * fdr * (kept + 1))
+
+    # Taking out the echoes only lowers scores, so the pairs that fail before it need no look.
+    scores = scan.prior.score(pairs.pooled, pairs.differences / pairs.errors)
+    best_first = np.argsort(-scores, kind="stable")
+    pairs = pairs.take(best_first[q_values(scores)[best_first] <= fdr])
+    scores = own_scores(pairs, scan.values, scan.values.shape[1] * scan.worth, scan.prior, is_kept, job)
+    pairs, scores = pairs.take(scores > -np.inf), scores[scores > -np.inf]
+    rates = q_values(scores)
+    return pairs.take(rates <= fdr), scores[rates <= fdr], rates[rates <= fdr]
+
+
+def _count_at_least(ascending: Floats, thresholds: Floats) -> Floats:
+    return np.asarray(len(ascending) - np.searchsorted(ascending, thresholds - _TIE), float)
