@@ -86,7 +86,7 @@ def scores(learn, draw, ways, seeds=SEEDS, **options):
 
 
 def main(word=""):
-    """For each design: the clean rows, the mean and the worst of the spoiled ones, and those taken as they are."""
+    """A row of F1 scores and false shares for each design."""
     warnings.simplefilter("ignore", an.DataWarning)
     print("| Design | Clean | Spoiled: mean | Worst | Taken as they are |\n|---|---|---|---|---|")
     for title, (learn, draw, cases) in DESIGNS.items():

@@ -48,11 +48,11 @@ def test_duplicate_columns_have_an_estimate():
 
 
 def test_bad_input_names_the_cause():
-    with pytest.raises(an.DataError, match="'flat'"):
+    with pytest.raises(an.DataError, match="'flat'"), pytest.warns(an.DataWarning):
         an.NetworkEstimator().fit(TRAIN.assign(flat=1))
     with pytest.raises(an.DataError, match="not fitted"):
         an.NetworkEstimator().score(TEST)
-    with pytest.raises(an.DataError, match="80 finite numbers"):
+    with pytest.raises(an.DataError, match="79 features.*expecting 80"):
         an.NetworkEstimator().fit(TRAIN).score(np.ones((3, 79)))
     assert not hasattr(an.NetworkEstimator(), "precision_")
 

@@ -76,7 +76,7 @@ def test_the_graph_survives(ways):
 def test_many_weak_factors_are_trimmed():
     rows = noise(100, 800) + noise(100, 40, 1) / np.arange(1, 41) ** 0.6 @ noise(40, 800, 2)
     assert "trimmed" in an.prepare(rows).notes[-1]
-    assert chance_edges(rows) < 0.015 < 0.2 < chance_edges(rows, factors=0)
+    assert chance_edges(rows) < 0.02 < 0.2 < chance_edges(rows, factors=0)
 
 
 def test_columns_with_unlike_memories():

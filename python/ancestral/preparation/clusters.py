@@ -111,7 +111,7 @@ def runs_of_rows(sheet: Worksheet) -> Indices | None:
     groups = _merged_runs(residuals)
     if not sheet.probes.are_whitened and groups.max() < len(sheet.owners) / _COLUMNS_PER_FACTOR:
         return None
-    if not 1 < groups.max() + 1 <= sheet.n / 1.5 or _means_are_serial(residuals, groups):
+    if not 1 < groups.max() + 1 <= sheet.n / 1.5 or _carries_over(residuals, groups):
         return None
     sizes = np.bincount(groups)
     if (sizes @ sizes / sheet.n - 1) * np.median(intraclass(sheet.probes.values, groups)) ** 2 < _MATTERS:
@@ -126,10 +126,11 @@ def runs_of_rows(sheet: Worksheet) -> Indices | None:
     return groups if left.max() < max(chance, 0.3) and np.median(left) < expected + 0.07 else None
 
 
-def _means_are_serial(values: Floats, groups: Indices) -> bool:
-    means = group_means(values, groups)[groups[np.sort(np.unique(groups, return_index=True)[1])]]
-    means -= means.mean(axis=0)
-    return len(means) >= 8 and bool((means[1:] * means[:-1]).sum() > 0.2 * (means**2).sum())
+def _carries_over(values: Floats, runs: Indices) -> bool:
+    """Whether a run's first row resembles the row before it, as in a time series that was cut into pieces."""
+    products, is_first = np.vecdot(values[1:], values[:-1]), np.diff(runs) > 0
+    error = products[~is_first].std() / math.sqrt(is_first.sum())
+    return bool(products[is_first].mean() > 0.15 * products[~is_first].mean() + 2 * error)
 
 
 def _merged_runs(values: Floats) -> Indices:

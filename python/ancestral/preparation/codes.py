@@ -17,7 +17,7 @@ _CODES = np.array(
 )
 _CODES = np.unique(np.concatenate([_CODES, _CODES.astype(np.float32), [-1]]))
 # A code lies beyond the other values by this many of their deviations, and by this share of their range.
-_DEVIATIONS, _RANGE = 3.0, 0.6
+_DEVIATIONS, _RANGE = 2.5, 0.6
 # Among more columns than this, zeros are taken for readings under a limit of detection.
 _MOST_NOTED = 100
 

@@ -43,7 +43,8 @@ def column_frame(vertices: Vertices, sheet: Worksheet | None, table: Table | Non
     )
     if table is None or table.annotations is None:
         return frame
-    return frame.join(pd.DataFrame(table.annotations).reindex([*names]), rsuffix="_given")
+    given = pd.DataFrame(table.annotations).reindex([*names])
+    return frame.join(given.rename(columns={name: f"{name}_given" for name in frame.columns}))
 
 
 _REASONS = {

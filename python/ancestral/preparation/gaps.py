@@ -8,10 +8,11 @@ import numpy as np
 
 from .._core import moments
 from ..runtime import Job
-from .worksheet import Floats
+from .worksheet import Floats, Mask
 
 # The likelihood has a maximum worth finding only with this many rows for each column.
 ROWS_PER_COLUMN = 2
+_FEWEST_TOGETHER, _SWEEPS = 4, 5
 
 
 class Completed(NamedTuple):
@@ -42,7 +43,21 @@ def completed(values: Floats, job: Job, steps: int = 200) -> Completed:
         mean, covariance = mean + shift, updated
         if change < 0.002 / np.sqrt(n):
             break
+    covariance = _without_unseen_edges(covariance, counts < _FEWEST_TOGETHER)
     return Completed((covariance + covariance.T) * (n / (n - 1) / 2), filled - shift)
+
+
+def _without_unseen_edges(covariance: Floats, is_unseen: Mask) -> Floats:
+    """The data say nothing of a pair that is never seen together, so it is made independent given the rest."""
+    is_unseen = is_unseen & ~np.eye(len(covariance), dtype=bool)
+    for _ in range(_SWEEPS):
+        for j in np.flatnonzero(is_unseen.any(axis=0)):
+            seen = np.flatnonzero(~is_unseen[j] & (np.arange(len(covariance)) != j))
+            weights = np.linalg.solve(covariance[np.ix_(seen, seen)], covariance[seen, j])
+            covariance[j, is_unseen[j]] = covariance[is_unseen[j], j] = (
+                covariance[is_unseen[j]][:, seen] @ weights
+            )
+    return covariance
 
 
 def gap_inflation(correlations: Floats, observed: Floats) -> Floats:

@@ -89,8 +89,9 @@ def unsorted_residuals(sheet: Worksheet) -> Floats:
         # An experiment that is listed setting by setting is in no order of time.
         return np.empty((sheet.n, 0))
     while ties.sum() > _FEWEST_ROWS:
-        rises, falls = (steps[ties] > 0).any(axis=0), (steps[ties] < 0).any(axis=0)
-        if not (is_key := rises != falls).any():
+        rises, falls = (steps[ties] > 0).sum(axis=0), (steps[ties] < 0).sum(axis=0)
+        # A key runs one way, but for the few rows at which an earlier key starts it again.
+        if not (is_key := np.minimum(rises, falls) < 0.05 * np.maximum(rises, falls)).any():
             break
         keys += candidates[is_key].tolist()
         ties &= (steps[:, is_key] == 0).all(axis=1)

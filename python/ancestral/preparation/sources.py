@@ -61,7 +61,7 @@ def adjusted_vertices(
     *,
     for_model: bool,
 ) -> Vertices:
-    """Sets constants aside, merges duplicates, removes factors. `correlations` begin with the sorted `names`."""
+    """Treats constants, duplicates and factors. `correlations` begin with the sorted `names`."""
     order = np.array(label_order(names), dtype=np.int64)
     used = np.arange(len(correlations.deviations)) < len(names)
     used &= correlations.deviations > 0

@@ -100,6 +100,7 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
 
 
 def _worksheet(values: Floats, job: Job) -> Worksheet:
+    values = values.astype(np.float64, copy=False)
     part = Table(tuple(range(values.shape[1])), values)
     return Worksheet(part, values, np.arange(values.shape[1]), job)
 
