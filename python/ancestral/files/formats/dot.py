@@ -38,6 +38,10 @@ def _symbol(a: str, connector: str, b: str, attributes: Attributes) -> str:
     return SYMBOLS[_MARKS[tail], _MARKS[head]]
 
 
+def _needs_label(node: str) -> bool:
+    return "&" in node or "\\" in node or node.startswith("%")
+
+
 def render(parts: Parts) -> str:
     """Latent vertices are dashed, and selected ones have two outlines."""
     parts.refuse_labels(
@@ -48,10 +52,12 @@ def render(parts: Parts) -> str:
     ends = {s: f" [dir=both, arrowtail={_SHAPES[a]}, arrowhead={_SHAPES[b]}]" for s, (a, b) in MARKS.items()}
     ends[plain] = ""
     lines = ["graph {" if plain == "--" else "digraph {", f'  kind="{parts.kind}";']
+    if any(map(_needs_label, parts.nodes)):
+        lines.append('  node [label="\\N"];')  # or Graphviz's library would leave the other labels empty
     for node in parts.nodes:
         role = parts.roles.get(node)
         attributes = [f"role={role}", _LOOKS[role]] if role else []
-        if "&" in node or "\\" in node or node.startswith("%"):
+        if _needs_label(node):
             attributes.append(f'label="{node.translate(_LABEL_ESCAPES)}"')
         lines.append(f"  {name[node]} [{', '.join(attributes)}];" if attributes else f"  {name[node]};")
     lines += [f"  {name[a]} {plain} {name[b]}{ends[symbol]};" for a, symbol, b in parts.edges]
