@@ -44,7 +44,7 @@ def small_data(p, seed):
 def test_lists_the_classes_that_enumeration_finds(p, seed):
     data = small_data(p, seed)
     scores = sorted(an.fit(mag, data).bic for mag in classes(p).values())
-    found = an.search(data)
+    found = an.search(data, penalty=1)
     expected = [score for score in scores[:5] if score < scores[0] + 6]
     assert [model.bic for model in found.models[: len(expected)]] == pytest.approx(expected, abs=1e-5)
     assert found.bic == pytest.approx(scores[0], abs=1e-5)
@@ -54,7 +54,7 @@ def test_lists_the_classes_that_enumeration_finds(p, seed):
 def test_finds_the_optimum_on_five_variables(seed):
     """Every skeleton that could win is tried with all marks."""
     data, marks = small_data(5, seed), np.array([(0, 1), (1, 0), (1, 1), (0, 0)], dtype=np.uint8)
-    found, pairs = an.search(data), [*combinations(range(5), 2)]
+    found, pairs = an.search(data, penalty=1), [*combinations(range(5), 2)]
     # Some set separates each pair without an edge, and that independence alone costs this much deviance.
     least = {}
     for pair in pairs:
@@ -75,7 +75,7 @@ def test_finds_the_optimum_on_five_variables(seed):
 
 def test_every_seed_finds_a_well_hidden_optimum():
     data = small_data(5, 209)
-    assert len({an.search(data, seed=seed).graph for seed in range(8)}) == 1
+    assert len({an.search(data, seed=seed, penalty=1).graph for seed in range(8)}) == 1
 
 
 def test_the_best_four_moth_models():
@@ -84,10 +84,10 @@ def test_the_best_four_moth_models():
     assert scores == pytest.approx([57.682, 57.855, 57.902, 57.942], abs=5e-4)
     paper = "max o-> min, cloud o-> min, min -> wind, rain o-o cloud, cloud o-> moth, wind <-> moth"
     assert found.models[3].graph == an.Graph(paper)
-    assert found.graph == an.search(MOTH).graph == found.models[0].graph
+    assert found.graph == found.models[0].graph
 
 
-@pytest.mark.parametrize("penalty", [None, 1])
+@pytest.mark.parametrize("penalty", [2, 1])
 def test_models_are_distinct_legal_and_exactly_scored(penalty):
     rows, _ = hidden_dag(25, 5, 3.5, 500, 0, confounders=5)
     found = an.search(rows, penalty=penalty)
@@ -95,8 +95,7 @@ def test_models_are_distinct_legal_and_exactly_scored(penalty):
     assert sum(model.weight for model in found.models) == pytest.approx(1)
 
     def score(model):
-        circles = sum(edge.count("o") for _, edge, _ in model.graph.edges)
-        return model.bic + (found.penalty - 1) * math.log(500) * model.dimension - found.caution * circles
+        return model.bic + (found.penalty - 1) * math.log(500) * model.dimension
 
     for model in found.models:
         assert model.mag.is_mag() and model.mag.to_pag() == model.graph
@@ -107,7 +106,7 @@ def test_models_are_distinct_legal_and_exactly_scored(penalty):
 
 
 def test_shared_features_hold_in_every_close_model():
-    found = an.search(MOTH)
+    found = an.search(MOTH, penalty=1)
     shared = found.shared(1)
     graphs = [model.graph for model in found.models if model.bic <= found.bic + 1]
     joined = [{frozenset(edge[::2]) for edge in graph.edges} for graph in graphs]
@@ -120,7 +119,7 @@ def test_shared_features_hold_in_every_close_model():
     assert ("min", "wind") in found.shared(0).ancestors
     assert ("moth", "wind") not in shared.ancestors | shared.non_ancestors
     with pytest.warns(an.DataWarning, match="larger models="):
-        an.search(MOTH, models=2).shared(1)
+        an.search(MOTH, penalty=1, models=2).shared(1)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -145,7 +144,7 @@ def test_scores_at_least_as_well_as_the_truth():
     assert all(an.search(rows, penalty=1).bic <= an.fit(dag, rows).bic + 1e-6 for rows, dag in cases)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(18))
 def test_finds_the_optimum_among_mags_that_agree_with_the_knowledge(seed):
     data, (a, b, c, d) = small_data(4, seed), np.random.default_rng(seed).permutation(4).tolist()
     knowledge, agrees = [
@@ -159,7 +158,12 @@ def test_finds_the_optimum_among_mags_that_agree_with_the_knowledge(seed):
             an.Knowledge(causes=[(a, b), (c, d)], not_causes=[(a, d)]),
             lambda g: a in g.ancestors(b) - g.ancestors(d) and c in g.ancestors(d),
         ),
-    ][seed % 4]
+        (an.Knowledge(exogenous=[a, b]), lambda g: all(g.adjacent(v) == g.children(v) for v in (a, b))),
+        (
+            an.Knowledge(adjacent=[(a, b), (c, d)], tiers=[a, c]),
+            lambda g: b in g.adjacent(a) and d in g.adjacent(c) and c not in g.ancestors(a),
+        ),
+    ][seed % 6]
 
     def is_allowed(mag):
         return agrees(mag) and all(edge != "--" for _, edge, _ in mag.edges)
@@ -167,7 +171,7 @@ def test_finds_the_optimum_among_mags_that_agree_with_the_knowledge(seed):
     best = min(
         an.fit(mag, data).bic for pag, mag in classes(4).items() if any(map(is_allowed, pag.members()))
     )
-    found = an.search(data, knowledge)
+    found = an.search(data, knowledge, penalty=1)
     assert found.bic == pytest.approx(best, abs=1e-5)
     assert all(is_allowed(model.mag) for model in found.models)
 
@@ -185,12 +189,12 @@ def test_knowledge_sets_marks_and_bars_edges():
 
 def test_wrong_tiers_are_obeyed_in_a_large_graph():
     rows, _ = hidden_dag(60, 6, 3, 500, 1)
-    mag = an.search(rows, an.Knowledge(tiers=[range(20), range(40, 60)])).fit.graph
+    mag = an.search(rows, an.Knowledge(tiers=[range(20), range(40, 60)]), penalty=2).fit.graph
     assert mag.is_mag()
     assert max(mag.ancestors(range(20))) < 40
 
 
-@pytest.mark.parametrize("p", [30, 100, 300])
+@pytest.mark.parametrize("p", [30, 100])
 def test_knowledge_adds_little_work_even_when_wrong(p, monkeypatch):
     rows, _ = hidden_dag(p, p // 10, 3, 1000, 1)
     native, work = an._core.search.search, []
@@ -201,12 +205,12 @@ def test_knowledge_adds_little_work_even_when_wrong(p, monkeypatch):
         return found
 
     monkeypatch.setattr(an._core.search, "search", counted)
-    arrows = [(a, b) for a, edge, b in an.search(rows).fit.graph.edges if edge == "->"][::4]
+    arrows = [(a, b) for a, edge, b in an.search(rows, penalty=2).fit.graph.edges if edge == "->"][::4]
     statements = [{"tiers": [part.tolist() for part in np.array_split(range(p), t)]} for t in (2, 5, p)]
     for pairs in arrows, [(b, a) for a, b in arrows]:
         statements += [{"causes": pairs}, {"not_causes": pairs}]
     for statement in [*statements, {"not_adjacent": arrows}]:
-        for model in an.search(rows, an.Knowledge(**statement)).models:
+        for model in an.search(rows, an.Knowledge(**statement), penalty=2).models:
             mag = model.mag
             assert mag.is_mag()
             assert all(a in mag.ancestors(b) for a, b in statement.get("causes", ()))
@@ -217,21 +221,24 @@ def test_knowledge_adds_little_work_even_when_wrong(p, monkeypatch):
 def test_a_spent_budget_is_independent_of_threads_and_order():
     rows = pd.DataFrame(hidden_dag(60, 6, 3, 1000, 1)[0]).add_prefix("x")
     known = an.Knowledge(tiers=[[name] for name in rows])
-    found = an.search(rows, known, threads=1)
-    assert an.search(rows.iloc[:, ::-1], known, threads=3).graph == found.graph
+    for options in {"penalty": 2}, {"budget": 0.02}:
+        found = an.search(rows, known, threads=1, **options)
+        assert "budget of work" in found.summary()
+        assert an.search(rows.iloc[:, ::-1], known, threads=3, **options).graph == found.graph
 
 
-def test_threads_order_and_units_change_nothing():
+@pytest.mark.parametrize("options", [{"penalty": 2}, {"effort": 0.2}])
+def test_threads_order_and_units_change_nothing(options):
     rows = pd.DataFrame(hidden_dag(50, 8, 4, 300, 2)[0]).add_prefix("x")
-    found = an.search(rows, threads=1)
-    assert an.search(rows.iloc[:, ::-1], threads=3).graph == found.graph
-    assert an.search(rows * np.tile([1e9, -1e-9], 25)).graph == found.graph
-    assert an.search(covariance_of(rows)).graph == found.graph
+    found = an.search(rows, threads=1, **options)
+    assert an.search(rows.iloc[:, ::-1], threads=3, **options).graph == found.graph
+    assert an.search(rows * np.tile([1e9, -1e-9], 25), **options).graph == found.graph
+    assert an.search(covariance_of(rows), **options).graph == found.graph
 
 
 def test_more_variables_than_rows():
     rows, dag = hidden_dag(300, 0, 2, 60, 0, weights=(0.7, 1))
-    found = an.search(rows)
+    found = an.search(rows, effort=0.2)
     ours, true = ({frozenset(edge[::2]) for edge in graph.edges} for graph in (found.graph, dag))
     assert found.graph.is_pag()
     assert len(ours & true) > 0.9 * len(ours) > 0.5 * len(true)
@@ -240,7 +247,8 @@ def test_more_variables_than_rows():
 
 def test_awkward_columns():
     rows = pd.DataFrame(hidden_dag(8, 0, 3, 200, 0)[0], columns=[*"abcdefgh"])
-    found = an.search(rows.assign(total=rows.a + rows.b))
+    with pytest.warns(an.DataWarning):
+        found = an.search(rows.assign(total=rows.a + rows.b))
     assert found.graph.is_pag() and math.isfinite(found.bic)
     with pytest.warns(an.DataWarning):
         found = an.search(rows.assign(constant=1.0, copy=-rows.c))
@@ -251,8 +259,9 @@ def test_awkward_columns():
 
 
 @pytest.mark.parametrize(("n", "p"), [(4, 2), (4, 40), (5, 6), (7, 12), (50, 1)])
-def test_few_rows_or_columns(n, p):
-    found = an.search(np.random.default_rng(0).standard_normal((n, p)), penalty=1)
+@pytest.mark.parametrize("penalty", [None, 1])
+def test_few_rows_or_columns(n, p, penalty):
+    found = an.search(np.random.default_rng(0).standard_normal((n, p)), penalty=penalty)
     assert found.graph.is_pag() and math.isfinite(found.bic)
     assert found.summary().startswith(f"{n} observations of {p} variables")
 
@@ -274,7 +283,15 @@ def test_a_result_survives_pickling():
 
 @pytest.mark.parametrize(
     "options",
-    [{"penalty": 0}, {"penalty": math.nan}, {"effort": -1}, {"models": 0}, {"seed": "a"}, {"caution": -1}],
+    [
+        {"penalty": 0},
+        {"penalty": math.nan},
+        {"effort": -1},
+        {"models": 0},
+        {"seed": "a"},
+        {"hidden": "no"},
+        {"budget": -1},
+    ],
 )
 def test_refuses_bad_options(options):
     with pytest.raises(an.DataError, match=next(iter(options))):
