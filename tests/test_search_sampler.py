@@ -1,6 +1,7 @@
 """The default search, which samples DAGs with hidden variables."""
 
 import math
+import pickle
 from collections import Counter
 from itertools import combinations, product
 
@@ -72,7 +73,9 @@ def test_shared_features_have_their_share_of_the_draws(doubtful):
 
 def test_another_seed_reverses_no_shared_mark(doubtful):
     rows, found = doubtful
-    first, second = (each.shared().graph.to_matrix("pcalg") for each in (found, an.search(rows, seed=1)))
+    first, second = (
+        np.array(each.shared().graph.to_matrix("pcalg")) for each in (found, an.search(rows, seed=1))
+    )
     definite = (first > 1) & (second > 1)
     assert definite.any() and (first == second)[definite].all()
 
@@ -197,3 +200,36 @@ def test_the_budget_binds_on_dense_data_and_can_be_lifted(penalty):
     short = an.search(rows, penalty=penalty, budget=0.001, effort=0.2)
     assert short.graph.is_pag() and "Stopped at the budget of work" in short.summary()
     assert "budget" not in an.search(rows, penalty=penalty, budget=math.inf, effort=0.2).summary()
+
+
+@pytest.fixture(scope="module")
+def clinics():
+    rng = np.random.default_rng(0)
+    clinic = rng.integers(3, size=900)
+    x, y = np.array([1, -2, 1])[clinic] + rng.standard_normal((2, 900))
+    z, other = x + rng.standard_normal(900), rng.standard_normal(900)
+    return pd.DataFrame(
+        {"y": y, "x": x, "place": np.array(["north", "south", "west"])[clinic], "z": z, "a": other}
+    )
+
+
+@pytest.mark.parametrize("hidden", [True, False])
+def test_a_nominal_variable_is_an_exogenous_cause_that_orients_edges(clinics, hidden):
+    found = an.search(clinics, hidden=hidden)
+    assert {*found.graph.edges} == {("place", "->", "x"), ("place", "->", "y"), ("x", "->", "z")}
+    table = found.table()
+    assert (
+        (table.support > 0.6).all() and (table.score > 100).all() and (table.partial_correlation > 0.5).all()
+    )
+    assert found.data.nominal == ("place",) and all("place" in mag.nodes for mag, _ in found.draws)
+    assert found.effect("x", "z").estimate == pytest.approx(1, abs=0.1)
+    assert math.isfinite(pickle.loads(pickle.dumps(found)).models[1].bic)
+
+
+@pytest.mark.parametrize("penalty", [None, 1])
+def test_knowledge_holds_for_a_nominal_variable(clinics, penalty):
+    known = an.Knowledge(not_causes=[("place", "y")], adjacent=[("a", "place")])
+    found = an.search(clinics, known, penalty=penalty)
+    assert "a" in found.graph.children("place") and "place" not in found.graph.ancestors("y")
+    with pytest.raises(an.GraphError, match="takes the nominal 'place' as exogenous"):
+        an.search(clinics, an.Knowledge(causes=[("x", "place")]))

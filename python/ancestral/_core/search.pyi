@@ -43,3 +43,11 @@ class Found:
     def work(self) -> float: ...
 
 def search(correlations: Correlations, knowledge: NativeKnowledge, settings: object, job: Job) -> Found: ...
+def combine(
+    correlations: Correlations,
+    numeric: Sequence[int],
+    draws: Sequence[tuple[NativeGraph, float]],
+    knowledge: NativeKnowledge,
+    settings: object,
+    job: Job,
+) -> Found: ...

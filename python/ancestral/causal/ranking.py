@@ -18,6 +18,7 @@ from ..graphs.text import format_edges
 from ..models.fitting import Fit
 from ..models.sample import Sample
 from ..preparation.prepared import Prepared
+from ..preparation.variables import Variables
 from .knowledge import Pair
 
 # What a model passes on from its fit.
@@ -28,18 +29,19 @@ _ROUNDING = 1e-9
 
 @dataclass(frozen=True)
 class SearchedData:
-    """The numeric data that the models of one search are fitted to."""
+    """The data of one search, and the vertices of its models."""
 
     prepared: Prepared
+    variables: Variables
     threads: int | None
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample.of(self.prepared, self.prepared.variables.labels, self.threads)
+        return Sample.of(self.prepared, self.prepared.numeric.variables.labels, self.threads)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled `Sample` can fit nothing new, so it is made again."""
-        return {"prepared": self.prepared, "threads": self.threads}
+        return {"prepared": self.prepared, "variables": self.variables, "threads": self.threads}
 
 
 class RankedModel:
@@ -66,12 +68,13 @@ class RankedModel:
     @cached_property
     def graph(self) -> Graph:
         """The PAG, or with ``hidden=False`` the CPDAG, on all the columns."""
-        return self._data.prepared.variables.graph(self._marked.kind, *edge_arrays(self._marked))[0]
+        return self._data.variables.graph(self._marked.kind, *edge_arrays(self._marked))[0]
 
     @cached_property
     def fit(self) -> Fit:
-        """The fit of `mag`."""
-        return Fit(self.mag, self._data.sample)
+        """The fit of the numeric variables of `mag`, given any nominal ones."""
+        sample = self._data.sample
+        return Fit(self.mag if self.mag.nodes == sample.names else self.mag.subgraph(sample.names), sample)
 
     def __getattr__(self, name: str) -> Any:
         if name not in _FIGURES:

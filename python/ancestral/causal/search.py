@@ -9,13 +9,15 @@ from typing import Any
 
 from .. import _core
 from ..errors import DataError
+from ..graphs.kinds import Kind
 from ..options import checked_count
 from ..preparation.options import Options
 from ..preparation.prepare import enter
 from ..runtime import Job
 from .knowledge import Knowledge, native_knowledge
+from .nominal import nominal_vertices, with_nominal_causes
 from .ranking import SearchedData
-from .search_result import SearchResult
+from .search_result import Findings, SearchResult
 
 # An exact covariance is searched as if it came from this many rows.
 _EXACT_ROWS = 1e8
@@ -27,13 +29,14 @@ _LISTED = 30
 
 
 @dataclass(frozen=True)
-class _Settings:
+class Settings:
     """The core's `Settings`."""
 
     rows: float
     edge_cost: float
     sample: bool
     hidden: bool
+    selection: bool
     effort: float
     models: int
     seed: int
@@ -67,7 +70,7 @@ def search(
     Parameters
     ----------
     data : array, frame, Covariance or Prepared
-        A row for each observation.
+        A row for each observation. A nominal column is taken as exogenous.
     knowledge : Knowledge, optional
         What is known beforehand. Only graphs that agree with it are considered.
     seed : int, default 0
@@ -116,8 +119,9 @@ def search(
     knowledge = Knowledge() if knowledge is None else knowledge
     options = Options(test, missing, covariates, factors, groups, rows)
     with Job((), threads, progress, budget=budget) as job:
-        prepared = enter(data, options, job).numeric
-        job.labels, correlations = prepared.variables.labels, prepared.correlations
+        prepared = enter(data, options, job)
+        variables, correlations = prepared.numeric.variables, prepared.numeric.correlations
+        job.labels = variables.labels
         assert correlations is not None
         # An exact covariance leaves nothing in doubt, so there is nothing to sample.
         is_exact = math.isinf(correlations.rows)
@@ -126,14 +130,22 @@ def search(
             excess = math.log(max(len(job.labels) / _PLAIN_VARIABLES, 1))
             penalty = 1 + _MULTIPLICITY * excess / math.log(size)
         edge_cost = penalty * math.log(size)
-        settings = _Settings(
-            size, edge_cost, sample, bool(hidden), effort, listed or _LISTED, int(seed) % 2**64
+        settings = Settings(
+            rows=size,
+            edge_cost=edge_cost,
+            sample=sample,
+            hidden=bool(hidden),
+            selection=not nominal_vertices(prepared),
+            effort=effort,
+            models=listed or _LISTED,
+            seed=int(seed) % 2**64,
         )
-        found = _core.search.search(
-            correlations, native_knowledge(knowledge, prepared.variables), settings, job
-        )
-    searched = SearchedData(prepared, threads)
-    return SearchResult(searched, found, knowledge, hidden=hidden, penalty=float(penalty), listed=listed)
+        found = _core.search.search(correlations, native_knowledge(knowledge, variables), settings, job)
+        findings = Findings.of(variables, found, knowledge)
+        if nominal_vertices(prepared):
+            findings = with_nominal_causes(findings, prepared, knowledge, settings, job)
+    searched, kind = SearchedData(prepared, findings.variables, threads), Kind.PAG if hidden else Kind.CPDAG
+    return SearchResult(searched, findings, kind=kind, penalty=float(penalty), listed=listed)
 
 
 def _check_multiple(name: str, value: object) -> None:

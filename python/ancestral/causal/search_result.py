@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from numbers import Real
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from ..errors import DataError, warned
+from ..errors import DataError, listing, warned
 from ..graphs.core import edge_arrays, from_core, to_core
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
@@ -17,6 +17,8 @@ from ..graphs.text import format_edges
 from ..models.effects import PlausibleGraph, remember_plausible
 from ..models.fitting import Fit
 from ..models.goodness import chi_square_tail
+from ..preparation.variables import Variables
+from ..results.evidence import Evidence
 from .effect_result import CausalResult, ListedGraphs
 from .knowledge import Knowledge
 from .ranking import RankedModel, SearchedData, SharedFeatures
@@ -33,6 +35,28 @@ _CLOSE, _DECISIVE = 2.0, 10.0
 _SURE, _SHARED = 0.9, 0.95
 _REJECTED = 0.01
 _MOST_NAMED = 5
+
+
+class Findings(NamedTuple):
+    """What a search found on the vertices of `variables`. The `evidence` is for the edges of the answer."""
+
+    variables: Variables
+    found: _core.search.Found
+    evidence: Evidence
+    knowledge: Knowledge
+    is_sampled: bool
+    knowledge_cost: float
+    completed: float | None
+
+    @classmethod
+    def of(cls, variables: Variables, found: _core.search.Found, knowledge: Knowledge) -> Findings:
+        evidence = {
+            "support": np.array(found.support),
+            "partial_correlation": np.array(found.partial_correlations),
+            "score": np.array(found.edge_scores),
+        }
+        is_sampled = found.distances is None
+        return cls(variables, found, evidence, knowledge, is_sampled, found.knowledge_cost, found.completed)
 
 
 class SearchResult(CausalResult):
@@ -61,8 +85,6 @@ class SearchResult(CausalResult):
         What the search took as given.
     penalty : float
         The multiple of the BIC's penalty in ``score``.
-    data, n, notes
-        As for every result.
 
     See Also
     --------
@@ -70,17 +92,10 @@ class SearchResult(CausalResult):
     """
 
     def __init__(
-        self,
-        data: SearchedData,
-        found: _core.search.Found,
-        knowledge: Knowledge,
-        *,
-        hidden: bool,
-        penalty: float,
-        listed: int | None,
+        self, data: SearchedData, findings: Findings, *, kind: Kind, penalty: float, listed: int | None
     ) -> None:
-        self.penalty = penalty
-        variables, kind = data.prepared.variables, Kind.PAG if hidden else Kind.CPDAG
+        self.penalty, self._is_sampled = penalty, findings.is_sampled
+        variables, found, knowledge = findings.variables, findings.found, findings.knowledge
 
         def model(native: tuple[NativeGraph, NativeGraph, float], distance: float) -> RankedModel:
             mag, marked, weight = native
@@ -89,32 +104,28 @@ class SearchResult(CausalResult):
 
         draws = [model(draw, math.nan) for draw in found.draws]
         self.draws = tuple((draw.mag, draw.weight) for draw in draws)
-        self._is_sampled = found.distances is None
         distances, self._reach = found.distances or (_distances([c[2] for c in found.classes]), math.inf)
         self._classes = [*map(model, found.classes, distances)]
         # The draws of the plain search also hold the ends of its chains.
-        self._pooled = self._classes if self._is_sampled else draws
+        self._pooled = self._classes if found.distances is None else draws
         self.models = self._classes[:listed]
         self.fit = self.models[0].fit
 
-        evidence = {
-            "support": np.array(found.support),
-            "partial_correlation": np.array(found.partial_correlations),
-            "score": np.array(found.edge_scores),
-        }
         marked = self.models[0]._marked
-        graph, ordered = variables.graph(kind, *edge_arrays(marked), evidence)
-        notes = [*data.prepared.notes, *self.fit.notes, *_knowledge_notes(marked, found, knowledge)]
-        if len(variables.labels) < len(variables.names):
-            notes.append("The fit and the models' figures are for the distinct, varying columns.")
+        graph, ordered = variables.graph(kind, *edge_arrays(marked), findings.evidence)
+        notes = [*data.prepared.notes, *self.fit.notes, *_knowledge_notes(marked, findings)]
+        if len(self.fit.graph.nodes) < len(variables.names):
+            notes.append("The fit and the models' figures are for the distinct, varying, numeric columns.")
         if max(map(len, to_core(self.fit.graph).districts()), default=0) >= _core.search.LARGEST_DISTRICT:
             notes.append(
                 f"A district reached the limit of {_core.search.LARGEST_DISTRICT} variables, so some "
                 "confounding may show as other edges; try factors=."
             )
-        if found.completed is not None:
+        if nominal := [label for label in variables.labels if label in data.prepared.nominal]:
+            notes.append(f"Nominal variables were taken as exogenous: {listing(nominal)}.")
+        if findings.completed is not None:
             notes.append(
-                f"Stopped at the budget of work after {math.floor(100 * found.completed)}% of the planned "
+                f"Stopped at the budget of work after {math.floor(100 * findings.completed)}% of the planned "
                 "steps; budget=10 allows ten times as much."
             )
         super().__init__(graph, ordered, data.prepared, dict.fromkeys(notes), knowledge)
@@ -226,18 +237,18 @@ def _corrected_p_value(fit: Fit) -> float:
     return chi_square_tail(fit.deviance * math.comb(size, 2) / expected, fit.df)
 
 
-def _knowledge_notes(marked: Graph, found: _core.search.Found, knowledge: Knowledge) -> list[str]:
+def _knowledge_notes(marked: Graph, findings: Findings) -> list[str]:
     """Where the knowledge, and not the data, shaped the graph."""
-    notes = []
+    notes, knowledge = [], findings.knowledge
     stated = {frozenset(pair) for pair in (*knowledge.causes, *knowledge.adjacent)}
-    scored = zip(marked.edges, found.edge_scores, strict=True) if stated else ()
+    scored = zip(marked.edges, findings.evidence["score"], strict=True) if stated else ()
     if weak := [edge for edge, score in scored if score < 0 and frozenset(edge[::2]) in stated]:
         named = ", ".join(format_edges(weak[:_MOST_NAMED]))
         more = f" and {len(weak) - _MOST_NAMED:,} more" if len(weak) > _MOST_NAMED else ""
         notes.append(f"The data give little sign of {named}{more}, which the knowledge calls for.")
-    if found.knowledge_cost > _DECISIVE:
+    if findings.knowledge_cost > _DECISIVE:
         notes.append(
             f"The knowledge bound the search: a graph that breaks it has a penalized BIC lower by "
-            f"{found.knowledge_cost:,.0f}."
+            f"{findings.knowledge_cost:,.0f}."
         )
     return notes

@@ -1,7 +1,7 @@
 """The edges of nominal variables in a concentration graph.
 
-The numeric variables are learned given all the nominal ones. A variable's neighbors then screen it off from the
-rest, so one test given them decides each edge to a nominal variable, as in a conditional Gaussian model.
+The numeric variables are learned given all the nominal ones. A variable's neighbors then screen it off from
+the rest, so one test given them decides each edge to a nominal variable, as in a conditional Gaussian model.
 """
 
 from __future__ import annotations
@@ -20,14 +20,14 @@ from ..runtime import Job
 
 # A priori, an edge explains one of these shares of what is left of a variable's variance.
 _SHARES = np.array([0.01, 0.04, 0.15, 0.5])
-# The rate of edges at a nominal variable is estimated as if so many further pairs had been seen, with one edge.
+# The rate of edges at a nominal variable is estimated as if so many more pairs, with one edge, were seen.
 _PRIOR_PAIRS = 5
 
 
 def with_nominal_edges(
     graph: Graph, evidence: Evidence, data: Prepared, fdr: float | None, job: Job
 ) -> tuple[Graph, Evidence]:
-    """`graph` and `evidence` are those of ``data.numeric``. With `fdr`, the new edges keep to it by themselves."""
+    """`graph` and `evidence` are those of ``data.numeric``. The new edges keep to `fdr` by themselves."""
     if not data.nominal:
         return graph, evidence
     data = data.with_numbers
@@ -45,14 +45,14 @@ def with_nominal_edges(
     nominal = [v for v, label in enumerate(data.variables.labels) if label in data.nominal]
     numeric = sorted({*range(len(neighbors))} - {*nominal})
     mixed = [*itertools.product(nominal, numeric)]
-    scores, sizes = _log_odds(data, mixed, [neighbors[x] | {*nominal} for _, x in mixed], job)
+    scores, sizes = edge_log_odds(data, mixed, [neighbors[x] | {*nominal} for _, x in mixed], job)
     for (v, x), score in zip(mixed, scores.tolist(), strict=True):
         if score > 0:
             neighbors[v].add(x)
     both = [*itertools.combinations(nominal, 2)]
     # The numeric neighbors that both have are given, with those that screen them off in turn.
     common = [neighbors[a] & neighbors[b] for a, b in both]
-    more = _log_odds(
+    more = edge_log_odds(
         data, both, [shared.union(nominal, *(neighbors[x] for x in shared)) for shared in common], job
     )
     pairs = np.array([*mixed, *both], np.int64).reshape(-1, 2)
@@ -66,7 +66,7 @@ def with_nominal_edges(
     return data.variables.graph("undirected", *np.vstack([known, pairs[kept]]).T, evidence=joined)
 
 
-def _log_odds(
+def edge_log_odds(
     data: Prepared, pairs: list[tuple[int, int]], given: list[set[int]], job: Job
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """For each pair, the log odds of an edge and the root of the share of variance that it explains."""

@@ -37,6 +37,8 @@ pub struct Knowledge {
     adjacent: Vec<Pair>,
     /// A flag for each vertex. Empty if none is exogenous.
     exogenous: Vec<bool>,
+    /// Whether selection is ruled out even if no statement is about causes.
+    no_selection: bool,
 }
 
 impl Knowledge {
@@ -63,6 +65,7 @@ impl Knowledge {
             not_adjacent: not_adjacent.iter().map(|&(a, b)| (a.min(b), a.max(b))).collect(),
             adjacent: adjacent.iter().map(|&(a, b)| (a.min(b), a.max(b))).sorted().dedup().collect(),
             exogenous: vec![false; if exogenous.is_empty() { 0 } else { vertices }],
+            no_selection: false,
         };
         exogenous.iter().for_each(|&v| knowledge.exogenous[v] = true);
         let closure = |v: Vertex, follow: fn(Link) -> bool| match known.links(v) {
@@ -124,13 +127,18 @@ impl Knowledge {
         }
     }
 
+    pub fn without_selection(self) -> Self {
+        Self { no_selection: true, ..self }
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.concerns_causes() && self.not_adjacent.is_empty() && self.adjacent.is_empty()
     }
 
     /// Whether any statement is about causes, which rules out selection.
     pub fn concerns_causes(&self) -> bool {
-        !(self.tiers.is_empty() && self.not_causes.is_empty() && self.exogenous.is_empty())
+        self.no_selection
+            || !(self.tiers.is_empty() && self.not_causes.is_empty() && self.exogenous.is_empty())
     }
 
     /// Whether nothing causes or confounds `v`, so that each of its edges is `v -> w`.

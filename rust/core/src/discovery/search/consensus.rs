@@ -36,16 +36,18 @@ pub fn classify(problem: &Problem, draws: Vec<(Graph, f64)>) -> Result<Vec<Class
     draws.into_par_iter().map(classify).collect()
 }
 
-/// The distinct classes with their total weights, in the order in which they first come.
-pub fn merged<'a>(draws: impl Iterator<Item = &'a Class>) -> Vec<Class> {
+/// The distinct classes with their total weights: that of `answer`, then the others by falling weight.
+pub fn listed(answer: Class, draws: &[Class]) -> Vec<Class> {
+    let answer = Class { weight: 0.0, ..answer };
     let (mut places, mut classes) = (FxHashMap::default(), Vec::new());
-    for draw in draws {
+    for draw in [&answer].into_iter().chain(draws) {
         let place = *places.entry(&draw.graph).or_insert_with(|| {
             classes.push(Class { weight: 0.0, ..draw.clone() });
             classes.len() - 1
         });
         classes[place].weight += draw.weight;
     }
+    classes[1..].sort_by(|a, b| b.weight.total_cmp(&a.weight));
     classes
 }
 

@@ -21,7 +21,7 @@ mod sampler;
 mod score;
 mod stepwise;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
@@ -31,11 +31,10 @@ use crate::graph::{Graph, Link};
 use crate::moments::Correlations;
 use crate::separation::check_mag;
 use crate::transform::representative;
-use crate::{Control, Result};
-use budget::Budget;
+use crate::{Control, Result, Vertex};
 use candidates::Candidates;
 pub use consensus::Class;
-use consensus::{Tally, classify, merged};
+use consensus::{Tally, classify, listed};
 use draft::copy_pair;
 pub use legality::LARGEST_DISTRICT;
 use optimum::{Optimum, first_dag};
@@ -47,6 +46,9 @@ use score::Scorer;
 const ENOUGH_REACH: f64 = 2.0;
 /// Selection is believed if it gains this share of an edge's price.
 const SELECTION_GAIN: f64 = 0.5;
+/// The effort of the look for a rival explanation by hidden variables, and one in how many draws is scored.
+const RIVAL_EFFORT: f64 = 0.2;
+const RIVAL_THINNING: usize = 17;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -58,6 +60,8 @@ pub struct Settings {
     pub sample: bool,
     /// Whether there may be hidden variables and selection.
     pub hidden: bool,
+    /// Whether there may be selection, if the knowledge and `hidden` allow it.
+    pub selection: bool,
     /// Multiplies the time spent.
     pub effort: f64,
     /// How many classes the plain search lists.
@@ -101,15 +105,8 @@ pub fn search(
     }
     let table = correlations.table(&(0..size).collect_vec(), control)?;
     let nothing = Knowledge::default();
-    let free = Problem {
-        size,
-        table: table.as_slice().expect("the table is contiguous"),
-        rows: settings.rows,
-        price: settings.edge_cost / settings.rows,
-        rules: Rules::new(&nothing, size, settings.hidden, control)?,
-        budget: Budget::new(size, settings, control),
-        control,
-    };
+    let free =
+        Problem::new(size, table.as_slice().expect("the table is contiguous"), &nothing, settings, control)?;
     let candidates = Candidates::screen(&free)?;
     let (mut budget, mut knowledge, mut free_cost) = (free.budget, knowledge.clone(), None);
     if !knowledge.is_empty() {
@@ -121,6 +118,9 @@ pub fn search(
         if settings.sample {
             knowledge = knowledge.with_adjacent(causes_without_route(&knowledge, &dag));
         }
+    }
+    if !settings.selection {
+        knowledge = knowledge.without_selection();
     }
     let problem = &Problem { rules: Rules::new(&knowledge, size, settings.hidden, control)?, budget, ..free };
     let candidates = candidates.allowed(problem);
@@ -139,6 +139,38 @@ pub fn search(
         partial_correlations: evidence::partial_correlations(problem, &answer.mag)?,
         knowledge_cost: free_cost.map_or(0.0, |free| (least_cost - free).max(0.0) * problem.rows),
         ..found
+    })
+}
+
+/// The consensus of weighted MAGs that have exogenous vertices beyond the variables of `correlations`, which are
+/// their `numeric` vertices, in ascending order. Only the edges among those get a score and a partial correlation.
+pub fn combine(
+    correlations: &Correlations,
+    numeric: &[Vertex],
+    draws: Vec<(Graph, f64)>,
+    knowledge: &Knowledge,
+    settings: Settings,
+    control: &Control,
+) -> Result<Found> {
+    // A consensus reads no correlations.
+    let whole = &Problem::new(draws[0].0.vertex_count(), &[], knowledge, settings, control)?;
+    let draws = classify(whole, draws)?;
+    let tally = Tally::new(&draws);
+    let answer = tally.consensus(whole, &draws, &mut Pcg64Mcg::seed_from_u64(settings.seed))?;
+    let mag = simplest_member(whole, answer.mag, &answer.graph)?;
+
+    let (table, nothing) =
+        (correlations.table(&(0..numeric.len()).collect_vec(), control)?, Knowledge::default());
+    let table = table.as_slice().expect("the table is contiguous");
+    let (part, within) =
+        (&Problem::new(numeric.len(), table, &nothing, settings, control)?, mag.subgraph(numeric));
+    Ok(Found {
+        support: answer.graph.edges().map(|edge| tally.support(edge)).collect(),
+        edge_scores: evidence::edge_scores(part, &within, part.budget.chain)?,
+        partial_correlations: evidence::partial_correlations(part, &within)?,
+        classes: listed(Class { mag, ..answer }, &draws),
+        draws,
+        ..Found::default()
     })
 }
 
@@ -195,7 +227,8 @@ fn from_sampler(
     let mut selected = best.vertices().filter(|&v| best.neighbors(v).next().is_some()).collect_vec();
     let gain = -Scorer::quick(problem).difference(&optimum.annealed, best, &selected)?;
     let mut starts = vec![best];
-    if gain < SELECTION_GAIN * problem.price {
+    if gain < SELECTION_GAIN * problem.price || hidden_variables_explain(problem, best, &selected, settings)?
+    {
         selected.clear();
         starts = optimum.finals.iter().map(|end| &end.graph).collect();
     }
@@ -219,14 +252,40 @@ fn from_sampler(
         let answer = Class { mag: simplest_member(problem, mag, &graph)?, graph, weight: 0.0 };
         let cost = Scorer::quick(problem).total(&answer.mag)?;
         if cost.is_finite() {
-            let mut classes = merged([&answer].into_iter().chain(&draws));
-            classes[1..].sort_by(|a, b| b.weight.total_cmp(&a.weight));
+            let classes = listed(answer, &draws);
             let completed = Some(sampled.completed).filter(|&share| share < 1.0);
             let found = Found { classes, draws, completed, work: sampled.work, ..Found::default() };
             return Ok(Some((found, cost.min(optimum.models[0].cost))));
         }
     }
     Ok(None)
+}
+
+/// Whether hidden variables explain the correlations of the `selected` vertices about as well as their edges in
+/// `mag` do. Undirected edges also fit the children of a hidden variable better than any DAG does.
+fn hidden_variables_explain(
+    problem: &Problem,
+    mag: &Graph,
+    selected: &[Vertex],
+    settings: Settings,
+) -> Result<bool> {
+    let table = iproduct!(selected, selected).map(|(&a, &b)| problem.correlation(a, b)).collect_vec();
+    let (size, nothing) = (selected.len(), Knowledge::default());
+    let part = &Problem::new(size, &table, &nothing, settings, problem.control)?;
+    let candidates = Candidates::screen(part)?;
+    let start = first_dag(part, &candidates, settings.seed)?;
+    let settings = Settings { effort: RIVAL_EFFORT, ..settings };
+    let Some(rivals) = sampler::sample(part, &candidates, &vec![false; size], &[&start], settings)? else {
+        return Ok(false);
+    };
+    let mut scorer = Scorer::quick(part);
+    let bar = scorer.total(&mag.subgraph(selected))? + SELECTION_GAIN * part.price;
+    for (rival, &parameters) in rivals.mags.iter().zip(&rivals.parameters).step_by(RIVAL_THINNING) {
+        if scorer.total(rival)? + part.price * (parameters as f64 - rival.edge_count() as f64) < bar {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The member of the class with the fewest bidirected edges, which is the quickest to fit, if that agrees with

@@ -1,8 +1,10 @@
 //! What every stage of the search reads.
 
+use super::Settings;
 use super::budget::Budget;
 use super::rules::Rules;
-use crate::{Control, Vertex};
+use crate::discovery::knowledge::Knowledge;
+use crate::{Control, Result, Vertex};
 
 /// Costs throughout are −2 log L / n, up to a constant, plus `price` for each edge.
 pub struct Problem<'a> {
@@ -16,7 +18,25 @@ pub struct Problem<'a> {
     pub control: &'a Control,
 }
 
-impl Problem<'_> {
+impl<'a> Problem<'a> {
+    pub fn new(
+        size: usize,
+        table: &'a [f64],
+        knowledge: &'a Knowledge,
+        settings: Settings,
+        control: &'a Control,
+    ) -> Result<Self> {
+        Ok(Self {
+            size,
+            table,
+            rows: settings.rows,
+            price: settings.edge_cost / settings.rows,
+            rules: Rules::new(knowledge, size, settings.hidden, control)?,
+            budget: Budget::new(size, settings, control),
+            control,
+        })
+    }
+
     #[inline(always)]
     pub fn row(&self, v: Vertex) -> &[f64] {
         &self.table[v * self.size..][..self.size]

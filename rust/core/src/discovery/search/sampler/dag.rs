@@ -309,6 +309,12 @@ impl<'a> Dag<'a> {
         self.touched.iter().map(rise).sum()
     }
 
+    /// The number of weights, where the two of a pair's confounder count as one.
+    pub fn parameters(&self) -> usize {
+        let weights: usize = self.nodes.iter().map(|node| node.terms.len()).sum();
+        weights - self.hidden().filter(|&v| self.is_pair_confounder(v)).count()
+    }
+
     pub fn log_posterior(&self) -> f64 {
         self.nodes.iter().map(|node| node.evidence + node.prior).sum()
     }

@@ -46,8 +46,11 @@ const HEAT: f64 = 1.0;
 const ALLOWED_LAG: f64 = 5.0;
 const ALLOWED_LAG_A_VARIABLE: f64 = 0.15;
 
+#[derive(Default)]
 pub struct Draws {
     pub mags: Vec<Graph>,
+    /// For each, the number of coefficients that its DAG identifies at most.
+    pub parameters: Vec<usize>,
     /// The share of the planned steps that the budget allowed.
     pub completed: f64,
     pub work: f64,
@@ -103,7 +106,7 @@ pub fn sample(
     }
     let plan = Plan::new(problem, settings.effort);
     let mut known = Outcomes::default();
-    let mut draws = Draws { mags: Vec::new(), completed: 0.0, work: 0.0 };
+    let mut draws = Draws::default();
     let planned = plan.steps * chains.len() * (COOLING_STAGES + DRAWING_STAGES);
     for stage in 0..COOLING_STAGES + DRAWING_STAGES {
         let prior = Prior::estimate(&chains.iter().map(|chain| &chain.dag).collect_vec(), problem.rows);
@@ -115,6 +118,7 @@ pub fn sample(
         }
         for report in reports {
             draws.mags.extend(report.mags);
+            draws.parameters.extend(report.parameters);
             draws.completed += report.steps as f64;
             draws.work += report.work;
         }
@@ -126,6 +130,7 @@ pub fn sample(
 #[derive(Default)]
 struct Report {
     mags: Vec<Graph>,
+    parameters: Vec<usize>,
     /// The mean over the stage.
     log_posterior: f64,
     steps: usize,
@@ -152,6 +157,7 @@ fn run_stage(
         report.log_posterior += chain.dag.log_posterior() / plan.draws as f64;
         if stage >= COOLING_STAGES {
             report.mags.push(chain.mag()?);
+            report.parameters.push(chain.dag.parameters());
         }
     }
     report.work = chain.work() - work;
