@@ -52,7 +52,7 @@ def test_bad_input_names_the_cause():
         an.NetworkEstimator().fit(TRAIN.assign(flat=1))
     with pytest.raises(an.DataError, match="not fitted"):
         an.NetworkEstimator().score(TEST)
-    with pytest.raises(an.DataError, match="79 features.*expecting 80"):
+    with pytest.raises(an.DataError, match=r"79 features.*expecting 80"):
         an.NetworkEstimator().fit(TRAIN).score(np.ones((3, 79)))
     assert not hasattr(an.NetworkEstimator(), "precision_")
 

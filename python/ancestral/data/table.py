@@ -83,10 +83,13 @@ def read_table(
     """An array, frame, sparse matrix or AnnData, with just `columns` if they are given.
 
     `covariates` and `groups` are labels of columns, which are then no variables, or values for each row.
+    A frame from `lagged` names its own groups.
     """
     if isinstance(data, Table) and columns is None:
         return data
     body, names, described, annotations = _unpacked(data)
+    if groups is None and {*(marked := getattr(body, "attrs", {}).get("groups", ()))} <= {*names}:
+        groups = [*marked] or None
     sides: dict[str, pd.DataFrame] = {}
     taken: set[Label] = set()
     for option, given in ("covariates", covariates), ("groups", groups):

@@ -43,9 +43,7 @@ def alike_rows(sheet: Worksheet) -> Indices | None:
     if not _some_row_has_a_partner(values, least * (0.8 if sheet.has_gaps else 0.9)):
         return None
     present = ~np.isnan(sheet.narrow.values[:, probes.columns]) if sheet.has_gaps else None
-    groups = _single_linkage(
-        _spanning_tree(values, present), values.shape[1], is_spherical=probes.are_whitened
-    )
+    groups = _single_linkage(_spanning_tree(values, present), values, is_spherical=probes.are_whitened)
     sizes = np.bincount(groups)
     is_common = sizes[sizes > 1].sum() >= sheet.n / 10 and (sizes > 1).sum() >= _FEWEST_GROUPS
     return groups if is_common and sizes.max() <= sheet.n / _FEWEST_GROUPS else None
@@ -72,7 +70,7 @@ def _spanning_tree(values: Floats, present: Mask | None) -> Any:
     )
 
 
-def _single_linkage(tree: Any, columns: int, *, is_spherical: bool) -> Indices:
+def _single_linkage(tree: Any, values: Floats, *, is_spherical: bool) -> Indices:
     """Cuts the tree where it has a wide gap, or else where links stop being closer than chance."""
     from scipy.sparse.csgraph import connected_components
 
@@ -82,7 +80,7 @@ def _single_linkage(tree: Any, columns: int, *, is_spherical: bool) -> Indices:
         links.eliminate_zeros()
         return np.asarray(connected_components(links, directed=False)[1], np.int64)
 
-    n, lengths = tree.shape[0], np.sort(tree.data)
+    (n, columns), lengths = values.shape, np.sort(tree.data)
     lengths = np.append(lengths, 1.0) if len(lengths) < n - 1 else lengths
     is_close = lengths[:-1] < 1 + _OFFSET - _beyond_chance(columns, n)
     gaps = np.where(is_close, lengths[1:] / lengths[:-1], 0)[: n - _FEWEST_GROUPS]
@@ -93,7 +91,9 @@ def _single_linkage(tree: Any, columns: int, *, is_spherical: bool) -> Indices:
     for strictness in (n, n**0.75, math.sqrt(n / 2)) if is_spherical else ():
         groups = cut(1 + _OFFSET - _beyond_chance(columns, strictness))
         sizes = np.bincount(groups)
-        if sizes[(sizes > 1) & (sizes <= _NEAREST)].sum() > (0.95 if strictness > n**0.6 else 0.7) * n:
+        if sizes[(sizes > 1) & (sizes <= _NEAREST)].sum() > (
+            0.95 if strictness > n**0.6 else 0.7
+        ) * n and not _carries_over(values, groups):
             return groups
     # Rows that were entered twice belong together in any case.
     return cut(_OFFSET + 1e-9)
@@ -128,7 +128,9 @@ def runs_of_rows(sheet: Worksheet) -> Indices | None:
 
 def _carries_over(values: Floats, runs: Indices) -> bool:
     """Whether a run's first row resembles the row before it, as in a time series that was cut into pieces."""
-    products, is_first = np.vecdot(values[1:], values[:-1]), np.diff(runs) > 0
+    products, is_first = np.vecdot(values[1:], values[:-1]), np.diff(runs) != 0
+    if is_first.mean() > 0.9:
+        return False
     error = products[~is_first].std() / math.sqrt(is_first.sum())
     return bool(products[is_first].mean() > 0.15 * products[~is_first].mean() + 2 * error)
 

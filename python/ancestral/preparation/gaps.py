@@ -48,7 +48,7 @@ def completed(values: Floats, job: Job, steps: int = 200) -> Completed:
 
 
 def _without_unseen_edges(covariance: Floats, is_unseen: Mask) -> Floats:
-    """The data say nothing of a pair that is never seen together, so it is made independent given the rest."""
+    """Makes each pair that is never seen together independent given the rest: the data leave it open."""
     is_unseen = is_unseen & ~np.eye(len(covariance), dtype=bool)
     for _ in range(_SWEEPS):
         for j in np.flatnonzero(is_unseen.any(axis=0)):

@@ -12,23 +12,26 @@ from ..errors import DataError
 from .clusters import alike_rows, intraclass, runs_of_rows
 from .probes import MEDIAN_SQUARE
 from .row_maps import Average, Center, group_means
+from .serial import holds_its_past
 from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
 # At most this many columns are read to tell where the dependence among columns lies.
 _COMPARED = 1500
+_LONG_SERIES = 15
 _FEWEST_GROUPS, _MOST_REPLICATES = 5, 4
 
 
 @dataclass(frozen=True)
 class Groups:
-    """One of three treatments, by where the columns' dependence shows.
+    """A treatment, chosen by where the columns' dependence shows.
 
     "between": only in the groups' means, as with technical replicates; each group becomes one row.
     "within": the means differ in another way than the rows of a group do; they are taken out.
     "both": alike at both levels; a part of each mean is taken out, which is generalized least squares.
+    "neither": short series with lagged columns are left as they are.
     """
 
-    level: Literal["between", "within", "both"]
+    level: Literal["between", "within", "both", "neither"]
     is_declared: bool
 
     @staticmethod
@@ -36,6 +39,10 @@ class Groups:
         groups = _declared(sheet) if sheet.groups is not None else _found(sheet) if search else None
         if groups is None or not 1 < groups.max() + 1 < sheet.n or not sheet.is_numeric.any():
             return None
+        if holds_its_past(sheet):
+            # Taking the mean of a short series from it biases its lagged links (Nickell 1981).
+            is_long = sheet.n >= _LONG_SERIES * (groups.max() + 1)
+            return Groups("within" if is_long else "neither", True) if sheet.groups is not None else None
         return Groups(_level(sheet, groups), sheet.groups is not None)
 
     def apply(self, sheet: Worksheet) -> Worksheet:
@@ -51,6 +58,10 @@ class Groups:
             codes = len(sizes) + np.arange(sheet.table.values.shape[0])
             codes[sheet.source_rows] = groups
             sheet = sheet.changed(groups=np.unique(codes, return_inverse=True)[1])
+        if self.level == "neither":
+            return sheet.changed(
+                f"{opening}, too short to remove their means: lasting differences act as hidden causes."
+            )
         if self.level == "between":
             if len(sizes) < _FEWEST_GROUPS:
                 raise DataError(

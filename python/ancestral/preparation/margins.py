@@ -20,6 +20,7 @@ _ROWS_PER_LEVEL = 4
 _ARRANGEMENTS = 50
 # With this many rows, only a column that is nearly all one value has too few.
 _MANY_ROWS = 50
+_FEW_ROWS = 16
 # Scores are compared with the values themselves in at most this many columns.
 _COMPARED = 1500
 
@@ -31,11 +32,12 @@ class Margins:
     scored: Indices
     ordinal: Indices
     poor: Indices
+    is_asked_for: bool = False
 
     @staticmethod
     def decide(sheet: Worksheet, test: object) -> Margins | None:
         if test == "rank":
-            return Margins(np.flatnonzero(~sheet.is_nominal), _NONE, _NONE)
+            return Margins(np.flatnonzero(~sheet.is_nominal), _NONE, _NONE, is_asked_for=True)
         numeric, survey = sheet.is_numeric, sheet.survey
         poor = _too_poor(sheet)
         ordinal = _ordered_levels(sheet, numeric & ~poor)
@@ -55,11 +57,16 @@ class Margins:
         values, units = sheet.values.astype(np.float64), sheet.units.copy()
         scores = np.empty((len(self.scored), sheet.n))
         moments.normal_scores([values], self.scored, scores, sheet.job())
+        is_coarse = sheet.n < _FEW_ROWS and len(self.scored) > sheet.n**2 and not self.is_asked_for
+        if is_coarse:
+            # Among many columns a few ranks agree by chance more often than normal values would. That costs a
+            # row, and a trace of the values keeps such columns from passing for duplicates.
+            scores += 0.1 * sheet.standardized(self.scored).T
         values[:, self.scored] = scores.T
         for j in self.ordinal:
             values[:, j] = _level_scores(values[:, j])
         spreads = sheet.units * sheet.survey.deviation
-        sheet = sheet.changed(values=values, units=units)
+        sheet = sheet.changed(values=values, units=units, spent=sheet.spent + is_coarse)
         changed = np.append(self.scored, self.ordinal)
         units[changed] = spreads[changed] / np.maximum(sheet.survey.deviation[changed], 1e-300)
         if len(self.scored):

@@ -34,7 +34,7 @@ class Serial:
         if (
             previous is None
             or not (sheet.groups is not None or may_be_serial(sheet))
-            or _holds_its_past(sheet)
+            or holds_its_past(sheet)
         ):
             return None
         residuals = unsorted_residuals(sheet)
@@ -130,7 +130,7 @@ def _previous_rows(sheet: Worksheet) -> Indices | None:
     return previous if sheet.n >= max(_FEWEST_ROWS, _SHORTEST_SERIES * (sheet.n - same.sum())) else None
 
 
-def _holds_its_past(sheet: Worksheet) -> bool:
+def holds_its_past(sheet: Worksheet) -> bool:
     """Whether the table has lagged columns, as `lagged` makes them: their links are what is studied."""
     names = {*map(str, sheet.table.names)}
     return any(name.endswith("_lag1") and name.removesuffix("_lag1") in names for name in names)
