@@ -25,8 +25,8 @@ from ..runtime import Job
 from .knowledge import Knowledge, native_knowledge
 
 _RESAMPLES = 50
-# The share of the budget of work that each resample has.
-_BUDGET_SHARE = 0.1
+# The resamples of a small problem share one budget of work. With this many variables each needs a whole one.
+_LARGE = 2000
 
 
 @dataclass(frozen=True)
@@ -109,10 +109,11 @@ class ResampledGraphs:
             return [PlausibleGraph(*self._learned.on(self._learned.labels), 1)]
         subsamples, random = subsamples_of(discover, data, {}), np.random.default_rng(self._seed)
         labels = tuple(dict.fromkeys(self._learned.labels + data.variables.labels))
+        budget = self._budget * min(1, max(1 / _RESAMPLES, len(labels) / _LARGE))
         weighted: dict[Graph, PlausibleGraph] = {}
         for _ in range(_RESAMPLES):
             rows, options = subsamples.draw((subsamples.n + 1) // 2, random)
-            with Job((), self._threads, budget=self._budget * _BUDGET_SHARE) as job:
+            with Job((), self._threads, budget=budget) as job:
                 half = enter(rows, Options(**options), job)
                 found = discover(half, self._knowledge, self._settings, job)
             graph, member = Learned.of(half, found).on(labels)

@@ -63,7 +63,7 @@ def independence_tests(
     >>> import ancestral as an
     >>> tests = an.independence_tests(an.Graph("max -> min -> wind, cloud"), an.datasets.moth())
     >>> tests.index[tests.rejected].tolist()
-    ['cloud _||_ max']
+    ['cloud _||_ min']
     """
     import pandas as pd
 

@@ -21,6 +21,9 @@ from .result import Effect, Reading
 if TYPE_CHECKING:
     from ...causal.knowledge import Knowledge
 
+# The support that it takes to say that no effect was found.
+_SURELY_NONE = 0.9
+
 
 class Uncertainty(NamedTuple):
     """What a learned graph remembers, in its pickles too: the knowledge, and how to get its rivals."""
@@ -40,10 +43,10 @@ def remember_plausible(
 
 
 def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
-    """The median and the interval of the mixture of all readings.
+    """The interval is that of the mixture of all readings, and the estimate the median of their slopes.
 
-    The effect counts as identified if the learned graph identifies it, and most readings agree with that
-    graph on whether there is one.
+    The effect counts as identified if the learned graph identifies it, and the readings agree with that graph
+    on whether there is one.
     """
     data, x, y, level, _ = query
     knowledge = uncertainty.knowledge
@@ -66,15 +69,15 @@ def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
         return found
     mixture = Mixture(readings)
     low, high = mixture.interval(level)
-    if finds_none := mixture.at_zero >= 0.5:
+    if mixture.at_zero >= 0.5:
         missed = _if_missed(best, cause, outcome, query)
         low, high = min(low, missed[0]), max(high, missed[1])
     found = replace(found, interval=(low, high))
-    if verdict != (NO_EFFECT if finds_none else EFFECT):
-        return found
-    if finds_none:
-        reason = "most of the plausible graphs have no causal path"
+    if verdict == NO_EFFECT and mixture.at_zero >= _SURELY_NONE:
+        reason = "nearly all the plausible graphs have no causal path"
         return replace(found, identified=True, reason=reason, estimate=0.0)
+    if verdict != EFFECT or mixture.at_zero >= 0.5:
+        return found
     regressions = [reading for reading in readings.all if reading.adjustment_set is not None]
     leading = max(regressions, key=lambda reading: (reading.verdict == EFFECT, reading.support))
     return replace(
@@ -82,7 +85,7 @@ def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
         identified=True,
         reason="over the plausible graphs",
         adjustment_set=leading.adjustment_set,
-        estimate=mixture.quantile(0.5),
+        estimate=mixture.median_slope,
         standard_error=mixture.deviation,
         p_value=mixture.p_value,
     )

@@ -156,7 +156,12 @@ class Mixture:
             return high
         return float(brentq(lambda v: self._slopes_below(v) - share, low, high, xtol=1e-12 * (high - low)))
 
-    def quantile(self, share: float) -> float:
+    @property
+    def median_slope(self) -> float:
+        """The effect if there is one."""
+        return self._slopes_quantile((1 - self.at_zero) / 2)
+
+    def _quantile(self, share: float) -> float:
         """The least value with this share at or below it."""
         negative = self._slopes_below(0)
         if share < negative:
@@ -176,7 +181,7 @@ class Mixture:
         if self.p_value < 1 - level:
             tail = (1 - level - self.at_zero) / 2
             return self._slopes_quantile(tail), self._slopes_quantile(1 - self.at_zero - tail)
-        return self.quantile((1 - level) / 2), self.quantile((1 + level) / 2)
+        return self._quantile((1 - level) / 2), self._quantile((1 + level) / 2)
 
     @property
     def deviation(self) -> float:

@@ -48,14 +48,14 @@ class Effect:
     ----------
     x, y : label
     identified : bool
-        Whether the graph determines the effect; for a learned graph, most plausible ones must also agree
+        Whether the graph determines the effect; for a learned graph, the plausible ones must also agree
         with it on whether there is one.
     reason : str
         How the answer was reached, or why there is none.
     adjustment_set : frozenset or None
         The covariates of the regression, or of the best supported one; None if there was none.
     estimate, standard_error, p_value : float
-        NaN if the effect is not identified. A learned graph that finds no effect gives no p-value.
+        NaN if the effect is not identified. A learned graph that finds no effect gives only the estimate 0.
     interval : tuple of float
         For a learned graph it spans the readings, identified or not. For a drawn one it is NaN unless the
         effect is identified.
