@@ -56,6 +56,16 @@ def test_factors_are_removed_in_place(n, p):
     assert_are_those_of_residuals(found.finish(), values, scores)
 
 
+@pytest.mark.parametrize(("n", "p"), [(200, 30), (30, 200)])
+def test_duplicates_are_found_and_dropped_in_place(n, p):
+    values, none, job = counts(n, p), np.empty((n, 0)), Job(())
+    values[:, 20] = -2 * values[:, 15]
+    found, chosen = draft(values, none), np.delete(np.arange(p), [0, 3, 20])
+    assert found.originals(job)[20] == 15
+    assert found.pairs(np.array([20]), np.array([15])) == pytest.approx(-1)
+    assert_are_those_of_residuals(found.select(chosen, job).finish(), values[:, chosen], none)
+
+
 def test_threads_do_not_change_the_sums():
     values, none = counts(300, 500), np.empty((300, 0))
     assert np.array_equal(matrix(draft(values, none, 1).finish()), matrix(draft(values, none, 3).finish()))

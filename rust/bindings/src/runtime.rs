@@ -47,7 +47,6 @@ pub struct Job<'py> {
     pub labels: Bound<'py, PyAny>,
     threads: usize,
     memory: usize,
-    #[pyo3(default = 1.0)]
     budget: f64,
     report: Bound<'py, PyAny>,
 }

@@ -5,7 +5,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2,
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::moments::NativeCorrelations;
+use crate::moments::{NativeCorrelations, index_array, indices};
 use crate::runtime::Job;
 
 #[derive(FromPyObject)]
@@ -14,8 +14,8 @@ enum Entries<'py> {
     Single(PyReadonlyArray1<'py, f32>),
 }
 
-/// Correlations that nothing else holds yet, so that factors can be removed in place: two copies of the matrix
-/// might not fit.
+/// Correlations that nothing else holds yet, so that factors and variables can be removed in place: two
+/// copies of the matrix might not fit.
 #[pyclass]
 struct Draft(Option<Correlations>);
 
@@ -84,6 +84,31 @@ impl Draft {
         let (correlations, weights) = (this.0.take().ok_or_else(finished)?, weights.as_array());
         this.0 = Some(job.run(|control| correlations.into_residuals(weights, control))?);
         Ok(this)
+    }
+
+    /// Keeps the variables `chosen`, which must be increasing, and returns this draft.
+    fn select<'py>(
+        mut this: PyRefMut<'py, Self>,
+        chosen: PyReadonlyArray1<i64>,
+        job: Job,
+    ) -> PyResult<PyRefMut<'py, Self>> {
+        let (correlations, chosen) = (this.0.take().ok_or_else(finished)?, indices(&chosen));
+        this.0 = Some(job.run(|control| correlations.into_selection(&chosen, control))?);
+        Ok(this)
+    }
+
+    fn originals<'py>(&self, job: Job<'py>) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let correlations = self.correlations()?;
+        Ok(index_array(job.labels.py(), job.run(|control| correlations.originals(control))?))
+    }
+
+    fn pairs<'py>(
+        &self,
+        a: PyReadonlyArray1<'py, i64>,
+        b: PyReadonlyArray1<i64>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (correlations, pairs) = (self.correlations()?, indices(&a).into_iter().zip(indices(&b)));
+        Ok(PyArray1::from_iter(a.py(), pairs.map(|(a, b)| correlations.get(a, b))))
     }
 
     fn finish(&mut self) -> PyResult<NativeCorrelations> {

@@ -36,7 +36,9 @@ fn kernels(criterion: &mut Criterion) {
         let run = || learn(&Gaussian::new(data, 0.01), Procedure::Pc, Some(order), &control);
         criterion.bench_function(name, |bencher| bencher.iter(run));
     }
-    criterion.bench_function("recover", |bencher| bencher.iter(|| recover(&sparse, &Request::default(), &control)));
+    criterion.bench_function("recover", |bencher| {
+        bencher.iter(|| recover(&sparse, &Request::default(), &control))
+    });
 }
 
 criterion_group!(benches, kernels);

@@ -79,7 +79,8 @@ impl Control {
         }
     }
 
-    /// During `within`, counts `steps` of progress that took `work`. At other times it only checks for a stop.
+    /// During `within`, counts `steps` of progress that took `work`. At other times it only checks for a
+    /// stop.
     #[inline]
     pub fn spend(&self, steps: u64, work: u64) -> Result<()> {
         if self.is_metered.load(Relaxed) {

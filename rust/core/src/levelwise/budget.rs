@@ -1,8 +1,8 @@
 //! How much testing the engine may do, and what the next order is likely to take.
 //!
 //! The unit of work is one Fisher test in a vector kernel, about half a nanosecond. An order that would pass
-//! the budget is not begun, and one that passes it unexpectedly is dropped whole. The work of an order does not
-//! depend on the threads that share it, so neither does the order at which the engine stops.
+//! the budget is not begun, and one that passes it unexpectedly is dropped whole. The work of an order does
+//! not depend on the threads that share it, so neither does the order at which the engine stops.
 
 use crate::independence::Test;
 use crate::{Control, Error, Result};

@@ -30,7 +30,8 @@ impl Convergence {
         }
     }
 
-    /// For an iteration whose next steps cannot be compared with the last. It keeps the count and the relaxation.
+    /// For an iteration whose next steps cannot be compared with the last. It keeps the count and the
+    /// relaxation.
     pub fn interrupted(self) -> Self {
         Self { previous: f64::INFINITY, at_window_start: f64::INFINITY, ..self }
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::correlations::Correlations;
 use crate::numeric::{Buffer, DETERMINED, multiply, subtract_product};
-use crate::{Control, Result};
+use crate::{Control, Result, Vertex};
 
 /// Variables in one task. It is fixed, so that sums do not depend on the number of threads.
 const CHUNK: usize = 256;
@@ -86,6 +86,23 @@ impl Correlations {
         self.subtract(loadings.view(), scores.unwrap_or_default().view(), control)?;
         self.rows -= whiten.ncols() as f64;
         Ok(self)
+    }
+
+    /// As `select`, in the memory that these correlations had. `chosen` must be increasing.
+    pub fn into_selection(mut self, chosen: &[Vertex], control: &Control) -> Result<Self> {
+        assert!(chosen.is_sorted_by(|a, b| a < b), "an entry would be overwritten before it is read");
+        let stride = if self.is_matrix { chosen.len().max(1) } else { self.stride };
+        for (row, &a) in chosen.iter().enumerate() {
+            let (from, to) = (a * self.stride, row * stride);
+            if self.is_matrix {
+                chosen.iter().enumerate().for_each(|(i, &b)| self.values[to + i] = self.values[from + b]);
+            } else {
+                self.values.copy_within(from..from + stride, to);
+            }
+            control.check()?;
+        }
+        self.values.truncate(chosen.len() * stride);
+        Ok(Self { stride, deviations: chosen.iter().map(|&v| self.deviations[v]).collect(), ..self })
     }
 
     /// Takes orthonormal `scores` out of the variables, whose products with them are the `loadings`, and

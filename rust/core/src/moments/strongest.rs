@@ -26,8 +26,8 @@ pub struct Screen<'a> {
 }
 
 impl Correlations {
-    /// The pairs `(a, b, correlation)`, with `a < b` and in order, that are among the strongest of either end, of
-    /// those that are `wanted`. Ties go to the earlier vertex.
+    /// The pairs `(a, b, correlation)`, with `a < b` and in order, that are among the strongest of either
+    /// end, of those that are `wanted`. Ties go to the earlier vertex.
     pub fn strongest_pairs(
         &self,
         screen: Screen,

@@ -1,6 +1,7 @@
 //! All pairs' correlations, roughly and a tile at a time, so that they are screened while in cache.
 //!
-//! Each rough value comes with a bound on its error, and callers decide in float64 whatever the bound leaves open.
+//! Each rough value comes with a bound on its error, and callers decide in float64 whatever the bound leaves
+//! open.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -17,8 +18,8 @@ use crate::{Control, Result, Vertex};
 /// The rows of one task, which stay in the second cache while the panels pass.
 pub(crate) const BAND: usize = 3 * PANEL;
 
-/// Bytes multiply nearly twice as fast as 16 bits, but their error sends more pairs on to float64. They pay if
-/// that is under a hundredth of the independent pairs: those beyond this many standard errors.
+/// Bytes multiply nearly twice as fast as 16 bits, but their error sends more pairs on to float64. They pay
+/// if that is under a hundredth of the independent pairs: those beyond this many standard errors.
 const BYTES_PAY: f64 = 2.6;
 /// A stored matrix is screened as integers too, in this unit.
 const MATRIX_UNIT: f32 = 1.0 / (1 << 30) as f32;

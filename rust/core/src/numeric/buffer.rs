@@ -27,6 +27,10 @@ impl<T: Pod> Buffer<T> {
         values.truncate(start + len);
         Ok(Self { values, start })
     }
+
+    pub fn truncate(&mut self, len: usize) {
+        self.values.truncate(self.start + len);
+    }
 }
 
 impl<T> Deref for Buffer<T> {

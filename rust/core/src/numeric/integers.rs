@@ -1,9 +1,10 @@
 //! Products of matrices of small integers, which screen correlations two to four times faster than float32.
 //!
-//! One instruction multiplies two pairs of integers and adds the two products, in every lane of a vector. Sums
-//! wrap around on the way, which does no harm if the last one fits: by the Cauchy–Schwarz inequality it does
-//! whenever both vectors are shorter than the root of the largest sum. So bytes can be summed in 16 bits, a short
-//! block at a time, which is twice as fast as widening each product. Every instruction set gives the same sums.
+//! One instruction multiplies two pairs of integers and adds the two products, in every lane of a vector.
+//! Sums wrap around on the way, which does no harm if the last one fits: by the Cauchy–Schwarz inequality it
+//! does whenever both vectors are shorter than the root of the largest sum. So bytes can be summed in 16
+//! bits, a short block at a time, which is twice as fast as widening each product. Every instruction set
+//! gives the same sums.
 
 use bytemuck::{Pod, cast};
 use pulp::Arch;
@@ -43,8 +44,8 @@ pub trait Integer: Pod + Send + Sync + Into<i32> {
     ) -> I::Vector;
 }
 
-/// The instruction takes bytes without sign on the left, so those are raised by this, and `start` makes up for
-/// it. It also saturates, but two products of 180 and 90 are within 16 bits.
+/// The instruction takes bytes without sign on the left, so those are raised by this, and `start` makes up
+/// for it. It also saturates, but two products of 180 and 90 are within 16 bits.
 const RAISED: i32 = 90;
 
 impl Integer for i8 {
@@ -234,7 +235,8 @@ impl Instructions for pulp::x86::V4 {
     }
 }
 
-/// NEON multiplies single lanes, so each pair is split first. The splits are shared by a row or a column of sums.
+/// NEON multiplies single lanes, so each pair is split first. The splits are shared by a row or a column of
+/// sums.
 #[cfg(target_arch = "aarch64")]
 impl Instructions for pulp::aarch64::Neon {
     type Vector = [i32; 4];

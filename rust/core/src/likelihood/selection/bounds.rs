@@ -100,9 +100,9 @@ pub fn tightening_in_refits(model: &Model) -> usize {
 
 /// Lowers the bounds to those from the Newton step.
 ///
-/// The step's squared length is 2 d² / v, where d is the misfit, and v is the variance of the pair's product that
-/// the model's own products leave. As the log determinant is self-concordant, a change of length l < 1 loses at
-/// most −l − log(1 − l).
+/// The step's squared length is 2 d² / v, where d is the misfit, and v is the variance of the pair's product
+/// that the model's own products leave. As the log determinant is self-concordant, a change of length l < 1
+/// loses at most −l − log(1 − l).
 pub fn tighten(batch: &mut [Contender], model: &Model, control: &Control) -> Result<()> {
     let own = model.graph.edges().map(|edge| (edge.a, edge.b)).chain(model.graph.vertices().map(|v| (v, v)));
     let entries = own.chain(batch.iter().map(|contender| contender.pair)).collect_vec();

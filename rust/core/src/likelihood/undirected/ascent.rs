@@ -1,7 +1,7 @@
 //! The sweeps. Each step makes one vertex independent of the rest given its neighbors.
 //!
-//! Vertices that no edge joins do not read each other's rows. So they are put side by side in batches, whose rows
-//! are updated on threads and then copied into their columns, which one at a time would miss the cache.
+//! Vertices that no edge joins do not read each other's rows. So they are put side by side in batches, whose
+//! rows are updated on threads and then copied into their columns, which one at a time would miss the cache.
 
 use std::ops::Range;
 

@@ -2,12 +2,12 @@
 //!
 //! The estimate is the matrix W of greatest determinant that agrees with the sample on the edges. Each step
 //! makes one vertex independent of the rest given its neighbors (Wermuth and Scheidt 1977; Højsgaard and
-//! Lauritzen 2024). It needs no cliques, and the sample matrix may be singular. Once the sweeps have taken as long
-//! as Newton's method would, that takes over.
+//! Lauritzen 2024). It needs no cliques, and the sample matrix may be singular. Once the sweeps have taken as
+//! long as Newton's method would, that takes over.
 //!
-//! A large matrix is swept as fast as memory delivers it, so its first sweeps are in float32. Methods that need only
-//! the sparse concentration matrix are no faster on networks of genes: there its factor has a dense core of a quarter
-//! of the vertices, and they take hundreds of steps.
+//! A large matrix is swept as fast as memory delivers it, so its first sweeps are in float32. Methods that
+//! need only the sparse concentration matrix are no faster on networks of genes: there its factor has a dense
+//! core of a quarter of the vertices, and they take hundreds of steps.
 
 mod ascent;
 mod newton;
@@ -55,7 +55,8 @@ pub fn complete(
     let (mut converged, mut stuck_before) = (false, usize::MAX);
     while !converged && convergence.sweeps < most_sweeps {
         let Swept { length, mut stuck, .. } = ascent.sweep(convergence.relaxation, control)?;
-        // Updating a vertex frees it from the others, so a solvable singular start clears within a few sweeps.
+        // Updating a vertex frees it from the others, so a solvable singular start clears within a few
+        // sweeps.
         if stuck.is_empty() {
             converged = convergence.reached(length);
             if !converged && convergence.sweeps == patience {
