@@ -5,6 +5,7 @@ import tempfile
 import numpy as np
 
 import ancestral as an
+from ancestral.graphs.core import from_core, to_core
 from baseline import models as baseline
 from designs import covariance_of, random_mag
 from harness import peer, report, seconds
@@ -25,7 +26,7 @@ def case(p):
 
 def fresh_deviance(graph, data):
     """Nothing that the graph has cached is reused."""
-    return an.fit(an.Graph._from_native(graph.nodes, graph._native, "mag"), data).deviance
+    return an.fit(from_core(graph.nodes, to_core(graph), "mag"), data).deviance
 
 
 def main():

@@ -1,4 +1,4 @@
-"""`recover` at genome scale and at a tenth of it, beside the products that any method must compute."""
+"""`recover` and `skeleton` at genome scale, beside the products that any method must compute."""
 
 import tempfile
 from collections.abc import Callable
@@ -50,11 +50,14 @@ def main() -> None:
     def corrcoef(rows: np.ndarray) -> object:
         return np.corrcoef(rows, rowvar=False)
 
+    rows = dag_rows(20_000, 200, 1)[0]
+    ours, floor = seconds(lambda: an.skeleton(rows, 1 / 20_000)), seconds(lambda: products(rows))
+    report("`skeleton`, alpha 1/p, p = 20,000, n = 200", ours, "NumPy's float32 products", floor, 2)
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         compare("sparse", dag_rows(10_000, 200, 1)[0], products, None, 3000)
-        compare("sparse", dag_rows(100_000, 200, 1)[0], products, 8, 3000)
+        compare("sparse", dag_rows(100_000, 200, 1)[0], products, 1.5, 1000)
         compare("three factors", with_factors(dag_rows(2000, 500, 1)[0], 3, 1), products, None, 4000)
-        compare("three factors", with_factors(dag_rows(20_000, 500, 1)[0], 3, 1), products, 20, 4000)
+        compare("three factors", with_factors(dag_rows(20_000, 500, 1)[0], 3, 1), products, 2.5, 4000)
         compare("tall", dag_rows(200, 100_000, 1)[0], corrcoef, None, None)
         # The input alone is 1,600 MB, so a copy of it would pass this limit.
         compare("tall", dag_rows(200, 1_000_000, 1)[0], corrcoef, 1.5, 2000)
