@@ -1,5 +1,6 @@
 """Threads, forks, Ctrl-C, progress, memory limits and instruction sets."""
 
+import math
 import os
 import pickle
 import signal
@@ -10,7 +11,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import pytest
+from scipy import sparse
 
 import ancestral as an
 from ancestral import cgroups, runtime
@@ -32,26 +35,92 @@ def endless():
     return an.Covariance(np.eye(60) + 1, n=10**9)
 
 
+def wide():
+    return dag_rows(60_000, 100, 0, degree=1)[0]
+
+
+def dense(n, p):
+    rng = np.random.default_rng(0)
+    return rng.standard_normal((n, p)) @ rng.standard_normal((p, p))
+
+
+def counts(n, p):
+    rng = np.random.default_rng(0)
+    return sparse.random_array(
+        (n, p), density=0.05, rng=rng, data_sampler=lambda size: rng.geometric(0.6, size)
+    )
+
+
+def gappy(n, p):
+    rows = dense(n, p)
+    rows[np.random.default_rng(0).random((n, p)) < 0.1] = np.nan
+    return rows
+
+
+def large_fit():
+    ring = an.Graph([(v, "--", (v + step) % 500) for v in range(500) for step in (1, 2, 7)])
+    return an.fit(ring, np.random.default_rng(0).standard_normal((100, 500)))
+
+
+UNLIMITED = {"budget": math.inf, "threads": 1}
+LONG_CALLS = {
+    "skeleton": (endless, lambda data: an.skeleton(data, **UNLIMITED)),
+    "upc": (endless, lambda data: an.upc(data, factors=0, **UNLIMITED)),
+    "fci": (endless, lambda data: an.fci(data, factors=0, **UNLIMITED)),
+    "recover, wide": (wide, lambda data: an.recover(data, threads=1)),
+    "recover, dense": (lambda: dense(2000, 500), lambda data: an.recover(data, **UNLIMITED)),
+    "recover, sparse": (lambda: counts(20_000, 3000), lambda data: an.recover(data, threads=1)),
+    "search": (lambda: dense(500, 40), lambda data: an.search(data, effort=100, **UNLIMITED)),
+    "prepare, gaps": (lambda: gappy(6000, 600), lambda data: an.prepare(data, threads=1)),
+    "difference": (
+        lambda: dag_rows(4000, 400, 0)[0],
+        lambda data: an.difference(data[:200], data[200:], threads=1),
+    ),
+    "modification_indices": (large_fit, lambda fit: fit.modification_indices()),
+}
+
+
 @posix
-@pytest.mark.parametrize(
-    ("learn", "make"),
-    [(an.skeleton, endless), (an.upc, endless), (an.recover, lambda: dag_rows(60_000, 100, 0, degree=1)[0])],
-)
-def test_ctrl_c_stops_a_call_and_other_threads_run_meanwhile(learn, make):
-    rows, sent = make(), []
+@pytest.mark.parametrize(("make", "work"), LONG_CALLS.values(), ids=LONG_CALLS)
+def test_ctrl_c_stops_a_call_and_other_threads_run_meanwhile(make, work):
+    data, sent = make(), []
     with stopped_by(lambda: (sent.append(time.monotonic()), os.kill(os.getpid(), signal.SIGINT))):
-        learn(rows, threads=1)
+        work(data)
     assert time.monotonic() - sent[0] < 1
 
 
+# Defines `tables(p)`, which runs every native routine on about p variables.
+STUDY = """
+import warnings, numpy as np, scipy.sparse, ancestral as an, simulate, spoiled
+warnings.simplefilter("ignore", an.DataWarning)
+
+def tables(p):
+    wide, tall = simulate.dag_rows(p, 70, 0)[0], simulate.dag_rows(min(p, 14), 900, 0)[0]
+    cases = [wide, simulate.with_factors(wide, 2, 0), simulate.with_factors(tall, 3, 0)]
+    results = [learn(rows) for rows in cases for learn in (an.skeleton, an.upc, an.recover)]
+    results.append(an.skeleton(wide, 1e-5))
+    for way in spoiled.gaps, spoiled.serial, spoiled.skewed, spoiled.items:
+        results += [an.upc(spoiled.spoil(rows, [way], 0)) for rows in (wide, tall)]
+    results.append(an.upc(scipy.sparse.csr_array(spoiled.spoil(wide, [spoiled.sparse_counts], 0))))
+    results.append(an.upc(spoiled.spoil(wide, [spoiled.gaps], 0), missing="testwise"))
+    results.append(an.upc(wide > 0, test="categorical"))
+    results += an.fci(tall), an.search(tall, effort=0.2), an.forward_selection(tall), an.fit(results[2])
+    results.append(an.difference(tall[:450], tall[450:] @ np.tri(tall.shape[1])))
+    others = [an.edge_exclusion_deviances(tall), results[2].variables(), results[2].ranking(top=20)]
+    return [result.table() for result in results] + others
+"""
+
+
 @posix
-def test_a_forked_child_can_learn():
-    python("""
-import os, ancestral as an, simulate
-rows, _ = simulate.dag_rows(500, 80, 0)
-expected = an.recover(rows).graph, an.skeleton(rows).graph
+@pytest.mark.parametrize("p", [5, 400])
+def test_a_forked_child_gets_its_parents_results(p):
+    """Short work skips the thread pool, so small sizes take other paths."""
+    python(f"""{STUDY}
+import os, signal
+expected = tables({p})
 if os.fork() == 0:
-    os._exit((an.recover(rows).graph, an.skeleton(rows).graph) != expected)
+    signal.alarm(100)
+    os._exit(not all(found.equals(table) for found, table in zip(tables({p}), expected)))
 assert os.wait()[1] == 0
 """)
 
@@ -63,26 +132,17 @@ def test_calls_from_several_threads_agree():
 
 
 def test_every_instruction_set_gives_the_same_results():
-    code = """
-import pickle, sys, numpy, ancestral as an, simulate
-sparse, _ = simulate.dag_rows(600, 70, 0)
-tall, _ = simulate.dag_rows(30, 900, 0)
-cases = [sparse, simulate.with_factors(sparse, 2, 0), simulate.with_factors(tall, 3, 0)]
-tables = [learn(rows).table() for rows in cases for learn in (an.skeleton, an.upc, an.recover)]
-holed = numpy.where(numpy.random.default_rng(0).random(sparse.shape) < 0.05, numpy.nan, sparse)
-tables += an.upc(holed, missing="testwise").table(), an.upc(sparse > 0, test="categorical").table()
-tables += an.fci(tall).table(), an.search(tall).fit.table(), an.forward_selection(tall).table()
-tables += [an.fit(an.recover(sparse).graph, sparse).table(), an.edge_exclusion_deviances(tall)]
-pickle.dump((an._core.moments.instruction_set(), tables), sys.stdout.buffer)
+    code = f"""{STUDY}
+import pickle, sys
+pickle.dump((an._core.moments.instruction_set(), tables(400)), sys.stdout.buffer)
 """
     runs = dict(pickle.loads(python(code, ANCESTRAL_SIMD=name).stdout) for name in ("", "avx2", "scalar"))
     if len(runs) == 1:
         pytest.skip("this processor has no vector instructions to compare")
     for tables in runs.values():
         for table, scalar in zip(tables, runs["scalar"], strict=True):
-            assert table[["source", "target"]].equals(scalar[["source", "target"]])
-            numbers = (frame.select_dtypes(float) for frame in (table, scalar))
-            assert np.allclose(*numbers, rtol=1e-5, equal_nan=True)
+            assert table.select_dtypes("number").notna().any(axis=None)
+            pd.testing.assert_frame_equal(table, scalar, rtol=1e-5)
 
 
 def test_progress_shows_only_when_watched(capsys, monkeypatch):
@@ -152,8 +212,10 @@ def test_ctrl_c_leaves_a_library_call_that_cannot_be_stopped():
         lambda rows: an.upc(rows + 3 * rows[:, :1], max_order=1).levels[0],
         lambda rows: an.recover(rows.T, covariates=[f"batch {row // 2}" for row in range(1500)]),
         lambda rows: an.Knowledge(causes=[(v, v + 1) for v in range(1500)]),
+        lambda rows: an.recover(counts(3000, 3000)),
+        lambda rows: an.fit(an.Graph([(v, "--", v + 1) for v in range(1499)]), rows).modification_indices(),
     ],
-    ids=["covariance_graph", "fci", "levels", "covariates", "Knowledge"],
+    ids=["covariance_graph", "fci", "levels", "covariates", "Knowledge", "sparse", "modification_indices"],
 )
 def test_results_that_outgrow_their_input_are_refused_too(monkeypatch, work):
     monkeypatch.setattr(runtime, "free_memory", lambda: 3 * 10**7)
