@@ -1,7 +1,7 @@
 """Writes fit_indices.json: lavaan's fit indices, standardized estimates and modification indices.
 
-The models are seeded random MAGs and DAGs, fitted to data from themselves and from other graphs. Needs Rscript
-with lavaan.
+The models are seeded random MAGs and DAGs, fitted to data from themselves and from other graphs. Needs
+Rscript with lavaan.
 """
 
 import json

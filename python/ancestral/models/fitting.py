@@ -101,12 +101,13 @@ class Fit(Goodness):
         -------
         DataFrame
             The columns are `source`, `edge`, `target`, `kind`, `estimate`, `standard_error`, `z`, `p_value`,
-            `lower`, `upper` and `standardized`. A vertex is both source and target. Its parameter is positive,
-            so its interval is formed on the log scale and it has no test.
+            `lower`, `upper` and `standardized`. A vertex is both source and target. Its parameter is
+            positive, so its interval is formed on the log scale and it has no test.
 
             `standardized` is lavaan's ``std.all``: for ``->`` the coefficient in implied standard deviations,
-            for ``<->`` the errors' correlation, and for a vertex the share of its variance that is unexplained.
-            For ``--`` it is the partial correlation, whose sign is opposite to the concentration's.
+            for ``<->`` the errors' correlation, and for a vertex the share of its variance that is
+            unexplained. For ``--`` it is the partial correlation, whose sign is opposite to the
+            concentration's.
         """
         import pandas as pd
 
@@ -170,9 +171,10 @@ class Fit(Goodness):
     def modification_indices(self) -> pd.DataFrame:
         """For each edge that the graph lacks, about how far the deviance would fall if it were added.
 
-        These are score tests with the expected information, as in lavaan's ``modindices``. A pair with no edge
-        is tried with ``->`` both ways and with ``<->``, or with ``--`` beside undirected edges. Edges that would
-        not be identified are left out. The largest of many is large by chance, so treat them as hints.
+        These are score tests with the expected information, as in lavaan's ``modindices``. A pair with no
+        edge is tried with ``->`` both ways and with ``<->``, or with ``--`` beside undirected edges. Edges
+        that would not be identified are left out. The largest of many is large by chance, so treat them as
+        hints.
 
         Returns
         -------
@@ -196,8 +198,8 @@ class Fit(Goodness):
         """The test of the model, its fit indices and a table of its estimates, as text.
 
         In a MAG, a directed edge that is not visible is flagged: a hidden common cause may be part of its
-        coefficient. If cycles of undirected edges link more than 4,000 parameters, only the strongest edges are
-        listed, without standard errors.
+        coefficient. If cycles of undirected edges link more than 4,000 parameters, only the strongest edges
+        are listed, without standard errors.
         """
         import pandas as pd
 

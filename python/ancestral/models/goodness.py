@@ -105,7 +105,7 @@ class Goodness:
 
     @property
     def cfi(self) -> float:
-        """The comparative fit index: the share of the empty graph's misfit, beyond chance, that is removed."""
+        """The comparative fit index: the share of the empty graph's misfit beyond chance that is gone."""
         own = self._excess(self._discrepancy, self.df)
         empty = self._excess(-self._sample.saturated, self.df + self._edges)
         return 1.0 if own == 0 else 1 - own / max(own, empty)

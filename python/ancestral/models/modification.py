@@ -1,7 +1,7 @@
 """Modification indices: the score test of each edge that a fitted MAG lacks.
 
-With T = (I - B)⁻¹ and the implied covariance Σ, every parameter moves Σ in a direction x yᵀ + y xᵀ, where x and
-y are columns of U = [T, Σ]:
+With T = (I - B)⁻¹ and the implied covariance Σ, every parameter moves Σ in a direction x yᵀ + y xᵀ, where x
+and y are columns of U = [T, Σ]:
 
 =========================  ========  ========
 the coefficient of a -> b  T[:, b]   Σ[:, a]

@@ -121,10 +121,12 @@ def skeleton(
     """The PC-stable skeleton: the adjacencies of a DAG for the data.
 
     An edge goes when some set of other neighbors of either end makes its ends test independent. The edges are
-    those of pcalg's ``skeleton``. They are the true ones, given enough rows, if the data are faithful to a DAG.
+    those of pcalg's ``skeleton``. They are the true ones, given enough rows, if the data are faithful to a
+    DAG.
 
-    The work is exponential in the largest degree that remains. An order that would pass the budget is refused,
-    with the `max_order` that fits, since stopping there silently would give other edges than pcalg's.
+    The work is exponential in the largest degree that remains. An order that would pass the budget is
+    refused, with the `max_order` that fits, since stopping there silently would give other edges than
+    pcalg's.
 
     Parameters
     ----------
@@ -245,8 +247,9 @@ def _learn(
     last, notes = len(native.tests) - 1, prepared.notes
     if native.over_budget and procedure == "pc":
         raise DataError(
-            f"order {last + 1} may take {native.next_tests:.1e} tests, which would pass the budget of work; pass "
-            f"max_order={last}, or a larger budget (math.inf for none), or remove common factors with factors="
+            f"order {last + 1} may take {native.next_tests:.1e} tests, which would pass the budget of work; "
+            f"pass max_order={last}, or a larger budget (math.inf for none), or remove common factors with "
+            "factors="
         )
     if native.over_budget:
         notes += (
