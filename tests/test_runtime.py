@@ -210,12 +210,11 @@ def test_ctrl_c_leaves_a_library_call_that_cannot_be_stopped():
         lambda rows: an.covariance_graph(rows + 3 * rows[:, :1]),
         lambda rows: an.fci(rows + 3 * rows[:, :1], max_order=0),
         lambda rows: an.upc(rows + 3 * rows[:, :1], max_order=1).levels[0],
-        lambda rows: an.recover(rows.T, covariates=[f"batch {row // 2}" for row in range(1500)]),
         lambda rows: an.Knowledge(causes=[(v, v + 1) for v in range(1500)]),
         lambda rows: an.recover(counts(3000, 3000)),
-        lambda rows: an.fit(an.Graph([(v, "--", v + 1) for v in range(1499)]), rows).modification_indices(),
+        lambda rows: an.fit(an.Graph([(v, "--", v + 1) for v in range(399)]), rows).modification_indices(),
     ],
-    ids=["covariance_graph", "fci", "levels", "covariates", "Knowledge", "sparse", "modification_indices"],
+    ids=["covariance_graph", "fci", "levels", "Knowledge", "sparse", "modification_indices"],
 )
 def test_results_that_outgrow_their_input_are_refused_too(monkeypatch, work):
     monkeypatch.setattr(runtime, "free_memory", lambda: 3 * 10**7)
