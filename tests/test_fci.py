@@ -38,7 +38,7 @@ def around_far_separator(count):
             [*FAR_SEPARATOR.edges, *more],
             order,
             latent=["t", "u", "v"],
-            selected=["z"] * (rng.random() < 0.3),
+            selected=["z"] if rng.random() < 0.3 else [],
         )
 
 

@@ -22,10 +22,19 @@ class Adjacencies(Structure):
 
         With no vertices it is the largest over all such pairs, and 0 for a union of cliques.
 
+        Parameters
+        ----------
+        u, v : label, optional
+            Both or neither.
+
+        Returns
+        -------
+        int
+
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> graph = Graph("a -- b -- c -- d -- a, d -- e")
+        >>> import ancestral as an
+        >>> graph = an.Graph("a -- b -- c -- d -- a, d -- e")
         >>> graph.separability_order("a", "e"), graph.separability_order()
         (1, 2)
         """
@@ -39,5 +48,20 @@ class Adjacencies(Structure):
         return calculus.separability(self._undirected, pair, self._job())
 
     def between(self, u: Label, v: Label) -> frozenset[Label]:
-        """The set T(u, v, G): the vertices that reach each of `u` and `v` without passing the other."""
+        """The set T(u, v, G): the vertices that reach each of `u` and `v` without passing the other.
+
+        Parameters
+        ----------
+        u, v : label
+
+        Returns
+        -------
+        frozenset
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -- b -- c -- d").between("a", "c")
+        frozenset({'b'})
+        """
         return self._labels(calculus.between(self._undirected, *self._pair(u, v)))

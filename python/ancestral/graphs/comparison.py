@@ -24,6 +24,20 @@ class Score:
     """How many features the found graph has, how many the true one has, and how many both have.
 
     Where there was nothing to get wrong, a ratio is 1.
+
+    Attributes
+    ----------
+    found, true, shared : int
+
+    See Also
+    --------
+    compare
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> an.compare(an.Graph("a -> b, c"), an.Graph("a -> b -> c")).adjacencies.recall
+    0.5
     """
 
     found: int
@@ -57,6 +71,16 @@ class Comparison:
         same pair's edge.
     shd : int
         The structural Hamming distance: the number of pairs whose edge is missing, extra or different.
+
+    See Also
+    --------
+    compare : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> an.compare(an.Graph("a -> b"), an.Graph("b -> a")).shd
+    1
     """
 
     adjacencies: Score

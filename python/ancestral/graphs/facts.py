@@ -28,6 +28,16 @@ class AncestralFacts:
 
     An undirected edge leaves ancestry open, so False also means that a is anterior to b in no member. It
     then holds in every DAG, with any latent and selected vertices, that has the class's separations.
+
+    See Also
+    --------
+    Graph.ancestral_facts : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> an.Graph("a o-> c, b o-> c, c -> d").ancestral_facts().ancestors
+    frozenset({('c', 'd')})
     """
 
     def __init__(self, pag: Structure, codes: NDArray[np.uint8]) -> None:

@@ -20,6 +20,21 @@ class Oracle:
 
     Its variables are the vertices that are neither latent nor selected, and every test conditions on the
     selected ones.
+
+    Parameters
+    ----------
+    graph : Graph
+        Of any kind but a skeleton.
+
+    See Also
+    --------
+    fci, rfci, skeleton, upc : They take one in place of data.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> an.fci(an.Oracle(an.Graph("a <- u -> b", latent="u"))).graph
+    Graph('a o-o b', kind='pag')
     """
 
     graph: Graph

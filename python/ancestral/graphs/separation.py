@@ -15,7 +15,18 @@ from .transforms import Transforms
 
 
 class Independence(NamedTuple):
-    """The statement that `x` and `y` are independent given the set `given`."""
+    """The statement that `x` and `y` are independent given the set `given`.
+
+    See Also
+    --------
+    Graph.independences : Makes them.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> an.Graph("a -> b -> c").independences()
+    [Independence(x='a', y='c', given=frozenset({'b'}))]
+    """
 
     x: Label
     y: Label
@@ -41,25 +52,72 @@ class Separation(Transforms):
         return self._member
 
     def m_separated(self, x: Vertices, y: Vertices, given: Vertices = ()) -> bool:
-        """Whether `given` blocks every path between `x` and `y`. Each is a vertex or a set of them.
+        """Whether `given` blocks every path between `x` and `y`.
+
+        Parameters
+        ----------
+        x, y : label or iterable of labels
+            Two sets that do not overlap.
+        given : label or iterable of labels, optional
+            The vertices conditioned on, besides the selected ones.
+
+        Returns
+        -------
+        bool
+
+        See Also
+        --------
+        connecting_path, separator, m_separated_many
 
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> graph = Graph("a <-> b, b <-> c")
+        >>> import ancestral as an
+        >>> graph = an.Graph("a <-> b, b <-> c")
         >>> graph.m_separated("a", "c"), graph.m_separated("a", "c", given="b")
         (True, False)
         """
         return self._queries.separated(x, y, given)
 
     def m_separated_many(self, queries: Iterable[tuple[Vertices, Vertices, Vertices]]) -> list[bool]:
-        """`m_separated` for each triple ``(x, y, given)``, on all processors."""
+        """`m_separated` for each triple ``(x, y, given)``, on all processors.
+
+        Parameters
+        ----------
+        queries : iterable of triples
+
+        Returns
+        -------
+        list of bool
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b -> c").m_separated_many([("a", "c", []), ("a", "c", ["b"])])
+        [False, True]
+        """
         return self._queries.separated_many(queries, self._job())
 
     def connecting_path(self, x: Vertices, y: Vertices, given: Vertices = ()) -> list[Label] | None:
         """The vertices of a shortest path from `x` to `y` that `given` leaves open; None if there is none.
 
         For a PAG the path is open in some member of the class.
+
+        Parameters
+        ----------
+        x, y : label or iterable of labels
+            Two sets that do not overlap.
+        given : label or iterable of labels, optional
+            The vertices conditioned on, besides the selected ones.
+
+        Returns
+        -------
+        list or None
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b <- c").connecting_path("a", "c", given="b")
+        ['a', 'b', 'c']
         """
         selected = self._vertices(self._selected)
         starts, ends, fixed = self._disjoint(selected, x=x, y=y, given=given)
@@ -69,14 +127,24 @@ class Separation(Transforms):
         return None if vertices is None else [self._nodes[v] for v in vertices]
 
     def separator(self, x: Vertices, y: Vertices, minimum: bool = False) -> frozenset[Label] | None:
-        """A set of observed vertices that separates `x` from `y`; None if there is none.
+        """A set of observed vertices that separates `x` from `y`, from which none can be dropped.
 
-        No vertex can be dropped from it. With `minimum` it is also as small as any.
+        Parameters
+        ----------
+        x, y : label or iterable of labels
+            Two sets that do not overlap.
+        minimum : bool, default False
+            Whether the set must also be as small as any.
+
+        Returns
+        -------
+        frozenset or None
+            None if there is none. The empty set is a separator.
 
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> graph = Graph("a -> x, a -> b, b -> x, c -> b, c -> y")
+        >>> import ancestral as an
+        >>> graph = an.Graph("a -> x, a -> b, b -> x, c -> b, c -> y")
         >>> sorted(graph.separator("x", "y")), sorted(graph.separator("x", "y", minimum=True))
         (['a', 'b'], ['c'])
         """
@@ -91,8 +159,24 @@ class Separation(Transforms):
         """The vertices of a shortest inducing path from `x` to `y`; None if there is none.
 
         Inside such a path every vertex is latent or a collider, and every collider is an ancestor of `x`,
-        `y` or a selected vertex. There is one exactly when no observed set separates the two. `latent` and
-        `selected` default to the graph's own sets.
+        `y` or a selected vertex. There is one exactly when no observed set separates the two.
+
+        Parameters
+        ----------
+        x, y : label
+            Two observed vertices.
+        latent, selected : label or iterable of labels, optional
+            The vertices that are unobserved, and those conditioned on. By default the graph's own.
+
+        Returns
+        -------
+        list or None
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a <- u -> b").inducing_path("a", "b", latent="u")
+        ['a', 'u', 'b']
         """
         if self._has_circles:
             self.check_mag()
@@ -110,10 +194,18 @@ class Separation(Transforms):
 
         Together they determine the Markov equivalence class.
 
+        Returns
+        -------
+        list of Independence
+
+        See Also
+        --------
+        ancestral.independence_tests : Tests them on data.
+
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> print(*Graph("a -> c, b -> c, c -> d").independences(), sep="; ")
+        >>> import ancestral as an
+        >>> print(*an.Graph("a -> c, b -> c, c -> d").independences(), sep="; ")
         a _||_ b; a _||_ d | c; b _||_ d | c
         """
         mag = self._projection(self._member, None, None)

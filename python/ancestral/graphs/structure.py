@@ -347,7 +347,18 @@ class Structure:
         return f"Graph({', '.join(parts)}, kind={self.kind!r})"
 
     def is_dag(self) -> bool:
-        """Whether every edge is directed and there is no directed cycle."""
+        """Whether every edge is directed and there is no directed cycle.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b -> c -> a").is_dag()
+        False
+        """
         try:
             self._checked_kind(Kind.DAG)
         except GraphError:

@@ -75,35 +75,100 @@ class Transforms(Structure):
         return True
 
     def is_ancestral(self) -> bool:
-        """Whether there is no circle, no directed cycle, no arrowhead at a vertex that has an undirected
-        edge, and no bidirected edge between a vertex and its ancestor."""
+        """Whether the graph is ancestral.
+
+        It then has no circle, no directed cycle, no arrowhead at a vertex that has an undirected edge, and no
+        bidirected edge between a vertex and its ancestor.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b -> c <-> a").is_ancestral()
+        False
+        """
         return self._passes(calculus.check_ancestral)
 
     def is_mag(self) -> bool:
-        """Whether the graph is ancestral, and some set separates each pair that is not adjacent."""
+        """Whether the graph is ancestral, and some set separates each pair that is not adjacent.
+
+        Returns
+        -------
+        bool
+
+        See Also
+        --------
+        check_mag : Says why not.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b <-> c").is_mag()
+        True
+        """
         return self._passes(calculus.check_mag)
 
     def is_pag(self) -> bool:
-        """Whether the marks are exactly those that some MAG shares with all MAGs equivalent to it."""
+        """Whether the marks are exactly those that some MAG shares with all MAGs equivalent to it.
+
+        Returns
+        -------
+        bool
+
+        See Also
+        --------
+        check_pag : Says why not.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a o-o b").is_pag(), an.Graph("a o-> b").is_pag()
+        (True, False)
+        """
         return self._passes(calculus.check_pag)
 
     def check_mag(self) -> None:
-        """Raise a `GraphError` that names an offending edge or path, unless the graph is a MAG."""
+        """Raise a `GraphError` that names an offending edge or path, unless the graph is a MAG.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b <-> c").check_mag()
+        """
         calculus.check_mag(self._marked, self._job())
 
     def check_pag(self) -> None:
-        """Raise a `GraphError` that names an offending edge or path, unless the graph is a PAG."""
+        """Raise a `GraphError` that names an offending edge or path, unless the graph is a PAG.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a o-> b <-o c").check_pag()
+        """
         calculus.check_pag(self._marked, self._job())
 
     def to_mag(self, latent: Vertices | None = None, selected: Vertices | None = None) -> Self:
         """The MAG with the separations that hold among the observed vertices, given the selected ones.
 
-        The graph is a DAG or any ancestral graph. `latent` and `selected` default to its own sets.
+        The graph is a DAG or any ancestral graph.
+
+        Parameters
+        ----------
+        latent, selected : label or iterable of labels, optional
+            The vertices that are unobserved, and those conditioned on. By default the graph's own.
+
+        Returns
+        -------
+        Graph
+            Of kind ``"mag"``, on the observed vertices.
 
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> Graph("a -> b, u -> b, u -> c").to_mag(latent="u")
+        >>> import ancestral as an
+        >>> an.Graph("a -> b, u -> b, u -> c").to_mag(latent="u")
         Graph('a -> b, b <-> c', kind='mag')
         """
         return self._projection(self._marked, latent, selected)
@@ -120,10 +185,24 @@ class Transforms(Structure):
     def to_pag(self, latent: Vertices | None = None, selected: Vertices | None = None) -> Self:
         """The Markov equivalence class of `to_mag`, with a circle where its members differ.
 
+        Parameters
+        ----------
+        latent, selected : label or iterable of labels, optional
+            The vertices that are unobserved, and those conditioned on. By default the graph's own.
+
+        Returns
+        -------
+        Graph
+            Of kind ``"pag"``, on the observed vertices.
+
+        See Also
+        --------
+        to_cpdag : The class when nothing is hidden.
+
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> Graph("a -> c, b -> c, c -> d").to_pag()
+        >>> import ancestral as an
+        >>> an.Graph("a -> c, b -> c, c -> d").to_pag()
         Graph('a o-> c, b o-> c, c -> d', kind='pag')
         """
         mag = self._projection(self._member, latent, selected)
@@ -157,14 +236,41 @@ class Transforms(Structure):
         return self._from_native(self._nodes, calculus.to_cpdag(self._member, self._job()), Kind.CPDAG)
 
     def completed(self) -> Self:
-        """A MAG that has all the edges of this ancestral graph, and an edge on every other pair."""
+        """A MAG that has all the edges of this ancestral graph, and an edge on every other pair.
+
+        Returns
+        -------
+        Graph
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b, c").completed()
+        Graph('a -> b, a <-> c, b <-> c', kind='mag')
+        """
         return self._with_edges(calculus.completed(self._marked, self._job()), Kind.MAG)
 
     def _with_edges(self, native: calculus.NativeGraph, kind: Kind) -> Self:
         return self._from_native(self._nodes, native, kind, self._latent, self._selected)
 
     def is_equivalent(self, other: Transforms) -> bool:
-        """Whether both graphs have the same observed vertices, and the same separations among them."""
+        """Whether both graphs have the same observed vertices, and the same separations among them.
+
+        Parameters
+        ----------
+        other : Graph
+            Of any kind but a skeleton.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> b -> c").is_equivalent(an.Graph("a <- b <- c"))
+        True
+        """
         if not isinstance(other, Transforms):
             raise GraphError(f"a graph can be equivalent only to a Graph, not to {type(other).__name__}")
         first, second = (graph._projection(graph._member, None, None) for graph in (self, other))
@@ -179,6 +285,20 @@ class Transforms(Structure):
         """One MAG of this PAG's class, with only the bidirected and undirected edges that all have.
 
         Of a CPDAG it is one of the DAGs. Any other graph is its own representative, once it is made a MAG.
+
+        Returns
+        -------
+        Graph
+
+        See Also
+        --------
+        members : All of them.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a o-> b <-o c").representative()
+        Graph('a -> b, c -> b', kind='mag')
         """
         return self._representative if self._kind.is_class else self.to_mag()
 
@@ -198,16 +318,20 @@ class Transforms(Structure):
 
         Parameters
         ----------
-        selection
-            Whether to include the MAGs with undirected edges.
-        limit
+        selection : bool, default True
+            Whether the MAGs with undirected edges count.
+        limit : int or None, default 100,000
             A class can be astronomically large, so asking for more members than this raises a
             `GraphError`. None is no limit.
 
+        Returns
+        -------
+        iterator of Graph
+
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> sorted(member.edges[0] for member in Graph("a o-o b").members())
+        >>> import ancestral as an
+        >>> sorted(member.edges[0] for member in an.Graph("a o-o b").members())
         [('a', '--', 'b'), ('a', '->', 'b'), ('a', '<->', 'b'), ('b', '->', 'a')]
         """
         if self._kind is Kind.CPDAG:
@@ -252,10 +376,19 @@ class Transforms(Structure):
     def ancestral_facts(self, *, selection: bool = True) -> AncestralFacts:
         """For each ordered pair, whether all `members` make the first an ancestor of the second, or none.
 
+        Parameters
+        ----------
+        selection : bool, default True
+            Whether the MAGs with undirected edges count.
+
+        Returns
+        -------
+        AncestralFacts
+
         Examples
         --------
-        >>> from ancestral import Graph
-        >>> facts = Graph("a o-> c, b o-> c, c -> d").ancestral_facts()
+        >>> import ancestral as an
+        >>> facts = an.Graph("a o-> c, b o-> c, c -> d").ancestral_facts()
         >>> facts["c", "d"], facts["c", "a"], facts["a", "c"]
         (True, False, None)
         """

@@ -31,6 +31,17 @@ class Reading(NamedTuple):
     estimate : float
     interval : tuple of float
         It takes the reading as true.
+
+    See Also
+    --------
+    Effect : Holds them.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> found = an.effect(an.Graph("max -- min", kind="cpdag"), an.datasets.moth(), "max", "min")
+    >>> sorted((reading.verdict, reading.support) for reading in found.readings)
+    [('effect if unconfounded', 0.5), ('no effect', 0.5)]
     """
 
     verdict: str

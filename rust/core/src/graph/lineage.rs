@@ -18,11 +18,11 @@ pub struct Lineage<'a> {
 enum Index {
     /// The ancestors of each vertex.
     Table(Vec<FixedBitSet>),
-    Search(Search),
+    PrunedSearch(PrunedSearch),
 }
 
 /// A search from both ends, cut short by the ranks and by a spanning forest.
-struct Search {
+struct PrunedSearch {
     /// The preorder numbers of each vertex's subtree in the forest.
     subtree: Vec<std::ops::Range<usize>>,
     seen: [Visited; 2],
@@ -48,7 +48,7 @@ impl<'a> Lineage<'a> {
         }
         let index = match table {
             true => Index::Table(ancestor_table(graph, &order)),
-            false => Index::Search(Search::new(graph, &order, &rank)),
+            false => Index::PrunedSearch(PrunedSearch::new(graph, &order, &rank)),
         };
         Ok(Self { graph, rank, index })
     }
@@ -63,7 +63,7 @@ impl<'a> Lineage<'a> {
     pub fn is_ancestor(&mut self, a: Vertex, b: Vertex) -> bool {
         match &mut self.index {
             Index::Table(ancestors) => ancestors[b].contains(a),
-            Index::Search(search) => {
+            Index::PrunedSearch(search) => {
                 a == b || self.rank[a] < self.rank[b] && search.connects(self.graph, &self.rank, a, b)
             }
         }
@@ -85,7 +85,7 @@ fn ancestor_table(graph: &Graph, order: &[Vertex]) -> Vec<FixedBitSet> {
     table
 }
 
-impl Search {
+impl PrunedSearch {
     /// Each vertex hangs from its latest parent, which makes the forest deep.
     fn new(graph: &Graph, order: &[Vertex], rank: &[usize]) -> Self {
         let count = order.len();

@@ -66,7 +66,7 @@ pub fn induced_edges(
     control: &Control,
     mut found: impl FnMut(Edge) -> Result<()>,
 ) -> Result<()> {
-    let mut search = Search::new(graph, hidden)?;
+    let mut search = EdgeFinder::new(graph, hidden)?;
     let mut edges = Vec::new();
     for y in hidden.observed(graph) {
         control.check()?;
@@ -77,7 +77,7 @@ pub fn induced_edges(
 }
 
 /// Finds each edge from one end `y`: the end with the only arrowhead, or else the later one.
-struct Search<'a> {
+struct EdgeFinder<'a> {
     graph: &'a Graph,
     latent: FixedBitSet,
     selected: FixedBitSet,
@@ -91,7 +91,7 @@ struct Search<'a> {
     seen: Visited,
 }
 
-impl<'a> Search<'a> {
+impl<'a> EdgeFinder<'a> {
     fn new(graph: &'a Graph, hidden: Hidden) -> Result<Self> {
         let latent = graph.set_of(hidden.latent.iter().copied());
         let confounds = |link: Link| link.is_spouse() || link.is_parent() && latent[link.to];
