@@ -2,13 +2,13 @@
 
 import contextlib
 import re
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 from demo import simulate
+from PIL import Image
 
 import ancestral as an
 
@@ -21,10 +21,18 @@ DRAWN_BY_PAGES = [
 ]
 
 
+def keep(source: Path, target: Path) -> None:
+    """At a size and with a number of colors that suit a repository."""
+    image = Image.open(source).convert("RGB")
+    image.thumbnail((1200, 1200), Image.Resampling.LANCZOS)
+    image.quantize(method=Image.Quantize.FASTOCTREE).save(target, optimize=True)
+
+
 def main(folder: Path) -> None:
     _, data = simulate(400, 200)
     network = an.recover(pd.DataFrame(data).add_prefix("g"))
     network.plot(title="400 simulated variables, 200 rows", path=folder / "network.png")
+    keep(folder / "network.png", folder / "network.png")
     an.fci(an.datasets.moth(), alpha=0.05).plot(
         title="Moth catches and the weather", path=folder / "moth.png"
     )
@@ -32,7 +40,7 @@ def main(folder: Path) -> None:
         blocks = re.findall(r"```python\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.DOTALL)
         with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
             exec("\n".join(blocks), {})
-            shutil.copy(drawn, folder / name)
+            keep(Path(drawn), folder / name)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,8 @@ def panel(people, days, seed):
 @pytest.mark.parametrize(("people", "days"), [(1, 2000), (40, 50)])
 def test_search_finds_the_links_across_and_within_days(people, days):
     data, knowledge = an.lagged(panel(people, days, 0), groups="id")
-    graph = an.search(data, knowledge=knowledge, groups="id").graph
+    graph = an.search(data, knowledge=knowledge).graph
+    assert "id" not in graph.nodes
     into_today = {(a, b) for a, symbol, b in graph.edges if symbol.endswith(">") and "lag" not in b}
     assert into_today == {("x_lag1", "x"), ("x_lag1", "y"), ("y_lag1", "y"), ("z_lag1", "z"), ("y", "z")}
 

@@ -1,9 +1,11 @@
 """The data layer and the learners."""
 
 import math
+import tempfile
 import warnings
 from functools import partial
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import stats
@@ -108,3 +110,31 @@ def matrices(p):
     yield "`concentration_graph`", lambda: an.concentration_graph(exact), *inverse
     yield "`path_decomposition`", lambda: an.path_decomposition(exact, 0, 3), *inverse
     yield "`perfect_markov_violation`", lambda: an.perfect_markov_violation(exact, max_order=0), *inverse
+
+
+@family("Reading a network learned from 200 rows, by variables", 30, 1000, 10_000)
+def reading(p):
+    rows, _ = dag_rows(p, 400, 7, degree=3)
+    frame = pd.DataFrame(rows).add_prefix("g")
+    found = an.recover(frame[:200])
+    peer = found.to_networkx()
+    learning = "floor: `recover`", timed(lambda: an.recover(frame[:200]))
+    yield "`.variables()`", found.variables, *learning
+    if p <= 1000:
+        betweenness = partial(nx.betweenness_centrality, peer, weight="weight")
+        yield "`.variables()`", found.variables, "networkx's betweenness alone", betweenness
+        stability = partial(an.bootstrap, an.recover, frame[:200], 10)
+        resampling = "floor: `bootstrap`, 10 resamples", timed(stability)
+        yield "`bootstrap` and its `.variables()`", lambda: stability().variables(), *resampling
+    yield "`.intervals()`", found.intervals, *learning
+    yield "`.to_networkx()`", found.to_networkx, *learning
+    yield "`.to_sparse()`", found.to_sparse, *learning
+    with tempfile.TemporaryDirectory() as folder:
+        yield "`.write`, GraphML", partial(found.write, f"{folder}/network.graphml"), *learning
+        yield "`.plot`, PNG", partial(found.plot, path=f"{folder}/network.png"), *learning
+        yield "`.plot`, PNG, `top=100`", partial(found.plot, path=f"{folder}/top.png", top=100), *learning
+        yield "`.plot`, HTML", partial(found.plot, path=f"{folder}/network.html"), *learning
+    if p <= 1000:
+        yield "`difference`, 200 rows a side", partial(an.difference, frame[:200], frame[200:]), *learning
+    shifted = "floor: pandas' `shift`", lambda: pd.concat([frame, frame.shift()], axis=1).copy()
+    yield "`lagged`", partial(an.lagged, frame), *shifted

@@ -49,7 +49,7 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
         How many steps to look back.
     groups : label, labels or values, optional
         Which series each row belongs to: a person, or a person and a day. No lag reaches into another series.
-        Give the learner the same ``groups=``, so that it allows for their different means.
+        Columns that are named here stay in the table, and learners take them as their ``groups``.
     time : label or values, optional
         The occasion's number. Rows may then come in any order, and no lag reaches over a missed occasion.
 
@@ -95,8 +95,9 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
         raise DataError(f"no row has its {steps} occasions before it; check groups= and time=, or lower lags")
 
     variables = [name for name in names if name not in (*key_labels, *clock_labels)]
-    changes = frame[variables].groupby(series).nunique().gt(1).any()
-    varying, fixed = [name for name in variables if changes[name]], [*changes.index[~changes]]
+    own = frame[variables]
+    changes = (own.ne(own.groupby(series).transform("first")) & own.notna()).any().to_numpy(bool)
+    varying, fixed = own.columns[changes].tolist(), own.columns[~changes].tolist()
     tiers = [[f"{name}_lag{lag}" for name in varying] for lag in range(1, steps + 1)]
     if taken := {*map(str, names)}.intersection(name for tier in tiers for name in tier):
         raise DataError(f"the data have columns named {listing(sorted(taken))} already; rename them")
@@ -106,6 +107,7 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
         for before, tier in zip(earlier, tiers, strict=True)
     ]
     table = pd.concat([present[variables], *pasts, present[key_labels]], axis=1)
+    table.attrs = frame.attrs | {"groups": key_labels or None}
     return Lagged(table, Knowledge([tier for tier in (fixed, *tiers[::-1], varying) if tier]))
 
 

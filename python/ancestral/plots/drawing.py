@@ -64,7 +64,7 @@ def dots_of(scene: Scene, by_module: bool = False, radius: float | None = None) 
     # Texts on edges need room for each edge, and not only for each vertex.
     crowd = max(1, len(a) / count) if scene.strokes["text"].ne("").any() else 1
     unit = np.sqrt(crowd) * min(66, (400 + 25 * np.log(count)) / np.sqrt(count))
-    if count <= _MOST_NAMED:
+    if count <= _MOST_NAMED and not by_module:
         unit = max(unit, 46)
     detail = float(min(unit / 36, 1))
     places = force_directed(scene, by_module) * unit
@@ -78,7 +78,9 @@ def dots_of(scene: Scene, by_module: bool = False, radius: float | None = None) 
     routes = np.stack([places[a] + steps * radii[a, None], places[b] - steps * radii[b, None]], axis=1)
     sizes = scene.sizes
     widths = np.nan_to_num(0.4 + 4.2 * sizes**1.5, nan=1.2) * detail**0.8
-    opacities = np.nan_to_num(0.06 + 1.5 * sizes**1.3, nan=1).clip(max=1)
+    # The denser the network, the more its weak edges fade.
+    palest = np.clip(0.4 * count / max(len(a), 1), 0.06, 0.4)
+    opacities = np.nan_to_num(palest + 1.5 * sizes**1.3, nan=1).clip(max=1)
     # Where the lines would cover much of the paper, all are paler.
     covered = (lengths * widths * opacities).sum() / (count * unit**2)
     return Dots(places, radii, routes, widths, opacities * min(1, 0.25 / max(covered, 1e-9)), detail)
@@ -140,7 +142,10 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     scene = scene.captioned(
         "Each module has its number, (size) and hubs. A gray band sums the edges between two."
     )
-    canvas = Canvas(scene, np.vstack([dots.places - 15, dots.places + 15]), title, target)
+    radii = np.zeros(len(sizes))
+    np.maximum.at(radii, module, np.hypot(*(dots.places - centers[module]).T) + dots.radii + 1)
+    reach = np.where(numbers > 0, radii, 0)[:, None]
+    canvas = Canvas(scene, np.vstack([dots.places, centers - reach, centers + reach]), title, target)
 
     links = csr_array((scene.weights[~within], (module[a[~within]], module[b[~within]])), (len(sizes),) * 2)
     links = triu(links + links.T, format="coo")
@@ -159,8 +164,7 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
         {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85},
     )
     for m in np.flatnonzero(numbers > 0):
-        members = np.flatnonzero(module == m)
-        radius = (np.hypot(*(dots.places[members] - centers[m]).T) + dots.radii[members]).max() + 1
+        members, radius = np.flatnonzero(module == m), radii[m]
         disc = Circle(centers[m], radius, fc="white", ec=FAINT, lw=0.6 * canvas.scale, zorder=1)
         canvas.axes.add_artist(disc)
         font = float(np.clip(radius / 5, 7, 13))

@@ -18,7 +18,9 @@ from ..results.network import Network
 from . import graphviz
 from .scene import Points, Scene
 
-MOST_BY_STRESS = 600
+_MOST_BY_STRESS = 600
+# Within a disc, smaller parts are placed by stress, and in fewer steps.
+_MOST_IN_DISC, _STEPS, _STEPS_IN_DISC = 200, 30, 8
 # An edge's length is its weight to this power. One between modules is longer by this factor.
 _LENGTH_POWER, _BETWEEN_MODULES = -0.6, 1.3
 # The radius that a vertex keeps clear, and the margin around a module.
@@ -49,12 +51,13 @@ def force_directed(scene: Scene, by_module: bool = False) -> Points:
     return _components(part, by_module)[rank] if len(rank) else np.zeros((0, 2))
 
 
-def _components(part: Part, by_module: bool = False, aspect: float = 1.5) -> Points:
+def _components(part: Part, by_module: bool = False, in_disc: bool = False) -> Points:
     """Each component is laid out alone, and they are set side by side, largest first."""
     pieces = part.split(connected_components(part.weights, directed=False)[1])
     pieces.sort(key=lambda piece: -len(piece[0]))
-    drawn = [_connected(piece, by_module) for _, piece in pieces]
-    corners = _packed(np.array([np.ptp(points, axis=0) + 1.1 for points in drawn]), aspect)
+    drawn = [_connected(piece, by_module, in_disc) for _, piece in pieces]
+    boxes = np.array([np.ptp(points, axis=0) for points in drawn])
+    corners = _packed(1.1 * boxes + 2 * _MARGIN if by_module else boxes + 1.1, 1 if in_disc else 1.5)
     places = np.zeros((len(part.modules), 2))
     for (members, _), points, corner in zip(pieces, drawn, corners, strict=True):
         places[members] = (points - points.min(axis=0) + corner) * [1, -1]
@@ -76,40 +79,43 @@ def _packed(boxes: Points, aspect: float) -> Points:
     return corners
 
 
-def _connected(part: Part, by_module: bool) -> Points:
+def _connected(part: Part, by_module: bool, in_disc: bool) -> Points:
     size = len(part.modules)
     if size <= 3:
         turn = 2 * np.pi * np.arange(size) / size + 0.5
         return 0.55 * np.column_stack([np.cos(turn), np.sin(turn)])
     edges = triu(part.weights, format="coo")
     groups = np.unique(part.modules, return_inverse=True)[1]
-    if size > MOST_BY_STRESS and not groups.any():
+    is_large = size > (_MOST_IN_DISC if in_disc else _MOST_BY_STRESS)
+    if is_large and not groups.any():
         groups = Network(range(size), edges.row, edges.col, edges.data).modules() - 1
-    if groups.any() and (by_module or size > MOST_BY_STRESS):
+    if groups.any() and (by_module or is_large):
         return _as_discs(part, groups)
-    if size > MOST_BY_STRESS:
+    if is_large:
         return _spiral(part.weights.sum(axis=1))
     lengths = edges.data**_LENGTH_POWER * np.where(
         groups[edges.row] == groups[edges.col], 1, _BETWEEN_MODULES
     )
-    points = _by_stress(size, edges, lengths / lengths.min())
+    points = _by_stress(size, edges, lengths / lengths.min(), _STEPS_IN_DISC if in_disc else _STEPS)
     points *= 0.45 * np.sqrt(size / (points**2).sum(axis=1).mean())
-    return _pushed_apart(points, np.full(size, _CLEARANCE))
+    if in_disc:
+        return points
+    return _rounded(points) if by_module else _pushed_apart(points, np.full(size, _CLEARANCE))
 
 
 def _as_discs(part: Part, groups: NDArray[Any]) -> Points:
     """Modules that share more weight, for their sizes, lie closer."""
     pieces = part.split(groups)
-    drawn = [_rounded(_components(piece, aspect=1)) for _, piece in pieces]
+    drawn = [_rounded(_components(piece, in_disc=True)) for _, piece in pieces]
     radii = np.array([np.hypot(*points.T).max() for points in drawn]) * 1.08 + _MARGIN
-    if len(pieces) > MOST_BY_STRESS:
+    if len(pieces) > _MOST_BY_STRESS:
         centers = _spiral(radii) * radii.mean()
     else:
         edges = part.weights.tocoo()
         links = triu(csr_array((edges.data, (groups[edges.row], groups[edges.col]))), 1, format="coo")
         pull = links.data / (radii[links.row] * radii[links.col])
         lengths = (radii[links.row] + radii[links.col]) * (pull / pull.max()) ** -0.25
-        centers = _by_stress(len(pieces), links, lengths)
+        centers = _by_stress(len(pieces), links, lengths, _STEPS)
         centers *= 0.7 * np.sqrt((radii**2).sum() / (centers**2).sum(axis=1).mean())
     places = np.zeros((len(groups), 2))
     for (members, _), points, center in zip(pieces, drawn, _pushed_apart(centers, radii), strict=True):
@@ -126,10 +132,13 @@ def _rounded(points: Points) -> Points:
     return _pushed_apart(points, np.full(len(points), _CLEARANCE))
 
 
-def _by_stress(count: int, edges: Any, lengths: Points) -> Points:
+def _by_stress(count: int, edges: Any, lengths: Points, steps: int) -> Points:
     """Points about the origin, whose distances are near those along the edges. Their long side lies flat."""
     links = zip(edges.row.tolist(), edges.col.tolist(), lengths.tolist(), strict=True)
-    statements = ["mode=sgd; start=1; splines=none; node [shape=point]", *map(str, range(count))]
+    statements = [
+        f"mode=sgd; maxiter={steps}; start=1; splines=none; node [shape=point]",
+        *map(str, range(count)),
+    ]
     statements += [f"{a} -> {b} [len={length:.3f}]" for a, b, length in links]
     points = graphviz.centers(graphviz.laid_out("neato", statements), range(count))
     points -= points.mean(axis=0)

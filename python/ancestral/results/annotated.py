@@ -101,7 +101,7 @@ class AnnotatedGraph:
             ``closeness``, ``betweenness``
                 With 1 / size as an edge's length: the inverse of its mean distance to the variables that it
                 reaches, times their share of all; and the number of pairs whose shortest path it lies on.
-                Where a component's variables times its edges pass 50 million, both are estimated from a
+                Where a component's variables times its edges pass 20 million, both are estimated from a
                 fixed sample of starting points.
             ``pagerank``
                 The share of its time that a random walk along the weights spends there, at damping 0.85.

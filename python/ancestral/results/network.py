@@ -19,7 +19,7 @@ from ..runtime import Job, interruptible
 CENTRALITIES = ("degree", "strength", "expected_influence", "closeness", "betweenness", "pagerank")
 
 # The sources of shortest paths in a component, times its edges. A larger one gets a sample of sources.
-_PATH_WORK, _LEAST_SOURCES = 5e7, 100
+_PATH_WORK, _LEAST_SOURCES = 2e7, 100
 # Leiden's restarts times the edges.
 _LEIDEN_WORK, _MOST_RESTARTS = 100_000, 20
 # An edge keeps at least this share of its size as its affinity.
