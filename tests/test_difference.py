@@ -200,7 +200,7 @@ def test_levels_are_matched_by_name():
 
 
 def test_a_column_that_varies_on_one_side_only_is_not_compared():
-    with pytest.warns(an.DataWarning, match="one side only are not compared: 30"):
+    with pytest.warns(an.DataWarning, match="one side are not compared: 30"):
         found = an.difference(
             np.column_stack([FIRST, np.zeros(400)]), np.column_stack([SECOND, FIRST[:, 0]]), 0.01
         )

@@ -67,7 +67,7 @@ def _placed_on(client: Any, value: object) -> Any:
     Scattered data need a worker to be there, and die with it. The arguments of tasks wait at the scheduler,
     which asks for workers, and runs the tasks again when one is lost.
     """
-    import cloudpickle
+    import cloudpickle  # type: ignore[import-untyped]
 
     whole = cloudpickle.dumps(value)
     starts = range(0, len(whole), _PIECE_BYTES)

@@ -83,7 +83,7 @@ def _connected(part: Part, by_module: bool, in_disc: bool) -> Points:
     size = len(part.modules)
     if size <= 3:
         turn = 2 * np.pi * np.arange(size) / size + 0.5
-        return 0.55 * np.column_stack([np.cos(turn), np.sin(turn)])
+        return np.column_stack([0.55 * np.cos(turn), 0.55 * np.sin(turn)])
     edges = triu(part.weights, format="coo")
     groups = np.unique(part.modules, return_inverse=True)[1]
     is_large = size > (_MOST_IN_DISC if in_disc else _MOST_BY_STRESS)

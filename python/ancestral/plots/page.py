@@ -13,6 +13,9 @@ from bokeh import events, models
 from bokeh.document import Document
 from bokeh.embed import file_html
 from bokeh.layouts import column, row
+from bokeh.models.widgets.inputs import Select, TextInput
+from bokeh.models.widgets.markups import Div, PreText
+from bokeh.models.widgets.sliders import Slider
 from bokeh.plotting import figure
 from bokeh.resources import INLINE
 
@@ -163,22 +166,22 @@ def _controls(scene: Scene) -> dict[str, Any]:
     modules = [(str(number), f"{number} ({size:,} variables)") for number, size in sizes.items()]
     is_ranked = bool(strokes["rank"].notna().any())
     controls = {
-        "search": models.TextInput(title="Search", placeholder="a name, a part, or a list"),
-        "strongest": models.Slider(
+        "search": TextInput(title="Search", placeholder="a name, a part, or a list"),
+        "strongest": Slider(
             title="Strongest edges",
             start=0,
             end=max(count, 1),
             value=min(count, _EDGES_AT_FIRST) if is_ranked else count,
             visible=is_ranked,
         ),
-        "module": models.Select(title="Module", value="all", options=[("all", "all"), *modules]),
-        "sign": models.Select(
+        "module": Select(title="Module", value="all", options=[("all", "all"), *modules]),
+        "sign": Select(
             title="Sign",
             value="both",
             options=["both", "positive", "negative"],
             visible=column_with_role(scene.evidence, "weight") is not None,
         ),
-        "report": models.PreText(disable_math=True, styles={"font-size": "12px"}),
+        "report": PreText(disable_math=True, styles={"font-size": "12px"}),
     }
     for name, control in controls.items():
         control.update(name=name, width=_PANEL - 30)
@@ -194,4 +197,4 @@ def _legend(scene: Scene, title: str) -> Any:
     ]
     captions = "".join(f"<p>{html.escape(caption)}</p>" for caption in scene.captions)
     text = f"<h3>{html.escape(title)}</h3>{'&ensp; '.join(spans)}{captions}"
-    return models.Div(text=text, disable_math=True, width=_PANEL - 30)
+    return Div(text=text, disable_math=True, width=_PANEL - 30)

@@ -22,11 +22,13 @@ _WORST_SHARE, _STABLE = 0.05, 0.7
 class Centralities:
     """Those of every resample's network, for the variables `nodes`."""
 
-    def __init__(self, outcomes: Sequence[Outcome], nodes: Sequence[Label], job: Job) -> None:
+    def __init__(
+        self, outcomes: Sequence[Outcome], nodes: Sequence[Label], threads: int | None, job: Job
+    ) -> None:
         afford(80.0 * len(outcomes) * len(nodes), "the centralities of all resamples", "draw fewer")
         order = np.array(label_order(nodes), np.int64)
         self._networks = [Network(nodes, order[found.a], order[found.b], found.weights) for found in outcomes]
-        measured, quiet = [], Job(nodes, job.threads or None, progress=False)
+        measured, quiet = [], Job(nodes, threads, progress=False)
         for network in self._networks:
             measured.append(network.centralities(quiet))
             job.report("centralities", len(measured), len(outcomes))

@@ -96,7 +96,8 @@ class Stability(Result):
 
     def frequency(self, x: Label, y: Label) -> float:
         """The share of the resamples in which x and y are adjacent."""
-        key = pair_keys(*self._ranks[positions(self.graph, [x, y])], len(self._nodes))
+        a, b = self._ranks[positions(self.graph, [x, y])]
+        key = pair_keys(a, b, len(self._nodes))
         first, last = self._pairs.searchsorted([key, key + 1])
         return float(self._counts[first:last].sum() / self.resamples)
 
@@ -123,7 +124,7 @@ class Stability(Result):
         """
         frame = super().variables(resolution=resolution, threads=threads, progress=progress)
         with Job(self._nodes, threads, progress) as job:
-            resampled = self._centralities(job)
+            resampled = self._centralities(threads, job)
             shares = resampled.module_frequencies(frame["module"].to_numpy(), resolution, job)
         return frame.assign(module_frequency=shares, **resampled.ranges())
 
@@ -150,7 +151,7 @@ class Stability(Result):
         True
         """
         with Job(self._nodes, threads, progress) as job:
-            return self._centralities(job).agreement()
+            return self._centralities(threads, job).agreement()
 
     def plot(
         self, *, least: float = 0.2, truth: Graph | None = None, **options: Unpack[Options]
@@ -161,11 +162,11 @@ class Stability(Result):
         graph, evidence = self._consensus(min(least, self.threshold))
         return plot_edges(self, graph, evidence, truth, self.threshold, options)
 
-    def _centralities(self, job: Job) -> Centralities:
+    def _centralities(self, threads: int | None, job: Job) -> Centralities:
         from .centralities import Centralities
 
         if self._measured is None:
-            self._measured = Centralities(self._outcomes, self._nodes, job)
+            self._measured = Centralities(self._outcomes, self._nodes, threads, job)
         return self._measured
 
     @cached_property
@@ -188,7 +189,8 @@ class Stability(Result):
         if not kind_of(graph).is_undirected or self._counts[:, 1:].any():
             by_marks = counts.reshape(-1, 3, 3)
             marks_at_a, marks_at_b = by_marks.sum(axis=2), by_marks.sum(axis=1)
-            from_a = (positions(graph, [source for source, _, _ in graph.edges]) == a)[:, None]
+            sources = np.array(positions(graph, [source for source, _, _ in graph.edges]), np.int64)
+            from_a = (sources == a)[:, None]
             totals["edge_frequency"] = counts.max(axis=1)
             for end, is_a in ("source", from_a), ("target", ~from_a):
                 marks = np.where(is_a, marks_at_a, marks_at_b)

@@ -201,15 +201,15 @@ def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArra
         part = values[:, is_second == side]
         part -= part.mean(axis=1, keepdims=True)
         deviations = part.std(axis=1)
-        is_flat |= (deviations < 1e-8) | _is_constant(both.table.values[both.is_second == side])[
-            data.variables.columns
-        ]
+        # The preparation may have given a constant column a little variation.
+        was_constant = _is_constant(both.table.values[both.is_second == side])
+        is_flat |= (deviations < 1e-8) | was_constant[data.variables.columns]
         values[:, is_second == side] = part / np.where(is_flat, 1, deviations)[:, None]
     values[is_flat] = 0
     if (~is_flat).sum() < 2:
         raise DataError("a difference in dependence needs two numeric variables that vary on both sides")
     labels = listing(data.variables.labels[v] for v in np.flatnonzero(is_flat))
-    notes = [warned(f"Columns that vary on one side only are not compared: {labels}.")] if labels else []
+    notes = [warned(f"Columns that are constant on one side are not compared: {labels}.")] if labels else []
     return values, is_second, notes
 
 

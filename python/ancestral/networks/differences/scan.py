@@ -164,10 +164,10 @@ class Scan:
     ) -> tuple[Floats, Floats, Floats, Floats]:
         """For the pairs x[a], y[b]: the sums of u by bundle, c, the mean of x² y², and a contrast's error."""
         n = x.shape[1]
-        sums = np.empty((len(self.starts), len(x), len(y)))
+        by_bundle = np.empty((len(self.starts), len(x), len(y)))
         for bundle, rows in enumerate(map(slice, self.starts, [*self.starts[1:], n])):
-            np.matmul(x[:, rows], y[:, rows].T, out=sums[bundle])
-        sums = sums.reshape(len(sums), -1)
+            np.matmul(x[:, rows], y[:, rows].T, out=by_bundle[bundle])
+        sums = by_bundle.reshape(len(by_bundle), -1)
         x_squared, y_squared = x * x, y * y
         c, squares = sums.sum(axis=0) / n, (x_squared @ y_squared.T).ravel() / n
         variances = squares - c**2
