@@ -274,11 +274,12 @@ def test_refuses_bad_data():
     for data, message in [
         (rows.rename(columns={"b": "B"}), "'b'"),
         (rows.assign(b=1.0), "constant.*'b'"),
-        (rows.assign(b=rows.b.shift()), "missing"),
         (rows[:1], "row"),
     ]:
         with pytest.raises(an.DataError, match=message):
             an.fit(graph, data)
+    with pytest.raises(an.DataError, match="missing"):
+        an.fit(graph, rows.assign(b=rows.b.shift()), missing="error")
     assert an.fit(graph, rows.assign(b=rows.b.shift(), text="unused"), missing="drop").n == 19
 
 

@@ -62,7 +62,7 @@ class ChainFit(Goodness):
 
     def _implied(self) -> Floats:
         deviations = self._sample.deviations
-        return self.covariance.to_numpy() / np.outer(deviations, deviations)
+        return np.asarray(self.covariance.to_numpy() / np.outer(deviations, deviations))
 
     @property
     def parameters(self) -> pd.DataFrame:

@@ -85,7 +85,8 @@ def concentration_graph(data: Any, alpha: float = 0.01, **shared: Unpack[SharedO
     """
     check_probability("alpha", alpha)
     if isinstance(data, Oracle):
-        return recover(data, **shared).graph
+        options: dict[str, Any] = dict(shared)
+        return recover(data, **options).graph
     matrices = Matrices.of(data, **shared)
     order = max(len(matrices.names) - 2, 0)
     if matrices.n <= order + 3:
