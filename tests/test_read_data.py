@@ -300,8 +300,14 @@ def test_what_is_passed_over_or_taken_for_names_is_reported(read):
     assert read(NAMED.to_csv()).attrs == {}
 
 
-def test_a_subject_called_max_is_an_observation(read):
-    assert len(read("id,x,y\nAnn,1,9\nBo,2,8\nCy,7,1\nMax,3,3\n")) == 4
+@pytest.mark.parametrize("last", ["Max,3,3", "Max,7,9", "N,3,3", "Los Angeles,,"])
+def test_an_observation_that_is_named_like_a_summary_stays(read, last):
+    assert len(read(f"id,x,y\nAnn,1,9\nBo,2,8\nCy,7,1\n{last}\n")) == 4
+
+
+def test_a_retention_time_is_an_annotation_only_beside_a_mass(read):
+    assert list(read(",cold,RT\nu,1,2\nv,3,4\n", transpose=True).index) == ["cold", "RT"]
+    assert list(read(",m/z,RT,cold\nu,1,2,5\nv,3,4,6\n", transpose=True).index) == ["cold"]
 
 
 def test_further_marks_of_missing_values(read):

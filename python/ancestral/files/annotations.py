@@ -15,7 +15,7 @@ from .layout import Layout
 _ANNOTATION = re.compile(
     r"chr|chrom|chromosome|strand|(gene|transcript|effective|eff|tx|chrom)?(start|end|stop|length|width)"
     r"|(start|end)?pos(ition)?|(entrez|ncbi)(gene)?(id)?|(gene|locus|tax|taxon|probe)id|gc(content)?"
-    r"|description|taxonomy|mz|rt|retentiontime|mass"
+    r"|description|taxonomy|mz|retentiontime"
 )
 # Headers of a column whose rows are variables.
 _VARIABLE = re.compile(
@@ -42,9 +42,12 @@ def _letters(name: object) -> str:
     return re.sub(r"[\W_]", "", str(name)).lower()
 
 
-def is_annotation(name: object) -> bool:
-    """Whether a column's header shows that it describes the variables and is no sample."""
-    return _ANNOTATION.fullmatch(_letters(name)) is not None
+def annotation_positions(headers: Iterable[object]) -> list[int]:
+    """The columns whose headers show that they describe the variables and are no samples."""
+    spelled = list(map(_letters, headers))
+    # Elsewhere than in mass spectrometry, these may well be the names of samples.
+    of_peaks = ("rt", "mass") if "mz" in spelled else ()
+    return [j for j, name in enumerate(spelled) if _ANNOTATION.fullmatch(name) or name in of_peaks]
 
 
 def note_on_annotations(names: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ..errors import DataError, listing
 from ..labels import Label
 from . import headers
-from .annotations import is_annotation, names_variables, note_on_annotations
+from .annotations import annotation_positions, names_variables, note_on_annotations
 from .cells import Cells, Table, either_number
 from .layout import Layout, Reading
 from .row_names import (
@@ -87,18 +87,19 @@ class Grid:
         return rest
 
     def _without_footnotes(self, cells: Cells) -> Cells:
-        """Rows at the end that are one phrase and nothing else, in a table that is wider than that."""
+        """Rows at the end that are one phrase and nothing else, in a table that is wider than that.
+
+        Among named rows, ``Los Angeles,,`` is a row without values, and only ``Source: us,,`` a footnote.
+        """
         rows, end = list[int](), len(cells.values)
         last = cells.last(MOST_SUMMARIES)
+        rows_are_named = 0 in cells.word_places[:1]
         for row, phrase in zip(range(len(cells.lengths) - 1, 0, -1), reversed(last), strict=False):
             start = end - cells.lengths[row]
             words = np.diff(np.searchsorted(cells.word_places, [start, end]))[0]
-            if (
-                self._start.width < 2
-                or " " not in phrase
-                or words != 1
-                or np.isfinite(cells.values[start:end]).any()
-            ):
+            is_alone = words == 1 and np.isnan(cells.values[start:end]).all()
+            sign = ": " if rows_are_named and cells.lengths[row] > 1 else " "
+            if self._start.width < 2 or sign not in phrase or not is_alone:
                 break
             rows.insert(0, row)
             end = start
@@ -210,7 +211,7 @@ class Grid:
         has_words = words[columns] > 0
         if has_words.all() and 2 * is_text[columns].sum() > len(columns):
             return []
-        known = {j for j in columns if self._names and is_annotation(self._names[j])}
+        known = set(annotation_positions(self._names or ()))
         known.update(range(1, self._layout.annotations + 1))
         known.update(j for j in columns[:1] if self._names and is_identifier(self._names[j]))
         return [j for j in columns if is_text[j] or j in known]

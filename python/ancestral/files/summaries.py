@@ -36,6 +36,8 @@ _STATISTICS: dict[str, Callable[[Values], list[Values]]] = {
     r"max|maximum": lambda values: [np.nanmax(values, axis=0)],
     r"n|count": lambda values: [_counts(values)],
 }
+# These are also names of people or things, and can be right by chance, so another statistic must follow them.
+_ALSO_NAMES = re.compile(r"n|min|max")
 # These may stand among the others, but prove nothing by themselves.
 _UNCHECKED = re.compile(r"cv|range|iqr|mode|q[13]|(25|50|75)")
 
@@ -50,6 +52,8 @@ def count_summaries(labels: Sequence[str], values: Values) -> int:
     for position, statistic in enumerate(statistics):
         count = len(labels) - position
         if statistic is None or len(values) - count < 2 or not _is_statistic(statistic, values, count):
+            continue
+        if _ALSO_NAMES.fullmatch(spelled[position]) and not any(statistics[position + 1 : position + 2]):
             continue
         for later in range(position, len(labels)):
             if statistics[later] is None and not _UNCHECKED.fullmatch(spelled[later]):

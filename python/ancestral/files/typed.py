@@ -9,7 +9,7 @@ import pandas as pd
 from ..errors import DataError, listing
 from ..extras import require
 from .access import FilePath, load_array, open_binary, suffix
-from .annotations import is_annotation, note_on_annotations
+from .annotations import annotation_positions, note_on_annotations
 from .layout import Layout, Reading
 from .row_names import COMPARED_COLUMNS, are_row_names, note_on_row_names
 
@@ -150,7 +150,7 @@ def _transposed(frame: pd.DataFrame, reading: Reading) -> pd.DataFrame:
     reading.variables = {}
     if not is_sample.any():
         return frame.T
-    is_sample &= np.array([not is_annotation(name) for name in frame.columns])
+    is_sample[annotation_positions(frame.columns)] = False
     if not is_sample.all():
         for name, column in frame.loc[:, ~is_sample].items():
             reading.variables[str(name)] = column.astype(object).where(column.notna(), None).tolist()
