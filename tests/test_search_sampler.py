@@ -233,3 +233,15 @@ def test_knowledge_holds_for_a_nominal_variable(clinics, penalty):
     assert "a" in found.graph.children("place") and "place" not in found.graph.ancestors("y")
     with pytest.raises(an.GraphError, match="takes the nominal 'place' as exogenous"):
         an.search(clinics, an.Knowledge(causes=[("x", "place")]))
+
+
+@pytest.mark.parametrize("seed", range(1, 4))
+def test_a_confounded_pair_is_found_among_four_variables(seed):
+    rows, truth = sample_of("a -> x, x <-> y, b -> y", 5000, seed)
+    assert an.search(rows).graph == truth
+
+
+def test_the_graph_keeps_one_of_several_edges_that_stand_in_for_each_other():
+    """A DAG needs a chord across a cycle, and no chord is in most draws."""
+    rows, _ = sample_of("a -- b, b -- c, c -- d, d -- e, e -- a", 5000, 1)
+    assert an.search(rows, hidden=False).bic < an.search(rows, hidden=False, penalty=1).bic + 15

@@ -17,10 +17,10 @@ const VISIT: f64 = 35.0;
 const CHAIN_VISITS: f64 = 6.0;
 const MODEL_VISITS: f64 = 0.1;
 /// The limit on the work of a chain; in a large graph, on that of a visit.
-const CHAIN_WORK: f64 = 1e6;
+const CHAIN_WORK: f64 = 5e5;
 const LEAST_VISIT: f64 = 1000.0;
 /// The share of those limits that goes to looking for selection before sampling.
-const SELECTION_SHARE: f64 = 0.03;
+const SELECTION_SHARE: f64 = 0.1;
 /// Visits differ, so the work of this many may be spent in advance.
 const ADVANCE: f64 = 20.0;
 /// Visits are passed over while this many times their grants has been spent.

@@ -7,9 +7,10 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::draft::copy_pair;
+use super::draft::{THRIFTY_REACH, copy_pair};
 use super::legality::{is_ancestral_at, missing_edges};
 use super::problem::Problem;
+use super::score::Scorer;
 use crate::discovery::knowledge::Pair;
 use crate::graph::{Edge, Graph};
 use crate::{Result, Vertex};
@@ -19,6 +20,8 @@ const EDGE_ROUNDS: usize = 100_000;
 const ROUNDS: (usize, usize) = (12, 400);
 /// A mark is worth stating if it is this probable. Half the F1 that one expects is the best choice for F1.
 const MARK_PRICE: f64 = 0.45;
+/// In units of deviance.
+const MOST_MISFIT: f64 = 8.0;
 
 /// An equivalence class, with one member and its share of the draws.
 #[derive(Clone)]
@@ -93,7 +96,16 @@ impl Tally {
     /// Starts from the best draw, and takes over the parts of other draws that raise the total value. Edits
     /// are made to the MAG, so the class stays legal. Those that lie apart are tried together, which keeps
     /// the time linear in the size of the graph.
-    pub fn consensus(&self, problem: &Problem, draws: &[Class], random: &mut Pcg64Mcg) -> Result<Class> {
+    ///
+    /// Where either of two edges is needed, neither need be in most draws. So with a `scorer`, an edit must also
+    /// leave the fit about as good.
+    pub fn consensus(
+        &self,
+        problem: &Problem,
+        draws: &[Class],
+        mut scorer: Option<Scorer>,
+        random: &mut Pcg64Mcg,
+    ) -> Result<Class> {
         let mut best = Class { weight: 0.0, ..self.best_of(draws).clone() };
         let rounds = (EDGE_ROUNDS / (best.mag.edge_count() + 1)).clamp(ROUNDS.0, ROUNDS.1);
         problem.control.begin("combining the graphs", rounds);
@@ -104,6 +116,9 @@ impl Tally {
             let Some(mut trial) = edited(problem, &best.mag, &donor.mag, &mut edits)? else { continue };
             let tried = edits.len();
             self.retain_gains(&best.graph, &trial.graph, &mut edits);
+            if let Some(scorer) = &mut scorer {
+                edits = keeping_the_fit(scorer, &best.mag, &donor.mag, edits)?;
+            }
             if edits.len() < tried {
                 let Some(second) = edited(problem, &best.mag, &donor.mag, &mut edits)? else { continue };
                 trial = second;
@@ -163,6 +178,34 @@ impl Tally {
     }
 }
 
+/// The edits that raise the deviance by little more than the price of the edges that they save.
+fn keeping_the_fit(
+    scorer: &mut Scorer,
+    mag: &Graph,
+    donor: &Graph,
+    edits: Vec<Vec<Pair>>,
+) -> Result<Vec<Vec<Pair>>> {
+    let (problem, mut trial, mut kept) = (scorer.problem, mag.clone(), Vec::new());
+    if scorer.work > problem.budget.chain {
+        scorer.reach = THRIFTY_REACH;
+    }
+    for pairs in edits {
+        pairs.iter().for_each(|&(a, b)| copy_pair(donor, &mut trial, a, b));
+        let edges = |graph: &Graph| pairs.iter().filter(|&&(a, b)| graph.adjacent(a, b)).count();
+        let added = edges(donor).saturating_sub(edges(mag)) as f64;
+        let rise = scorer.difference(mag, &trial, &ends(&pairs))? - problem.price * added;
+        pairs.iter().for_each(|&(a, b)| copy_pair(mag, &mut trial, a, b));
+        if rise * problem.rows < MOST_MISFIT {
+            kept.push(pairs);
+        }
+    }
+    Ok(kept)
+}
+
+fn ends(pairs: &[Pair]) -> Vec<Vertex> {
+    pairs.iter().flat_map(|&(a, b)| [a, b]).sorted().dedup().collect()
+}
+
 /// An undirected edge on each pair where the graphs differ.
 pub fn differences(first: &Graph, second: &Graph) -> Graph {
     let edges = first.edges().chain(second.edges());
@@ -182,7 +225,7 @@ fn edited(
     let (mut kept, mut trial, rules) = (mag.clone(), mag.clone(), &problem.rules);
     edits.retain(|pairs| {
         pairs.iter().for_each(|&(a, b)| copy_pair(donor, &mut trial, a, b));
-        let changed = pairs.iter().flat_map(|&(a, b)| [a, b]).sorted().dedup().collect_vec();
+        let changed = ends(pairs);
         let is_legal = problem.control.check().is_ok()
             && pairs.iter().all(|&(a, b)| is_ancestral_at(&trial, a, b) && rules.allow(&trial, a, b))
             && rules.keep_causes(&kept, &trial, pairs)

@@ -34,7 +34,7 @@ use crate::transform::representative;
 use crate::{Control, Result, Vertex};
 use candidates::Candidates;
 pub use consensus::Class;
-use consensus::{Tally, classify, listed};
+use consensus::{Tally, classify, differences, listed};
 use draft::copy_pair;
 pub use legality::LARGEST_DISTRICT;
 use optimum::{Optimum, first_dag};
@@ -44,8 +44,10 @@ use score::Scorer;
 
 /// A list of the best classes that reaches this distance from the best holds nearly all the weight.
 const ENOUGH_REACH: f64 = 2.0;
+/// Adding and subtracting this rounds a correlation to a multiple of 2⁻³⁴.
+const ROUNDER: f64 = 1.5 * (1 << 18) as f64;
 /// Selection is believed if it gains this share of an edge's price.
-const SELECTION_GAIN: f64 = 0.5;
+const SELECTION_GAIN: f64 = 0.4;
 /// The effort of the look for a rival explanation by hidden variables, and one in how many draws is scored.
 const RIVAL_EFFORT: f64 = 0.2;
 const RIVAL_THINNING: usize = 17;
@@ -103,7 +105,11 @@ pub fn search(
         let distances = Some((vec![0.0], f64::INFINITY));
         return Ok(Found { draws: classes.clone(), classes, distances, ..Found::default() });
     }
-    let table = correlations.table(&(0..size).collect_vec(), control)?;
+    let mut table = correlations.table(&(0..size).collect_vec(), control)?;
+    if settings.sample {
+        // A chain can magnify differences in the last bits, which depend on the units of the columns.
+        table.mapv_inplace(|r| (r + ROUNDER) - ROUNDER);
+    }
     let nothing = Knowledge::default();
     let free =
         Problem::new(size, table.as_slice().expect("the table is contiguous"), &nothing, settings, control)?;
@@ -156,7 +162,7 @@ pub fn combine(
     let whole = &Problem::new(draws[0].0.vertex_count(), &[], knowledge, settings, control)?;
     let draws = classify(whole, draws)?;
     let tally = Tally::new(&draws);
-    let answer = tally.consensus(whole, &draws, &mut Pcg64Mcg::seed_from_u64(settings.seed))?;
+    let answer = tally.consensus(whole, &draws, None, &mut Pcg64Mcg::seed_from_u64(settings.seed))?;
     let mag = simplest_member(whole, answer.mag, &answer.graph)?;
 
     let (table, nothing) =
@@ -225,7 +231,9 @@ fn from_sampler(
     let optimum = &optimum::find_starts(problem, candidates, settings, sampler::CHAINS)?;
     let best = &optimum.models[0].graph;
     let mut selected = best.vertices().filter(|&v| best.neighbors(v).next().is_some()).collect_vec();
-    let gain = -Scorer::quick(problem).difference(&optimum.annealed, best, &selected)?;
+    let changed =
+        differences(&optimum.annealed, best).reach(selected.iter().copied(), |_| true).ones().collect_vec();
+    let gain = -Scorer::quick(problem).difference(&optimum.annealed, best, &changed)?;
     let mut starts = vec![best];
     if gain < SELECTION_GAIN * problem.price || hidden_variables_explain(problem, best, &selected, settings)?
     {
@@ -247,7 +255,10 @@ fn from_sampler(
     };
     let draws = classify(problem, sampled.mags.into_iter().map(with_selection).collect())?;
     let tally = Tally::new(&draws);
-    let candidates = [tally.consensus(problem, &draws, random)?, tally.best_of(&draws).clone()];
+    let candidates = [
+        tally.consensus(problem, &draws, Some(Scorer::quick(problem)), random)?,
+        tally.best_of(&draws).clone(),
+    ];
     for Class { mag, graph, .. } in candidates {
         let answer = Class { mag: simplest_member(problem, mag, &graph)?, graph, weight: 0.0 };
         let cost = Scorer::quick(problem).total(&answer.mag)?;

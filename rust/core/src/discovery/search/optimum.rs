@@ -32,8 +32,6 @@ const ONE_ROUND: f64 = 70.0;
 /// The rounds times the edges stay under this, and the rounds under `MOST_ROUNDS`.
 const EDGE_ROUNDS: f64 = 1500.0;
 const MOST_ROUNDS: f64 = 10.0;
-/// The returns to listed models when only selection is looked for.
-const SELECTION_RETURNS: f64 = 30.0;
 /// Chains disagree if they end further apart than the price of an edge, and one more for this many variables.
 const VARIABLES_AN_EDGE: f64 = 30.0;
 
@@ -62,8 +60,7 @@ impl Optimum {
 pub fn find(problem: &Problem, candidates: Candidates, settings: Settings) -> Result<Optimum> {
     let mut search = Search::start(problem, candidates, settings)?;
     search.improve()?;
-    let returns = (1000.0 / problem.size as f64).clamp(10.0, 200.0);
-    search.rank((0..problem.size).collect(), returns)
+    search.rank((0..problem.size).collect())
 }
 
 /// Starts for the sampler: `finals` are DAGs from so many independent chains over orders. The models are listed
@@ -89,9 +86,8 @@ pub fn find_starts(
         search.finals.push(end);
     }
     let may_select = |&v: &Vertex| problem.rules.allows_selection() && may_undirect(&search.best.graph, v);
-    let places: Vec<Vertex> = (0..problem.size).filter(may_select).collect();
-    let returns = if places.is_empty() { 0.0 } else { SELECTION_RETURNS };
-    search.rank(places, returns)
+    let places = search.best.graph.ancestors((0..problem.size).filter(may_select)).ones().collect();
+    search.rank(places)
 }
 
 /// A DAG from one descent over orders.
@@ -207,8 +203,8 @@ impl<'a> Search<'a> {
         Ok(cost)
     }
 
-    /// Lists the classes that steps at `places` lead to, and then returns to the listed ones so many times.
-    fn rank(mut self, places: Vec<Vertex>, returns: f64) -> Result<Optimum> {
+    /// Lists the classes that steps at `places` lead to, and then returns to the listed ones.
+    fn rank(mut self, places: Vec<Vertex>) -> Result<Optimum> {
         let problem = self.problem;
         let random = &mut Pcg64Mcg::seed_from_u64(!self.settings.seed);
         let capacity = self.settings.models.max(if problem.is_tiny() { 100 } else { 20 });
@@ -220,7 +216,8 @@ impl<'a> Search<'a> {
             ranking.insert_crossings(&mut self.draft, &self.best, graph)?;
         }
         let mut mover = Mover::new(&self.candidates);
-        let returns = (self.settings.effort * returns) as usize;
+        let usual = (1000.0 / problem.size as f64).clamp(10.0, 200.0);
+        let returns = if places.is_empty() { 0 } else { (self.settings.effort * usual) as usize };
         problem.control.begin("ranking the best models", 0);
         ranking.explore(&mut self.draft, &mut mover, places, returns, random)?;
         let work = capacity as f64 * problem.budget.model;

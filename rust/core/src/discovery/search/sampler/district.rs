@@ -164,7 +164,10 @@ impl District {
                 let with_first = |(u, factor): (Vertex, f64)| {
                     factor * first.iter().map(|&(w, other)| other * problem.correlation(u, w)).sum::<f64>()
                 };
-                let covariance: f64 = residual.map(with_first).sum();
+                // The residuals are uncorrelated if one child is a parent of the other. The correlation then
+                // decides, so that neither rounding error nor the sign of a column does.
+                let covariance = residual.map(with_first).sum::<f64>()
+                    + 1e-6 * problem.correlation(child, first[first.len() - 1].0);
                 let stretch = FIRST_LOADING.hypot(1.0);
                 node.scale *= stretch;
                 for term in &mut node.terms {

@@ -18,6 +18,11 @@ const SIBLING_COST: f64 = 0.15;
 /// Those coefficients are taken to be like the others, or of this spread, with the weight of so many.
 const LEAST_HIDDEN_SPREAD: f64 = 0.15;
 const BORROWED: f64 = 6.0;
+/// A confounder of one pair needs two coefficients of 1 to correlate the errors by one half.
+const LEAST_PAIR_SPREAD: f64 = 0.7;
+/// The rate of edges is estimated as if so many more were absent. Among a few variables it would otherwise rise
+/// with the edges that stand in for a confounder, until those were cheaper than the confounder.
+const ABSENT_EDGES: f64 = 24.0;
 
 /// A t distribution about zero.
 #[derive(Clone, Copy, Debug)]
@@ -64,19 +69,19 @@ pub struct Prior {
     edge: f64,
     hidden: f64,
     confounder: f64,
-    /// Of the coefficients between observed variables, and of those at a hidden one.
-    coefficients: [Student; 2],
+    /// Of the coefficients between observed variables, at a hidden one, and of a pair's confounder.
+    coefficients: [Student; 3],
 }
 
 impl Prior {
     /// For the first fits, from which the prior is then estimated.
     pub fn vague() -> Self {
-        Self { edge: 0.0, hidden: 0.0, confounder: 0.0, coefficients: [Student::new(HIDDEN_DEGREES, 0.5); 2] }
+        Self { edge: 0.0, hidden: 0.0, confounder: 0.0, coefficients: [Student::new(HIDDEN_DEGREES, 0.5); 3] }
     }
 
     pub fn estimate(dags: &[&Dag], rows: f64) -> Self {
         let (mut edges, mut hidden, mut confounders) = (0.0, 0.0, 0.0);
-        let (mut squares, share) = ([Vec::new(), Vec::new()], 1.0 / dags.len() as f64);
+        let (mut squares, share) = ([Vec::new(), Vec::new(), Vec::new()], 1.0 / dags.len() as f64);
         for dag in dags {
             for v in (0..dag.observed).chain(dag.hidden()) {
                 if dag.is_pair_confounder(v) {
@@ -98,17 +103,19 @@ impl Prior {
         let (_, mut plain) = fits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("not empty");
         // Laplace's approximation needs a prior that is wider than a coefficient's standard error.
         plain.spread = plain.spread.max(8.0 / rows);
-        let guess = (plain.spread.max(LEAST_HIDDEN_SPREAD), BORROWED);
+        let at_hidden = |kind: usize, least: f64| {
+            Student::fitted(HIDDEN_DEGREES, &squares[kind], share, (plain.spread.max(least), BORROWED))
+        };
 
         let observed = dags[0].observed as f64;
         let (vertices, pairs) = (observed + hidden, observed * (observed - 1.0) / 2.0);
         let parents = (edges + 1.0) / vertices;
         Self {
-            edge: (parents / (vertices - 1.0 - parents).max(parents)).ln(),
+            edge: ((edges + 1.0) / (vertices * (vertices - 1.0) - edges + ABSENT_EDGES)).ln(),
             // The second term is the log probability of none of the children that a vertex usually has.
             hidden: (hidden + 1.0 + 0.03 * observed).ln() - parents.min(2.0),
             confounder: ((confounders + 0.5) / (pairs + 2.0)).ln(),
-            coefficients: [plain, Student::fitted(HIDDEN_DEGREES, &squares[1], share, guess)],
+            coefficients: [plain, at_hidden(1, LEAST_HIDDEN_SPREAD), at_hidden(2, LEAST_PAIR_SPREAD)],
         }
     }
 
@@ -162,6 +169,11 @@ impl Prior {
     }
 }
 
+/// The position of an edge's distribution among the `coefficients`.
 fn kind(dag: &Dag, parent: Vertex, child: Vertex) -> usize {
-    usize::from(dag.is_hidden(parent) || dag.is_hidden(child))
+    if dag.is_pair_confounder(parent) {
+        2
+    } else {
+        usize::from(dag.is_hidden(parent) || dag.is_hidden(child))
+    }
 }
