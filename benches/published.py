@@ -1,0 +1,59 @@
+"""`recover` on published benchmarks with known edges: `python benches/published.py FOLDER`.
+
+Each .npz file in the folder holds `X` (rows by variables), `gold` (the known edges, as pairs of column
+numbers, regulator first) and `regulators` (column numbers; may be empty). Sources of such data:
+
+- DREAM4 multifactorial (Marbach et al. 2010): the R package KBoost
+- B. subtilis (Arrieta-Ortiz et al. 2015): github.com/flatironinstitute/inferelator
+- SynTReN (Van den Bulcke et al. 2006) and Rogers and Girolami 2005: the R package grndata
+- SERGIO (Dibaeinia and Sinha 2020): github.com/PayamDiba/SERGIO
+- NetSim (Smith et al. 2011): github.com/M-Nauta/TCDF
+- Sachs et al. 2005: github.com/cmu-phil/example-causal-datasets
+
+Directions are ignored. Where there are regulators, a pair counts as in DREAM5: if one end has a known
+target, and the other a known edge.
+"""
+
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import ancestral as an
+from accuracy import row, table
+
+
+def area(is_true, total):
+    """The area under the precision-recall curve of pairs in their ranked order."""
+    places = np.flatnonzero(is_true) + 1
+    return float((np.arange(1, len(places) + 1) / places).sum() / total)
+
+
+def measure(path):
+    stored = np.load(path)
+    rows, gold, regulators = stored["X"].astype(float), stored["gold"], stored["regulators"].tolist()
+    known, counted = np.zeros((2, rows.shape[1], rows.shape[1]), bool)
+    known[tuple(gold.T)] = True
+    counted[np.ix_(np.unique(gold[:, 0]), np.unique(gold)) if regulators else ...] = True
+    known, counted = known | known.T, counted | counted.T
+
+    def verdicts(pairs):
+        ends = pairs.source.to_numpy(int), pairs.target.to_numpy(int)
+        return known[ends][counted[ends]]
+
+    found = an.recover(rows, regulators=regulators or None)
+    a, b = np.nonzero(np.triu(counted, 1))
+    plain = np.argsort(-np.nan_to_num(abs(np.corrcoef(rows.T)[a, b])))
+    chosen, total = verdicts(found.table()), known[a, b].sum()
+    areas = area(verdicts(found.ranking()), total), area(known[a, b][plain], total)
+    return "{:,} x {:,}".format(*rows.shape), *areas, len(chosen), chosen.sum() / max(len(chosen), 1)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    warnings.simplefilter("ignore", an.DataWarning)
+    table("Set", "Size", "Area of `ranking()`", "Of plain correlation", "Chosen edges", "Their precision")
+    for path in sorted(Path(sys.argv[1]).glob("*.npz")):
+        row(path.stem, *measure(path))
