@@ -148,7 +148,8 @@ def recover(
         A row for each observation. An exact `Covariance` is inverted, and an `Oracle` gives its true graph.
     fdr : float, optional
         The share of false edges to allow, between 0 and 1. It moves the cut and changes no probability. By
-        default false and missed edges are balanced, for the best expected F1.
+        default false and missed edges are balanced, for the best expected F1; with `regulators` it is 0.05,
+        since dependence among their targets is not modeled and passes for weak edges.
     regulators : iterable of labels, optional
         Only pairs with one of these variables can be edges. Time then grows with their number times that of
         all variables.

@@ -48,7 +48,8 @@ pub struct Request {
     pub factors: usize,
     /// If given, in increasing order: each edge has one of these as an end.
     pub regulators: Option<Vec<Vertex>>,
-    /// The false discovery rate to choose edges for. Without it they are chosen for the best expected F1.
+    /// The false discovery rate to choose edges for. By default they are chosen for the best expected
+    /// F1, unless there are regulators.
     pub fdr: Option<f64>,
     pub seed: u64,
     pub tuning: Tuning,
@@ -81,7 +82,10 @@ pub fn recover(
     }
     let problem = Problem::new(correlations, request, control)?;
     let posterior = Sampler::run(&problem, request.seed, control)?;
+    let has_targets = problem.is_regulator.contains(&false);
+    let by_default = has_targets.then_some(request.tuning.fdr_with_regulators);
     let chosen = |fdr| &posterior.pairs[..choice::cut(&posterior.pairs, fdr, &request.tuning)];
-    let partials = choice::partial_correlations(&problem, chosen(request.fdr), chosen(None), control)?;
+    let (edges, graph) = (chosen(request.fdr.or(by_default)), chosen(by_default));
+    let partials = choice::partial_correlations(&problem, edges, graph, control)?;
     Ok((posterior, partials))
 }

@@ -9,6 +9,7 @@ use super::counts::{Context, Counts, DEGREES};
 use super::effects::Effects;
 use super::network::{CLOSENESSES, ONE_COMMON_NEIGHBOR};
 use super::problem::Problem;
+use super::tuning::Tuning;
 
 /// The degrees under this have a coefficient each. All share one for the logarithm of the degree.
 const SMALL_DEGREES: usize = 5;
@@ -112,7 +113,8 @@ impl Prior {
                 })
                 .collect();
         let precisions = Coefficients::from_fn(|term, _| match term {
-            0 => problem.tuning.density_deviation.powi(-2),
+            // The intercept stays free when the ablation holds closeness at 0.
+            0 => Tuning::default().closeness_deviation.powi(-2),
             1..CLOSENESSES => problem.tuning.closeness_deviation.powi(-2),
             _ => problem.tuning.degree_deviation.powi(-2),
         });

@@ -55,7 +55,9 @@ impl<'a> Problem<'a> {
         self.correlations.vertex_count()
     }
 
-    pub(super) fn allows(&self, a: Vertex, b: Vertex) -> bool {
+    /// Whether the pair has a regulator.
+    #[inline]
+    pub(super) fn allows(&self, [a, b]: [Vertex; 2]) -> bool {
         self.is_regulator[a] || self.is_regulator[b]
     }
 

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::numeric::{DETERMINED, add_multiple};
+use crate::numeric::{DETERMINED, add_multiple, vectorized};
 
 /// What a regression says about one candidate, given the other predictors.
 #[derive(Clone, Copy)]
@@ -132,9 +132,14 @@ impl Regression {
         self.rows.extend_from_slice(correlations);
         let (rows, new) = self.rows.split_at_mut(end);
         let predictors = || rows[2 * width..].chunks_exact(width).zip(&self.given);
-        for (row, &given) in predictors() {
-            add_multiple(new, -correlations[given as usize], row);
-        }
+        vectorized(
+            #[inline(always)]
+            || {
+                for (row, &given) in predictors() {
+                    add_multiple(new, -correlations[given as usize], row);
+                }
+            },
+        );
         for (row, &given) in predictors() {
             new[given as usize] = row[slot];
         }
@@ -174,11 +179,16 @@ fn sweep(rows: &mut [f64], own: &mut [f64], slot: usize, direction: f64) -> f64 
     let (diagonal, predictors) = rest.split_at_mut(own.len());
     let scale = diagonal[slot].recip();
     let explained = response[slot].powi(2) * scale;
-    for row in predictors.chunks_exact_mut(own.len()).chain([response]) {
-        let factor = row[slot] * scale;
-        add_multiple(row, -factor, own);
-        row[slot] = direction * factor;
-    }
+    vectorized(
+        #[inline(always)]
+        || {
+            for row in predictors.chunks_exact_mut(own.len()).chain([response]) {
+                let factor = row[slot] * scale;
+                add_multiple(row, -factor, own);
+                row[slot] = direction * factor;
+            }
+        },
+    );
     for (variance, entry) in diagonal.iter_mut().zip(own.iter_mut()) {
         // Rounding must not change the sign, which tells a predictor from a candidate.
         let left = *variance - *entry * *entry * scale;
@@ -188,4 +198,41 @@ fn sweep(rows: &mut [f64], own: &mut [f64], slot: usize, direction: f64) -> f64 
     diagonal[slot] = -scale;
     own[slot] = -scale;
     explained
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::DMatrix;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        /// Variable 6 is the response.
+        #[test]
+        fn any_path_of_sweeps_gives_the_partial_covariances(
+            values in prop::collection::vec(-1.0..1.0f64, 49),
+            toggled in prop::collection::vec(0..6usize, 0..30),
+        ) {
+            let factor = DMatrix::from_vec(7, 7, values);
+            let covariance = &factor * factor.transpose() + DMatrix::identity(7, 7);
+            let matrix = covariance.map_with_location(|i, j, x| x / (covariance[(i, i)] * covariance[(j, j)]).sqrt());
+            let row = |v: usize| (0..6).map(|w| matrix[(v, w)]).collect::<Vec<_>>();
+            let mut regression = Regression::new(row(6).into_iter(), 0);
+            for slot in toggled {
+                if regression.can_add(slot) { regression.add(slot, &row(slot)) } else { regression.remove(slot) }
+            }
+            for slot in 0..6 {
+                let others = regression.given().iter().map(|&given| given as usize).filter(|&given| given != slot);
+                let chosen: Vec<usize> = [6, slot].into_iter().chain(others).collect();
+                let inverse = matrix.select_rows(&chosen).select_columns(&chosen).try_inverse().unwrap();
+                let left = inverse.view((0, 0), (2, 2)).into_owned().try_inverse().unwrap();
+                let partial = regression.partial(slot);
+                prop_assert_eq!(partial.given, chosen.len() - 2);
+                prop_assert!((partial.response - left[(0, 0)]).abs() < 1e-9);
+                prop_assert!((partial.candidate - left[(1, 1)]).abs() < 1e-9);
+                prop_assert!((partial.covariance - left[(0, 1)]).abs() < 1e-9);
+            }
+        }
+    }
 }

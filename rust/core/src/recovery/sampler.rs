@@ -16,7 +16,7 @@ use super::{Posterior, Scored};
 use crate::{Control, Result, Vertex};
 
 /// The default budget, in visits of one chain: a few seconds, and more for each variable.
-const BUDGET: f64 = 4e6;
+const BUDGET: f64 = 3e6;
 const BUDGET_PER_VARIABLE: f64 = 500.0;
 /// Rounds and sweeps that a budget of 1 allows, however cheap they are.
 const MOST_ROUNDS: f64 = 16.0;
@@ -97,10 +97,6 @@ impl<'a> Sampler<'a> {
                 .sorted_unstable()
                 .dedup()
                 .collect_vec();
-            let state = &chains[round as usize % chains.len()].state;
-            proposals = screens::two_steps_apart(problem, &candidates, state, &changed, control)?;
-            proposals.extend(screens::correlated_residuals(problem, &candidates, state, &changed, control)?);
-
             let is_held = |pair: usize| chains.iter().any(|chain| chain.state.signs[pair] != 0);
             let kept = (0..likely.len())
                 .filter(|&pair| probabilities[pair] > tuning.negligible || is_held(pair))
@@ -113,6 +109,12 @@ impl<'a> Sampler<'a> {
                     .map(|chain| kept.iter().map(|&pair| chain.state.signs[pair]).collect())
                     .collect(),
             };
+
+            // The chains take turns to be screened. The others make room for that.
+            let state = &chains.swap_remove(round as usize % chains.len()).state;
+            drop(chains);
+            proposals = screens::two_steps_apart(problem, &candidates, state, &changed, control)?;
+            proposals.extend(screens::correlated_residuals(problem, &candidates, state, &changed, control)?);
         }
     }
 

@@ -38,7 +38,7 @@ pub(super) fn correlated(problem: &Problem, control: &Control) -> Result<Vec<Pro
 pub(super) fn correlated_given_all(problem: &Problem) -> Vec<Proposal> {
     let Some(partials) = &problem.given_all else { return Vec::new() };
     let floor = floor(problem, partials.nrows() - 2);
-    let beyond = |&((a, b), partial): &(_, &f64)| a < b && partial.abs() > floor && problem.allows(a, b);
+    let beyond = |&((a, b), partial): &(_, &f64)| a < b && partial.abs() > floor && problem.allows([a, b]);
     partials.indexed_iter().filter(beyond).map(|((a, b), &partial)| (a as u32, b as u32, partial)).collect()
 }
 
@@ -77,7 +77,7 @@ pub(super) fn two_steps_apart(
         let mut near = network.close_neighbors(v).flat_map(|middle| network.neighbors(middle)).collect_vec();
         near.sort_unstable();
         near.dedup();
-        near.retain(|&w| w != v && problem.allows(v, w) && !candidates.contains(v, w));
+        near.retain(|&w| w != v && problem.allows([v, w]) && !candidates.contains(v, w));
         let given =
             regression.given().iter().map(|&slot| slots[slot as usize].vertex as Vertex).collect_vec();
         let least = problem.tuning.two_step_z.powi(2) / (problem.rows - given.len() as f64);

@@ -1,6 +1,8 @@
-//! Every number of `recover` that is a choice, with its source.
+//! The tuned numbers of `recover`, each with its source.
 //!
-//! "Ablation" means that `benches/ablation.py` shows what the number buys, and can try other values.
+//! "Simulation" means that a few values were tried on sparse graphs, dense DAGs and strongly correlated
+//! trees. `benches/ablation.py name=value` tries another. The other files have only the sizes of their
+//! tables, and the budget.
 
 use crate::{Error, Result};
 
@@ -30,53 +32,51 @@ macro_rules! tuning {
 tuning! {
     // The model.
 
-    /// The smallest mean of an edge's z. Weaker edges cannot be told from none. Ablation.
+    /// The smallest mean of an edge's z. Weaker edges cannot be told from none. Simulation.
     weakest_z = 2.0,
-    /// Edges with a smaller z are seldom candidates, so their number is inferred from the others. Ablation.
+    /// Edges with a smaller z are seldom candidates, so their number is inferred from the others. Simulation.
     counted_z = 2.375,
-    /// The weight, in edges, of the even mixture toward which the effect sizes are shrunk. Ablation.
+    /// The weight, in edges, of the even mixture toward which the effect sizes are shrunk. Simulation.
     even_edges = 2.0,
-    /// The prior standard deviation of the log odds of a distant pair, around one edge a variable. Weak.
-    density_deviation = 2.0,
-    /// The same for each term for degree, around 0. Ablation.
+    /// The prior standard deviation of each term for degree in the log odds. A weak prior.
     degree_deviation = 2.0,
-    /// The same for closeness.
+    /// The same for closeness, and for the intercept.
     closeness_deviation = 2.0,
-    /// The prior chance that the plain correlation speaks for an edge that has no other route. Ablation.
+    /// The prior chance that the plain correlation speaks for an edge that has no other route. Simulation.
     marginal_chance = 0.5,
     /// The most predictors of a regression, which also gets at most half the rows. Limits the cost.
     most_given = 64.0,
     /// The most edges that a search for another route follows. Limits the cost.
-    search_width = 96.0,
+    search_width = 64.0,
 
     // The candidates.
 
-    /// How many pairs a variable may propose in each screen of correlations or residuals. Ablation.
+    /// How many pairs a variable may propose in each screen of correlations or residuals. Simulation.
     screened = 10.0,
-    /// A screened pair is as strong as the best this many of a variable's are by chance. Ablation.
+    /// A screened pair is as strong as the best this many of a variable's are by chance. Simulation.
     by_chance = 4.0,
-    /// The z from which a pair with a common neighbor is proposed: the 5% level. Ablation.
+    /// The z from which a pair with a common neighbor is proposed: the 5% level.
     two_step_z = 2.0,
-    /// A candidate that is less probable after a round is dropped, until it is proposed again. Ablation.
+    /// A candidate that is less probable after a round is dropped, until it is proposed again. Simulation.
     negligible = 0.002,
-    /// Rounds end once one finds less than this share of the edges. Ablation.
+    /// Rounds end once one finds less than this share of the edges. Simulation.
     settled = 0.02,
 
     // The sampler.
 
-    /// Independent chains, which run side by side. Two show what one chain's mode would hide; ablation.
+    /// Independent chains, which run side by side. Two show what one chain's mode would hide.
     chains = 2.0,
-    /// Sweeps of the doubtful pairs in each round, between its two full sweeps. Ablation.
+    /// Sweeps of the doubtful pairs in each round, between its two full sweeps. Limits the cost.
     round_sweeps = 1.0,
-    /// The last stage makes this many visits for each candidate. Ablation.
+    /// The last stage makes this many visits for each candidate. Simulation.
     visits = 8.0,
     /// A small problem admits this many pairs by chance, and gets the visits of this many: milliseconds.
     least_candidates = 2400.0,
-    /// A pair is in doubt once its probability is this far from 0 and 1. Ablation.
+    /// A pair is in doubt once its probability is this far from 0 and 1: about one sweep of the averaging.
     doubt = 0.03,
-    /// Pairs that are not in doubt are visited in one sweep of this many. Ablation.
+    /// Pairs that are not in doubt are visited in one sweep of this many. Limits the cost.
     rest = 8.0,
-    /// Two candidates are rivals if their squared t, given the other neighbors, is over this. Ablation.
+    /// Two candidates are rivals if their squared t, given the other neighbors, is over this: about the 2% level.
     rival_overlap = 5.0,
     /// A rival whose log likelihood is this far under the edge's is passed over: odds of 1 to 400.
     rival_deficit = 6.0,
@@ -87,5 +87,7 @@ tuning! {
     least_probable = 1.0 / 3.0,
     /// For `fdr`, each chance of being false is raised to this power: a margin for the estimated prior
     /// and the short chains. `benches/accuracy.py` checks the rates.
-    margin = 0.8,
+    margin = 0.7,
+    /// The default with regulators, where dependence among the targets passes for weak edges. The usual level.
+    fdr_with_regulators = 0.05,
 }
