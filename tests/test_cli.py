@@ -198,8 +198,9 @@ def test_a_table_of_observations_is_matched_by_name():
     named = DATA.set_axis([f"s{i}" for i in range(400)])
     named.drop(columns="c").to_csv("rows.csv")
     named[["c", "e"]].iloc[::-1].rename(columns={"e": "unused"}).to_csv("sheet.csv")
-    found = run("upc rows.csv --observations sheet.csv --covariates c").stdout
-    assert found == run("upc data.csv --covariates c").stdout and "a,--,b" in found
+    found = table_of("upc rows.csv --observations sheet.csv --covariates c")
+    pd.testing.assert_frame_equal(found, table_of("upc data.csv --covariates c"))
+    assert found.iloc[0, :3].tolist() == ["a", "--", "b"]
 
 
 def test_variables_pass_through_files():
