@@ -8,7 +8,6 @@ import pytest
 from scipy import stats
 
 import ancestral as an
-from ancestral.models.independences import independence_tests
 from designs import random_mag
 
 ARROW = an.Graph("x -> y")
@@ -140,6 +139,15 @@ def test_a_minimal_set_serves_where_the_optimal_one_is_not_measured():
     assert an.effect(graph, rows[["x", "y"]], "x", "y").adjustment_set == set()
 
 
+def test_an_open_effect_needs_only_its_own_columns():
+    graph, rows = an.Graph("a -> x -> y, a -> y", kind="mag"), fork_rows(100)
+    assert [reading.verdict for reading in an.effect(graph, rows, "x", "y").readings] == [
+        "effect if unconfounded"
+    ]
+    found = an.effect(graph, rows[["x", "y"]], "x", "y")
+    assert not found.identified and not found.readings and "not identified" in found.summary()
+
+
 def test_a_regression_that_cannot_be_fitted_is_refused():
     rows = fork_rows(50)
     with pytest.raises(an.DataError, match="'x' is constant, or linearly dependent"):
@@ -213,13 +221,13 @@ def test_a_copy_has_the_effect_in_its_own_units(learner):
 
 def test_the_tests_of_a_graphs_independences():
     rows = fork_rows(500)
-    table = independence_tests(FORK, rows)
+    table = an.independence_tests(FORK, rows)
     assert len(table) == 7 and not table.rejected.any() and table.p_value.is_monotonic_increasing
     row = table.loc["a _||_ y | x"]
     assert (row.partial_correlation, row.p_value) == pytest.approx(
         an.partial_correlation(rows, "a", "y", "x")
     )
     assert table.adjusted_p_value.iloc[0] == pytest.approx(min(1, 7 * table.p_value.iloc[0]))
-    wrong = independence_tests(an.Graph("a -> x -> b, x -> y"), rows)
+    wrong = an.independence_tests(an.Graph("a -> x -> b, x -> y"), rows)
     assert wrong.index[wrong.rejected].tolist() == ["a _||_ b | x"]
-    assert independence_tests(ARROW, rows).empty
+    assert an.independence_tests(ARROW, rows).empty

@@ -188,5 +188,6 @@ def _learn(
         found = discover(prepared, knowledge, settings, job)
     plausible = None
     if not is_exact:
-        plausible = ResampledGraphs(Learned.of(prepared, found), knowledge, settings, int(seed) % 2**64, job)
+        learned, threads = Learned.of(prepared, found), job.threads or None
+        plausible = ResampledGraphs(learned, knowledge, settings, int(seed) % 2**64, threads, job.budget)
     return PagResult(prepared, found, settings, knowledge, plausible)

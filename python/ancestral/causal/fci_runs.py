@@ -82,13 +82,19 @@ class ResampledGraphs:
     """
 
     def __init__(
-        self, learned: Learned, knowledge: Knowledge | None, settings: Settings, seed: int, job: Job
+        self,
+        learned: Learned,
+        knowledge: Knowledge | None,
+        settings: Settings,
+        seed: int,
+        threads: int | None,
+        budget: float,
     ) -> None:
         critical = -NormalDist().inv_cdf(settings.alpha / 2)
         # Adjustment assumes that there is no selection.
         self._settings = replace(settings, alpha=math.erfc(critical / 2), selection=False)
         self._learned, self._knowledge, self._seed = learned, knowledge, seed
-        self._threads, self._budget = job.threads or None, job.budget
+        self._threads, self._budget = threads, budget
         self._found: weakref.WeakKeyDictionary[Prepared, list[PlausibleGraph]] = weakref.WeakKeyDictionary()
 
     def __getstate__(self) -> dict[str, Any]:

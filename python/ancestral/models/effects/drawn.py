@@ -44,12 +44,17 @@ def drawn_effect(
         return replace(_identified(asked, given, slope, reason), instruments=frozenset(used))
 
     reason = "no observed covariates block every path that may be confounded, and there is no instrument"
+    query(()).data.own_units([x, y])  # refuses data that lack them
+    found = Effect(x, y, False, reason, level=level)
     if graph.latent or graph.selected:
-        query(()).data.own_units([x, y])  # refuses data that lack them
-        return Effect(x, y, False, reason, level=level)
-    causes = graph.possible_ancestors([x, y]) - {x, y}
-    readings = Readings([PlausibleGraph(graph, graph.representative(), 1)], x, y, query(causes))
-    return Effect(x, y, False, reason, level=level, readings=readings.all)
+        return found
+    try:
+        asked = query(graph.possible_ancestors([x, y]) - {x, y})
+    except DataError:
+        return found  # the data lack columns that the readings would adjust for
+    return replace(
+        found, readings=Readings([PlausibleGraph(graph, graph.representative(), 1)], x, y, asked).all
+    )
 
 
 def _adjusted(query: Query, given: frozenset[Label]) -> Effect:

@@ -59,7 +59,7 @@ def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
     if cause == outcome:
         raise DataError(f"{x!r} and {y!r} are copies of one variable, so the data cannot tell them apart")
     query = query._replace(always=tuple(label for label in data.nominal if label not in best.nodes))
-    is_exogenous = knowledge is not None and x in knowledge.exogenous
+    is_exogenous = knowledge is not None and (x in knowledge.exogenous or cause in knowledge.exogenous)
     readings = Readings(graphs, cause, outcome, query, is_exogenous=is_exogenous)
 
     verdict = readings.verdict_of_first

@@ -103,7 +103,7 @@ class _Model:
         predictors = _orthonormal(columns(instruments or [x]), covariates, covariance)
         self._regressors = np.hstack([covariates, predictors])
         self.instrument_count = predictors.shape[1]
-        self._spare_rows = own.rows - 1 - self._regressors.shape[1]
+        self._spare_rows: float = own.rows - 1 - self._regressors.shape[1]
         if self._spare_rows < 1:
             raise unfit(f"{own.rows:.0f} rows are too few")
 
