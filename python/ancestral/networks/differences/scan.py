@@ -28,6 +28,7 @@ _TILE, _MOST_SUMS, _PAIRS_AT_ONCE = 128, 2_000_000, 512
 _NEGLIGIBLE = 0.1
 # No pair is a candidate with a smaller `change`.
 _LEAST_CHANGE = 2.0
+_SCREEN = 0.99
 
 
 class Prior(NamedTuple):
@@ -186,11 +187,15 @@ def _beyond(
     contrasts: Floats, sums: Floats, limits: Floats
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
     """The rows, columns and values where the size of ``contrasts @ sums`` is over the column's limit."""
+    # Single precision screens, with a margin for its rounding, and double precision decides.
+    rough, scaled = contrasts.astype(np.float32), np.empty(sums.shape, np.float32)
+    np.multiply(sums, 1 / limits, out=scaled, casting="same_kind")
     found = []
     for start in range(0, len(limits), _PAIRS_AT_ONCE):  # so that the product stays in the cache
-        span = slice(start, start + _PAIRS_AT_ONCE)
-        product = contrasts @ sums[:, span]
-        rows, columns = np.divmod(np.flatnonzero(abs(product) > limits[span]), product.shape[1])
-        found.append((rows, start + columns, product[rows, columns]))
+        product = rough @ scaled[:, start : start + _PAIRS_AT_ONCE]
+        rows, columns = np.divmod(np.flatnonzero(np.abs(product, out=product) > _SCREEN), product.shape[1])
+        values = np.einsum("ij,ji->i", contrasts[rows], sums[:, start + columns])
+        found.append((rows, start + columns, values))
     rows, columns, values = map(np.concatenate, zip(*found, strict=True))
-    return rows, columns, values
+    kept = abs(values) > limits[columns]
+    return rows[kept], columns[kept], values[kept]
