@@ -80,7 +80,7 @@ def dots_of(scene: Scene, by_module: bool = False, radius: float | None = None) 
     widths = np.nan_to_num(0.4 + 4.2 * sizes**1.5, nan=1.2) * detail**0.8
     # The denser the network, the more its weak edges fade.
     palest = np.clip(0.4 * count / max(len(a), 1), 0.06, 0.4)
-    opacities = np.nan_to_num(palest + 1.5 * sizes**1.3, nan=1).clip(max=1)
+    opacities = np.nan_to_num(palest + 2.3 * sizes**2.1, nan=1).clip(max=1)
     # Where the lines would cover much of the paper, all are paler.
     covered = (lengths * widths * opacities).sum() / (count * unit**2)
     return Dots(places, radii, routes, widths, opacities * min(1, 0.25 / max(covered, 1e-9)), detail)

@@ -22,7 +22,7 @@ _MOST_BY_STRESS = 600
 # Within a disc, smaller parts are placed by stress, and in fewer steps.
 _MOST_IN_DISC, _STEPS, _STEPS_IN_DISC = 200, 30, 8
 # An edge's length is its weight to this power. One between modules is longer by this factor.
-_LENGTH_POWER, _BETWEEN_MODULES = -0.6, 1.3
+_LENGTH_POWER, _BETWEEN_MODULES = -0.6, 1.6
 # The radius that a vertex keeps clear, and the margin around a module.
 _CLEARANCE, _MARGIN = 0.4, 0.7
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
