@@ -163,7 +163,11 @@ def _plot(scene: Scene, parts: dict[str, Any]) -> Any:
 def _controls(scene: Scene) -> dict[str, Any]:
     count, strokes = scene.graph.edge_count, scene.strokes
     sizes = scene.vertices["module"].value_counts().sort_index().drop(0, errors="ignore")
-    modules = [(str(number), f"{number} ({size:,} variables)") for number, size in sizes.items()]
+    modules: Any = [
+        "all",
+        *((str(number), f"{number} ({size:,} variables)") for number, size in sizes.items()),
+    ]
+    signs: Any = ["both", "positive", "negative"]
     is_ranked = bool(strokes["rank"].notna().any())
     controls = {
         "search": TextInput(title="Search", placeholder="a name, a part, or a list"),
@@ -174,11 +178,11 @@ def _controls(scene: Scene) -> dict[str, Any]:
             value=min(count, _EDGES_AT_FIRST) if is_ranked else count,
             visible=is_ranked,
         ),
-        "module": Select(title="Module", value="all", options=[("all", "all"), *modules]),
+        "module": Select(title="Module", value="all", options=modules),
         "sign": Select(
             title="Sign",
             value="both",
-            options=["both", "positive", "negative"],
+            options=signs,
             visible=column_with_role(scene.evidence, "weight") is not None,
         ),
         "report": PreText(disable_math=True, styles={"font-size": "12px"}),
