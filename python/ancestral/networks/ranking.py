@@ -55,7 +55,8 @@ def ranked_pairs(
     wanted = count if top is None else min(top, count)
     afford(_BYTES_PER_PAIR * wanted, f"a ranking of {wanted:,} pairs", "ask for fewer with top=")
     views = [] if data.oracle is not None else [*_views(data.numeric, job)]
-    bonus = _symmetric(*map(np.concatenate, zip(*weighed, strict=True)), p)
+    first, second, chances = map(np.concatenate, zip(*weighed, strict=True))
+    bonus = _symmetric(first, second, chances, p)
     for view in views:
         bonus = bonus + _nearness(view, sources, job) / len(views)
     is_long = any(view.size > 1e6 for view in views)
@@ -80,12 +81,12 @@ def _views(data: Prepared, job: Job) -> Iterator[Floats]:
         variances, axes = interruptible(lambda: np.linalg.eigh(matrix), long=len(matrix) > 500)
         treated = (axes * np.sqrt(np.maximum(variances, 0))).T
     vertices, _ = data.variables.by_position()
-    treated = _unit_rows(np.column_stack([treated, np.zeros(len(treated))])[:, vertices].T)
-    own = data.own_values()
-    own = None if own is None else _unit_rows(own.T * (vertices >= 0)[:, None])
-    yield _no_wider_than_tall(treated)
-    if own is not None and not (own.shape == treated.shape and np.allclose(own, treated, atol=1e-6)):
-        yield _no_wider_than_tall(own)
+    view = _unit_rows(np.column_stack([treated, np.zeros(len(treated))])[:, vertices].T)
+    yield _no_wider_than_tall(view)
+    if (values := data.own_values()) is not None:
+        own = _unit_rows(values.T * (vertices >= 0)[:, None])
+        if own.shape != view.shape or not np.allclose(own, view, atol=1e-6):
+            yield _no_wider_than_tall(own)
 
 
 def _unit_rows(rows: Floats) -> Floats:
@@ -97,7 +98,7 @@ def _no_wider_than_tall(view: Floats) -> Floats:
     """Rows with the same products, and at most as many columns as there are rows."""
     if view.shape[1] <= len(view):
         return view
-    return interruptible(lambda: np.linalg.qr(view.T, mode="r").T, long=view.size > 1e6)
+    return interruptible(lambda: np.asarray(np.linalg.qr(view.T, mode="r")).T, long=view.size > 1e6)
 
 
 def _partial_factors(view: Floats, rows: float) -> Floats:

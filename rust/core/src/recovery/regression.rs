@@ -216,14 +216,19 @@ mod tests {
         ) {
             let factor = DMatrix::from_vec(7, 7, values);
             let covariance = &factor * factor.transpose() + DMatrix::identity(7, 7);
-            let matrix = covariance.map_with_location(|i, j, x| x / (covariance[(i, i)] * covariance[(j, j)]).sqrt());
+            let deviations = covariance.diagonal().map(f64::sqrt);
+            let matrix = covariance.component_div(&(&deviations * deviations.transpose()));
             let row = |v: usize| (0..6).map(|w| matrix[(v, w)]).collect::<Vec<_>>();
             let mut regression = Regression::new(row(6).into_iter(), 0);
             for slot in toggled {
-                if regression.can_add(slot) { regression.add(slot, &row(slot)) } else { regression.remove(slot) }
+                if regression.can_add(slot) {
+                    regression.add(slot, &row(slot));
+                } else {
+                    regression.remove(slot);
+                }
             }
             for slot in 0..6 {
-                let others = regression.given().iter().map(|&given| given as usize).filter(|&given| given != slot);
+                let others = regression.given().iter().map(|&v| v as usize).filter(|&v| v != slot);
                 let chosen: Vec<usize> = [6, slot].into_iter().chain(others).collect();
                 let inverse = matrix.select_rows(&chosen).select_columns(&chosen).try_inverse().unwrap();
                 let left = inverse.view((0, 0), (2, 2)).into_owned().try_inverse().unwrap();

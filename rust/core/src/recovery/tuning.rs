@@ -76,7 +76,7 @@ tuning! {
     doubt = 0.03,
     /// Pairs that are not in doubt are visited in one sweep of this many. Limits the cost.
     rest = 8.0,
-    /// Two candidates are rivals if their squared t, given the other neighbors, is over this: about the 2% level.
+    /// Two candidates are rivals if their squared t, given the other neighbors, is over this: the 2% level.
     rival_overlap = 5.0,
     /// A rival whose log likelihood is this far under the edge's is passed over: odds of 1 to 400.
     rival_deficit = 6.0,
@@ -87,7 +87,7 @@ tuning! {
     least_probable = 1.0 / 3.0,
     /// For `fdr`, each chance of being false is raised to this power: a margin for the estimated prior
     /// and the short chains. `benches/accuracy.py` checks the rates.
-    margin = 0.7,
+    margin = 0.65,
     /// The default with regulators, where dependence among the targets passes for weak edges. The usual level.
     fdr_with_regulators = 0.05,
 }
