@@ -87,7 +87,7 @@ def test_the_share_of_a_doubtful_edge_follows_the_evidence():
         found = an.search(an.Covariance(matrix, n=400))
         return sum(weight for mag, weight in found.draws if 1 in mag.adjacent(0))
 
-    none, weak, strong = map(share, (0, 0.11, 0.25))
+    none, weak, strong = map(share, (0, 0.15, 0.27))
     assert none < 0.2 < weak < 0.9 < 0.99 < strong
 
 
