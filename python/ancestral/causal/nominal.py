@@ -52,7 +52,8 @@ def with_nominal_causes(
     from scipy.special import expit
 
     nominal, variables = nominal_vertices(data), data.with_numbers.variables
-    labels = job.labels = variables.labels
+    labels: tuple[Label, ...] = variables.labels
+    job.labels = labels
     for cause, effect in knowledge.causes:
         if effect in nominal:
             raise GraphError(
@@ -106,12 +107,11 @@ def with_nominal_causes(
                 row = targets.index(x)
                 is_joined[row if routes[row] else routes.argmax(), column] = True
         heads, tails = np.nonzero(is_joined)
-        edges = np.take(sources, tails), np.take(targets, heads), [TAIL] * len(heads), [ARROW] * len(heads)
-        joined = (
-            np.append(old, new).astype(old.dtype) for old, new in zip(edge_arrays(mag), edges, strict=True)
-        )
-        a, b, at_a, at_b = joined
-        draws.append(to_core(from_arrays(mag.nodes, a, b, at_a, at_b, Kind.MAG)))
+        a, b, at_a, at_b = edge_arrays(mag)
+        ends = np.append(a, np.take(sources, tails)), np.append(b, np.take(targets, heads))
+        added = (0, len(heads))
+        marks = np.pad(at_a, added, constant_values=TAIL), np.pad(at_b, added, constant_values=ARROW)
+        draws.append(to_core(from_arrays(mag.nodes, *ends, *marks, Kind.MAG)))
         gains.append(np.select([barred, required], [-log_odds, 0], np.logaddexp(0, -log_odds)).sum())
     weights = _reweighted(np.array([weight for _, _, weight in findings.found.draws]), np.array(gains))
     weighted = [(mag, weight) for mag, weight in zip(draws, weights.tolist(), strict=True) if weight > 0]
@@ -137,7 +137,7 @@ def with_nominal_causes(
 def _reweighted(weights: NDArray[np.float64], gains: NDArray[np.float64]) -> NDArray[np.float64]:
     """`weights` times exp(`gains`), or a root of that if it would leave only a few draws to count."""
     while True:
-        new = weights * np.exp(gains - gains.max())
+        new: NDArray[np.float64] = weights * np.exp(gains - gains.max())
         new /= new.sum()
         if _LEAST_EFFECTIVE * (new @ new) <= weights @ weights:
             return new
