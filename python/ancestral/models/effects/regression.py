@@ -46,7 +46,7 @@ def adjusted_slope(data: Prepared, x: Label, y: Label, given: Sequence[Label], l
     error = math.sqrt(model.variance(model.estimate))
     margin = float(stdtrit(model.df, (1 + level) / 2)) * error
     p_value = model.p_value(error)
-    return Slope(model.estimate, error, model.df, (model.estimate - margin, model.estimate + margin), p_value)
+    return model.in_own_units(error, (model.estimate - margin, model.estimate + margin), p_value)
 
 
 def instrumented_slope(
@@ -62,8 +62,8 @@ def instrumented_slope(
     model = _Model(data, x, y, given, instruments)
     estimate, df = model.estimate, model.df
     # The variance is a quadratic in b. At b = estimate + d, it is constant + linear d + square d².
-    below, constant, above = (model.variance(estimate + step * model.unit) for step in (-1, 0, 1))
-    linear, square = (above - below) / (2 * model.unit), ((above + below) / 2 - constant) / model.unit**2
+    below, constant, above = (model.variance(estimate + step) for step in (-1, 0, 1))
+    linear, square = (above - below) / 2, (above + below) / 2 - constant
     critical = float(stdtrit(df, (1 + level) / 2)) ** 2
     count = model.instrument_count
     # The first stage's Wald statistic is 1 / square.
@@ -75,11 +75,11 @@ def instrumented_slope(
         margin = math.sqrt(middle**2 + critical * constant / leading)
         interval = (estimate + middle - margin, estimate + middle + margin)
     p_value = model.p_value(math.sqrt(model.variance(0)))
-    return Slope(estimate, math.sqrt(constant), df, interval, p_value)
+    return model.in_own_units(math.sqrt(constant), interval, p_value)
 
 
 class _Model:
-    """Every vector here holds the weights of a combination of the data's columns."""
+    """The slope in standard units. Each vector holds the weights of a combination of the data's columns."""
 
     def __init__(
         self, data: Prepared, x: Label, y: Label, given: Sequence[Label], instruments: Sequence[Label]
@@ -107,11 +107,12 @@ class _Model:
         if self._spare_rows < 1:
             raise unfit(f"{own.rows:.0f} rows are too few")
 
-        self._x, self._y = columns([x, y]).T
+        x_deviation, y_deviation = (math.sqrt(v @ covariance @ v) or 1.0 for v in columns([x, y]).T)
+        self._x, self._y = (columns([x, y]) / [x_deviation, y_deviation]).T
+        self._unit = y_deviation / x_deviation
         prediction = predictors @ (predictors.T @ covariance @ self._x)
-        x_variance, y_variance = (float(v @ covariance @ v) for v in (self._x, self._y))
         self._explained = float(prediction @ covariance @ self._x)
-        if self._explained <= _DETERMINED * x_variance:
+        if self._explained <= _DETERMINED:
             raise unfit(
                 f"the instruments do not predict {x!r}"
                 if instruments
@@ -119,18 +120,21 @@ class _Model:
             )
         self._prediction = prediction
         self.estimate = float(prediction @ covariance @ self._y) / self._explained
-        self.unit = math.sqrt(y_variance / x_variance) or 1.0
         self._sandwich = None if own.values is None else _Sandwich(own.values, own.groups, self._regressors)
         self.df = self._spare_rows
         if self._sandwich is not None:
             self.df = min(self.df, self._sandwich.df(prediction))
+
+    def in_own_units(self, error: float, interval: tuple[float, float], p_value: float) -> Slope:
+        unit, (low, high) = self._unit, interval
+        return Slope(unit * self.estimate, unit * error, self.df, (unit * low, unit * high), p_value)
 
     def p_value(self, error: float) -> float:
         """For a slope of 0, given the standard error. An exact matrix has none."""
         from scipy.special import stdtr
 
         if error == 0:
-            return float((self.estimate / self.unit) ** 2 < _DETERMINED)
+            return float(self.estimate**2 < _DETERMINED)
         return 2 * float(stdtr(self.df, -abs(self.estimate) / error))
 
     def variance(self, slope: float) -> float:

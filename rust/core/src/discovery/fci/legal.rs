@@ -5,8 +5,7 @@
 //!
 //! 1. The marks that knowledge gives are set.
 //! 2. The verdicts on the unshielded triples, collider or not, are taken in order of support, and the tied
-//! ones
-//!    last. One that contradicts those before it is given up.
+//!    ones last. One that contradicts those before it is given up.
 //! 3. The remaining circles are filled in, with as few new colliders as can be found.
 //! 4. Where an inducing path would join two vertices that the tests separated, one of its arrowheads goes.
 

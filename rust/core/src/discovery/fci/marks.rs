@@ -102,10 +102,8 @@ impl<'a> Marks<'a> {
             for (to_c, from_a) in graph.beside(b, a).filter(|(link, _)| link.to != a) {
                 let c = to_c.to;
                 match from_a {
-                    None if is_head && !to_c.is_child() => {
-                        if self.noncolliders.contains(&[a.min(c), b, a.max(c)]) {
-                            claims.extend(arrow(b, c));
-                        }
+                    None if is_head && self.noncolliders.contains(&[a.min(c), b, a.max(c)]) => {
+                        claims.extend(arrow(b, c));
                     }
                     None => {}
                     Some(from_a) => {
