@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from ..labels import Label
 from ..models.effects import Effect, PlausibleGraph, effect
@@ -47,7 +47,8 @@ class CausalResult(Result):
         return effect(self.graph, self.data, x, y, level=level)
 
 
-class ListedGraphs(NamedTuple):
+@dataclass(frozen=True)
+class ListedGraphs:
     """Plausible graphs that are the same for any data."""
 
     graphs: Sequence[PlausibleGraph]
