@@ -42,7 +42,7 @@ def test_finds_the_edge_that_marginal_independence_hides():
     rows = np.random.default_rng(0).standard_normal((500, 40))
     rows[:, 2] += rows[:, 0] + rows[:, 1]
     assert (0, 1) not in pairs_of(an.upc(rows).graph)
-    assert pairs_of(an.recover(rows).graph) == {(0, 1), (0, 2), (1, 2)}
+    assert pairs_of(an.recover(rows, fdr=0.01).graph) == {(0, 1), (0, 2), (1, 2)}
 
 
 @pytest.mark.parametrize("correlation", [0.9, 0.99, 0.999])
