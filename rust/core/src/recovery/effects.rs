@@ -9,7 +9,7 @@ use crate::numeric::inline_dot;
 const LIMIT: f64 = 16.0;
 const STEPS: usize = 128;
 /// The means rise evenly in their logarithms, from the weakest z to three quarters of the limit.
-const SIZES: usize = 7;
+const SIZES: usize = 16;
 
 /// A number for each component: the positive means, and then the negative ones.
 type Components = [f64; 2 * SIZES];
