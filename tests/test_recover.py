@@ -88,7 +88,7 @@ def test_the_table_has_partial_correlations_and_scores_that_rank():
 
 
 @pytest.mark.parametrize("kind", NOISE)
-@pytest.mark.parametrize(("p", "repeats"), [(15, 100), (400, 3), (3000, 1)])
+@pytest.mark.parametrize(("p", "repeats"), [(15, 200), (400, 4), (3000, 1)])
 def test_noise_gives_next_to_no_edges(kind, p, repeats):
     rng = np.random.default_rng(p)
     with warnings.catch_warnings(action="ignore", category=an.DataWarning):
@@ -155,8 +155,9 @@ def test_a_covariance_gives_what_its_rows_give():
 def test_near_copies_share_the_probability_of_an_edge(n):
     rng = np.random.default_rng(0)
     rows = rng.standard_normal((n, 60))
-    rows[:, 1:4] = rows[:, [0]] + 0.01 * rows[:, 1:4]
-    rows[:, 4] += rows[:, 0]
+    hidden = rng.standard_normal(n)
+    rows[:, :4] = hidden[:, None] + 0.01 * rows[:, :4]
+    rows[:, 4] += hidden
     shares = an.recover(rows, fdr=0.9).table().query("source < 4 and target == 4").probability
     assert len(shares) > 1 and shares.max() < 0.9 and shares.sum() == pytest.approx(1, abs=0.35)
 
