@@ -1,6 +1,7 @@
 import math
 import pickle
 from itertools import permutations
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,8 @@ import pytest
 from scipy import stats
 
 import ancestral as an
+from ancestral.models.effects.readings import Mixture
+from ancestral.models.effects.regression import Slope
 from designs import random_mag
 
 ARROW = an.Graph("x -> y")
@@ -217,6 +220,18 @@ def test_a_copy_has_the_effect_in_its_own_units(learner):
     for x, y, message in ("x", "x2", "copies"), ("flat", "y", "'flat'"), ("y", "flat", "'flat'"):
         with pytest.raises(an.DataError, match=message):
             result.effect(x, y)
+
+
+@pytest.mark.parametrize("slope", [-1, 1])
+@pytest.mark.parametrize("none", [0.025, 0.05, 0.975, 0.9749999999999999, 0.9750000000000001])
+def test_a_support_that_equals_a_tail_gives_a_finite_interval(slope, none):
+    readings = SimpleNamespace(
+        all=[an.Reading("effect", 1 - none, frozenset())],
+        slopes={frozenset(): Slope(slope, 0.01, 1000, (0, 0), 0)},
+        support=lambda verdict: none,
+    )
+    low, high = Mixture(readings).interval(0.95)
+    assert -1.1 < low <= high < 1.1 and (low <= 0 <= high) == (none >= 0.05)
 
 
 def test_the_tests_of_a_graphs_independences():

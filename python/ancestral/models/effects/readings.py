@@ -20,6 +20,8 @@ from .result import Reading
 
 EFFECT, IF_UNCONFOUNDED, NO_EFFECT, UNKNOWN = "effect", "effect if unconfounded", "no effect", "unknown"
 _LEAST_SCALE = 1e-150
+# Sums of supports are off by less than this. With 50 resamples they often equal a tail exactly.
+_ROUNDING = 1e-9
 
 
 class PlausibleGraph(NamedTuple):
@@ -164,9 +166,11 @@ class Mixture:
     def _quantile(self, share: float) -> float:
         """The least value with this share at or below it."""
         negative = self._slopes_below(0)
-        if share < negative:
+        if share < negative - _ROUNDING:
             return self._slopes_quantile(share)
-        return 0.0 if share <= negative + self.at_zero else self._slopes_quantile(share - self.at_zero)
+        if share > negative + self.at_zero + _ROUNDING:
+            return self._slopes_quantile(share - self.at_zero)
+        return 0.0 if self.at_zero else self._slopes_quantile(share)
 
     @property
     def p_value(self) -> float:
@@ -178,7 +182,7 @@ class Mixture:
 
     def interval(self, level: float) -> tuple[float, float]:
         """It holds this share. It leaves out 0 if `p_value` allows, and is otherwise the central one."""
-        if self.p_value < 1 - level:
+        if self.p_value < 1 - level - _ROUNDING:
             tail = (1 - level - self.at_zero) / 2
             return self._slopes_quantile(tail), self._slopes_quantile(1 - self.at_zero - tail)
         return self._quantile((1 - level) / 2), self._quantile((1 + level) / 2)
