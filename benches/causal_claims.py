@@ -6,8 +6,8 @@
   sure if its support is at least 0.9.
 - An effect is real if it is over 0.1 in standard units. It is a false zero if its interval is the point 0,
   and shown if it is identified with an interval that holds the truth and not 0.
-- Coverage is that of the 95% intervals of identified effects. Most true effects are 0, which is easy to cover,
-  so it is given for the real ones too. The last column is for the intervals of effects that are not identified.
+- Coverage is that of the 95% intervals of identified effects. Most true effects are 0, which is easy to
+  cover, so it is given for the real ones too. The last column is for effects that are not identified.
 """
 
 import argparse

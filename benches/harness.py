@@ -34,10 +34,11 @@ def peer(code: str, *arguments: object, language: str = "python") -> object:
 
 
 def report(work: str, ours: float, against: str, theirs: float, target: float | None = None) -> None:
-    """Print one Markdown row. `target` is the least speed-up, `theirs / ours`, that is wanted."""
+    """Print one Markdown row. A speed-up, `theirs / ours`, under `target` is reported on standard error."""
     speedup = theirs / ours
-    verdict = "" if target is None else f"{target:,.4g}x, {'met' if speedup >= target else 'MISSED'}"
-    print(f"| {work} | {ours:.3g} s | {against} | {theirs:.3g} s | {speedup:,.2f}x | {verdict} |", flush=True)
+    print(f"| {work} | {ours:.3g} s | {against} | {theirs:.3g} s | {speedup:,.2f}x |", flush=True)
+    if target is not None and speedup < target:
+        print(f"MISSED: {work} should be {target:,.4g}x {against}", file=sys.stderr)
 
 
 def peak_megabytes(code: str) -> float:
@@ -51,5 +52,6 @@ def peak_megabytes(code: str) -> float:
 
 def report_memory(work: str, megabytes: float, limit: float) -> None:
     """Print one Markdown row on peak memory."""
-    verdict = "met" if megabytes < limit else "MISSED"
-    print(f"| {work}: peak memory | {megabytes:,.0f} MB | | | | {limit:,.0f} MB, {verdict} |", flush=True)
+    print(f"| {work}: peak memory | {megabytes:,.0f} MB | | | |", flush=True)
+    if megabytes >= limit:
+        print(f"MISSED: {work} should take under {limit:,.0f} MB", file=sys.stderr)

@@ -5,8 +5,16 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(__file__).parent
-TARGETS = ["recovery", "scale", "calculus", "fit", "fci", "search"]
-ACCURACY = ["accuracy", "search_accuracy"]
+TARGETS = ["recovery", "scale", "counts", "corners", "calculus", "fit", "fci", "search"]
+ACCURACY = [
+    "accuracy",
+    "ablation",
+    "awkward_data",
+    "search_accuracy",
+    "causal_claims",
+    "differences",
+    "intervals",
+]
 GROUPS = {"targets": TARGETS, "surface": ["timings"]}
 
 
@@ -20,9 +28,7 @@ def main() -> None:
     for name in names:
         print(f"\n### {name}\n", flush=True)
         if name in TARGETS:
-            print(
-                "| Work | Ours | Beside | Theirs | Speed-up | Target |\n|---|---|---|---|---|---|", flush=True
-            )
+            print("| Work | Ours | Beside | Theirs | Speed-up |\n|---|---|---|---|---|", flush=True)
         if subprocess.run([sys.executable, FOLDER / f"{name}.py"], check=False).returncode:
             failed.append(name)
     if failed:

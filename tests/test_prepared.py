@@ -120,3 +120,10 @@ def test_every_study_runs_as_it_comes(shared):
     for path in (shared / "data/studies").glob("*.csv.gz"):
         data = an.prepare(frame := pd.read_csv(path))
         assert data.variables.labels == tuple(sorted(frame)) and data.effective_rows > len(frame) / 12
+
+
+def test_copies_of_a_selected_variable_leave_the_pag_legal():
+    rows = an.Model.random(an.Graph("a -- b, b -- c, c -- d, d -- a")).sample(20_000)
+    with pytest.warns(an.DataWarning, match="Duplicate"):
+        graph = an.fci(rows.assign(twin=rows.a)).graph
+    assert ("a", "--", "twin") in graph.edges and graph.is_pag()

@@ -32,10 +32,13 @@ from .models import fit as fit
 from .models import fit_chain_graph as fit_chain_graph
 from .models import forward_selection as forward_selection
 from .models import likelihood_ratio_test as likelihood_ratio_test
+from .models.chains import ChainFit as ChainFit
 from .models.effects import Effect as Effect
 from .models.effects import Reading as Reading
 from .models.fitting import Fit as Fit
 from .models.independences import independence_tests as independence_tests
+from .models.nesting import LikelihoodRatioTest as LikelihoodRatioTest
+from .models.selection import Selection as Selection
 from .networks.correlation import PartialCorrelation as PartialCorrelation
 from .networks.correlation import PartialCorrelations as PartialCorrelations
 from .networks.correlation import partial_correlation as partial_correlation

@@ -102,7 +102,8 @@ class Job:
     ) -> None:
         if threads is not None and not (isinstance(threads, Integral) and 1 <= int(threads) <= _MOST_THREADS):
             raise DataError(f"threads must be a whole number from 1 to {_MOST_THREADS}, not {threads!r}")
-        if isinstance(budget, bool) or not (isinstance(budget, Real) and float(budget) > 0):
+        given: object = budget
+        if isinstance(given, bool) or not (isinstance(given, Real) and float(given) > 0):
             raise DataError(f"budget must be a positive multiple of the default work, not {budget!r}")
         self.budget = float(budget)
         self.labels = labels

@@ -101,6 +101,8 @@ class Covariance:
 
 def _within_rounding(values: NDArray[np.float64]) -> NDArray[np.float64] | None:
     """A matrix printed with few decimals, its correlations shrunk by what rounding can do."""
+    if not np.isfinite(values).all():
+        return None
     decimals = next(
         (k for k in range(2, 7) if np.allclose(values, values.round(k), rtol=0, atol=1e-12)), None
     )

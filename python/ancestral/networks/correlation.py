@@ -153,7 +153,9 @@ def _tested(
     data: Prepared, names: list[Label], queries: NDArray[np.int64], ends: NDArray[np.int64], job: Job
 ) -> NDArray[np.float64]:
     """A column that was set aside has no test, and changes nothing when it is given."""
-    vertices, signs = (array[positions(data.names, names)][queries] for array in data.variables.by_position())
+    columns = np.array(positions(data.names, names), dtype=np.int64)[queries]
+    all_vertices, all_signs = data.variables.by_position()
+    vertices, signs = all_vertices[columns], all_signs[columns]
     starts = ends - np.diff(ends, prepend=0)
     is_testable = (vertices[starts] >= 0) & (vertices[starts + 1] >= 0)
     kept = (vertices >= 0) & np.repeat(is_testable, ends - starts)

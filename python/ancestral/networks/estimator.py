@@ -123,8 +123,11 @@ class NetworkEstimator:
         model = fit(drawn, Covariance._unchecked(matrix, data.n, names), threads=self.threads).model
         for stale in "covariance_", "precision_", "feature_names_in_":
             vars(self).pop(stale, None)
-        self.result_, self.graph_, self.n_features_in_ = result, result.graph, len(names)
-        self.location_, self.sparse_precision_ = columns.means, model.precision()
+        self.result_ = result
+        self.graph_: Graph = result.graph
+        self.n_features_in_: int = len(names)
+        self.location_: NDArray[np.float64] = columns.means
+        self.sparse_precision_: Any = model.precision()
         if all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)
         return self

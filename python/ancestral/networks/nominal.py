@@ -63,7 +63,8 @@ def with_nominal_edges(
     kept = best[scores[best] > 0 if fdr is None else false_shares <= fdr]
     added = {"partial_correlation": sizes, "score": scores, "probability": probabilities}
     joined = {name: np.append(values[is_own], added[name][kept]) for name, values in evidence.items()}
-    return data.variables.graph("undirected", *np.vstack([known, pairs[kept]]).T, evidence=joined)
+    a_ends, b_ends = np.vstack([known, pairs[kept]]).T
+    return data.variables.graph("undirected", a_ends, b_ends, evidence=joined)
 
 
 def edge_log_odds(

@@ -51,7 +51,7 @@ def alike_rows(sheet: Worksheet) -> Indices | None:
 
 def _spanning_tree(values: Floats, present: Mask | None) -> Any:
     """The minimum spanning forest of each row's nearest rows, by 1 - cosine over the cells that both have."""
-    from scipy.sparse import csr_array
+    from scipy.sparse import csr_matrix
     from scipy.sparse.csgraph import minimum_spanning_tree
 
     n, count, units = len(values), min(_NEAREST, len(values) - 1), _unit_rows(values)
@@ -66,7 +66,7 @@ def _spanning_tree(values: Floats, present: Mask | None) -> Any:
         nearest[rows] = np.argpartition(band, count - 1, axis=1)[:, :count]
         distances[rows] = np.take_along_axis(band, nearest[rows], axis=1)
     return minimum_spanning_tree(
-        csr_array((distances.ravel(), nearest.ravel(), np.arange(n + 1) * count), (n, n))
+        csr_matrix((distances.ravel(), nearest.ravel(), np.arange(n + 1) * count), (n, n))
     )
 
 

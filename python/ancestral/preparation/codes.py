@@ -60,13 +60,13 @@ def _far_codes(column: np.ndarray) -> np.ndarray:
     looks_coded = np.isin(present, _CODES)
     others = present[~looks_coded]
     if len(others) < max(4, len(present) / 10) or np.ptp(others) == 0:
-        return present[:0]
+        return np.empty(0)
     # The answers 7, 8 and 9 of a scale from 1 to 9 join the others, one after another.
     while True:
         margin = max(_DEVIATIONS * others.std(), _RANGE * np.ptp(others))
         is_far = looks_coded & ((present < others.min() - margin) | (present > others.max() + margin))
         if (~is_far).sum() == len(others):
-            return present[is_far]
+            return np.asarray(present[is_far])
         others = present[~is_far]
 
 

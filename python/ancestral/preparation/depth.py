@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -155,11 +156,9 @@ def log_base(head: Floats) -> float | None:
     head = head[:8]
     above = head - head.min(axis=1, keepdims=True)
     has_zeros = (above == 0).sum() >= 2 * len(head) and head.shape[1] >= _FEWEST_COUNTS
-    bases = np.array([np.e, 2, 10])
+    bases = [math.e, 2.0, 10.0]
     totals = np.exp(np.log(bases)[:, None, None] * head[:2]).sum(axis=2)
-    for base, is_fixed in zip(
-        bases.tolist(), abs(totals[:, 0] / totals[:, 1] - 1) < 4 * _ROUNDING, strict=True
-    ):
+    for base, is_fixed in zip(bases, abs(totals[:, 0] / totals[:, 1] - 1) < 4 * _ROUNDING, strict=True):
         if (is_fixed and _sums_are_fixed(base**head)) or (has_zeros and _are_multiples(base**above - 1)):
             return base
     return None
@@ -193,13 +192,17 @@ def _from_residuals(residuals: Floats) -> Floats | None:
     if is_sparse.sum() < _FEWEST_COUNTS or np.isnan(residuals).any():
         return None
     zeros = residuals[:, np.flatnonzero(is_sparse)[:256]]
-    logs = np.ma.log(-zeros) * 2
-    of_rows = np.ma.median(logs - np.ma.median(logs, axis=0), axis=1).filled(0)[:, None]
-    for _ in range(2):
-        of_rows = np.ma.median(logs - np.ma.median(logs - of_rows, axis=0), axis=1).filled(0)[:, None]
-    left = logs - of_rows
-    if np.ma.median(abs(left - np.ma.median(left, axis=0))) > 0.02 * of_rows.std():
+    # Rows without a zero among these columns tell nothing, and get the typical depth.
+    has_zeros = (zeros < 0).any(axis=1)
+    logs = 2 * np.log(np.where(zeros < 0, -zeros, np.nan)[has_zeros])
+    depth_logs = np.zeros((len(logs), 1))
+    for _ in range(3):
+        depth_logs = np.nanmedian(logs - np.nanmedian(logs - depth_logs, axis=0), axis=1, keepdims=True)
+    left = logs - depth_logs
+    if np.nanmedian(abs(left - np.nanmedian(left, axis=0))) > 0.02 * depth_logs.std():
         return None
+    of_rows = np.zeros((len(zeros), 1))
+    of_rows[has_zeros] = depth_logs
     depths = np.exp(of_rows)
     expected = depths * (np.minimum(residuals, 0) ** 2 / depths).max(axis=0)
     counts = expected + residuals * np.sqrt(expected)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .._core import moments
+from .._core import moments, sparse
 from ..errors import listing
 from ..labels import Label
 from ..runtime import Job
@@ -23,7 +23,9 @@ def merged(sheet: Worksheet) -> Worksheet:
     return sheet.changed(copies=copies) if copies else sheet
 
 
-def duplicates(correlations: moments.Correlations, columns: Indices, eligible: Mask, job: Job) -> Copies:
+def duplicates(
+    correlations: moments.Correlations | sparse.Draft, columns: Indices, eligible: Mask, job: Job
+) -> Copies:
     """`correlations` are those of `columns`."""
     originals = correlations.originals(job)
     later = np.flatnonzero((originals != np.arange(len(columns))) & eligible & eligible[originals])

@@ -113,9 +113,12 @@ def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "b
     between = _correlations((means - values.mean(axis=0)) * np.sqrt(np.bincount(groups))[:, None])
     pairs, freedom = len(within), sheet.n - count
     # Noise of unequal size widens all the correlations within groups, which is no structure.
-    by_chance = np.clip(np.median(within**2) / MEDIAN_SQUARE, 1 / freedom, 2 / freedom)
-    structure_within, error_within = within @ within - pairs * by_chance, 2 * math.sqrt(pairs) * by_chance
-    structure_between = between @ between - pairs / (count - 1)
+    by_chance = float(np.clip(np.median(within**2) / MEDIAN_SQUARE, 1 / freedom, 2 / freedom))
+    structure_within, error_within = (
+        float(within @ within) - pairs * by_chance,
+        2 * math.sqrt(pairs) * by_chance,
+    )
+    structure_between = float(between @ between) - pairs / (count - 1)
     if (
         np.median(shared) > 0.5
         and count > sheet.n / 25

@@ -98,7 +98,7 @@ def incomplete_rows(
 ) -> tuple[Mask, str | None]:
     """The rows to drop, which include the `hopeless` ones, and a note on them."""
     if missing == "error" and gaps.any():
-        j = gaps.any(axis=0).argmax()
+        j = int(gaps.any(axis=0).argmax())
         raise DataError(
             f"column {names[j]!r} has a missing value in row {gaps[:, j].argmax()} (from 0); leave out "
             'missing="error" to use the cells that are present'
@@ -110,7 +110,7 @@ def incomplete_rows(
             "observation"
         )
     note = f"{dropped.sum():,} of {len(gaps):,} rows have missing values and were dropped."
-    return dropped, note if dropped.any() else None
+    return np.asarray(dropped), note if dropped.any() else None
 
 
 def check_rows(n: float, left: float) -> None:

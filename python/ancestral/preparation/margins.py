@@ -45,7 +45,7 @@ class Margins:
         if sheet.log_deviations is not None:
             # The logs of sparse counts have short tails, and their ranks would mostly tell of the depth.
             scored &= survey.at_least < 0.5
-        found = Margins(*map(np.flatnonzero, (scored, ordinal, poor)))
+        found = Margins(np.flatnonzero(scored), np.flatnonzero(ordinal), np.flatnonzero(poor))
         return found if len(found.scored) + len(found.ordinal) + len(found.poor) else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:

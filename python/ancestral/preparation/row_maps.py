@@ -109,7 +109,7 @@ class Regress(RowMap):
 
     @property
     def spent(self) -> int:
-        return int(self.groups.max()) + self.basis.shape[1]
+        return int(self.groups.max() + self.basis.shape[1])
 
     def __call__(self, values: NDArray[Any]) -> Floats:
         if np.isnan(values.sum()):

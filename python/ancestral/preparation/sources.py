@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core import independence, moments
+from .._core import independence, moments, sparse
 from ..data.arrays import as_array
 from ..data.covariance import Covariance
 from ..data.covariates import covariate_labels
@@ -51,7 +51,7 @@ def covariance_vertices(data: Covariance, options: Options, job: Job, use: Use) 
 
 
 def adjusted_vertices(
-    correlations: moments.Correlations,
+    correlations: moments.Correlations | sparse.Draft,
     names: tuple[Label, ...],
     constant: Mask,
     n: float,
@@ -74,6 +74,8 @@ def adjusted_vertices(
     used &= ~np.isin(columns, [j for group in copies.values() for j, _ in group])
     if not used.all():
         correlations = correlations.select(np.flatnonzero(used), job)
+    if isinstance(correlations, sparse.Draft):
+        correlations = correlations.finish()
     is_exact = math.isinf(n)
     count = (0 if is_exact else None) if options.finds_factors else int(options.factors or 0)
     if not for_model:

@@ -78,7 +78,7 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
     constant = (draft.deviations == 0) & ~rare
     removed = without_factors(draft, None if options.finds_factors else int(options.factors or 0), job)
     found = adjusted_vertices(
-        draft.finish(),
+        draft,
         table.names,
         constant | rare,
         n,

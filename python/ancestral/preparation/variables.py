@@ -113,9 +113,13 @@ class Variables:
         if not self.copies:
             first, second = self.columns[first], self.columns[second]
         else:
+            is_line = (at_a == TAIL) & (at_b == TAIL)
+            selected = np.append(first[is_line], second[is_line])
             first, second, source, signs = self._with_copies(first, second)
-            mark = CIRCLE if kind == "pag" else TAIL
-            at_a, at_b = np.append(at_a, mark)[source], np.append(at_b, mark)[source]
+            # In a PAG no arrowhead can stand at a vertex that has an undirected edge, so no circle does.
+            is_open = (kind == "pag") & ~np.isin(self.by_position()[0][first], selected)
+            marks = np.where(is_open, CIRCLE, TAIL).astype(np.uint8)
+            at_a, at_b = (np.where(source < 0, marks, np.append(at, TAIL)[source]) for at in (at_a, at_b))
             evidence = {
                 key: np.append(values, COLUMNS[key].of_copies)[source]
                 * (signs if COLUMNS[key].role == "weight" else 1)

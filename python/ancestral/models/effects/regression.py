@@ -146,7 +146,7 @@ class _Model:
             return max(float(noise @ covariance @ noise), 0) / self._explained / self._spare_rows
         # The rows may be worth fewer than their number.
         dilution = self._sandwich.spare_rows / self._spare_rows
-        return self._sandwich.variance(self._prediction, self._x, noise) * dilution
+        return float(self._sandwich.variance(self._prediction, self._x, noise) * dilution)
 
 
 def _orthonormal(vectors: Floats, basis: Floats, covariance: Floats) -> Floats:
