@@ -127,3 +127,11 @@ def test_copies_of_a_selected_variable_leave_the_pag_legal():
     with pytest.warns(an.DataWarning, match="Duplicate"):
         graph = an.fci(rows.assign(twin=rows.a)).graph
     assert ("a", "--", "twin") in graph.edges and graph.is_pag()
+
+
+def test_the_signs_of_columns_do_not_change_the_factors():
+    rows = with_factors(dag_rows(300, 80, 0)[0], 3, 0, 0.4)
+    signs = np.where(np.arange(300) % 7, 1, -1)
+    plain, turned = an.prepare(rows), an.prepare(rows * signs)
+    assert plain.factors > 0
+    np.testing.assert_allclose(abs(turned.loadings), abs(plain.loadings), atol=1e-9)

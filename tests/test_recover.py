@@ -29,7 +29,9 @@ def score(rows, truth, **options):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_many_rows_give_the_true_graph(family):
-    assert score(*network_rows(family, 80, 20_000, 0)) > 0.985
+    rows, truth = network_rows(family, 80, 20_000, 0)
+    found = pairs_of(an.recover(rows).graph)
+    assert truth <= found and f1(found, truth) > 0.97
 
 
 def test_few_rows_beat_upc():

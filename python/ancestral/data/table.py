@@ -88,7 +88,7 @@ def read_table(
     if isinstance(data, Table) and columns is None:
         return data
     body, names, described, annotations = _unpacked(data)
-    if groups is None and {*(marked := getattr(body, "attrs", {}).get("groups", ()))} <= {*names}:
+    if groups is None and {*(marked := getattr(body, "attrs", {}).get("groups") or ())} <= {*names}:
         groups = [*marked] or None
     sides: dict[str, pd.DataFrame] = {}
     taken: set[Label] = set()

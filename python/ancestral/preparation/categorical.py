@@ -26,7 +26,8 @@ def categorical_vertices(table: Table, missing: str | None) -> Vertices:
 
     frame = pd.DataFrame(table.values.toarray() if table.is_sparse else table.values, columns=[*table.names])
     columns = [*frame.items(), *(() if table.covariates is None else table.covariates.items())]
-    codes = np.array([_codes(name, column) for name, column in columns], np.uint8).reshape(-1, len(frame))
+    codes = np.array([_codes(name, column) for name, column in columns], np.uint8)
+    codes = codes.reshape(len(columns), len(frame))
     dropped, note = incomplete_rows(codes.T == _MISSING, [name for name, _ in columns], missing)
     codes, strata = np.split(codes[:, ~dropped], [len(table.names)])
     order = np.array(label_order(table.names), dtype=np.int64)

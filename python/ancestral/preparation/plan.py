@@ -113,13 +113,8 @@ def _factors_removed(done: _Progress, options: Options) -> _Progress:
     are_items = sheet.is_ordinal.sum() > sheet.is_numeric.sum() / 2 and sheet.n > sheet.is_numeric.sum()
     if are_items or (options.missing == "testwise" and sheet.has_gaps):
         return done
-    before = done
     if (attempt := done.taking(CommonFactors(None))).sheet is not sheet:
         done = attempt
     if options.test == "auto":
         done = done.taking(Spread.decide(done.sheet))
-    if options.rows != "auto" or (trimming := Trimming.decide(done.sheet)) is None:
-        return done
-    # Where more is left to trim, no sharp line parts the factors from the rest, and trimming treats all
-    # alike. Counts keep theirs, since their variances were evened out along them.
-    return (before if sheet.sizes is None else done).taking(trimming)
+    return done.taking(Trimming.decide(done.sheet)) if options.rows == "auto" else done

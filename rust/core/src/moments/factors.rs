@@ -100,7 +100,10 @@ impl Correlations {
         const FEWEST_STEPS: usize = 4;
         const MOST_STEPS: usize = 60;
         let (p, mut random) = (self.vertex_count(), Pcg64Mcg::seed_from_u64(0));
-        let mut image = Array2::from_shape_simple_fn((p, width.min(p)), || random.random::<f64>() - 0.5);
+        // The start turns with the sign of each variable, so that no decision depends on those signs.
+        let signs: Vec<f64> = (0..p).map(|v| self.get(0, v).signum()).collect();
+        let mut image =
+            Array2::from_shape_fn((p, width.min(p)), |(v, _)| signs[v] * (random.random::<f64>() - 0.5));
         let mut previous: Array1<f64> = Array1::zeros(0);
         control.begin("factors", 0);
         for step in 1.. {
