@@ -2,7 +2,6 @@ import multiprocessing
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -166,6 +165,7 @@ def test_executors_change_nothing(make):
 def test_containers_and_the_order_of_columns_change_nothing():
     expected = an.difference(FIRST, SECOND)
     assert an.difference(sparse.csr_array(FIRST), SECOND).graph == expected.graph
+    anndata = pytest.importorskip("anndata")
     cells = (anndata.AnnData(sparse.csr_matrix(rows)) for rows in (FIRST, SECOND))
     assert an.difference(*cells).graph == expected.graph.relabeled(str)
     turned = an.difference(

@@ -19,6 +19,8 @@ def test_code_blocks_run(page, tmp_path, monkeypatch):
     """A page's Python blocks share a namespace. Of its shell blocks, the ancestral commands are run."""
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text(encoding="utf-8"), {"__name__": "manual"}
+    if "import anndata" in text:
+        pytest.importorskip("anndata")
     for block in BLOCK.finditer(text):
         language, code = block.groups()
         if language == "python":
