@@ -95,7 +95,7 @@ def _found(sheet: Worksheet) -> Indices | None:
 
 
 def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "both"]:
-    used = spread_evenly(np.flatnonzero(sheet.is_used), sheet.survey, _COMPARED)
+    used = spread_evenly(np.flatnonzero(sheet.is_used), sheet, _COMPARED)
     values = sheet.filled(used)
     shared, count = intraclass(values, groups), int(groups.max()) + 1
     of_groups = shared > 1 - 1e-9

@@ -89,7 +89,7 @@ class Margins:
         if len(after.maps) > len(before.maps):
             part = _followed(before.part(scored), after)
             scored = scored[far_from_normal(part.survey, part.is_used)]
-        some = spread_evenly(np.flatnonzero(after.is_numeric & ~after.is_ordinal), before.survey, _COMPARED)
+        some = spread_evenly(np.flatnonzero(after.is_numeric & ~after.is_ordinal), before, _COMPARED)
         if len(scored) and _are_linear_as_given(
             _followed(before.part(some), after), after.part(some), np.isin(some, scored)
         ):

@@ -31,7 +31,7 @@ class Probes:
     def __init__(self, sheet: Worksheet, columns: Indices | None = None) -> None:
         self._sheet = sheet
         self._candidates = np.flatnonzero(sheet.is_numeric) if columns is None else columns
-        self.columns = spread_evenly(self._candidates, sheet.survey, _PROBES)
+        self.columns = spread_evenly(self._candidates, sheet, _PROBES)
 
     def __len__(self) -> int:
         return len(self.columns)

@@ -22,6 +22,7 @@ _UNEXPLAINED = 1.35
 # So many columns are tested, given neighbors from a pool of at most so many.
 _TESTED, _POOL = 160, 8000
 _MOST_COMPONENTS = 320
+_CAP_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,10 @@ class Trimming:
         columns = np.flatnonzero(sheet.is_numeric)
         values = sheet.within_levels().filled(columns)
         variances, directions = _components(values)
-        cap = _edge(sheet, len(columns))
+        cap = edge = _edge(sheet, len(columns))
+        # The bulk has only the variance that trimming leaves, so its edge falls as the components above it do.
+        for _ in range(_CAP_STEPS):
+            cap = edge * (1 - np.maximum(variances - cap, 0).sum() / (sheet.n - 1))
         if not (above := variances > cap).any():
             return sheet
         before = sheet.rows
@@ -66,8 +70,8 @@ def _beyond_neighbors(sheet: Worksheet) -> float:
 
     In a sparse graph the neighbors screen a variable off from all others, and so from their components.
     """
-    pool = spread_evenly(np.flatnonzero(sheet.is_numeric), sheet.survey, _POOL)
-    tested = np.searchsorted(pool, spread_evenly(pool, sheet.survey, min(_TESTED, len(pool) // 3)))
+    pool = spread_evenly(np.flatnonzero(sheet.is_numeric), sheet, _POOL)
+    tested = np.searchsorted(pool, spread_evenly(pool, sheet, min(_TESTED, len(pool) // 3)))
     values = sheet.filled(pool)
     residuals, bases = matching_pursuit(values.T, tested, sheet.rows)
     # A column must have no part in the components that it is tested against.

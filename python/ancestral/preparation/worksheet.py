@@ -78,6 +78,8 @@ class Worksheet:
         Which columns are indicators of levels, and which are scores of ordered levels.
     level_values
         The values when the ordinal columns had just been scored.
+    shapes
+        The size of each column's skewness as it was given, by which columns are picked to be looked at.
     units
         What one unit of each column is in the variable's own units.
     maps
@@ -121,6 +123,7 @@ class Worksheet:
         self.notes: tuple[str, ...] = ()
         self.scores: Floats = np.empty((values.shape[0], 0))
         self.loadings: Floats = np.empty((len(owners), 0))
+        self.shapes: Floats = abs(self.survey.skewness)
         order = np.array(label_order(table.names), dtype=np.int64)
         # The core sees the columns in the order of their labels, so no result depends on the table's order.
         self.order: Indices = order
@@ -195,7 +198,7 @@ class Worksheet:
     @cached_property
     def glance(self) -> Floats:
         """A few numeric columns, `filled`: enough to pass clean rows quickly."""
-        columns = spread_evenly(np.flatnonzero(self.is_numeric), self.survey, _GLANCE)
+        columns = spread_evenly(np.flatnonzero(self.is_numeric), self, _GLANCE)
         return self.filled(slice(None) if len(columns) == len(self.owners) else columns)
 
     @property
@@ -205,13 +208,14 @@ class Worksheet:
 
     @cached_property
     def _narrow(self) -> Worksheet:
-        some = spread_evenly(np.flatnonzero(self.is_numeric), self.survey, _NARROW)
+        some = spread_evenly(np.flatnonzero(self.is_numeric), self, _NARROW)
         return self.part(np.append(some, np.flatnonzero(self.is_nominal & self.is_used)))
 
     def part(self, columns: Indices) -> Self:
         """Some columns that are in use, to be looked at. The records of columns no longer apply to it."""
         fields = {
-            name: getattr(self, name)[columns] for name in ("owners", "is_nominal", "is_ordinal", "units")
+            name: getattr(self, name)[columns]
+            for name in ("owners", "is_nominal", "is_ordinal", "units", "shapes")
         }
         survey = Survey(*(figure[columns] for figure in self.survey))
         return self.changed(values=self.values[:, columns], survey=survey, aside=(), copies={}, **fields)
@@ -284,9 +288,9 @@ class Worksheet:
         return listing(dict.fromkeys(self.table.names[self.owners[j]] for j in columns))
 
 
-def spread_evenly(columns: Indices, survey: Survey, most: int) -> Indices:
+def spread_evenly(columns: Indices, sheet: Worksheet, most: int) -> Indices:
     """At most so many of the columns, chosen without regard to their labels, order, scale or sign."""
     if len(columns) <= most:
         return columns
-    by_shape = columns[np.argsort(abs(survey.skewness[columns]), kind="stable")]
+    by_shape = columns[np.argsort(sheet.shapes[columns], kind="stable")]
     return np.sort(by_shape[(np.arange(most) * 2 + 1) * len(columns) // (2 * most)])
