@@ -43,7 +43,7 @@ class Trimming:
         values = sheet.within_levels().filled(columns)
         variances, directions = _components(values)
         cap = edge = _edge(sheet, len(columns))
-        # The bulk has only the variance that trimming leaves, so its edge falls as the components above it do.
+        # The bulk has only the variance that trimming leaves, so its edge falls with the cap.
         for _ in range(_CAP_STEPS):
             cap = edge * (1 - np.maximum(variances - cap, 0).sum() / (sheet.n - 1))
         if not (above := variances > cap).any():
