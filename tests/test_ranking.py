@@ -23,7 +23,19 @@ def by_formula(rows, found, regulators):
     nearness = np.where((places <= 10) & (sizes > 1e-9), 1 / places, 0)
     probability, table = np.zeros((p, p)), found.table()
     probability[table.source, table.target] = probability[table.target, table.source] = table.probability
-    return partial / np.sqrt(np.outer(usual, usual)) + 2 * probability + 2 * np.maximum(nearness, nearness.T)
+    hubs = np.maximum(popularity(probability, regulators), popularity(nearness, regulators))
+    further = (
+        probability + np.maximum(nearness, nearness.T) + np.log(np.maximum.outer(hubs, hubs) / hubs.min())
+    )
+    return partial / np.sqrt(np.outer(usual, usual)) + 2 * further
+
+
+def popularity(choices, regulators):
+    votes = np.array([row[regulators] / max(row[regulators].sum(), 1) for row in choices])
+    totals = votes.sum(axis=0)
+    real = max(1 - (votes**2).sum(axis=0).mean() / totals.var(), 0)
+    shrunk = dict(zip(regulators, 1 - real + real * totals / totals.mean(), strict=True))
+    return np.array([shrunk.get(v, min(shrunk.values())) for v in range(len(choices))])
 
 
 @pytest.mark.parametrize(("p", "n"), [(20, 200), (180, 40)])
@@ -60,6 +72,14 @@ def test_a_knock_out_counts_though_normal_scores_hide_it():
     rows[knocked[:20], knocked[20:40]] -= 25
     best = an.recover(rows).ranking(20)
     assert (best.target - best.source == 20).all()
+
+
+def test_a_noisy_regulator_leads_though_it_was_removed_as_a_factor():
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((100, 200))
+    rows[:, 1:30] += rows[:, :1]
+    rows[:, 0] += 0.6 * rng.standard_normal(100)
+    assert (an.recover(rows).ranking(29).source == 0).mean() > 0.6
 
 
 def test_constant_duplicate_and_nominal_columns_are_ranked():

@@ -1,13 +1,15 @@
 """A ranking of all pairs, which goes on where the chosen edges end.
 
 Measured variables are noisy readings of what acts, so the targets of one regulator explain each other, and
-conditioning on them in full misleads. The score adds two milder signs of an edge to its probability.
+conditioning on them in full misleads. The score adds milder signs of an edge to its probability, and favors
+the pairs of a hub, since a few regulators have most of the targets.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -27,7 +29,7 @@ Indices = NDArray[np.int64]
 # The variance of the noise that is allowed for, over the variables' own, where rows are fewer than variables.
 # This and the next were chosen on published gene networks; `benches/published.py` scores the result.
 _NOISE = 9.0
-# What a certain edge, or being a variable's nearest partner, adds: two standard deviations.
+# The weight of each further term. A certain edge, or a nearest partner, adds two standard deviations.
 _BONUS = 2.0
 # Partners beyond this many would add under a fifth of a deviation, and add nothing.
 _NEAREST = 10
@@ -56,12 +58,15 @@ def ranked_pairs(
     afford(_BYTES_PER_PAIR * wanted, f"a ranking of {wanted:,} pairs", "ask for fewer with top=")
     views = [] if data.oracle is not None else [*_views(data.numeric, job)]
     first, second, chances = map(np.concatenate, zip(*weighed, strict=True))
-    bonus = _symmetric(first, second, chances, p)
-    for view in views:
-        bonus = bonus + _nearness(view, sources, job) / len(views)
+    probabilities = _symmetric(_matrix(first, second, chances, p))
+    nearness = [_nearness(view, sources, job) for view in views]
+    bonus = probabilities + reduce(_larger, map(_symmetric, nearness), 0 * probabilities)
+    hubs = np.max([_popularity(choices, sources) for choices in (probabilities, *nearness)], axis=0)
+    # A variable that was set aside is no partner even of a hub.
+    hubs = np.where(views[0].any(axis=1) if views else True, _BONUS * np.log(hubs / hubs.min()), np.nan)
     is_long = any(view.size > 1e6 for view in views)
     factors = interruptible(lambda: [_partial_factors(v, data.effective_rows) for v in views], long=is_long)
-    first, second, score = _best(factors or [np.zeros((p, 1))], _BONUS * bonus, sources, wanted, job)
+    first, second, score = _best(factors or [np.zeros((p, 1))], _BONUS * bonus, hubs, sources, wanted, job)
     order = interruptible(lambda: np.lexsort((pair_keys(first, second, p), -score)), long=wanted > 1e6)
     labels = pd.Index(data.names).to_numpy()
     return pd.DataFrame(
@@ -70,7 +75,8 @@ def ranked_pairs(
 
 
 def _views(data: Prepared, job: Job) -> Iterator[Floats]:
-    """The data as they were treated, and in their own units, where an outlier may be the experiment.
+    """The data as they were treated; and in their own units and with their factors, since an outlier may be
+    the experiment, and a factor a regulator.
 
     Each has a row of unit length for every variable, and the rows' products are the correlations.
     """
@@ -125,16 +131,39 @@ def _blocks(count: int, width: int, stage: str, job: Job) -> Iterator[slice]:
         yield slice(start, min(start + step, count))
 
 
-def _symmetric(first: Indices, second: Indices, values: Floats, p: int) -> sparse.csr_array:
-    """Each pair has the larger of the values that it is given in its two orders."""
+def _matrix(first: Indices, second: Indices, values: Floats, p: int) -> sparse.csr_array:
     from scipy import sparse
 
-    matrix = sparse.csr_array((values, (first, second)), shape=(p, p))
-    return matrix.maximum(matrix.T)
+    return sparse.csr_array((values, (first, second)), shape=(p, p))
+
+
+def _larger(first: sparse.csr_array, second: sparse.csr_array) -> sparse.csr_array:
+    return first.maximum(second)
+
+
+def _symmetric(matrix: sparse.csr_array) -> sparse.csr_array:
+    """Each pair has the larger of the values that it is given in its two orders."""
+    return _larger(matrix, matrix.T)
+
+
+def _popularity(choices: sparse.csr_array, sources: Indices) -> Floats:
+    """Each source's votes over the average, shrunk toward 1 as far as chance explains their spread.
+
+    A variable's row of `choices` shares out at most one vote. The other variables get the least popularity.
+    """
+    votes = choices[:, sources]
+    votes = votes / np.maximum(votes.sum(axis=1), 1)[:, None]
+    totals, by_chance = votes.sum(axis=0), (votes**2).sum() / len(sources)
+    if totals.var() <= by_chance:
+        return np.ones(choices.shape[0])
+    shrunk = 1 + (1 - by_chance / totals.var()) * (totals / totals.mean() - 1)
+    popularity = np.full(choices.shape[0], shrunk.min())
+    popularity[sources] = shrunk
+    return popularity
 
 
 def _nearness(view: Floats, sources: Indices, job: Job) -> sparse.csr_array:
-    """1/k for the source that has the k-th largest correlation with a variable. Ties get the worst place."""
+    """In each variable's row, 1/k for its k-th most correlated source. Ties get the worst place."""
     view = view.astype(np.float32)
     p, partners, found = len(view), view[sources], []
     for block in _blocks(p, len(sources), "nearest partners", job):
@@ -152,22 +181,26 @@ def _nearness(view: Floats, sources: Indices, job: Job) -> sparse.csr_array:
         near = places <= _NEAREST
         found.append((row[near] + block.start, sources[column[near]], 1 / places[near]))
     first, second, values = map(np.concatenate, zip(*found, strict=True))
-    return _symmetric(first, second, values, p)
+    return _matrix(first, second, values, p)
 
 
 def _best(
-    factors: list[Floats], bonus: sparse.csr_array, sources: Indices, wanted: int, job: Job
+    factors: list[Floats], bonus: sparse.csr_array, hubs: Floats, sources: Indices, wanted: int, job: Job
 ) -> tuple[Indices, Indices, Floats]:
-    """The ends and scores of the best pairs, in no order. The first end is a source."""
+    """The ends and scores of the best pairs, in no order. The first end is a source.
+
+    A pair gets the larger term for `hubs` of its two ends, or none if either is NaN.
+    """
     p, count = bonus.shape[0], len(sources)
     order = np.concatenate([sources, np.setdiff1d(np.arange(p), sources)])
-    factors, bonus = [part[order] / math.sqrt(len(factors)) for part in factors], bonus[sources][:, order]
+    factors, bonus = [part[order] for part in factors], bonus[sources][:, order]
     first, second, score = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0, np.float32)]
-    least = -0.5
+    least, hubs = -0.5, hubs[order].astype(np.float32)
     for block in _blocks(count if wanted else 0, p, "ranking", job):
         scores = np.abs(factors[0][block] @ factors[0][block.start :].T)
         for part in factors[1:]:
-            scores += np.abs(part[block] @ part[block.start :].T)
+            np.maximum(scores, np.abs(part[block] @ part[block.start :].T), out=scores)
+        scores += np.fmax(np.maximum.outer(hubs[block], hubs[block.start :]), 0)
         added = bonus[block, block.start :].tocoo()
         scores[added.row, added.col] += added.data
         scores[np.tril_indices(len(scores))] = -1

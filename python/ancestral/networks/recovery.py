@@ -82,9 +82,10 @@ class Recovery(Result):
         """The pairs of variables, most promising first, whether they were chosen as edges or not.
 
         It is meant for regulatory networks, where measurements are noisy and the graph is only part of the
-        evidence. A pair's score is ``t + 2 * probability + 2 / k``. Here ``t`` is the size of its partial
-        correlation with measurement noise allowed for, over the usual size at its two ends, and one end is
-        the other's ``k``-th most correlated partner. The score is no probability; `fdr` does not change it.
+        evidence. A pair's score is ``t + 2 * (probability + 1 / k + log(h))``. Here ``t`` is the size of its
+        partial correlation with measurement noise allowed for, over the usual size at its two ends. One end
+        is the other's ``k``-th most correlated partner, and ``h`` says how much of a hub the more popular end
+        is. The score is no probability; `fdr` does not change it.
 
         Parameters
         ----------

@@ -46,14 +46,14 @@ class OwnUnits:
 
 
 def adjusted_columns(
-    sheet: Worksheet, columns: Indices, *, pools_groups: bool
+    sheet: Worksheet, columns: Indices, *, pools_groups: bool = False, keeps_factors: bool = False
 ) -> tuple[Floats, Floats, Indices, float]:
     """Their values with gaps, their means, the table's row for each row, and the degrees of freedom spent."""
     values = sheet.original.take(columns, axis=1).astype(np.float64, copy=False)
     means = np.nanmean(values, axis=0)
     values -= means
     rows, spent = np.arange(len(values)), 0.0
-    for row_map in sheet.maps:
+    for row_map in sheet.maps[: sheet.first_found_factor if keeps_factors else None]:
         if row_map.corrects_estimates and not (pools_groups and isinstance(row_map, Average | Center)):
             values, rows, spent = row_map(values), row_map.sources(rows), spent + row_map.spent
             if isinstance(row_map, Keep):

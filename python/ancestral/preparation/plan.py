@@ -113,8 +113,13 @@ def _factors_removed(done: _Progress, options: Options) -> _Progress:
     are_items = sheet.is_ordinal.sum() > sheet.is_numeric.sum() / 2 and sheet.n > sheet.is_numeric.sum()
     if are_items or (options.missing == "testwise" and sheet.has_gaps):
         return done
-    if (attempt := done.taking(CommonFactors(None))).sheet is not sheet:
+    done = done.then(_before_found_factors)
+    if (attempt := done.taking(CommonFactors(None))).sheet is not done.sheet:
         done = attempt
     if options.test == "auto":
         done = done.taking(Spread.decide(done.sheet))
     return done.taking(Trimming.decide(done.sheet)) if options.rows == "auto" else done
+
+
+def _before_found_factors(sheet: Worksheet) -> Worksheet:
+    return sheet.changed(first_found_factor=len(sheet.maps))

@@ -250,10 +250,10 @@ class Prepared:
         return np.nan_to_num(values, copy=False)
 
     def own_values(self) -> Floats | None:
-        """All of `names` as `own_units` adjusts them, with 0 in gaps and nominal columns.
+        """All of `names` as `own_units` adjusts them, but with the factors that nobody asked to remove.
 
-        None without dense rows. Counts and shares stay logs at equal depth, since their own units mean
-        nothing.
+        Gaps and nominal columns are 0. None without dense rows. Counts and shares stay as they were treated,
+        since their own units mean nothing.
         """
         if (sheet := self._sheet) is None:
             return None
@@ -262,7 +262,7 @@ class Prepared:
             values = sheet.filled(columns)
         else:
             values = np.nan_to_num(
-                own_units.adjusted_columns(sheet, columns, pools_groups=False)[0], copy=False
+                own_units.adjusted_columns(sheet, columns, keeps_factors=True)[0], copy=False
             )
         values[:, sheet.is_nominal[columns]] = 0
         return values

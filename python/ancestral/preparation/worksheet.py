@@ -84,6 +84,8 @@ class Worksheet:
         What one unit of each column is in the variable's own units.
     maps
         What was done to the rows, in order.
+    first_found_factor
+        The place among them from which factors were looked for, if they were.
     source_rows
         For each row, the row of the table that it stands for.
     groups
@@ -110,6 +112,7 @@ class Worksheet:
         self.is_ordinal: Mask = np.zeros(len(owners), bool)
         self.units: Floats = np.ones(len(owners))
         self.maps: tuple[RowMap, ...] = ()
+        self.first_found_factor: int | None = None
         self.source_rows: Indices = np.arange(values.shape[0])
         self.observations: int = values.shape[0]
         self.groups: Indices | None = None
