@@ -6,7 +6,7 @@
 //! bits, a short block at a time, which is twice as fast as widening each product. Every instruction set
 //! gives the same sums.
 
-use bytemuck::{Pod, cast};
+use bytemuck::{Pod, Zeroable, cast};
 use pulp::Arch;
 
 use super::simd::arch;
@@ -153,27 +153,43 @@ fn sum_blocks<T: Integer, I: Instructions>(
     block: usize,
     totals: &mut [[i32; PANEL]; ROWS],
 ) {
-    let lanes = size_of::<I::Vector>() / size_of::<T::Sum>();
+    let mut sums = [[T::Sum::zeroed(); PANEL]; ROWS];
     for (index, ((left, right), start)) in left.chunks(block).zip(right.chunks(block)).zip(starts).enumerate()
     {
-        // Two vectors of sums for each row fill the registers.
-        for part in 0..PANEL / (2 * lanes) {
-            let columns = 2 * lanes * part..2 * lanes * (part + 1);
-            let mut sums: [[I::Vector; 2]; ROWS] = [load(&start[columns.clone()]); ROWS];
-            for (left, right) in left.iter().zip(right) {
-                let right: [I::Vector; 2] = load(&right[columns.clone()]);
-                for row in 0..ROWS {
-                    let left = with.splat(left[row]);
-                    sums[row][0] = T::add_products(with, sums[row][0], left, right[0]);
-                    sums[row][1] = T::add_products(with, sums[row][1], left, right[1]);
-                }
-            }
+        sum_block(with, left, right, start, &mut sums);
+        let entries = totals.as_flattened_mut().iter_mut().zip(sums.as_flattened());
+        if index == 0 {
+            entries.for_each(|(total, &sum)| *total = sum.into());
+        } else {
+            entries.for_each(|(total, &sum)| *total += sum.into());
+        }
+    }
+}
+
+#[inline(always)]
+fn sum_block<T: Integer, I: Instructions>(
+    with: I,
+    left: &[LeftStep],
+    right: &[Step<T>],
+    start: &[T::Sum; PANEL],
+    out: &mut [[T::Sum; PANEL]; ROWS],
+) {
+    // Two vectors of sums for each row fill the registers. They stay there only if nothing borrows them.
+    let width = 2 * size_of::<I::Vector>() / size_of::<T::Sum>();
+    for part in 0..PANEL / width {
+        let columns = width * part..width * (part + 1);
+        let mut sums: [[I::Vector; 2]; ROWS] = [load(&start[columns.clone()]); ROWS];
+        for (left, right) in left.iter().zip(right) {
+            let right: [I::Vector; 2] = load(&right[columns.clone()]);
             for row in 0..ROWS {
-                let sums: &[T::Sum] = bytemuck::cast_slice(&sums[row]);
-                for (total, &sum) in totals[row][columns.clone()].iter_mut().zip(sums) {
-                    *total = sum.into() + if index > 0 { *total } else { 0 };
-                }
+                let left = with.splat(left[row]);
+                sums[row][0] = T::add_products(with, sums[row][0], left, right[0]);
+                sums[row][1] = T::add_products(with, sums[row][1], left, right[1]);
             }
+        }
+        for row in 0..ROWS {
+            let finished = sums[row];
+            out[row][columns.clone()].copy_from_slice(bytemuck::cast_slice(&finished));
         }
     }
 }
