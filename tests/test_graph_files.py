@@ -16,42 +16,12 @@ from ancestral.files.graphs import read_graph_and_parts, write_graph
 from ancestral.files.matrices import to_sparse
 from ancestral.files.networkx import to_networkx
 from ancestral.files.parts import plain_columns
+from release_files import cases
 
 PAG = Graph("b -> a, a <-> c, d -- e, f o-> c, f o-o g, e --o g", nodes=list("abcdefgh"))
 MAG = Graph("b -> a, d -> c, a <-> c, d -- e", nodes=list("abcde"))
 ENDINGS = ["csv", "tsv", "csv.gz", "txt", "tetrad", "dagitty", "dot", "graphml"]
-AWKWARD = [
-    "a b",
-    'say "x"',
-    "it's",
-    "é λ",
-    "<b>&amp;</b>",
-    "a,b;c",
-    "NA",
-    "007",
-    "=1+1",
-    "'=x",
-    "#1",
-    "a -> b",
-]
-AWKWARD += [
-    "{x}",
-    "[y]",
-    "(z)",
-    "edge",
-    "source",
-    "target",
-    " padded ",
-    "-",
-    "->",
-    "$x$",
-    "//",
-    "-dose",
-    "%a",
-    "Node",
-    "-->",
-    "...",
-]
+AWKWARD = [*cases.AWKWARD, "a -> b", "(z)", "target", "$x$", "-->", "...", "'-dose"]
 
 
 @pytest.fixture

@@ -25,6 +25,15 @@ def test_a_graph_file_opens_whole(tmp_path, name):
     assert an.read_graph(tmp_path / name, stored["format"], kind=graph.kind) == graph
 
 
+@pytest.mark.parametrize("label", ["'-x", "'+1a", "''-x", "' -x", "-x", "'-1"])
+def test_a_sign_before_a_word_had_no_guard(tmp_path, label):
+    graph, path = an.Graph([(label, "--", "-(b)")]), tmp_path / "edges.csv"
+    path.write_text(f"source,edge,target\n{label},--,'-(b)\n")
+    assert an.read_graph(path) == graph
+    graph.write(path)
+    assert an.read_graph(path) == graph
+
+
 def test_pickled_graphs_open_whole():
     assert pickle.loads((FOLDER / "graphs.pickle").read_bytes()) == GRAPHS
 

@@ -27,7 +27,7 @@ ROLES = ("latent", "selected")
 EDGE_COLUMNS = ("source", "edge", "target")
 
 # The formats use these names themselves, so a column that has one is written with an underscore after it.
-_RESERVED = (*EDGE_COLUMNS, *ROLES, "kind", "name", "role", "preparation")
+_RESERVED = (*EDGE_COLUMNS, *ROLES, "kind", "name", "role", "preparation", "guard")
 _NO_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -139,7 +139,8 @@ class Parts:
         if len(set(nodes)) < len(nodes):
             twice = [name for name, count in Counter(nodes).items() if count > 1]
             raise GraphError(f"{listing(twice)} would stand for both a number and a string; rename one")
-        roles = {str(v): role for role in ROLES for v in graph.nodes if v in getattr(graph, role)}
+        marked = {"latent": graph.latent, "selected": graph.selected}
+        roles = {str(v): role for role, members in marked.items() for v in graph.nodes if v in members}
         parts = cls(nodes, cast("list[Edge]", list(to_core(graph).triples(tuple(nodes)))), roles, graph.kind)
         parts.refuse_labels(_NO_TEXT.search, "it is not valid text")
         if table is not None:

@@ -12,10 +12,12 @@ from ...graphs.kinds import Kind
 from ...graphs.marks import EDGE_SYMBOLS
 from ..cells import MOST_TITLES, Row, is_number, number
 from ..delimited import Delimited
-from ..formulas import guarded, unguarded
+from ..formulas import guarded, is_signed_word, unguarded
 from ..parts import EDGE_COLUMNS, ROLES, Parts, Value
 
 _TRUTH = {"True": True, "False": False}
+# Columns that speak of the whole table. ``guard`` is `_SIGNS` if a label like ``-dose`` got an apostrophe.
+_STATEMENTS, _SIGNS = ("kind", "preparation", "guard"), "signs"
 
 
 def find_header(text: str) -> tuple[Delimited, Row] | None:
@@ -40,56 +42,64 @@ def parse(text: str, kind: str | None) -> Parts:
     ends = ("source", "target") if "source" in header and "target" in header else ("from", "to")
     if not {*ends} <= {*header}:
         raise GraphError(f"line {header_line}: a quote in the header is left open")
-    at_source, at_target = map(header.index, ends)
     # A column that the table lacks is read from an empty cell that is put after each row.
-    at_edge, at_kind, at_preparation = (
-        header.index(name) if name in header else -1 for name in ("edge", "kind", "preparation")
-    )
-    plain = "" if at_edge >= 0 else _implied_edge(ends, kind)
-    parts, edge_rows, vertex_rows, vertex_lines = Parts(), [], [], []
-    for line, cells in table.rows(header_line, trim=not text.startswith('"source"')):
+    own = [header.index(name) if name in header else -1 for name in (*ends, "edge", *_STATEMENTS)]
+    at_source, at_target, at_edge, at_kind, at_preparation, at_guard = own
+    rows = list(table.rows(header_line, trim=not text.startswith('"source"')))
+    for line, cells in rows:
         if len(cells) > len(header):
             raise GraphError(
                 f"line {line} has more cells than the header; put quotes around labels with commas"
             )
         cells += [""] * (len(header) + 1 - len(cells))
-        source, target = unguarded(cells[at_source]), unguarded(cells[at_target])
-        symbol = cells[at_edge] or plain
-        parts.kind = cells[at_kind] or parts.kind
-        parts.preparation = cells[at_preparation] or parts.preparation
+    guards_signs = _stated(rows, at_guard) == _SIGNS
+    plain = "" if at_edge >= 0 else _implied_edge(ends, kind)
+    further = {unguarded(name): j for j, name in enumerate(names) if name and j not in own}
+
+    parts = Parts(kind=_stated(rows, at_kind), preparation=_stated(rows, at_preparation))
+    edge_rows, vertex_rows = [], []
+    for row in rows:
+        cells = row.cells
+        for end in at_source, at_target:
+            if cells[end].startswith("'") and (guards_signs or not is_signed_word(cells[end])):
+                cells[end] = unguarded(cells[end])
+        source, symbol, target = cells[at_source], cells[at_edge] or plain, cells[at_target]
         if source and target and symbol in EDGE_SYMBOLS:
             parts.edges.append((source, symbol, target))
             parts.nodes += source, target
             edge_rows.append(cells)
         elif source and not target and symbol in (plain, *ROLES):
             parts.nodes.append(source)
-            vertex_rows.append(cells)
-            vertex_lines.append(line)
+            vertex_rows.append(row)
             if symbol in ROLES:
                 parts.set_role(source, symbol)
         else:
             raise GraphError(
-                f"line {line}: cannot read {source!r}, {symbol!r}, {target!r}; a row has two labels and "
+                f"line {row.line}: cannot read {source!r}, {symbol!r}, {target!r}; a row has two labels and "
                 "one of ->, <->, --, o->, o-o, --o, or a source alone"
             )
-    own = (at_source, at_target, at_edge, at_kind, at_preparation)
-    further = {unguarded(name): j for j, name in enumerate(names) if name and j not in own}
+
     for name in [name.removeprefix("source_") for name in further if name.startswith("source_")]:
         if f"target_{name}" in further:
             of_source, of_target = further[f"source_{name}"], further[f"target_{name}"]
-            stated = {(row[at_source], row[of_source]): None for row in edge_rows + vertex_rows}
-            stated |= {(row[at_target], row[of_target]): None for row in edge_rows}
-            cell_of = {unguarded(label): cell for label, cell in stated}
-            if len(cell_of) == len(stated):  # each vertex has one value, so these columns describe vertices
+            stated = [(cells[at_source], cells[of_source]) for _, cells in rows]
+            stated += [(cells[at_target], cells[of_target]) for cells in edge_rows]
+            cell_of = dict(stated)
+            if len(cell_of) == len({*stated}):  # each vertex has one value, so the columns describe vertices
                 parts.variables[name] = dict(zip(cell_of, _typed(list(cell_of.values())), strict=True))
                 del further[f"source_{name}"], further[f"target_{name}"]
-    for line, cells in zip(vertex_lines, vertex_rows, strict=True):
+    for line, cells in vertex_rows:
         if any(is_number(cells[j]) for j in further.values()):
             raise GraphError(
                 f"line {line} has evidence but no target; name the edge's other end, or remove it"
             )
-    parts.evidence = {name: _typed([row[j] for row in edge_rows]) for name, j in further.items()}
+    parts.evidence = {name: _typed([cells[j] for cells in edge_rows]) for name, j in further.items()}
     return parts
+
+
+def _stated(rows: list[Row], column: int) -> str | None:
+    """The last cell of a column that is not empty. A sorted table may have it on any row."""
+    return None if column < 0 else next((cells[column] for _, cells in reversed(rows) if cells[column]), None)
 
 
 def _typed(cells: list[str]) -> list[Value]:
@@ -144,6 +154,8 @@ def render(parts: Parts, separator: str = ",") -> str:
     if parts.preparation and sources:
         further["preparation"] = [parts.preparation, *[None] * (len(sources) - 1)]
     label = {node: guarded(node) for node in parts.nodes}
+    if any(is_signed_word(node) for node, cell in label.items() if cell != node):
+        further["guard"] = [_SIGNS] * len(sources)
     columns: list[Iterable[Value]] = [map(label.get, sources), symbols, map(label.get, targets)]
     columns += [map(guarded, values) for values in further.values()]
     rows = [[*EDGE_COLUMNS, *map(guarded, further)], *zip(*columns, strict=True)]
