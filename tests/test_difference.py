@@ -151,6 +151,16 @@ def test_the_pairs_around_a_change_are_not_reported(n, factor):
     assert pairs(an.difference(*samples, 0.01)) == truth
 
 
+def test_a_pair_that_a_third_variable_ties_more_tightly_is_not_reported():
+    rng = np.random.default_rng(0)
+    first, second = rng.standard_normal((2, 2000, 6))
+    for side, spread in (first, 1), (second, 3):
+        side[:, 0] *= spread
+        side[:, 1:3] += side[:, :1]
+    found = an.difference(first, second, test="pearson", factors=0, rows="independent")
+    assert pairs(found) == {frozenset((0, 1)), frozenset((0, 2))}
+
+
 @pytest.mark.parametrize(
     "make", [ThreadPoolExecutor, lambda n: ProcessPoolExecutor(n, multiprocessing.get_context("spawn"))]
 )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from concurrent.futures import Executor
+import os
+from concurrent.futures import Executor, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -22,13 +23,15 @@ from ...results.result import Result
 from ...runtime import Job, afford
 from ..recovery import recover
 from .permutations import Permutations, permutations_of
-from .scan import Floats, Prior, Scan, Scanned
-from .significance import discoveries, p_value_of
+from .scan import Floats, Pairs, Prior, Scan, Scanned
+from .significance import p_value_of, q_values_of, without_echoes
 from .stacking import Stacked, stacked
 
 _FEWEST_ROWS = 8
 # The square of a typical change, in standard errors, is taken to be at least this.
 _LEAST_SIGNAL = 40
+# A pair's partial correlation must move with its plain one, by this many standard errors: a test at 10%.
+_LEAST_DIRECT_CHANGE = 1.28
 
 
 class Difference(Result):
@@ -49,6 +52,20 @@ class Difference(Result):
     fdr : float
     permutations : int
         As they were asked for.
+
+    See Also
+    --------
+    difference : What makes it.
+    Result : The methods that it shares with every result.
+
+    Examples
+    --------
+    >>> import numpy as np, ancestral as an
+    >>> healthy, ill = np.random.default_rng(0).standard_normal((2, 300, 10))
+    >>> ill[:, 1] += 0.8 * ill[:, 0]
+    >>> an.difference(healthy, ill).table()[["source", "target", "difference"]].round(1)
+       source  target  difference
+    0       0       1         0.5
     """
 
     def __init__(
@@ -96,7 +113,8 @@ def difference(
 
     Both are prepared together. Every pair is tested, those that only pass on a change of their neighbors are
     left out, and the error rate comes from permuting the rows between the sides. A difference in a variable's
-    mean or scale is no difference in dependence.
+    mean or scale is no difference in dependence. The p-value assumes that rows, or groups, are exchangeable
+    if the sides are alike. The pairs are a small set that explains the rest, so few links should differ.
 
     Parameters
     ----------
@@ -162,19 +180,24 @@ def difference(
         units = data.source_rows if known is None else known[data.source_rows]
         drawn = permutations_of(is_second, units, count, seed)
         scan = _scan_of(values, neighbors, drawn, min(1, data.effective_rows / len(is_second)), is_second)
-        scanned = Scanned.joined(run_tasks(scan, len(scan), executor, job, "pairs"))
+        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+            scanned = Scanned.joined(run_tasks(scan, len(scan), executor or pool, job, "pairs"))
         p_value = p_value_of(scanned)
-        pairs, scores, q_values = discoveries(scan, scanned, fdr, p_value, job)
+        pairs, scores = without_echoes(scan, scanned, fdr, job)
+    given = neighbors + _symmetric(pairs.a, pairs.b, len(values))
+    before, after = (_partial_correlations(values[:, side], given, pairs) for side in (~is_second, is_second))
+    is_direct = _changes_directly(pairs, before, after, is_second, scan.worth)
+    q_values = np.ones(len(scores))
+    q_values[is_direct] = q_values_of(scores[is_direct], scanned).clip(min=p_value)
+    kept = q_values <= fdr
     if drawn.distinct < 2 / fdr:
         notes.append(
             warned(f"The groups can be arranged in only {drawn.distinct} ways, too few to show a difference.")
         )
-    a, b = pairs.a, pairs.b
-    given = neighbors + _symmetric(a, b, len(values))
-    before, after = (_partial_correlations(values[:, side], given, a, b) for side in (~is_second, is_second))
-    evidence = {"first": before, "second": after, "difference": after - before}
-    evidence |= {"score": scores, "q_value": q_values}
-    graph, ordered = data.variables.graph("undirected", a, b, evidence=evidence)
+    columns = {"first": before, "second": after, "difference": after - before}
+    columns |= {"score": scores, "q_value": q_values}
+    evidence = {name: column[kept] for name, column in columns.items()}
+    graph, ordered = data.variables.graph("undirected", pairs.a[kept], pairs.b[kept], evidence=evidence)
     notes = [*common.data.notes, *notes]
     return Difference(
         graph, ordered, common, notes, p_value=p_value, sizes=sizes, fdr=fdr, permutations=count
@@ -246,14 +269,24 @@ def _residuals(values: Floats, neighbors: Any) -> Floats:
     return np.vstack([_left_over(values[[v]], values[_row(neighbors, v)]) for v in range(len(values))])
 
 
-def _partial_correlations(values: Floats, neighbors: Any, a: NDArray[Any], b: NDArray[Any]) -> Floats:
+def _partial_correlations(values: Floats, neighbors: Any, pairs: Pairs) -> Floats:
     """Of each pair given the neighbors of both ends; NaN where the rows are too few for that."""
-    found = np.full(len(a), np.nan)
-    for i, ends in enumerate(np.column_stack([a, b])):
+    found = np.full(len(pairs.a), np.nan)
+    for i, ends in enumerate(np.column_stack([pairs.a, pairs.b])):
         given = np.setdiff1d(np.concatenate([_row(neighbors, v) for v in ends]), ends)
         if len(given) + 3 < values.shape[1]:
             found[i] = _left_over(values[ends], values[given]).prod(axis=0).mean()
     return found
+
+
+def _changes_directly(
+    pairs: Pairs, before: Floats, after: Floats, is_second: NDArray[np.bool_], worth: float
+) -> NDArray[np.bool_]:
+    """Whether the partial correlations bear out each pair's change, or cannot be computed."""
+    error = np.sqrt((1 / is_second.sum() + 1 / (~is_second).sum()) / worth)
+    first, second = np.arctanh(np.clip([before, after], -1 + 1e-12, 1 - 1e-12))
+    change = np.sign(pairs.differences) * (second - first) / error
+    return np.asarray(np.isnan(change) | (change >= _LEAST_DIRECT_CHANGE))
 
 
 def _scan_of(

@@ -21,31 +21,29 @@ def p_value_of(scanned: Scanned) -> float:
     return float((extremeness <= extremeness[0]).mean())
 
 
-def discoveries(
-    scan: Scan, scanned: Scanned, fdr: float, p_value: float, job: Job
-) -> tuple[Pairs, Floats, Floats]:
-    """The pairs to report, with their scores and q-values. No q-value is under the `p_value` for any."""
-    pairs, null, arrangements = scanned.candidates, scanned.null_scores, len(scan.contrasts)
+def q_values_of(scores: Floats, scanned: Scanned) -> Floats:
+    """For each score, the least of chance's count over the count observed, at any threshold under it."""
+    order = np.argsort(scores, kind="stable")
+    observed = _count_at_least(scores[order], scores[order])
+    by_chance = (observed + _count_at_least(scanned.null_scores, scores[order])) / len(scanned.highest)
+    return np.asarray(np.minimum.accumulate(by_chance / observed).clip(max=1)[np.argsort(order)])
 
-    def q_values(scores: Floats) -> Floats:
-        """For each score, the least of chance's count over the count observed, at any threshold under it."""
-        order = np.argsort(scores, kind="stable")
-        observed = _count_at_least(scores[order], scores[order])
-        by_chance = (observed + _count_at_least(null, scores[order])) / arrangements
-        return np.asarray(np.minimum.accumulate(by_chance / observed).clip(p_value, 1)[np.argsort(order)])
+
+def without_echoes(scan: Scan, scanned: Scanned, fdr: float, job: Job) -> tuple[Pairs, Floats]:
+    """The pairs that may be reported at `fdr`, each scored by the part of its change that is its own."""
 
     def is_kept(score: float, kept: int) -> bool:
         """Whether chance gives few such scores beside those kept."""
-        return bool(_count_at_least(null, np.array(score)) / arrangements <= 2 * fdr * (kept + 1))
+        by_chance = _count_at_least(scanned.null_scores, np.array(score)) / len(scanned.highest)
+        return bool(by_chance <= 2 * fdr * (kept + 1))
 
     # Taking out the echoes only lowers scores, so the pairs that fail before it need no look.
+    pairs = scanned.candidates
     scores = scan.prior.score(pairs.pooled, pairs.differences / pairs.errors)
     best_first = np.argsort(-scores, kind="stable")
-    pairs = pairs.take(best_first[q_values(scores)[best_first] <= fdr])
+    pairs = pairs.take(best_first[q_values_of(scores, scanned)[best_first] <= fdr])
     scores = own_scores(pairs, scan.values, scan.values.shape[1] * scan.worth, scan.prior, is_kept, job)
-    pairs, scores = pairs.take(scores > -np.inf), scores[scores > -np.inf]
-    rates = q_values(scores)
-    return pairs.take(rates <= fdr), scores[rates <= fdr], rates[rates <= fdr]
+    return pairs.take(scores > -np.inf), scores[scores > -np.inf]
 
 
 def _count_at_least(ascending: Floats, thresholds: Floats) -> Floats:
