@@ -12,7 +12,7 @@ from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 import ancestral as an
-from ancestral.results.annotated import AnnotatedGraph
+from ancestral.results.annotated import from_tables
 
 MARKUP = [
     "<img src=x onerror='window.ran=1'>",
@@ -78,7 +78,7 @@ def file(tmp_path_factory):
     graph = an.Graph([(a, "--", b) for a, b, _ in EDGES])
     variables = pd.DataFrame({MARKUP[0]: np.resize(MARKUP, 6)}, index=list(graph.nodes))
     path = tmp_path_factory.mktemp("page") / "network.html"
-    AnnotatedGraph.from_table(graph, table, variables).plot(path=path, title=MARKUP[1], color=MARKUP[0])
+    from_tables(graph, table, variables).plot(path=path, title=MARKUP[1], color=MARKUP[0])
     return path
 
 

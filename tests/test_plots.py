@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 import ancestral as an
 from ancestral.plots.layers import HEIGHT, layered
 from ancestral.plots.scene import COOL, PLAIN_FILL, WARM
-from ancestral.results.annotated import AnnotatedGraph
+from ancestral.results.annotated import from_tables
 
 PAG = an.Graph("max o-> min, cloud o-> min, min -> wind, rain o-o cloud, cloud o-> moth, wind <-> moth")
 CHAIN = an.Model(an.Graph("a -> b, b -> c"), coefficients=[[0, 0, 0], [0.8, 0, 0], [0, -0.8, 0]]).sample(400)
@@ -34,7 +34,7 @@ def legend(axes):
 
 def weighted(edges, column="partial_correlation", symbol="--", variables=None):
     table = pd.DataFrame(edges, columns=["source", "target", column])
-    return AnnotatedGraph.from_table(an.Graph([(a, symbol, b) for a, b, _ in edges]), table, variables)
+    return from_tables(an.Graph([(a, symbol, b) for a, b, _ in edges]), table, variables)
 
 
 def three_traits():

@@ -11,7 +11,7 @@ from scipy import stats
 
 import ancestral as an
 from ancestral.results import network
-from ancestral.results.annotated import AnnotatedGraph
+from ancestral.results.annotated import from_tables
 
 CHAIN = an.Model(an.Graph("a -> b, b -> c"), coefficients=[[0, 0, 0], [0.8, 0, 0], [0, -0.8, 0]]).sample(400)
 
@@ -19,7 +19,7 @@ CHAIN = an.Model(an.Graph("a -> b, b -> c"), coefficients=[[0, 0, 0], [0.8, 0, 0
 def annotated(peer, nodes=None):
     table = nx.to_pandas_edgelist(peer)
     graph = an.Graph([(a, "--", b) for a, b in peer.edges], list(peer) if nodes is None else nodes)
-    return AnnotatedGraph.from_table(graph, table.sample(frac=1, random_state=0))
+    return from_tables(graph, table.sample(frac=1, random_state=0))
 
 
 def signed(peer, seed=0):

@@ -11,15 +11,56 @@ held_warnings: ContextVar[list[str] | None] = ContextVar("held_warnings", defaul
 
 
 class DataError(ValueError):
-    """The data, or an option about them, cannot be used. The message names the cause."""
+    """The data, or an option about them, cannot be used. The message names the cause.
+
+    See Also
+    --------
+    GraphError : For graphs. Both are a `ValueError`.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> try:
+    ...     an.recover(an.datasets.moth(), fdr=2)
+    ... except an.DataError as error:
+    ...     print(error)
+    fdr must be a number between 0 and 1, not 2
+    """
 
 
 class GraphError(ValueError):
-    """A graph, or a query about it, is not valid. The message names the vertex or edge."""
+    """A graph, or a query about it, is not valid. The message names the vertex or edge.
+
+    See Also
+    --------
+    DataError : For data. Both are a `ValueError`.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> try:
+    ...     an.Graph("a -> b").parents("c")
+    ... except an.GraphError as error:
+    ...     print("'c'" in str(error))
+    True
+    """
 
 
 class DataWarning(UserWarning):
-    """Some columns were set aside or merged. The result's ``notes`` say the same."""
+    """Some columns were set aside or merged, or a file's orientation is in doubt.
+
+    See Also
+    --------
+    Result : Its ``notes`` say all that was done to the data.
+
+    Examples
+    --------
+    >>> import warnings, ancestral as an
+    >>> with warnings.catch_warnings(action="ignore", category=an.DataWarning):
+    ...     data = an.prepare([[0.1, 1.2, 7], [0.5, 0.3, 7], [1.4, 0.9, 7], [0.8, 2.2, 7], [1.1, 1.7, 7]])
+    >>> data.columns.loc[2, "set_aside"]
+    'constant'
+    """
 
 
 def listing(labels: Iterable[object], most: int = 8) -> str:

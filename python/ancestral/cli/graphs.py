@@ -35,14 +35,14 @@ if TYPE_CHECKING:
 
 
 def _annotated(graph: Graph, parts: Parts) -> AnnotatedGraph:
-    from ..results.annotated import AnnotatedGraph
+    from ..results.annotated import from_tables
     from ..results.evidence import COLUMNS
 
     for name in COLUMNS.keys() & parts.evidence.keys():
         for value in parts.evidence[name]:
             if isinstance(value, str) and not is_number(value):
                 raise GraphError(f"the column {name!r} has {value[:60]!r} where a number should be")
-    return AnnotatedGraph.from_table(graph, *parts.tables())
+    return from_tables(graph, *parts.tables())
 
 
 @click.command(cls=Command)

@@ -23,7 +23,26 @@ _AS_GIVEN = Options(test="pearson").over(LINEAR)
 
 
 class PartialCorrelation(NamedTuple):
-    """A partial correlation and the two-sided p-value of Fisher's z."""
+    """A partial correlation with its test.
+
+    Attributes
+    ----------
+    r : float
+        From -1 to 1; NaN if there is no test.
+    p_value : float
+        Two-sided, of Fisher's z.
+
+    See Also
+    --------
+    partial_correlation : What makes it.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> r, p_value = an.partial_correlation(an.datasets.moth(), "min", "max")
+    >>> round(r, 2), p_value < 0.001
+    (0.4, True)
+    """
 
     r: float
     p_value: float
@@ -31,7 +50,24 @@ class PartialCorrelation(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PartialCorrelations(Sequence[PartialCorrelation]):
-    """One `PartialCorrelation` for each query, also as the arrays `r` and `p_value`."""
+    """A sequence with one `PartialCorrelation` for each query.
+
+    Attributes
+    ----------
+    r, p_value : numpy.ndarray
+        The same as arrays.
+
+    See Also
+    --------
+    partial_correlations : What makes it.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> found = an.partial_correlations(an.datasets.moth(), [("min", "max"), ("max", "rain")])
+    >>> len(found), round(found[1].r, 2), (found.p_value < 0.05).tolist()
+    (2, -0.09, [True, False])
+    """
 
     r: NDArray[np.float64]
     p_value: NDArray[np.float64]
@@ -68,7 +104,9 @@ def partial_correlation(
     data : array, frame, Covariance or Prepared
         A row for each observation. Only the columns that are named are read.
     x, y : label
+        Two columns.
     given : label or iterable of labels, optional
+        The columns to hold fixed; by default none.
     **shared
         The options of `prepare`. By default rows and columns are taken as they are, as in pcalg, and every
         observed cell is used. ``test="rank"`` gives the correlation of normal scores.
@@ -107,7 +145,9 @@ def partial_correlations(
     Parameters
     ----------
     data : array, frame, Covariance or Prepared
+        A row for each observation.
     queries : iterable of tuples
+        Each has two labels, and perhaps one label or several to hold fixed.
     threads : int, optional
         By default one for each processor.
     progress : bool, optional

@@ -95,7 +95,27 @@ class NetworkEstimator:
         self.factors, self.groups, self.rows = factors, groups, rows
 
     def fit(self, X: Any, y: object = None) -> Self:
-        """Learn the graph and its parameters from rows of observations, or prepared ones. `y` is not used."""
+        """Learn the graph and its parameters.
+
+        Parameters
+        ----------
+        X : array, frame, sparse matrix or Prepared
+            A row for each observation. No column may be constant or nominal.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        NetworkEstimator
+            Itself, with the attributes that end in an underscore.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> rows = an.Model.random(an.Graph("a -- b, b -- c")).sample(500)
+        >>> an.NetworkEstimator().fit(rows).graph_.edges
+        (('a', '--', 'b'), ('b', '--', 'c'))
+        """
         data = self._prepared(X)
         if data.nominal:
             raise DataError(
@@ -157,11 +177,42 @@ class NetworkEstimator:
             return numeric.inverse(self.precision_, 0, job)
 
     def get_precision(self) -> NDArray[np.float64]:
-        """`precision_`."""
+        """The fitted precision matrix.
+
+        Returns
+        -------
+        numpy.ndarray
+            `precision_`.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> rows = an.Model.random(an.Graph("a -- b, b -- c")).sample(500)
+        >>> float(an.NetworkEstimator().fit(rows).get_precision()[0, 2])
+        0.0
+        """
         return self.precision_
 
     def mahalanobis(self, X: Any) -> NDArray[np.float64]:
-        """Each row's squared Mahalanobis distance from `location_`. A frame is matched by label."""
+        """Each row's squared Mahalanobis distance from `location_`.
+
+        Parameters
+        ----------
+        X : array or frame
+            Complete rows of the same variables. A frame is matched by label.
+
+        Returns
+        -------
+        numpy.ndarray
+            One for each row. For Gaussian rows their mean is near the number of variables.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> rows = an.Model.random(an.Graph("a -- b, b -- c")).sample(500)
+        >>> round(an.NetworkEstimator().fit(rows).mahalanobis(rows).mean())
+        3
+        """
         if not hasattr(self, "location_"):
             raise DataError("this NetworkEstimator is not fitted yet; call fit() first")
         by_label = as_frame(X) is not None and hasattr(self, "feature_names_in_")
@@ -179,7 +230,28 @@ class NetworkEstimator:
         return np.asarray(((centered @ self.sparse_precision_) * centered).sum(axis=1))
 
     def score(self, X_test: Any, y: object = None) -> float:
-        """The mean Gaussian log-likelihood of new rows. `y` is not used."""
+        """The mean Gaussian log-likelihood of new rows.
+
+        Parameters
+        ----------
+        X_test : array or frame
+            Complete rows of the same variables.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        float
+            Higher is better.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> rows = an.Model.random(an.Graph("a -- b, b -- c")).sample(500)
+        >>> estimator = an.NetworkEstimator().fit(rows[:400])
+        >>> estimator.score(rows[400:]) > estimator.score(2 * rows[400:])
+        True
+        """
         distance = self.mahalanobis(X_test).mean()
         log_determinant = Root(self.sparse_precision_.tocsc(), "the precision").log_determinant
         return float(log_determinant - distance - len(self.location_) * math.log(math.tau)) / 2
@@ -193,32 +265,74 @@ class NetworkEstimator:
         ----------
         comp_cov : array
             In column order.
-        norm : {"frobenius", "spectral"}
-        scaling : bool
+        norm : {"frobenius", "spectral"}, default "frobenius"
+            The norm of the difference.
+        scaling : bool, default True
             Whether the squared norm is divided by the number of variables.
-        squared : bool
+        squared : bool, default True
             Whether that is returned, or its root.
 
         Returns
         -------
         float
+            0 for equal matrices.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> rows = an.Model.random(an.Graph("a -- b, b -- c")).sample(500)
+        >>> an.NetworkEstimator().fit(rows).error_norm(rows.cov()) < 0.01
+        True
         """
         if norm not in ("frobenius", "spectral"):
             raise DataError(f"norm must be 'frobenius' or 'spectral', not {norm!r}")
         if np.shape(comp_cov) != self.covariance_.shape:
             raise DataError(f"comp_cov must have shape {self.covariance_.shape}, not {np.shape(comp_cov)}")
-        error = (
-            np.linalg.norm(np.asarray(comp_cov) - self.covariance_, "fro" if norm == "frobenius" else 2) ** 2
-        )
+        gap = np.asarray(comp_cov) - self.covariance_
+        error = np.linalg.norm(gap, "fro" if norm == "frobenius" else 2) ** 2
         error /= self.n_features_in_ if scaling else 1
         return float(error if squared else math.sqrt(error))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments."""
+        """The constructor's arguments.
+
+        Parameters
+        ----------
+        deep : bool, default True
+            Not used, since no argument is an estimator.
+
+        Returns
+        -------
+        dict
+            Their values by name.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.NetworkEstimator(fdr=0.1).get_params()["fdr"]
+        0.1
+        """
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self, **params: Any) -> Self:
-        """Change some of the constructor's arguments."""
+        """Change some of the constructor's arguments.
+
+        Parameters
+        ----------
+        **params
+            Their new values, for the next `fit`.
+
+        Returns
+        -------
+        NetworkEstimator
+            Itself.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.NetworkEstimator().set_params(fdr=0.1)
+        NetworkEstimator(fdr=0.1)
+        """
         if unknown := sorted(params.keys() - self.get_params().keys()):
             raise DataError(f"there is no parameter {listing(unknown)}, only {listing(self.get_params())}")
         vars(self).update(params)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Circle, FancyBboxPatch
 from matplotlib.patheffects import withStroke
+from numpy.typing import NDArray
 from scipy.sparse import csr_array, triu
 
 from ..graphs.core import edge_arrays, positions
@@ -19,6 +20,7 @@ from .scene import FAINT, INK, Points, Scene
 
 _MOST_NAMED, _NAMED_HUBS, _HUBS_OF_MODULE = 200, 25, 5
 _BANDS_OF_MODULE = 3
+_SMALL_MODULE, _MOST_SMALL_MODULES = 5, 10
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.9, 0.8], [-0.9, 0.8], [0.9, -0.8], [-0.9, -0.8]])
 
 
@@ -58,8 +60,13 @@ class Dots(NamedTuple):
     detail: float
 
 
-def dots_of(scene: Scene, by_module: bool = False, radius: float | None = None) -> Dots:
-    """The geometry of a scene. Unless all dots have one `radius`, stronger vertices have larger ones."""
+def dots_of(
+    scene: Scene, by_module: bool = False, radius: float | None = None, drawn: NDArray[np.bool_] | None = None
+) -> Dots:
+    """The geometry of a scene, of whose edges only those `drawn` may get lines.
+
+    Unless all dots have one `radius`, stronger vertices have larger ones.
+    """
     count, (a, b, _, _) = max(len(scene.graph.nodes), 1), edge_arrays(scene.graph)
     # Texts on edges need room for each edge, and not only for each vertex.
     crowd = max(1, len(a) / count) if scene.strokes["text"].ne("").any() else 1
@@ -82,14 +89,16 @@ def dots_of(scene: Scene, by_module: bool = False, radius: float | None = None) 
     palest = np.clip(0.4 * count / max(len(a), 1), 0.06, 0.4)
     opacities = np.nan_to_num(palest + 2.3 * sizes**2.1, nan=1).clip(max=1)
     # Where the lines would cover much of the paper, all are paler.
-    covered = (lengths * widths * opacities).sum() / (count * unit**2)
+    ink = lengths * widths * opacities
+    covered = (ink if drawn is None else ink[drawn]).sum() / (count * unit**2)
     return Dots(places, radii, routes, widths, opacities * min(1, 0.25 / max(covered, 1e-9)), detail)
 
 
 def draw_network(scene: Scene, title: str, target: Target) -> Axes:
     """Dots that strong edges pull together. In a large network only hubs and chosen vertices are named."""
     graph, count = scene.graph, len(scene.graph.nodes)
-    hubs = np.argsort(-scene.strengths, kind="stable")[: count if count <= _MOST_NAMED else _NAMED_HUBS]
+    is_far = ~np.isin(np.arange(count), positions(graph, graph.adjacent(scene.chosen)))
+    hubs = np.lexsort((-scene.strengths, is_far))[: count if count <= _MOST_NAMED else _NAMED_HUBS]
     names = {v: shown(graph.nodes[v]) for v in [*hubs.tolist(), *positions(graph, scene.chosen)]}
     widths = np.array(list(map(text_width, names.values()))) * SMALL_FONT / FONT
     inside = count <= 60 and widths.max() <= 28
@@ -130,12 +139,25 @@ def _name_spots(dots: Points, radii: Points, reach: Points) -> Points:
     return centers[: len(dots)]
 
 
+def _without_small_modules(scene: Scene) -> Scene:
+    """Many modules that are too small to be named are counted and not drawn, unless there are no others."""
+    modules = scene.vertices["module"]
+    sizes = modules[modules > 0].value_counts()
+    small = sizes.index[sizes < _SMALL_MODULE].difference(modules.loc[list(scene.chosen)].tolist())
+    if not _MOST_SMALL_MODULES < len(small) < len(sizes):
+        return scene
+    scene = scene.with_vertices(frozenset(modules.index[~modules.isin(small)]))
+    return scene.captioned(f"{len(small):,} modules of under {_SMALL_MODULE} vertices are not shown")
+
+
 def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     """Each module is a disc, and the largest name their hubs. A band stands for the edges between two."""
-    dots, (a, b, _, _) = dots_of(scene, by_module=True), edge_arrays(scene.graph)
+    scene = _without_small_modules(scene)
+    a, b, _, _ = edge_arrays(scene.graph)
     numbers, module, sizes = np.unique(scene.vertices["module"], return_inverse=True, return_counts=True)
-    centers = np.column_stack([np.bincount(module, axis) for axis in dots.places.T]) / sizes[:, None]
     within = module[a] == module[b]
+    dots = dots_of(scene, by_module=True, drawn=within)
+    centers = np.column_stack([np.bincount(module, axis) for axis in dots.places.T]) / sizes[:, None]
     scene = replace(
         scene, key={text: fill for text, fill in scene.key.items() if not text.startswith("module ")}
     )
@@ -159,10 +181,8 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     colors = faded(scene.strokes["color"], dots.opacities)
     canvas.lines(dots.routes[within], colors[within], dots.widths[within])
     _draw_dots(canvas, scene, dots)
-    strengths, box = (
-        scene.strengths,
-        {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85},
-    )
+    box = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85}
+    strengths = scene.strengths
     for m in np.flatnonzero(numbers > 0):
         members, radius = np.flatnonzero(module == m), radii[m]
         disc = Circle(centers[m], radius, fc="white", ec=FAINT, lw=0.6 * canvas.scale, zorder=1)

@@ -23,6 +23,8 @@ _MOST_BY_STRESS = 600
 _MOST_IN_DISC, _STEPS, _STEPS_IN_DISC = 200, 30, 8
 # An edge's length is its weight to this power. One between modules is longer by this factor.
 _LENGTH_POWER, _BETWEEN_MODULES = -0.6, 1.6
+# But none is longer than this many times the median, or one faint edge would stretch the whole picture.
+_LONGEST = 2.5
 # The radius that a vertex keeps clear, and the margin around a module.
 _CLEARANCE, _MARGIN = 0.4, 0.7
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
@@ -96,6 +98,7 @@ def _connected(part: Part, by_module: bool, in_disc: bool) -> Points:
     lengths = edges.data**_LENGTH_POWER * np.where(
         groups[edges.row] == groups[edges.col], 1, _BETWEEN_MODULES
     )
+    lengths = lengths.clip(max=_LONGEST * np.median(lengths))
     points = _by_stress(size, edges, lengths / lengths.min(), _STEPS_IN_DISC if in_disc else _STEPS)
     points *= 0.45 * np.sqrt(size / (points**2).sum(axis=1).mean())
     if in_disc:

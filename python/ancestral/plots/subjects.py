@@ -12,7 +12,7 @@ from ..errors import GraphError, listing
 from ..extras import absent
 from ..graphs.comparison import edge_verdicts
 from ..graphs.graph import Graph
-from ..results.annotated import AnnotatedGraph
+from ..results.annotated import AnnotatedGraph, from_tables
 from ..results.evidence import Evidence, column_with_role
 from .picture import Options, filled, show
 from .scene import COOL, FAINT, INK, WARM, Scene, Stroke, strokes_of
@@ -72,6 +72,10 @@ def plot_graph(graph: Graph, *, truth: Graph | None = None, **options: Unpack[Op
     matplotlib.axes.Axes or None
         None for a page.
 
+    See Also
+    --------
+    ancestral.Result.write : A file for Cytoscape or Gephi.
+
     Examples
     --------
     >>> import ancestral as an
@@ -99,7 +103,7 @@ def plot_edges(
 
 def plot_fit(fit: Tabled, **options: Unpack[Options]) -> Axes | None:
     """Draw a fitted model with each edge's estimate. Those with p over 0.05 are dashed."""
-    subject = AnnotatedGraph.from_table(fit.graph, fit.table())
+    subject = from_tables(fit.graph, fit.table())
     estimates, p_values = subject._evidence["estimate"], subject._evidence["p_value"]
     texts = [f"{value:.2f}" if 0.1 <= abs(value) < 1000 else f"{value:.2g}" for value in estimates]
     strokes = strokes_of(

@@ -42,22 +42,6 @@ class AnnotatedGraph:
         self._evidence = evidence
         self._columns = columns
 
-    @staticmethod
-    def from_table(
-        graph: Graph, table: pd.DataFrame | None = None, variables: pd.DataFrame | None = None
-    ) -> AnnotatedGraph:
-        """A graph with columns as `table` and `variables` give them, in any order of rows."""
-        if table is None:
-            return AnnotatedGraph(graph, {}, variables)
-        import pandas as pd
-
-        count = len(graph.nodes)
-        ends = (np.array(positions(graph, table[end].tolist()), np.int64) for end in ("source", "target"))
-        rows = table.set_axis(pd.Index(pair_keys(next(ends), next(ends), count)))
-        rows = rows[~rows.index.duplicated()].reindex(pair_keys(*edge_arrays(graph)[:2], count))
-        evidence = {str(name): rows[name].to_numpy() for name in rows if name not in _EDGE_COLUMNS}
-        return AnnotatedGraph(graph, evidence, variables)
-
     def table(self) -> pd.DataFrame:
         """A row for each edge.
 
@@ -65,6 +49,19 @@ class AnnotatedGraph:
         -------
         pandas.DataFrame
             ``source``, ``edge`` and ``target``, then the evidence, which the result's class describes.
+
+        See Also
+        --------
+        variables : A row for each variable.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> chain = an.Covariance([[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]], n=500, names="abc")
+        >>> an.recover(chain).table()[["source", "edge", "target", "partial_correlation"]].round(2)
+          source edge target  partial_correlation
+        0      a   --      b                 0.45
+        1      b   --      c                 0.45
         """
         import pandas as pd
 
@@ -254,3 +251,15 @@ class AnnotatedGraph:
         from ..plots import plot_edges
 
         return plot_edges(self, self.graph, self._evidence, truth, 0.5, options)
+
+
+def from_tables(graph: Graph, table: pd.DataFrame, variables: pd.DataFrame | None = None) -> AnnotatedGraph:
+    """A graph with columns as `table` and `variables` give them, in any order of rows."""
+    import pandas as pd
+
+    count = len(graph.nodes)
+    a, b = (np.array(positions(graph, table[end].tolist()), np.int64) for end in ("source", "target"))
+    rows = table.set_axis(pd.Index(pair_keys(a, b, count)))
+    rows = rows[~rows.index.duplicated()].reindex(pair_keys(*edge_arrays(graph)[:2], count))
+    evidence = {str(name): rows[name].to_numpy() for name in rows if name not in _EDGE_COLUMNS}
+    return AnnotatedGraph(graph, evidence, variables)

@@ -38,6 +38,10 @@ class Result(AnnotatedGraph):
     knowledge : Knowledge or None
         What the learner was told.
 
+    See Also
+    --------
+    recover, upc, skeleton, search, fci, rfci, difference, bootstrap : What returns one.
+
     Examples
     --------
     >>> import ancestral as an
@@ -101,7 +105,19 @@ class Result(AnnotatedGraph):
         return self.table()[["source", "target"]].assign(**selected_intervals(self.graph, self.data, level))
 
     def summary(self) -> str:
-        """A few lines on the data, the method, the graph and the notes. Printing the result shows them."""
+        """A few lines on the data, the method, the graph and the notes. Printing the result shows them.
+
+        Returns
+        -------
+        str
+            A line for each.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.recover(an.datasets.moth()).summary().splitlines()[0]
+        '72 observations of 6 variables'
+        """
         rows = "Infinitely many" if self.n == float("inf") else self.n
         opening = f"{rows} observations of {len(self.graph.nodes)} variables"
         return "\n".join([opening, *self._findings(), *(f"Note: {note}" for note in self.notes)])

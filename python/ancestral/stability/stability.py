@@ -45,6 +45,19 @@ class Stability(Result):
     resamples : int
     threshold : float
         As they were asked for.
+
+    See Also
+    --------
+    bootstrap : What makes it.
+    Result : The methods that it shares with every result.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> chain = an.Covariance([[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]], n=500, names="abc")
+    >>> stability = an.bootstrap(an.skeleton, chain, 20)
+    >>> stability.graph.edges
+    (('a', '--', 'b'), ('b', '--', 'c'))
     """
 
     def __init__(
@@ -69,9 +82,8 @@ class Stability(Result):
         np.add.at(self._counts, (rows, np.concatenate([outcome.marks for outcome in outcomes])), 1)
         self._measured: Centralities | None = None
         self._weights = None
-        if len(weights := [found.weights for found in outcomes if found.weights is not None]) == len(
-            outcomes
-        ):
+        weights = [outcome.weights for outcome in outcomes if outcome.weights is not None]
+        if len(weights) == len(outcomes):
             self._weights = np.bincount(rows, np.concatenate(weights)) / np.bincount(rows)
         notes = [note for note in first.notes if all(note in other.notes for other in outcomes)]
         graph, evidence = self._consensus(threshold)
@@ -82,11 +94,49 @@ class Stability(Result):
         super().__init__(graph, evidence, data, dict.fromkeys([*data.notes, *notes]), knowledge)
 
     def consensus(self, threshold: float = 0.5) -> Graph:
-        """The pairs that at least this share of the resamples join, each by its commonest edge."""
+        """The pairs that at least this share of the resamples join, each by its commonest edge.
+
+        Parameters
+        ----------
+        threshold : float, default 0.5
+            From 0 to 1.
+
+        Returns
+        -------
+        Graph
+            Each edge is decided by itself, so it need not be a legal MAG or PAG.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> chain = an.Covariance([[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]], n=500, names="abc")
+        >>> stability = an.bootstrap(an.skeleton, chain, 20)
+        >>> stability.consensus(0.9).edges
+        (('a', '--', 'b'), ('b', '--', 'c'))
+        """
         return self._consensus(threshold)[0]
 
     def table(self, threshold: float | None = None) -> pd.DataFrame:
-        """A row for each edge of `graph`, or of the consensus at another threshold."""
+        """A row for each edge of `graph`, or of the consensus at another threshold.
+
+        Parameters
+        ----------
+        threshold : float, optional
+            From 0 to 1; by default that of `graph`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            ``source``, ``edge`` and ``target``, then the shares that the class describes.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> chain = an.Covariance([[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]], n=500, names="abc")
+        >>> stability = an.bootstrap(an.skeleton, chain, 20)
+        >>> stability.table(0.9)["frequency"].tolist()
+        [1.0, 1.0]
+        """
         return super().table() if threshold is None else AnnotatedGraph(*self._consensus(threshold)).table()
 
     @property
@@ -95,7 +145,26 @@ class Stability(Result):
         return self.table(0).sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
 
     def frequency(self, x: Label, y: Label) -> float:
-        """The share of the resamples in which x and y are adjacent."""
+        """The share of the resamples in which x and y are adjacent.
+
+        Parameters
+        ----------
+        x, y : label
+            Two variables, in either order.
+
+        Returns
+        -------
+        float
+            0 for a pair that never came up.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> chain = an.Covariance([[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]], n=500, names="abc")
+        >>> stability = an.bootstrap(an.skeleton, chain, 20)
+        >>> stability.frequency("b", "a")
+        1.0
+        """
         a, b = self._ranks[positions(self.graph, [x, y])]
         key = pair_keys(a, b, len(self._nodes))
         first, last = self._pairs.searchsorted([key, key + 1])
@@ -121,6 +190,14 @@ class Stability(Result):
         See Also
         --------
         centralities : Whether a centrality is stable enough to rank the variables by.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> chain = an.Covariance([[1, 0.5, 0.25], [0.5, 1, 0.5], [0.25, 0.5, 1]], n=500, names="abc")
+        >>> stability = an.bootstrap(an.skeleton, chain, 20)
+        >>> stability.variables()[["degree", "degree_low", "module_frequency"]].loc["b"].tolist()
+        [2.0, 2.0, 1.0]
         """
         frame = super().variables(resolution=resolution, threads=threads, progress=progress)
         with Job(self._nodes, threads, progress) as job:
@@ -156,7 +233,25 @@ class Stability(Result):
     def plot(
         self, *, least: float = 0.2, truth: Graph | None = None, **options: Unpack[Options]
     ) -> Axes | None:
-        """Draw the edges of frequency `least` or more. The other options are those of `Result.plot`."""
+        """Draw the edges with their frequencies. Those under `threshold` are dashed.
+
+        Parameters
+        ----------
+        least : float, default 0.2
+            The least frequency of an edge that is drawn.
+        truth, **options
+            As for `Result.plot`.
+
+        Returns
+        -------
+        matplotlib.axes.Axes or None
+            None for a `path` that ends in ``.html``.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> axes = an.bootstrap(an.fci, an.datasets.moth(), 20).plot(least=0.3)
+        """
         from ..plots import plot_edges
 
         graph, evidence = self._consensus(min(least, self.threshold))
