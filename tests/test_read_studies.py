@@ -48,6 +48,21 @@ DECLARED = {
 }
 
 
+@pytest.mark.parametrize("format", ["featureCounts", "cBioPortal", "OTU"])
+@pytest.mark.parametrize("edit", ["title", "capitals", "commas"])
+def test_a_known_header_is_found_in_an_edited_file(tmp_path, format, edit):
+    text = DECLARED[format][0]
+    edited = {"title": "Liver study\n\n" + text, "capitals": text.upper(), "commas": text.replace("\t", ",")}
+    (tmp_path / "a.txt").write_text(edited[edit])
+    np.testing.assert_array_equal(an.read_data(tmp_path / "a.txt"), COUNTS.T)
+
+
+def test_a_slip_in_the_first_row_does_not_make_it_the_header(tmp_path):
+    (tmp_path / "a.txt").write_text("#OTU ID\ta\tb\tc\nx\tabout 5\t1\t2\ny\t3\t4\t5\nz\t6\t7\t9\n")
+    with pytest.raises(an.DataError, match="line 2 has 'about 5'"):
+        an.read_data(tmp_path / "a.txt")
+
+
 @pytest.mark.parametrize("format", DECLARED)
 @pytest.mark.parametrize("transpose", [None, True])
 def test_formats_whose_rows_are_variables(tmp_path, format, transpose):

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, Self
 
 from ..errors import listing
-from .cells import MOST_TITLES, Table
+from .cells import MOST_TITLES, OTU_HEADER, Table, is_number
 from .delimited import Delimited
 from .layout import Layout
 
@@ -24,7 +24,7 @@ _VARIABLE = re.compile(
 )
 _GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|ILMN_\d+|AT[1-5]G\d{5}|FBgn\d{7}")
 # The first cells of the headers of featureCounts, cBioPortal and OTU tables.
-_KNOWN_HEADERS = (["Geneid", "Chr", "Start"], ["Hugo_Symbol", "Entrez_Gene_Id"], ["#OTU ID"])
+_KNOWN_HEADERS = (["geneid", "chr", "start"], ["hugo_symbol", "entrez_gene_id"], [OTU_HEADER])
 _GEO_START = "\n!series_matrix_table_begin"
 
 
@@ -66,10 +66,20 @@ def rows_look_like_variables(corner: object, row_names: Sequence[Any]) -> bool:
     return names_variables(corner) or 2 * ids > len(row_names)
 
 
+def _has_known_header(table: Table) -> bool:
+    """Whether one of `_KNOWN_HEADERS` comes before the first row with numbers."""
+    for row in islice(table.rows(), MOST_TITLES):
+        start = [cell.lower() for cell in row.cells[:3]]
+        if any(start[: len(known)] == known for known in _KNOWN_HEADERS):
+            return True
+        if not table.is_comment(row) and any(map(is_number, row.cells[1:])):
+            break
+    return False
+
+
 def with_declared_layout(table: Table, layout: Layout) -> Layout:
     """`layout`, completed by what the formats GCT, GEO, featureCounts, cBioPortal and OTU table prescribe."""
-    rows = table.rows()
-    head = list(islice(rows, 2))
+    head = list(islice(table.rows(), 2))
     skip, header_rows, annotations = None, None, 0
     if len(head) == 2 and head[0].cells in (["#1.2"], ["#1.3"]) and all(map(str.isdecimal, head[1].cells)):
         # GCT: the numbers of rows and samples, then in version 1.3 of annotations of each.
@@ -79,11 +89,8 @@ def with_declared_layout(table: Table, layout: Layout) -> Layout:
         if (at := table.text.find(_GEO_START)) < 0:
             return layout
         skip, header_rows = table.text.count("\n", 0, at) + 2, 1
-    else:
-        while head and table.is_comment(head[-1]) and len(head) < MOST_TITLES and (row := next(rows, None)):
-            head.append(row)
-        if not any(row.cells[: len(known)] == known for row in head for known in _KNOWN_HEADERS):
-            return layout
+    elif not _has_known_header(table):
+        return layout
     return replace(
         layout,
         transpose=layout.transpose is not False,

@@ -22,6 +22,8 @@ MISSING = frozenset(
     ]
 )
 COMMENT_MARKS = ("#", "//", "!")
+# The header of an OTU table starts like a comment.
+OTU_HEADER = "#otu id"
 # A header or a first row of numbers is looked for in this many lines.
 MOST_TITLES = 50
 
@@ -38,6 +40,11 @@ def is_number(cell: str) -> bool:
     """Whether a cell is a number, with either decimal mark."""
     value = either_number(cell)
     return value is not None and value == value
+
+
+def starts_like_comment(text: str) -> bool:
+    """Whether a line, or its first cell, has a comment's mark."""
+    return text.startswith(COMMENT_MARKS) and text[: len(OTU_HEADER)].lower() != OTU_HEADER
 
 
 def is_word(cell: str) -> bool:
@@ -148,7 +155,7 @@ class Table(ABC):
 
     def _is_comment(self, first: str, has_numbers: bool) -> bool:
         """By their look, ``# 1,0.5`` and ``#note`` are comments, and ``#1,0.5`` and ``#N/A,0.5`` are data."""
-        if not first.startswith(COMMENT_MARKS) or first in self.dialect.missing:
+        if not starts_like_comment(first) or first in self.dialect.missing:
             return False
         if self.dialect.comments is not None:
             return self.dialect.comments

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from .._core import tables
 from ..errors import DataError, listing
 from ..runtime import Job
-from .cells import COMMENT_MARKS, MISSING, Cells, Dialect, Row, Table, is_number, is_word
+from .cells import MISSING, Cells, Dialect, Row, Table, is_number, is_word, starts_like_comment
 
 _SEPARATORS = "\t;,|"
 _QUOTED_CELL = re.compile(r'(?<![^\n\t;,| ])"(?:[^"]++|"")*+"')
@@ -31,7 +31,7 @@ class Delimited(Table):
     ) -> None:
         if separator is not None and not (len(separator) == 1 and separator.isascii()):
             raise DataError(f"the separator must be one ASCII character, not {separator!r}")
-        sample = _sample(line for line in _lines(text) if not line.startswith(COMMENT_MARKS))
+        sample = _sample(line for line in _lines(text) if not starts_like_comment(line))
         if comments is False or not sample:
             sample = _sample(_lines(text))
         separator = separator or _separator(_QUOTED_CELL.sub("quoted", "".join(sample)).split("\n"))

@@ -85,7 +85,7 @@ def find_start(table: Table, layout: Layout) -> Start:
         elif len(names := table.uncommented(last)) == width:
             if table.dialect.comments is None and is_word(first.cells[0]) and any(map(is_number, names[1:])):
                 raise doubtful_comment(last.line, last.cells[0])
-            # numpy.savetxt and the OTU table write their header as a comment.
+            # numpy.savetxt writes its header as a comment.
             first, below, header = Row(above.pop().line, names), [first, *below], True
 
     further = []
