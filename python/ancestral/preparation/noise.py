@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -58,21 +59,54 @@ class UnequalNoise:
     def decide(sheet: Worksheet) -> UnequalNoise | None:
         if not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
             return None
-        variances, count = _row_variances(sheet)
-        chance = 4 * (2 / count) * math.sqrt((2 + 12 / count) / sheet.n)
-        return UnequalNoise() if _spread(variances, count) > _INFLATION + chance else None
+        return UnequalNoise() if RowVariances.of(sheet).differ() else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
-        variances, count = _row_variances(sheet)
+        weights, worth, note = RowVariances.of(sheet).evened()
+        return sheet.mapped(Rescale(weights), note, worth=sheet.worth * worth)
+
+
+class RowVariances(NamedTuple):
+    """Each row's mean squared residual, and how many normal columns would measure it as well."""
+
+    values: Floats
+    columns: float
+
+    @staticmethod
+    def of(sheet: Worksheet) -> RowVariances:
+        # Of the logs of counts, only those that are mostly 0 are skewed.
+        is_sparse = sheet.is_numeric & (sheet.survey.skewness > 1)
+        if sheet.log_deviations is None or is_sparse.sum() <= sheet.is_numeric.sum() / 2:
+            return _of_residuals(sheet)
+        values = sheet.filled(np.flatnonzero(is_sparse))
+        return RowVariances.of_sparse(np.vecdot(values, values), sheet.survey.kurtosis[is_sparse])
+
+    @staticmethod
+    def of_sparse(squares: Floats, kurtosis: Floats) -> RowVariances:
+        """From each row's sum of squares over standardized counts that are mostly 0, with their kurtosis.
+
+        Such columns hardly explain one another, and it takes all of them to measure a row.
+        """
+        return RowVariances(squares / len(kurtosis) + 1e-12, 2 * len(kurtosis) / (max(kurtosis.mean(), 0) + 2))
+
+    def differ(self) -> bool:
+        """Whether the rows' true variances are spread enough to matter, and more than by chance."""
+        values, count = self
+        spread = np.mean(values**2) / np.mean(values) ** 2 / (1 + 2 / count) - 1
+        return bool(spread > _INFLATION + 4 * (2 / count) * math.sqrt((2 + 12 / count) / len(values)))
+
+    def evened(self) -> tuple[Floats, float, str]:
+        """The rows' weights, what a weighted row is worth, and a note."""
+        values, count = self
         # The variances are drawn towards the median as far as chance explains their spread.
-        freedom = 2 / max(np.log(variances).var() - _log_variance(count), 0.01)
-        weights = np.sqrt((freedom + count) / (freedom + count * variances / np.median(variances)))
+        freedom = 2 / max(np.log(values).var() - _log_variance(count), 0.01)
+        weights = np.sqrt((freedom + count) / (freedom + count * values / np.median(values)))
         low, high = np.quantile(1 / weights, [0.05, 0.95])
         note = (
             f"The rows differ in noise, by a factor of {high / low:.1f} among most, and were weighted for it."
         )
         # What is not known of a row's scale still adds to the variance of correlations.
-        return sheet.mapped(Rescale(weights), note, worth=sheet.worth / (1 + 2 / (freedom + count)))
+        return weights, 1 / (1 + 2 / (freedom + count)), note
 
 
 def _measured(sheet: Worksheet) -> Indices:
@@ -96,12 +130,11 @@ def _scales_may_differ(sheet: Worksheet) -> bool:
     return bool(sheet.treatments) and len(_measured(sheet)) > 1
 
 
-def _row_variances(sheet: Worksheet) -> tuple[Floats, int]:
-    """Each row's mean squared residual, and the number of columns behind it."""
+def _of_residuals(sheet: Worksheet) -> RowVariances:
     sheet, measured = sheet.narrow, _measured(sheet.narrow)
     probes = sheet.probes if len(measured) == sheet.is_numeric.sum() else Probes(sheet, measured)
     if not len(probes):
-        return np.ones(sheet.n), 1
+        return RowVariances(np.ones(sheet.n), 1)
     present = (~np.isnan(sheet.values[:, probes.columns])).mean(axis=1).clip(0.1)
     residuals = probes.residuals
     if probes.are_whitened:
@@ -117,13 +150,13 @@ def _row_variances(sheet: Worksheet) -> tuple[Floats, int]:
         residuals = residuals / (np.median(abs(residuals), axis=0) + 0.05)
     variances = (residuals**2).mean(axis=1) / present
     # A row may be quiet only because a regression has fitted it.
-    return np.maximum(variances, 0.05 * np.median(variances) + 1e-12), residuals.shape[1]
+    return RowVariances(np.maximum(variances, 0.05 * np.median(variances) + 1e-12), residuals.shape[1])
 
 
 def _wild_rows(sheet: Worksheet) -> Indices:
     from scipy.special import chdtri
 
-    variances, count = _row_variances(sheet)
+    variances, count = RowVariances.of(sheet)
     ratios = variances / np.median(variances)
     spread = max(np.median(np.log(ratios[ratios >= 1])) / _MAD, 0)
     excess = math.sqrt(max(spread**2 - _log_variance(count), 0))
@@ -131,12 +164,7 @@ def _wild_rows(sheet: Worksheet) -> Indices:
     return np.flatnonzero(ratios > max(_WILD_RATIO, 1.2 * by_chance, math.exp(_WILD_DEVIATIONS * excess)))
 
 
-def _spread(variances: Floats, count: int) -> float:
-    """The variance of the rows' true variances, as a share of their squared mean."""
-    return float(np.mean(variances**2) / np.mean(variances) ** 2 / (1 + 2 / count) - 1)
-
-
-def _log_variance(count: int) -> float:
+def _log_variance(count: float) -> float:
     """The variance of the log of a chi-square."""
     from scipy.special import polygamma
 

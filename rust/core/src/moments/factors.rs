@@ -1,5 +1,6 @@
 //! Common factors: the leading principal components, and which of them no observed variables explain.
 
+use itertools::Itertools;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
@@ -17,8 +18,10 @@ const MOST_FACTORS: usize = 20;
 const VARIABLES_PER_FACTOR: usize = 25;
 /// A factor's eigenvalue is at least this many times the largest that noise gives.
 const SPIKE: f64 = 1.5;
-/// A factor's loadings are spread over at least this share of the variables, by their participation ratio.
-const SPREAD: f64 = 0.05;
+/// A factor's loadings are spread over this share of the variables, or over so many that their clique would
+/// swamp any network.
+const SPREAD_SHARE: f64 = 0.05;
+const SPREAD_COUNT: f64 = 150.0;
 /// How many variables are probed, from how many of their strongest correlates how many are chosen.
 const PROBES: usize = 96;
 const POOL: usize = 24;
@@ -64,7 +67,8 @@ impl Correlations {
         if self.above_noise(found.values.view(), found.values.len().min(6)) {
             found = self.components(most + 8, ROUGH, count, control)?;
         }
-        let spread = |k: &usize| found.vectors.column(*k).mapv(|u| u.powi(4)).sum() * p as f64 * SPREAD < 1.0;
+        let least = SPREAD_COUNT.min(SPREAD_SHARE * p as f64);
+        let spread = |k: &usize| participation(found.vectors.column(*k).mapv(|u| u * u).view()) > least;
         let wide: Vec<usize> = (0..count(&found.values)).filter(spread).collect();
         if wide.is_empty() {
             return Ok(none);
@@ -136,7 +140,9 @@ impl Correlations {
         let communalities = loadings.map_axis(Axis(1), |row| row.dot(&row));
         let mut ranked: Vec<Vertex> = (0..p).filter(|v| !stand_ins.contains(v)).collect();
         ranked.sort_by(|&a, &b| communalities[b].total_cmp(&communalities[a]));
-        let probes: Vec<Vertex> = ranked[..p / 3].iter().copied().step_by((p / 3).div_ceil(PROBES)).collect();
+        // Most variables may have nothing to do with the components, as rare genes have with cell types.
+        let involved = (participation(communalities.view()) as usize).clamp(PROBES.min(p / 3), p / 3);
+        let probes = ranked[..involved].iter().copied().step_by(involved.div_ceil(PROBES)).collect_vec();
         let indicators = Array2::from_shape_fn((p, probes.len()), |(v, i)| f64::from(probes[i] == v));
         let correlates = self.times(indicators.view(), control)?;
         let probe = |(i, &x): (usize, &Vertex)| {
@@ -195,6 +201,11 @@ impl Correlations {
         // A hub among the probes is never explained by a few neighbors; it must not carry the mean.
         &partial * (0.6 / partial.dot(&partial).sqrt()).min(1.0)
     }
+}
+
+/// How many equal `shares` would be as evenly spread as these.
+fn participation(shares: ArrayView1<f64>) -> f64 {
+    shares.sum().powi(2) / shares.dot(&shares)
 }
 
 /// Greedily, the variables that best span the components.

@@ -25,7 +25,9 @@ struct Record {
     /// The sweep up to which the sums go.
     sweep: u16,
     log_odds: f32,
-    probability: f64,
+    /// The chances that its own visits left it an edge, and that a rival's visit made it one.
+    kept: f64,
+    received: f32,
 }
 
 /// A pair that could hold an edge in another's place.
@@ -70,7 +72,10 @@ impl<'a> Chain<'a> {
     /// A pair's mean probability and mean log odds, after a full sweep.
     pub(super) fn averages(&self, pair: usize) -> (f64, f64) {
         let (record, sweeps) = (self.records[pair], f64::from(self.sweeps));
-        (record.probability / sweeps, f64::from(record.log_odds) / sweeps)
+        // A pair can receive an edge only while it lacks one, so chance in the sums must not make it certain.
+        let lacking = (1.0 - record.kept / sweeps).clamp(f64::MIN_POSITIVE, 1.0);
+        let filled = (f64::from(record.received) / sweeps / lacking).tanh();
+        (1.0 - lacking * (1.0 - filled), f64::from(record.log_odds) / sweeps)
     }
 
     pub(super) fn sweep_doubtful(&mut self, prior: &Prior, control: &Control) -> Result<()> {
@@ -103,8 +108,8 @@ impl<'a> Chain<'a> {
         if z.abs() >= self.problem.tuning.counted_z {
             self.counts.add_edge(&context, probability, z, self.candidates.pairs[pair].correlation);
         }
-        let is_edge = self.random.random::<f64>() < probability;
-        if is_edge != (self.state.signs[pair] != 0) {
+        let (was_edge, is_edge) = (self.state.signs[pair] != 0, self.random.random::<f64>() < probability);
+        if is_edge != was_edge {
             self.state.set(pair, if is_edge { z.signum() as i8 } else { 0 });
         }
         // The visit stands for the sweeps since the last. For an edge that has just moved here, there are none.
@@ -114,14 +119,17 @@ impl<'a> Chain<'a> {
             if self.random.random() {
                 ends.reverse();
             }
-            probability -= self.offer_to_rivals(pair, ends, prior, weight);
+            // A new edge has stood for one sweep only.
+            let held = if was_edge { weight } else { 1.0 };
+            let mut moved = self.offer_to_rivals(pair, ends, prior, held);
             if self.state.signs[pair] != 0 {
-                probability -= self.offer_to_rivals(pair, [ends[1], ends[0]], prior, weight);
+                moved += self.offer_to_rivals(pair, [ends[1], ends[0]], prior, held);
             }
+            probability -= moved * held / weight;
         }
         let record = &mut self.records[pair];
         record.sweep = self.sweeps;
-        record.probability += weight * probability;
+        record.kept += weight * probability;
         record.log_odds += (weight * log_odds) as f32;
         let is_surprising = is_edge != (probability > 0.5);
         record.in_doubt |= is_surprising || probability.min(1.0 - probability) > self.problem.tuning.doubt;
@@ -180,7 +188,7 @@ impl<'a> Chain<'a> {
         let (draw, mut moved, mut winner) = (self.random.random::<f64>(), 0.0, None);
         for rival in &rivals {
             let (chance, record) = ((rival.log_odds - top).exp() / total, &mut self.records[rival.pair]);
-            record.probability += weight * chance;
+            record.received += (weight * chance) as f32;
             record.in_doubt |= chance > self.problem.tuning.doubt;
             moved += chance;
             winner = winner.or((draw < moved).then_some(rival));

@@ -11,6 +11,9 @@ use crate::moments::Correlations;
 use crate::numeric::{Cholesky, DETERMINED};
 use crate::{Control, Result, Vertex};
 
+/// The default budget for the inverse, in p³: about 3,000 variables.
+const INVERSE_BUDGET: f64 = 3e10;
+
 pub(super) struct Problem<'a> {
     pub correlations: &'a Correlations,
     pub tuning: &'a Tuning,
@@ -18,7 +21,7 @@ pub(super) struct Problem<'a> {
     pub rows: f64,
     /// The most predictors that a regression takes.
     pub most_given: usize,
-    /// The partial correlations given all other variables, where the rows are enough for them.
+    /// The partial correlations given all other variables, where the rows and the budget are enough for them.
     pub given_all: Option<Array2<f64>>,
     /// The regulators in order, if not all variables are.
     pub regulators: Option<&'a [Vertex]>,
@@ -39,12 +42,13 @@ impl<'a> Problem<'a> {
         let regulators = request.regulators.as_deref();
         let mut is_regulator = vec![regulators.is_none(); p];
         regulators.into_iter().flatten().for_each(|&v| is_regulator[v] = true);
+        let is_inverted = rows >= 1.5 * p as f64 && (p as f64).powi(3) <= control.budget(INVERSE_BUDGET);
         Ok(Self {
             correlations,
             tuning: &request.tuning,
             rows,
             most_given: request.tuning.most_given.min(rows / 2.0 - 1.0) as usize,
-            given_all: if rows >= 1.5 * p as f64 { given_all(correlations, control)? } else { None },
+            given_all: if is_inverted { given_all(correlations, control)? } else { None },
             regulators,
             is_regulator,
             skewness: &request.skewness,
