@@ -2,6 +2,7 @@
 
 import sys
 import tempfile
+import warnings
 from contextlib import chdir
 from importlib import import_module
 
@@ -11,6 +12,7 @@ from surface import FAMILIES, print_table
 def main(*names: str) -> None:
     for topic in "learning", "graphs", "models", "files":
         import_module(f"surface.{topic}")
+    warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for name in names or FAMILIES:
             print_table(name)

@@ -1,4 +1,4 @@
-"""Every public function and command at three sizes, beside a peer or a floor.
+"""Every public function and command, at a real size and at ten times that, beside a peer or a floor.
 
 A family is a function from a size to its cases. A case is a name, our call, and the name and call of what
 stands beside it. In place of a call there may be a time that is known already.
@@ -6,22 +6,21 @@ stands beside it. In place of a call there may be a time that is known already.
 
 import gc
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from harness import seconds
 
 Work = Callable[[], object] | float
 Cases = Iterable[tuple[str, Work, str, Work]]
-Family = Callable[[Any], Cases]
+Family = Callable[[int], Cases]
 
-FAMILIES: dict[str, tuple[str, tuple[Any, ...], Family]] = {}
+FAMILIES: dict[str, tuple[str, int, Family]] = {}
 
 
-def family(title: str, *sizes: Any) -> Callable[[Family], Family]:
+def family(title: str, size: int) -> Callable[[Family], Family]:
     """Lists a family under its function's name."""
 
     def listed(function: Family) -> Family:
-        FAMILIES[function.__name__] = title, sizes, function
+        FAMILIES[function.__name__] = title, size, function
         return function
 
     return listed
@@ -32,9 +31,9 @@ def timed(work: Work) -> float:
     if not callable(work):
         return work
     gc.collect()
-    if (once := seconds(work, 0.3, 7)) > 1e-4:
-        # The first run may have waited for fresh memory.
-        return min(once, seconds(work, 1, 3)) if 0.1 < once < 3 else once
+    if (once := seconds(work, 0.2, 5)) > 1e-4:
+        # The first run may have waited for an import or for fresh memory.
+        return min(once, seconds(work, 0, 1)) if 0.2 < once < 1 else once
     repeats = range(int(1e-3 / once))
 
     def many() -> None:
@@ -46,18 +45,15 @@ def timed(work: Work) -> float:
 
 def print_table(name: str) -> None:
     """A row for each call. A cell has our time, and the other's time over ours."""
-    title, sizes, cases = FAMILIES[name]
-    rows: dict[tuple[str, str], dict[Any, str]] = {}
+    title, size, cases = FAMILIES[name]
+    sizes = size, 10 * size
+    rows: dict[tuple[str, str], dict[int, str]] = {}
     for size in sizes:
         for call, ours, against, theirs in cases(size):
             time = timed(ours)
-            rows.setdefault((call, against), {})[size] = (
-                f"{_duration(time)} ({_figure(timed(theirs) / time)}x)"
-            )
-    heads = [" x ".join(f"{n:,}" for n in (size if isinstance(size, tuple) else [size])) for size in sizes]
-    print(
-        f"\n## {title}: `{name}`\n\n| Call | Beside | {' | '.join(heads)} |\n|---|---|{'---|' * len(sizes)}"
-    )
+            ratio = timed(theirs) / time
+            rows.setdefault((call, against), {})[size] = f"{_duration(time)} ({_figure(ratio)}x)"
+    print(f"\n## {title}: `{name}`\n\n| Call | Beside | {sizes[0]:,} | {sizes[1]:,} |\n|---|---|---|---|")
     for (call, against), cells in rows.items():
         print(f"| {call} | {against} | {' | '.join(cells.get(size, '') for size in sizes)} |", flush=True)
 

@@ -1,20 +1,16 @@
-"""The data layer and the learners."""
+"""The preparation, the learners and their results."""
 
 import math
-import tempfile
-import warnings
 from functools import partial
 
-import networkx as nx
 import numpy as np
 import pandas as pd
 from scipy import stats
-from sklearn.covariance import GraphicalLassoCV
 
 import ancestral as an
-from baseline import recovery as baseline
+from counts import cells
 from designs import hidden_dag
-from simulate import dag_rows, with_factors
+from simulate import dag_rows
 
 from . import family, timed
 
@@ -27,114 +23,103 @@ def by_inverse(rows, queries):
     return r, 2 * stats.norm.sf(abs(np.arctanh(r)) * np.sqrt(len(rows) - chosen.shape[1] - 1))
 
 
-@family("Partial correlations, by rows or queries", 100, 20_000, 200_000)
-def correlations(size):
-    rows, _ = dag_rows(50, size, 7)
-    few, rng, floor = rows[:200], np.random.default_rng(0), "floor: NumPy and SciPy"
-    queries = [(x, y, given) for x, y, *given in rng.random((size, 50)).argsort()[:, :5].tolist()]
-    one = partial(by_inverse, rows[:, :5], [(0, 1, (2, 3, 4))])
-    yield "`partial_correlation`", lambda: an.partial_correlation(rows, 0, 1, (2, 3, 4)), floor, one
-    many = partial(by_inverse, few, queries)
-    yield "`partial_correlations`", lambda: an.partial_correlations(few, queries), floor, many
-
-
-@family("Undirected graphs from 120 rows, by variables", 20, 500, 5000)
-def learners(p):
-    rows, _ = dag_rows(p, 120, 7, degree=2)
-    frame, rng = pd.DataFrame(rows).add_prefix("g"), np.random.default_rng(0)
-    matrix, batch = np.cov(rows, rowvar=False), rng.choice(list("abc"), 120)
-    holed, levels = np.where(rng.random(rows.shape) < 0.05, np.nan, rows), np.digitize(rows, [-0.5, 0.5])
-    covariance, found, definite = an.Covariance(matrix, n=120), an.recover(frame), matrix + np.eye(p)
-    confounded = with_factors(rows, 2, 7)
-    cholesky = "floor: `numpy.linalg.cholesky`", lambda: np.linalg.cholesky(definite)
+@family("Networks from 200 rows, by variables", 500)
+def networks(p):
+    rows, _ = dag_rows(p, 400, 7, degree=2)
+    frame, other = (pd.DataFrame(half).add_prefix("g") for half in np.split(rows, 2))
+    rows, random = rows[:200], np.random.default_rng(0)
+    holed, levels = np.where(random.random(rows.shape) < 0.05, np.nan, rows), np.digitize(rows, [-0.5, 0.5])
+    matrix, found = np.cov(rows, rowvar=False), an.recover(frame)
     corrcoef = "floor: `numpy.corrcoef`", timed(lambda: np.corrcoef(rows, rowvar=False))
-    yield "`Covariance`", lambda: an.Covariance(matrix, n=120), *cholesky
-    yield "`covariance_graph`", lambda: an.covariance_graph(rows), *corrcoef
-    yield "`skeleton` of a frame", lambda: an.skeleton(frame), *corrcoef
-    yield "`skeleton` of a `Covariance`", lambda: an.skeleton(covariance), *corrcoef
-    yield "`upc`", lambda: an.upc(rows), *corrcoef
-    yield '`upc`, `test="rank"`', lambda: an.upc(rows, test="rank"), *corrcoef
-    yield "`upc`, `covariates=`", lambda: an.upc(frame, covariates=batch), *corrcoef
-    pairwise = "floor: pandas' pairwise `corr`", pd.DataFrame(holed).corr
-    yield '`upc`, `missing="testwise"`', lambda: an.upc(holed, missing="testwise"), *pairwise
-    one = timed(lambda: stats.chi2_contingency(stats.contingency.crosstab(*levels.T[:2]).count, False, 0))
-    scipy = "SciPy's G², one pair times all", one * math.comb(p, 2)
-    yield '`upc`, `test="categorical"`', lambda: an.upc(levels, test="categorical"), *scipy
-    yield "`recover` of a frame", lambda: an.recover(frame), *corrcoef
-    yield "`recover`, `factors=5`, `fdr=0.1`", lambda: an.recover(rows, factors=5, fdr=0.1), *corrcoef
-    yield "`recover`, two factors left in", lambda: an.recover(confounded, factors=0), *corrcoef
-    yield "`.table()`", found.table, "floor: a frame of the edges", lambda: pd.DataFrame([*found.graph.edges])
-    resampled = "floor: 10 runs", lambda: [an.recover(frame[:76]) for _ in range(10)]
-    yield "`bootstrap`, 10 resamples", lambda: an.bootstrap(an.recover, frame, 10), *resampled
+    learning = timed(lambda: an.recover(frame))
+    yield "`prepare`", lambda: an.prepare(frame), *corrcoef
+    yield "`Covariance`", lambda: an.Covariance(matrix, n=200), *corrcoef
+    yield "`covariance_graph`", lambda: an.covariance_graph(frame), *corrcoef
+    yield "`skeleton`", lambda: an.skeleton(frame), *corrcoef
+    yield "`upc`", lambda: an.upc(frame), *corrcoef
+    yield '`upc`, `missing="testwise"`', lambda: an.upc(holed, missing="testwise"), *corrcoef
+    yield '`upc`, `test="categorical"`', lambda: an.upc(levels, test="categorical"), *corrcoef
+    yield "`recover`", learning, *corrcoef
+    recover = "floor: `recover`", learning
+    yield "`recover`, 5% of the cells missing", lambda: an.recover(holed), *recover
+    yield "`.ranking(100_000)`", lambda: found.ranking(100_000), *recover
+    yield "`.table()` and `.variables()`", lambda: (found.table(), found.variables()), *recover
+    yield "`.intervals()`", found.intervals, *recover
+    yield "`.to_networkx()` and `.to_sparse()`", lambda: (found.to_networkx(), found.to_sparse()), *recover
+    yield "`.write`, GraphML", partial(found.write, "network.graphml"), *recover
+    yield "`.plot`, PNG", partial(found.plot, path="network.png"), *recover
+    yield "`.plot`, HTML", partial(found.plot, path="network.html"), *recover
+    yield "`difference`", lambda: an.difference(frame, other), *recover
+    yield (
+        "`NetworkEstimator`, `fit`, `score`",
+        lambda: an.NetworkEstimator().fit(frame).score(other),
+        *recover,
+    )
 
 
-@family("Dearer methods on 200 rows, by variables", 10, 100, 1000)
-def estimators(p):
-    rows, _ = dag_rows(p, 200, 7, degree=2)
-    estimate = partial(an.NetworkEstimator().fit, rows)
-    yield "`NetworkEstimator.fit`", estimate, "floor: `recover`", lambda: an.recover(rows)
-    if p <= 100:
-        with warnings.catch_warnings(action="ignore"):
-            yield (
-                "`NetworkEstimator.fit`",
-                estimate,
-                "`GraphicalLassoCV`",
-                lambda: GraphicalLassoCV().fit(rows),
-            )
-        independent = baseline.fisher_z(np.corrcoef(rows, rowvar=False).tolist(), 200, 0.01)
-        plain = "pure Python", lambda: [baseline.k_graph(p, independent, k) for k in range(3)]
-        yield "`upc`, exhaustive to order 2", lambda: an.upc(rows, max_order=2, exhaustive=True), *plain
+@family("Counts of 1,000 genes, 5% filled, by cells", 2000)
+def single_cells(n):
+    counts = cells(n, 1000)
+    dense = counts.toarray()
+    product = "floor: the dense float32 product", timed(lambda: dense.T @ dense)
+    learning = timed(lambda: an.recover(counts))
+    yield "`prepare`", lambda: an.prepare(counts), *product
+    yield "`recover`", learning, *product
+    yield "`difference`", lambda: an.difference(counts[::2], counts[1::2]), "floor: `recover`", learning
 
 
-@family("Hidden variables, from 700 rows, by variables", 12, 120, 1200)
+@family("A questionnaire of 25 items, with 1% of the answers missing, by people", 2800)
+def questionnaire(n):
+    random = np.random.default_rng(0)
+    traits = random.multivariate_normal(np.zeros(5), 0.2 + 0.8 * np.eye(5), n)
+    scores = np.digitize(traits.repeat(5, axis=1) + random.standard_normal((n, 25)), [-2, -1, 0, 1, 2])
+    answers = pd.DataFrame(np.where(random.random(scores.shape) < 0.01, np.nan, scores)).add_prefix("item")
+    complete = answers.dropna().to_numpy()
+    queries = [(x, y, given) for x, y, *given in random.random((n, 25)).argsort()[:, :5].tolist()]
+    inverses = "floor: NumPy and SciPy", lambda: by_inverse(complete, queries)
+    yield "`partial_correlations`, as many", lambda: an.partial_correlations(complete, queries), *inverses
+    pairwise = "floor: pandas' `corr`", timed(answers.corr)
+    yield (
+        "`partial_correlation`",
+        lambda: an.partial_correlation(answers, "item0", "item1", "item2"),
+        *pairwise,
+    )
+    yield "`lagged`", lambda: an.lagged(answers), *pairwise
+    yield "`prepare`", lambda: an.prepare(answers), *pairwise
+    learning = timed(lambda: an.recover(answers))
+    yield "`recover`", learning, *pairwise
+    yield "`difference`", lambda: an.difference(answers[::2], answers[1::2]), "floor: `recover`", learning
+
+    def stability():
+        resampled = an.bootstrap(an.recover, answers, 20)
+        return resampled.centralities(), resampled.variables()
+
+    yield "`bootstrap` of 20, with centralities", stability, "floor: 20 times `recover`", 20 * learning
+
+
+@family("Hidden variables, from 700 rows, by variables", 20)
 def discovery(p):
     rows, dag = hidden_dag(p, p // 6, 2.5, 700, 9)
-    tiers, found, oracle = [range(p // 2), range(p // 2, p)], an.fci(rows), an.Oracle(dag)
+    tiers, tested, best = [range(p // 2), range(p // 2, p)], an.fci(rows), an.search(rows)
+    x, _, y = best.graph.edges[0]
     skeleton = "floor: `skeleton`", timed(lambda: an.skeleton(rows))
     yield "`fci`", lambda: an.fci(rows), *skeleton
     yield "`fci`, arbitrary `Knowledge`", lambda: an.fci(rows, knowledge=an.Knowledge(tiers)), *skeleton
     yield "`rfci`", lambda: an.rfci(rows), *skeleton
-    yield "`.separations()`", found.separations, *skeleton
+    yield "`.separations()`", tested.separations, *skeleton
+    yield "`fci`, then `.effect`", lambda: an.fci(rows).effect(x, y), *skeleton
     yield "`search`", lambda: an.search(rows), *skeleton
-    yield "`search`, `.model_table()`", lambda: an.search(rows).model_table(), *skeleton
-    yield "`fci` of an `Oracle`", lambda: an.fci(oracle), "floor: `to_pag`", dag.to_pag
-    yield "`recover` of an `Oracle`", lambda: an.recover(oracle), "floor: `to_mag`", dag.to_mag
+    yield "`search`, `hidden=False`", lambda: an.search(rows, hidden=False), *skeleton
+    yield "`.model_table()` and `.shared()`", lambda: (best.model_table(), best.shared()), *skeleton
+    yield "`.effect`", lambda: best.effect(x, y), *skeleton
+    yield "`fci` of an `Oracle`", lambda: an.fci(an.Oracle(dag)), "floor: `to_pag`", dag.to_pag
 
 
-@family("An exact matrix, by variables", 30, 300, 3000)
+@family("An exact matrix, by variables", 200)
 def matrices(p):
     ring = np.eye(p) + 0.45 * (np.roll(np.eye(p), 1, 0) + np.roll(np.eye(p), -1, 0))
     exact = an.Covariance(np.linalg.inv(ring), n=math.inf)
     inverse = "floor: `numpy.linalg.inv`", timed(lambda: np.linalg.inv(ring))
-    yield "`recover`", lambda: an.recover(exact), *inverse
     yield "`concentration_graph`", lambda: an.concentration_graph(exact), *inverse
     yield "`path_decomposition`", lambda: an.path_decomposition(exact, 0, 3), *inverse
     yield "`perfect_markov_violation`", lambda: an.perfect_markov_violation(exact, max_order=0), *inverse
-
-
-@family("Reading a network learned from 200 rows, by variables", 30, 1000, 10_000)
-def reading(p):
-    rows, _ = dag_rows(p, 400, 7, degree=3)
-    frame = pd.DataFrame(rows).add_prefix("g")
-    found = an.recover(frame[:200])
-    peer = found.to_networkx()
-    learning = "floor: `recover`", timed(lambda: an.recover(frame[:200]))
-    yield "`.variables()`", found.variables, *learning
-    if p <= 1000:
-        betweenness = partial(nx.betweenness_centrality, peer, weight="weight")
-        yield "`.variables()`", found.variables, "networkx's betweenness alone", betweenness
-        stability = partial(an.bootstrap, an.recover, frame[:200], 10)
-        resampling = "floor: `bootstrap`, 10 resamples", timed(stability)
-        yield "`bootstrap` and its `.variables()`", lambda: stability().variables(), *resampling
-    yield "`.intervals()`", found.intervals, *learning
-    yield "`.to_networkx()`", found.to_networkx, *learning
-    yield "`.to_sparse()`", found.to_sparse, *learning
-    with tempfile.TemporaryDirectory() as folder:
-        yield "`.write`, GraphML", partial(found.write, f"{folder}/network.graphml"), *learning
-        yield "`.plot`, PNG", partial(found.plot, path=f"{folder}/network.png"), *learning
-        yield "`.plot`, PNG, `top=100`", partial(found.plot, path=f"{folder}/top.png", top=100), *learning
-        yield "`.plot`, HTML", partial(found.plot, path=f"{folder}/network.html"), *learning
-    if p <= 1000:
-        yield "`difference`, 200 rows a side", partial(an.difference, frame[:200], frame[200:]), *learning
-    shifted = "floor: pandas' `shift`", lambda: pd.concat([frame, frame.shift()], axis=1).copy()
-    yield "`lagged`", partial(an.lagged, frame), *shifted

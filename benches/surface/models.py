@@ -8,7 +8,7 @@ from designs import covariance_of, hidden_dag, random_mag
 from . import family, timed
 
 
-@family("A MAG with edges of all kinds, on 2p + 100 rows, by variables", 12, 120, 1200)
+@family("A MAG with edges of all kinds, on 2p + 100 rows, by variables", 100)
 def models(p):
     graph = random_mag(p, 9, degree=2.4, bidirected=0.25, undirected=0.1)
     model = an.Model.random(graph, 9)
@@ -21,8 +21,9 @@ def models(p):
     inverse = "floor: `numpy.linalg.inv`", timed(lambda: np.linalg.inv(data.matrix))
     draw = "floor: as many normal draws", lambda: np.random.default_rng(0).standard_normal((1000, p))
     yield "`fit`, `.bic`", lambda: an.fit(graph, rows).bic, *cov
-    yield "`fit`, `.deviance`", lambda: an.fit(graph, data).deviance, *inverse
     yield "`fit`, `.summary()`", lambda: an.fit(graph, data).summary(), *inverse
+    yield "`fit`, `.modification_indices()`", lambda: an.fit(graph, data).modification_indices(), *inverse
+    yield "`independence_tests`", lambda: an.independence_tests(graph, data), *inverse
     yield "`fit_chain_graph`", lambda: an.fit_chain_graph(chain, data).bic, *inverse
     yield "`likelihood_ratio_test`", lambda: an.likelihood_ratio_test(fit, turned), *inverse
     yield "`effect`", lambda: an.effect(dag, rows, x, y), *cov
@@ -33,7 +34,7 @@ def models(p):
     yield "`Model.sample`, 1,000 rows", lambda: model.sample(1000), *draw
 
 
-@family("Sparse models on 100 rows, by variables", 40, 400, 4000)
+@family("Sparse models on 100 rows, by variables", 400)
 def wide_models(p):
     undirected, dag = random_mag(p, 9, undirected=1), random_mag(p, 9, bidirected=0, undirected=0)
     rows, directed_rows = (an.Model.random(graph).sample(100).to_numpy() for graph in (undirected, dag))
@@ -42,13 +43,10 @@ def wide_models(p):
     yield "`fit`, a DAG, `.parameters`", lambda: an.fit(dag, directed_rows).parameters, *inverse
 
 
-@family("Forward selection on 20p rows, by variables", 4, 40, 400)
+@family("Forward selection on 20p rows, by variables", 20)
 def selection(p):
     rows, _ = hidden_dag(p, p // 6, 2.5, 20 * p, 9)
     data = covariance_of(rows)
     graph = an.forward_selection(data).graph
-    refits = (
-        "floor: its last `fit`, once for each step",
-        len(graph.edges) * timed(lambda: an.fit(graph, data)),
-    )
+    refits = "floor: a `fit` for each step", graph.edge_count * timed(lambda: an.fit(graph, data))
     yield "`forward_selection`", lambda: an.forward_selection(data), *refits
