@@ -226,6 +226,14 @@ def test_a_result_keeps_the_tiers_of_its_knowledge(learn):
     assert at["c"][1] > axes.lines[0].get_ydata()[0] > at["b"][1] > axes.lines[1].get_ydata()[0] > at["a"][1]
 
 
+def test_an_overview_counts_its_tiny_modules():
+    ring = [(f"r{v}", "--", f"r{(v + step) % 8}") for v in range(8) for step in (1, 2, 3)]
+    axes = an.Graph([*ring, *((f"a{v}", "--", f"b{v}") for v in range(12))]).plot(layout="modules")
+    assert "12 modules of under 5 vertices are not shown" in [text.get_text() for text in axes.texts]
+    (dots,) = (part for part in axes.collections if part.get_gid() == "dots")
+    assert len(dots.get_offsets()) == 8
+
+
 def test_thousands_of_variables_are_shown_by_module():
     stars = [(f"hub{v % 6}", f"g{v}", 0.3) for v in range(1200)]
     axes = weighted(stars + [(f"hub{v}", f"hub{v + 1}", 0.1) for v in range(5)]).plot()

@@ -1,6 +1,7 @@
 """The preparation, the learners and their results."""
 
 import math
+from copy import copy
 from functools import partial
 
 import numpy as np
@@ -43,8 +44,9 @@ def networks(p):
     recover = "floor: `recover`", learning
     yield "`recover`, 5% of the cells missing", lambda: an.recover(holed), *recover
     yield "`.ranking(100_000)`", lambda: found.ranking(100_000), *recover
-    yield "`.table()` and `.variables()`", lambda: (found.table(), found.variables()), *recover
+    yield "`.table()` and `.variables()`", lambda: (found.table(), copy(found).variables()), *recover
     yield "`.intervals()`", found.intervals, *recover
+    found.variables()  # the calls below reuse its centralities
     yield "`.to_networkx()` and `.to_sparse()`", lambda: (found.to_networkx(), found.to_sparse()), *recover
     yield "`.write`, GraphML", partial(found.write, "network.graphml"), *recover
     yield "`.plot`, PNG", partial(found.plot, path="network.png"), *recover

@@ -22,7 +22,8 @@ def models(p):
     draw = "floor: as many normal draws", lambda: np.random.default_rng(0).standard_normal((1000, p))
     yield "`fit`, `.bic`", lambda: an.fit(graph, rows).bic, *cov
     yield "`fit`, `.summary()`", lambda: an.fit(graph, data).summary(), *inverse
-    yield "`fit`, `.modification_indices()`", lambda: an.fit(graph, data).modification_indices(), *inverse
+    if p <= 100:  # they are refused for a million absent edges
+        yield "`fit`, `.modification_indices()`", lambda: an.fit(graph, data).modification_indices(), *inverse
     yield "`independence_tests`", lambda: an.independence_tests(graph, data), *inverse
     yield "`fit_chain_graph`", lambda: an.fit_chain_graph(chain, data).bic, *inverse
     yield "`likelihood_ratio_test`", lambda: an.likelihood_ratio_test(fit, turned), *inverse

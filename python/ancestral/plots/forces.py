@@ -27,6 +27,7 @@ _LENGTH_POWER, _BETWEEN_MODULES = -0.6, 1.6
 _LONGEST = 2.5
 # The radius that a vertex keeps clear, and the margin around a module.
 _CLEARANCE, _MARGIN = 0.4, 0.7
+_SLACK = 0.6
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -90,7 +91,7 @@ def _connected(part: Part, by_module: bool, in_disc: bool) -> Points:
     groups = np.unique(part.modules, return_inverse=True)[1]
     is_large = size > (_MOST_IN_DISC if in_disc else _MOST_BY_STRESS)
     if is_large and not groups.any():
-        groups = Network(range(size), edges.row, edges.col, edges.data).modules() - 1
+        groups = Network(range(size), edges.row, edges.col, edges.data).modules(most_restarts=1) - 1
     if groups.any() and (by_module or is_large):
         return _as_discs(part, groups)
     if is_large:
@@ -158,14 +159,18 @@ def _spiral(importance: Points) -> Points:
 def _pushed_apart(points: Points, radii: Points) -> Points:
     """Discs that overlap push each other away, until hardly any do."""
     points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)  # so that no two coincide
+    places, listed_at = points @ [1, 1j], np.inf
     for _ in range(200):
-        a, b = KDTree(points).query_pairs(2 * radii.max(), output_type="ndarray").T
-        steps = points[b] - points[a]
-        distances = np.hypot(*steps.T)
+        # The list of near pairs holds until some disc has moved by half the slack.
+        if abs(places - listed_at).max() > _SLACK / 2:
+            tree, listed_at = KDTree(np.column_stack([places.real, places.imag])), places.copy()
+            a, b = tree.query_pairs(2 * radii.max() + _SLACK, output_type="ndarray").T
+        steps = places[b] - places[a]
+        distances = abs(steps)
         overlaps = (radii[a] + radii[b] - distances).clip(0)
         if overlaps.max(initial=0) < 0.2 * _CLEARANCE:
             break
-        pushes = steps * (0.5 * overlaps / distances)[:, None]
-        np.subtract.at(points, a, pushes)
-        np.add.at(points, b, pushes)
-    return points
+        pushes = steps * (0.5 * overlaps / distances)
+        np.subtract.at(places, a, pushes)
+        np.add.at(places, b, pushes)
+    return np.column_stack([places.real, places.imag])

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _MOST = {"layers": (300, 600), "network": (100_000, 500_000), "modules": (100_000, 500_000)}
 _MOST_TEXTS = {"layers": 200, "network": 60, "modules": 0}
 _MOST_WITHOUT_OVERVIEW, _MOST_ISOLATED = 1000, 20
+_DPI, _MOST_PIXELS = 200, 4000
 
 
 class Options(TypedDict, total=False):
@@ -84,10 +85,16 @@ def show(
         return None
     axes = _drawn(scene, layout, groups, title, ax or _figure_maker(managed=path is None))
     if path is not None:
-        with writing(path) as file:
-            figure: Any = axes.figure
-            figure.savefig(file, format=suffix(path)[1:], dpi=min(200, 4000 / max(figure.get_size_inches())))
+        _save(axes.figure, path)
     return axes
+
+
+def _save(figure: Any, path: FilePath) -> None:
+    # At its usual level, compressing a PNG takes longer than laying out and drawing it.
+    settings = {"pil_kwargs": {"compress_level": 2}} if suffix(path) == ".png" else {}
+    dpi = min(_DPI, _MOST_PIXELS / max(figure.get_size_inches()))
+    with writing(path) as file:
+        figure.savefig(file, format=suffix(path)[1:], dpi=dpi, **settings)
 
 
 def _drawn(scene: Scene, layout: str, tiers: list[list[Any]], title: str, target: Any) -> Axes:

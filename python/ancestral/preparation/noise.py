@@ -87,7 +87,9 @@ class RowVariances(NamedTuple):
 
         Such columns hardly explain one another, and it takes all of them to measure a row.
         """
-        return RowVariances(squares / len(kurtosis) + 1e-12, 2 * len(kurtosis) / (max(kurtosis.mean(), 0) + 2))
+        return RowVariances(
+            squares / len(kurtosis) + 1e-12, 2 * len(kurtosis) / (max(kurtosis.mean(), 0) + 2)
+        )
 
     def differ(self) -> bool:
         """Whether the rows' true variances are spread enough to matter, and more than by chance."""

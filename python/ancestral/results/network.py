@@ -21,7 +21,7 @@ CENTRALITIES = ("degree", "strength", "expected_influence", "closeness", "betwee
 # The sources of shortest paths in a component, times its edges. A larger one gets a sample of sources.
 _PATH_WORK, _LEAST_SOURCES = 2e7, 100
 # Leiden's restarts times the edges.
-_LEIDEN_WORK, _MOST_RESTARTS = 100_000, 20
+_LEIDEN_WORK = 100_000
 # An edge keeps at least this share of its size as its affinity.
 _LEAST_AFFINITY, _STEPS_AT_ONCE = 0.05, 2_000_000
 _DAMPING, _PAGERANK_STEPS = 0.85, 150
@@ -44,8 +44,9 @@ class Network:
         self._signed = csr_array((entries.astype(float), (rows, columns)), shape=(len(labels),) * 2)
         self._signed.eliminate_zeros()
         self._sizes = abs(self._signed)
+        self._centralities: dict[str, NDArray[Any]] = {}
 
-    def modules(self, resolution: float = 1) -> NDArray[np.int64]:
+    def modules(self, resolution: float = 1, most_restarts: int = 20) -> NDArray[np.int64]:
         """Leiden's communities by `_affinities`, numbered from 1, largest first; 0 without an edge."""
         from graspologic_native import leiden_csr
 
@@ -56,7 +57,7 @@ class Network:
         if joined.size:
             matrix = self._affinities()[joined][:, joined]
             arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
-            restarts = int(np.clip(2 * _LEIDEN_WORK / matrix.nnz, 1, _MOST_RESTARTS))
+            restarts = int(np.clip(2 * _LEIDEN_WORK / matrix.nnz, 1, most_restarts))
             _, found = interruptible(
                 lambda: leiden_csr(*arrays, len(joined), resolution, iterations=3, seed=0, trials=restarts),
                 long=matrix.nnz > 50_000,
@@ -84,16 +85,18 @@ class Network:
         return csr_array(edges + edges.T)
 
     def centralities(self, job: Job) -> dict[str, NDArray[Any]]:
-        """Each of `CENTRALITIES`, for every vertex."""
-        strength = self._sizes.sum(axis=1)
-        columns = (
-            self._degree,
-            strength,
-            self._signed.sum(axis=1),
-            *self._closeness_and_betweenness(job),
-            self._pagerank(strength),
-        )
-        return {name: column[self._rank] for name, column in zip(CENTRALITIES, columns, strict=True)}
+        """Each of `CENTRALITIES`, for every vertex. They are computed once."""
+        if not self._centralities:
+            strength = self._sizes.sum(axis=1)
+            columns = (
+                self._degree,
+                strength,
+                self._signed.sum(axis=1),
+                *self._closeness_and_betweenness(job),
+                self._pagerank(strength),
+            )
+            self._centralities = dict(zip(CENTRALITIES, columns, strict=True))
+        return {name: column[self._rank] for name, column in self._centralities.items()}
 
     def _closeness_and_betweenness(self, job: Job) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """An edge is as long as the inverse of its weight's size."""
