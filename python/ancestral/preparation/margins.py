@@ -23,6 +23,8 @@ _MANY_ROWS = 50
 _FEW_ROWS = 16
 # Scores are compared with the values themselves in at most this many columns.
 _COMPARED = 1500
+# The values must correlate this much better. A few percent are gained by outliers that two columns share.
+_BETTER = 1.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,7 +199,7 @@ def _too_poor(sheet: Worksheet) -> Mask:
 
 
 def _are_linear_as_given(given: Worksheet, scores: Worksheet, is_scored: Mask) -> bool:
-    """Whether the scored columns correlate better with their best partners as they are than as scores."""
+    """Whether the scored columns correlate clearly better with their best partners as they are than as scores."""
     probes = Probes(scores)
     if len(probes) < 2:
         return False
@@ -208,4 +210,7 @@ def _are_linear_as_given(given: Worksheet, scores: Worksheet, is_scored: Mask) -
         for sheet in (given, scores)
     )
     is_real = ranked > (2 + math.sqrt(2 * math.log(scores.is_numeric.sum()))) / math.sqrt(scores.rows)
-    return bool(is_real.sum() > len(is_real) / 5 and np.mean((plain > ranked)[is_real]) >= 0.7)
+    if is_real.sum() <= len(is_real) / 5:
+        return False
+    plain, ranked = np.arctanh(np.minimum([plain[is_real], ranked[is_real]], 1 - 1e-9))
+    return bool(np.mean(plain > ranked) >= 0.7 and np.median(plain / ranked) > _BETTER)

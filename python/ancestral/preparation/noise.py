@@ -18,7 +18,7 @@ from .worksheet import Floats, Indices, Worksheet
 _WILD_RATIO, _WILD_DEVIATIONS = 3.0, 3.5
 _MOST_WILD = 0.2
 # Scales are evened out if they add this much to the variance of a correlation.
-_INFLATION = 0.1
+_INFLATION = 0.04
 # The median absolute deviation of a standard normal variable.
 _MAD = 0.6745
 
@@ -74,9 +74,7 @@ class RowVariances(NamedTuple):
 
     @staticmethod
     def of(sheet: Worksheet) -> RowVariances:
-        # Of the logs of counts, only those that are mostly 0 are skewed.
-        is_sparse = sheet.is_numeric & (sheet.survey.skewness > 1)
-        if sheet.log_deviations is None or is_sparse.sum() <= sheet.is_numeric.sum() / 2:
+        if (is_sparse := sheet.is_sparse).sum() <= sheet.is_numeric.sum() / 2:
             return _of_residuals(sheet)
         values = sheet.filled(np.flatnonzero(is_sparse))
         return RowVariances.of_sparse(np.vecdot(values, values), sheet.survey.kurtosis[is_sparse])

@@ -16,6 +16,7 @@ from .covariates import adjustment_note, design
 from .gaps import ROWS_PER_COLUMN, completed, gap_inflation
 from .latent import hermite_coefficients, latent_correlations, typical
 from .options import Options
+from .row_maps import Shrink
 from .vertices import Blocks, Vertices, variables_of
 from .worksheet import Floats, Indices, Worksheet
 
@@ -24,6 +25,9 @@ _MOST_CORRECTED = 2000
 # The correlations of a column whose variance is inflated more than this many times the typical one's are
 # shrunk until chance gives it no more edges than that.
 _OUTLYING = 1.6
+# A column's variance is regressed on at most so many of the components that were trimmed.
+_MOST_SLOPES = 8
+_BLOCK_CELLS = 2**20
 
 
 class _Corrected(NamedTuple):
@@ -60,6 +64,7 @@ def vertices_of(sheet: Worksheet, options: Options, *, on_demand: bool = False) 
         has_correlations=True,
         units=sheet.units[columns] * deviations / correlations.deviations,
         skewness=_skewness(sheet, columns),
+        variance_slopes=_variance_slopes(sheet, columns) if options.test == "auto" else None,
         aside=aside,
         latent=latent,
     )
@@ -171,3 +176,17 @@ def _skewness(sheet: Worksheet, columns: Indices) -> Floats | None:
     for _, some in sheet.treatments:
         treated[some] = True
     return np.where(treated, sheet.survey.skewness, 0)[columns] if treated.any() else None
+
+
+def _variance_slopes(sheet: Worksheet, columns: Indices) -> Floats | None:
+    """Two genes that vary only in one type of cell correlate by chance as if there were only those cells."""
+    last = sheet.maps[-1] if sheet.maps else None
+    scores = last.directions[:, -_MOST_SLOPES:] * math.sqrt(sheet.n) if isinstance(last, Shrink) else sheet.scores
+    if not scores.shape[1]:
+        return None
+    blocks = np.array_split(columns, 1 + sheet.n * len(columns) // _BLOCK_CELLS)
+    slopes = np.vstack([(sheet.filled(block) ** 2).T @ scores / sheet.n for block in blocks])
+    # Only what is beyond chance counts.
+    by_chance = scores.shape[1] * (sheet.survey.kurtosis[columns] + 2) / sheet.n
+    real = np.maximum(1 - by_chance / (np.vecdot(slopes, slopes) + 1e-12), 0)
+    return np.asarray(slopes * np.sqrt(real)[:, None])

@@ -20,7 +20,6 @@ from .margins import Margins
 from .noise import UnequalNoise, WildRows
 from .options import Options
 from .serial import Serial
-from .spread import Spread
 from .trimming import Trimming
 from .worksheet import Worksheet
 
@@ -114,11 +113,10 @@ def _factors_removed(done: _Progress, options: Options) -> _Progress:
     if are_items or (options.missing == "testwise" and sheet.has_gaps):
         return done
     done = done.then(_before_found_factors)
-    if (attempt := done.taking(CommonFactors(None))).sheet is not done.sheet:
-        done = attempt
-    if options.test == "auto":
-        done = done.taking(Spread.decide(done.sheet))
-    return done.taking(Trimming.decide(done.sheet)) if options.rows == "auto" else done
+    removed = done.taking(CommonFactors(None))
+    # Where many components stand out, their number is arbitrary. Trimming treats them all alike.
+    trimming = Trimming.decide(removed.sheet) if options.rows == "auto" else None
+    return done.taking(trimming) if trimming or removed.sheet is done.sheet else removed
 
 
 def _before_found_factors(sheet: Worksheet) -> Worksheet:

@@ -117,10 +117,6 @@ class Prepared:
         return self.vertices.correlations
 
     @property
-    def skewness(self) -> Floats | None:
-        return self.vertices.skewness
-
-    @property
     def names(self) -> tuple[Label, ...]:
         return self.variables.names
 

@@ -13,9 +13,11 @@ import numpy as np
 
 from .probes import inflation, matching_pursuit
 from .row_maps import Shrink
-from .worksheet import Floats, Worksheet, spread_evenly
+from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
 _FEWEST_COLUMNS, _FEWEST_ROWS = 100, 16
+# Nothing is trimmed unless the correlations of so many columns vary this much more than chance.
+_GLANCE, _INFLATION = 64, 1.15
 # The median F statistic from which the components count as more than the graph. It is near 1 for a sparse
 # graph, however strong its hubs and chains, and near 2 for many weak factors.
 _UNEXPLAINED = 1.35
@@ -34,9 +36,12 @@ class Trimming:
         if not _FEWEST_ROWS <= sheet.n < sheet.is_numeric.sum() >= _FEWEST_COLUMNS:
             return None
         sheet = sheet.within_levels()
-        if inflation(sheet.glance, sheet.rows) < 1.15:
+        telling = np.flatnonzero(sheet.is_numeric & ~sheet.is_sparse)
+        if len(telling) < _FEWEST_COLUMNS:
+            telling = np.flatnonzero(sheet.is_numeric)
+        if inflation(sheet.filled(spread_evenly(telling, sheet, _GLANCE)), sheet.rows) < _INFLATION:
             return None
-        return Trimming() if _beyond_neighbors(sheet) > _UNEXPLAINED else None
+        return Trimming() if _beyond_neighbors(sheet, telling) > _UNEXPLAINED else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         columns = np.flatnonzero(sheet.is_numeric)
@@ -65,12 +70,12 @@ def _edge(sheet: Worksheet, columns: int) -> float:
     return (1 + math.sqrt(freedom / columns)) ** 2 * (sheet.n - 1) / freedom
 
 
-def _beyond_neighbors(sheet: Worksheet) -> float:
+def _beyond_neighbors(sheet: Worksheet, columns: Indices) -> float:
     """The median F statistic of the large components, for some columns given their own neighbors.
 
     In a sparse graph the neighbors screen a variable off from all others, and so from their components.
     """
-    pool = spread_evenly(np.flatnonzero(sheet.is_numeric), sheet, _POOL)
+    pool = spread_evenly(columns, sheet, _POOL)
     tested = np.searchsorted(pool, spread_evenly(pool, sheet, min(_TESTED, len(pool) // 3)))
     values = sheet.filled(pool)
     residuals, bases = matching_pursuit(values.T, tested, sheet.rows)

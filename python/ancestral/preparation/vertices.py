@@ -39,6 +39,8 @@ class Vertices:
         What the deviations of `correlations` must be multiplied by to be in the variables' own units.
     skewness
         For each vertex, the skewness that ties leave after its scores or logs; None if there is none.
+    variance_slopes
+        For each vertex, the regression of its squares on the factors that were removed; None without factors.
     aside
         The positions of the variables that are left without edges, by the reason.
     latent
@@ -54,6 +56,7 @@ class Vertices:
     has_correlations: bool = False
     units: Floats | float = 1.0
     skewness: Floats | None = None
+    variance_slopes: Floats | None = None
     aside: tuple[tuple[str, Indices], ...] = ()
     latent: Indices = field(default_factory=lambda: np.empty(0, np.int64))
     loadings: Floats | None = None

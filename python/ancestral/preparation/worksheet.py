@@ -181,6 +181,11 @@ class Worksheet:
     def is_numeric(self) -> Mask:
         return self.is_used & ~self.is_nominal
 
+    @property
+    def is_sparse(self) -> Mask:
+        """The counts that are mostly 0, which tell little each. The logs of other counts are not skewed."""
+        return self.is_numeric & (self.survey.skewness > 1) & (self.log_deviations is not None)
+
     @cached_property
     def correlations(self) -> moments.Correlations:
         """Pearson's, of all columns in `order`, with each gap at its column's mean."""

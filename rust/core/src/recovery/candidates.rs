@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
+use super::evidence::Null;
 use crate::Vertex;
 use crate::moments::Correlations;
 
@@ -19,6 +20,7 @@ pub(super) struct Pair {
     pub correlation: f64,
     /// The test of the correlation.
     pub z: f64,
+    pub null: Null,
 }
 
 impl Pair {

@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 
 use super::candidates::{Candidates, End};
 use super::counts::{Context, Counts};
-use super::evidence::unskewed;
 use super::network::ONE_COMMON_NEIGHBOR;
 use super::prior::{Prior, logistic};
 use super::problem::Problem;
@@ -144,9 +143,9 @@ impl<'a> Chain<'a> {
         let degrees = [state.network.degree(first.vertex) - own, state.network.degree(second.vertex) - own];
         let context = Context::new(degrees, state.network.closeness(vertices, second.vertex));
         let evidence = state.evidence(vertices, degrees, [state.partial(first), state.partial(second)]);
-        let skewness = self.problem.skewness_of_z(vertices);
+        let null = self.candidates.pairs[pair].null;
         let given = |z: f64| {
-            let z = unskewed(z, skewness);
+            let z = null.normalized(z);
             (prior.log_odds(&context) + prior.log_factor(&context, z), z)
         };
         let (conditional, z) = given(evidence.z);
@@ -224,7 +223,7 @@ impl<'a> Chain<'a> {
         let degrees = vertices.map(|v| self.state.network.degree(v) - 1);
         let context = Context::new(degrees, self.state.network.closeness(vertices, far.vertex));
         let is_only_route = self.trust(vertices, far.vertex, &context, prior) >= 1.0;
-        let skewness = self.problem.skewness_of_z(vertices);
+        let null = candidates.pairs[pair].null;
         for (rival, held, coefficient) in contenders {
             let mut ends = candidates.ends(rival);
             if ends[0].vertex != near.vertex {
@@ -232,9 +231,9 @@ impl<'a> Chain<'a> {
             }
             let rival_vertices = [near.vertex, ends[1].vertex];
             let rival_degrees = [degrees[0], self.state.network.degree(ends[1].vertex)];
-            let rival_skewness = self.problem.skewness_of_z(rival_vertices);
+            let rival_null = candidates.pairs[rival].null;
             let log_ratio = |rival: f64, held: f64| {
-                0.5 * (unskewed(rival, rival_skewness).powi(2) - unskewed(held, skewness).powi(2))
+                0.5 * (rival_null.normalized(rival).powi(2) - null.normalized(held).powi(2))
             };
             let marginal = log_ratio(candidates.pairs[rival].z, candidates.pairs[pair].z);
             let conditional = |state: &State| {

@@ -5,6 +5,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::Request;
+use super::evidence::Null;
 use super::screens::Proposal;
 use super::tuning::Tuning;
 use crate::moments::Correlations;
@@ -26,7 +27,7 @@ pub(super) struct Problem<'a> {
     /// The regulators in order, if not all variables are.
     pub regulators: Option<&'a [Vertex]>,
     pub is_regulator: Vec<bool>,
-    skewness: &'a [f64],
+    request: &'a Request,
 }
 
 impl<'a> Problem<'a> {
@@ -51,7 +52,7 @@ impl<'a> Problem<'a> {
             given_all: if is_inverted { given_all(correlations, control)? } else { None },
             regulators,
             is_regulator,
-            skewness: &request.skewness,
+            request,
         })
     }
 
@@ -65,9 +66,12 @@ impl<'a> Problem<'a> {
         self.is_regulator[a] || self.is_regulator[b]
     }
 
-    #[inline]
-    pub(super) fn skewness_of_z(&self, [a, b]: [Vertex; 2]) -> f64 {
-        if self.skewness.is_empty() { 0.0 } else { self.skewness[a] * self.skewness[b] / self.rows.sqrt() }
+    pub(super) fn null(&self, [a, b]: [Vertex; 2]) -> Null {
+        let Request { skewness, variance_slopes, .. } = self.request;
+        Null::new(
+            variance_slopes.as_ref().map_or(1.0, |slopes| 1.0 + slopes.row(a).dot(&slopes.row(b)).max(0.0)),
+            skewness.as_ref().map_or(0.0, |skewness| skewness[a] * skewness[b] / self.rows.sqrt()),
+        )
     }
 
     /// An order of the variables that follows from the data, so that their names do not steer the chains:
