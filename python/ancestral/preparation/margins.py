@@ -21,10 +21,11 @@ _ARRANGEMENTS = 50
 # With this many rows, only a column that is nearly all one value has too few.
 _MANY_ROWS = 50
 _FEW_ROWS = 16
+_ONE_ASSAY = 100
 # Scores are compared with the values themselves in at most this many columns.
 _COMPARED = 1500
-# The values must correlate this much better. A few percent are gained by outliers that two columns share.
-_BETTER = 1.1
+# The values must correlate better by so many standard errors. Less is gained by a few shared outliers.
+_BETTER = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +114,7 @@ def far_from_normal(survey: Survey, among: Mask) -> Mask:
 
     Alone a column must be extreme, so that Gaussian data are never touched. If many are suspect, the data
     are of another kind, and all of those count. With few rows, only all the columns together can show that.
+    Many columns come from one assay, and are treated alike so that near copies stay so.
     """
     n, count = np.maximum(survey.present, 4), among.sum()
     skewness_error = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
@@ -121,7 +123,7 @@ def far_from_normal(survey: Survey, among: Mask) -> Mask:
         distance = np.where(among, np.fmax(skew, survey.kurtosis / np.maximum(5 * np.sqrt(24 / n), 0.5)), 0)
     if np.count_nonzero(distance > 1) <= 2 + count / 10:
         return distance > 2.2
-    return among if n.max() < 50 else distance > 0.7
+    return among if n.max() < _MANY_ROWS or count >= _ONE_ASSAY else distance > 0.7
 
 
 def _ordered_levels(sheet: Worksheet, among: Mask) -> Mask:
@@ -213,4 +215,6 @@ def _are_linear_as_given(given: Worksheet, scores: Worksheet, is_scored: Mask) -
     if is_real.sum() <= len(is_real) / 5:
         return False
     plain, ranked = np.arctanh(np.minimum([plain[is_real], ranked[is_real]], 1 - 1e-9))
-    return bool(np.mean(plain > ranked) >= 0.7 and np.median(plain / ranked) > _BETTER)
+    return bool(
+        np.mean(plain > ranked) >= 0.7 and np.median(plain - ranked) * math.sqrt(scores.rows) > _BETTER
+    )

@@ -181,7 +181,9 @@ def _skewness(sheet: Worksheet, columns: Indices) -> Floats | None:
 def _variance_slopes(sheet: Worksheet, columns: Indices) -> Floats | None:
     """Two genes that vary only in one type of cell correlate by chance as if there were only those cells."""
     last = sheet.maps[-1] if sheet.maps else None
-    scores = last.directions[:, -_MOST_SLOPES:] * math.sqrt(sheet.n) if isinstance(last, Shrink) else sheet.scores
+    scores = (
+        last.directions[:, -_MOST_SLOPES:] * math.sqrt(sheet.n) if isinstance(last, Shrink) else sheet.scores
+    )
     if not scores.shape[1]:
         return None
     blocks = np.array_split(columns, 1 + sheet.n * len(columns) // _BLOCK_CELLS)

@@ -32,7 +32,15 @@ pub fn recover<'py>(
     tuning: HashMap<String, f64>,
 ) -> PyResult<Recovered<'py>> {
     let py = job.labels.py();
-    let mut request = Request { skewness: skewness.map(|values| values.as_array().to_owned()), variance_slopes: variance_slopes.map(|values| values.as_array().to_owned()), factors, regulators, fdr, seed, tuning: Tuning::default() };
+    let mut request = Request {
+        skewness: skewness.map(|values| values.as_array().to_owned()),
+        variance_slopes: variance_slopes.map(|values| values.as_array().to_owned()),
+        factors,
+        regulators,
+        fdr,
+        seed,
+        tuning: Tuning::default(),
+    };
     let (posterior, partials) = job.run(|control| {
         tuning.iter().try_for_each(|(name, &value)| request.tuning.set(name, value))?;
         recovery::recover(&correlations.correlations, &request, control)

@@ -134,7 +134,8 @@ impl<'a> Sampler<'a> {
         proposals.retain(|&(a, b, _)| seen.insert((a, b)));
         let pair = |&(a, b, _): &Proposal| {
             let correlation = problem.correlations.get(a as Vertex, b as Vertex);
-            let (z, null) = (z_of_correlation(problem.rows, correlation, 0), problem.null([a as Vertex, b as Vertex]));
+            let (z, null) =
+                (z_of_correlation(problem.rows, correlation, 0), problem.null([a as Vertex, b as Vertex]));
             Pair { ends: in_order(a, b), correlation, z, null }
         };
         let new: Vec<Pair> = proposals.par_iter().map(pair).collect();
