@@ -201,7 +201,7 @@ def _too_poor(sheet: Worksheet) -> Mask:
 
 
 def _are_linear_as_given(given: Worksheet, scores: Worksheet, is_scored: Mask) -> bool:
-    """Whether the scored columns correlate clearly better with their best partners as they are than as scores."""
+    """Whether the scored columns correlate clearly better with their best partners as they are."""
     probes = Probes(scores)
     if len(probes) < 2:
         return False

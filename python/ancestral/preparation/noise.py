@@ -17,8 +17,9 @@ from .worksheet import Floats, Indices, Worksheet
 # A wild row's variance is this many times the median, and its log this many deviations above the others'.
 _WILD_RATIO, _WILD_DEVIATIONS = 3.0, 3.5
 _MOST_WILD = 0.2
-# Scales are evened out if they add this much to the variance of a correlation.
-_INFLATION = 0.04
+# Scales are evened out if they add this much to the variance of a correlation, over the log of the number of
+# columns: the more pairs there are, the further out in the tail their tests are made.
+_INFLATION = 0.25
 # The median absolute deviation of a standard normal variable.
 _MAD = 0.6745
 
@@ -93,7 +94,8 @@ class RowVariances(NamedTuple):
         """Whether the rows' true variances are spread enough to matter, and more than by chance."""
         values, count = self
         spread = np.mean(values**2) / np.mean(values) ** 2 / (1 + 2 / count) - 1
-        return bool(spread > _INFLATION + 4 * (2 / count) * math.sqrt((2 + 12 / count) / len(values)))
+        by_chance = 4 * (2 / count) * math.sqrt((2 + 12 / count) / len(values))
+        return bool(spread > _INFLATION / math.log(count + 2) + by_chance)
 
     def evened(self) -> tuple[Floats, float, str]:
         """The rows' weights, what a weighted row is worth, and a note."""
