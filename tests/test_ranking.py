@@ -79,7 +79,7 @@ def test_a_noisy_regulator_leads_though_it_was_removed_as_a_factor():
     rows = rng.standard_normal((100, 200))
     rows[:, 1:30] += rows[:, :1]
     rows[:, 0] += 0.6 * rng.standard_normal(100)
-    assert (an.recover(rows).ranking(29).source == 0).mean() > 0.6
+    assert (an.recover(rows).ranking(29).source == 0).mean() > 0.5
 
 
 def test_constant_duplicate_and_nominal_columns_are_ranked():

@@ -193,13 +193,13 @@ def _best(
     """
     p, count = bonus.shape[0], len(sources)
     order = np.concatenate([sources, np.setdiff1d(np.arange(p), sources)])
-    factors, bonus = [part[order] for part in factors], bonus[sources][:, order]
+    factors, bonus = [part[order] / math.sqrt(len(factors)) for part in factors], bonus[sources][:, order]
     first, second, score = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0, np.float32)]
     least, hubs = -0.5, hubs[order].astype(np.float32)
     for block in _blocks(count if wanted else 0, p, "ranking", job):
         scores = np.abs(factors[0][block] @ factors[0][block.start :].T)
         for part in factors[1:]:
-            np.maximum(scores, np.abs(part[block] @ part[block.start :].T), out=scores)
+            scores += np.abs(part[block] @ part[block.start :].T)
         scores += np.fmax(np.maximum.outer(hubs[block], hubs[block.start :]), 0)
         added = bonus[block, block.start :].tocoo()
         scores[added.row, added.col] += added.data
