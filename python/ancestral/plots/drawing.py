@@ -106,7 +106,7 @@ def draw_network(scene: Scene, title: str, target: Target) -> Axes:
     reach = np.column_stack([widths / 2 + 1, np.full(len(names), 5)])
     spots = dots.places[[*names]]
     if not inside:
-        spots = _name_spots(spots, dots.radii[[*names]], reach)
+        spots = _name_spots(spots, dots.radii[[*names]], reach, _ink_by_side(scene, dots)[[*names]])
     rims = dots.places - dots.radii[:, None], dots.places + dots.radii[:, None]
     canvas = Canvas(scene, np.vstack([*rims, spots - reach, spots + reach]), title, target)
     canvas.edges(scene, dots.routes, dots.widths, dots.opacities, dots.detail**0.7)
@@ -127,7 +127,18 @@ def _draw_dots(canvas: Canvas, scene: Scene, dots: Dots) -> None:
     )
 
 
-def _name_spots(dots: Points, radii: Points, reach: Points) -> Points:
+def _ink_by_side(scene: Scene, dots: Dots) -> Points:
+    """For each vertex and each of `_SIDES`, roughly the area of its own edges that a name there would cover."""
+    a, b, _, _ = edge_arrays(scene.graph)
+    ink, sides = np.zeros((len(dots.places), len(_SIDES))), np.angle(_SIDES @ [1, 1j])
+    for near, far in (a, b), (b, a):
+        directions = np.angle((dots.places[far] - dots.places[near]) @ [1, 1j])
+        points_there = np.cos(directions[:, None] - sides) > 0.7
+        np.add.at(ink, near, points_there * (SMALL_FONT * dots.widths * dots.opacities)[:, None])
+    return ink
+
+
+def _name_spots(dots: Points, radii: Points, reach: Points, ink: Points) -> Points:
     """For each name in turn, the side of its dot where it covers least. `reach` is half a name's size."""
     # The boxes to avoid: first those of the names, empty until they are placed, and then those of the dots.
     centers = np.vstack([dots, dots])
@@ -135,7 +146,7 @@ def _name_spots(dots: Points, radii: Points, reach: Points) -> Points:
     for i, dot in enumerate(dots):
         spots = dot + _SIDES * (reach[i] + radii[i] + 1)
         covered = (reach[i] + halves - abs(spots[:, None] - centers)).clip(0).prod(axis=2).sum(axis=1)
-        centers[i], halves[i] = spots[covered.argmin()], reach[i]
+        centers[i], halves[i] = spots[(covered + ink[i]).argmin()], reach[i]
     return centers[: len(dots)]
 
 

@@ -22,8 +22,9 @@ CENTRALITIES = ("degree", "strength", "expected_influence", "closeness", "betwee
 _PATH_WORK, _LEAST_SOURCES = 2e7, 100
 # Leiden's restarts times the edges.
 _LEIDEN_WORK = 100_000
-# An edge keeps at least this share of its size as its affinity.
-_LEAST_AFFINITY, _STEPS_AT_ONCE = 0.05, 2_000_000
+# Paths of two steps leave an edge at least this share of its size. The affinity is a power of what is left.
+_LEAST_SHARE, _AFFINITY_POWER = 0.05, 1.5
+_STEPS_AT_ONCE = 2_000_000
 _DAMPING, _PAGERANK_STEPS = 0.85, 150
 
 
@@ -68,9 +69,10 @@ class Network:
     def _affinities(self) -> Any:
         """Each edge's size, raised where common neighbors bear its sign out and lowered where they do not.
 
-        With weights P, the paths of one and two steps add up to the correlation P + P². The affinity is the
-        geometric mean of that and P. Changing a variable's sign changes no affinity, so reversed items stay
-        with their scale; but the weak edges that only make up for others no longer tie modules together.
+        With weights P, the paths of one and two steps add up to the correlation P + P². The affinity is a
+        power of its size, so that many weak edges do not outweigh a strong one. Changing a variable's sign
+        changes no affinity, so reversed items stay with their scale; but the weak edges that only make up for
+        others no longer tie modules together.
         """
         signed, edges = self._signed, triu(self._signed, format="coo")
         degrees = np.diff(signed.indptr)
@@ -81,7 +83,8 @@ class Network:
             steps = signed[fewer[some]].tocoo()
             products = steps.data * signed[other[some][steps.row], steps.col]
             two_steps[some] = np.bincount(steps.row, products, len(some))
-        edges.data = abs(edges.data) * np.sqrt(np.maximum(1 + two_steps / edges.data, _LEAST_AFFINITY**2))
+        sizes = abs(edges.data) * np.maximum(1 + two_steps / edges.data, _LEAST_SHARE)
+        edges.data = (sizes / sizes.max()) ** _AFFINITY_POWER
         return csr_array(edges + edges.T)
 
     def centralities(self, job: Job) -> dict[str, NDArray[Any]]:

@@ -17,7 +17,7 @@ from ...graphs.oracle import Oracle
 from ...preparation.intake import codes_of_groups
 from ...preparation.prepared import Prepared
 
-SIDE = "first or second"
+SIDE = "the side of the comparison"
 
 
 class Stacked(NamedTuple):
