@@ -174,3 +174,9 @@ def test_the_modules_of_bfi_are_the_five_traits(shared):
         modules = an.recover(data).variables().loc[items, "module"].to_numpy().reshape(5, 5)
         assert (modules == modules[:, :1]).all()
         assert len(set(modules[:, 0])) == 5
+
+
+def test_so_are_those_of_its_resamples(shared):
+    items = an.read_data(shared / "data/studies/bfi.csv.gz").iloc[:, :25].dropna()
+    modules = an.bootstrap(an.recover, items, 60).variables()["module"]
+    assert modules.nunique() == len({(item[0], module) for item, module in modules.items()}) == 5

@@ -128,7 +128,7 @@ def _draw_dots(canvas: Canvas, scene: Scene, dots: Dots) -> None:
 
 
 def _ink_by_side(scene: Scene, dots: Dots) -> Points:
-    """For each vertex and each of `_SIDES`, roughly the area of its own edges that a name there would cover."""
+    """For each vertex and each of `_SIDES`, about how much of its edges a name there would cover."""
     a, b, _, _ = edge_arrays(scene.graph)
     ink, sides = np.zeros((len(dots.places), len(_SIDES))), np.angle(_SIDES @ [1, 1j])
     for near, far in (a, b), (b, a):

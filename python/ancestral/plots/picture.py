@@ -160,7 +160,7 @@ def _described(subject: AnnotatedGraph, scene: Scene, color: Any, is_page: bool)
     variables = subject.variables() if is_page or (is_name and color not in given) else given
     modules = variables.get("module")
     if modules is None or not pd.api.types.is_integer_dtype(modules):
-        modules = pd.Series(subject._network.modules(), variables.index)
+        modules = pd.Series(subject._modules(), variables.index)
     vertices = pd.DataFrame({"module": modules.reindex(labels, fill_value=0)})
     if is_name:
         if color not in variables:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import GraphError, listing
 from ..graphs.core import edge_arrays, positions
@@ -121,7 +122,7 @@ class AnnotatedGraph:
         """
         import pandas as pd
 
-        modules = self._network.modules(resolution)
+        modules = self._modules(resolution)
         with Job(self.graph.nodes, threads, progress) as job:
             measures = {"module": modules, **self._network.centralities(job)}
         frame = pd.DataFrame(measures, index=pd.Index(list(self.graph.nodes)))
@@ -137,6 +138,9 @@ class AnnotatedGraph:
     def _tiers(self) -> Sequence[Sequence[Label]]:
         """The order in time that the learner was given, which pictures keep."""
         return ()
+
+    def _modules(self, resolution: float = 1) -> NDArray[np.int64]:
+        return self._network.modules(resolution)
 
     @cached_property
     def _network(self) -> Network:

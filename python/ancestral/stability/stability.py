@@ -7,9 +7,10 @@ from numbers import Real
 from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import DataError, GraphError
-from ..graphs.core import from_arrays, kind_of, positions
+from ..graphs.core import edge_arrays, from_arrays, kind_of, positions
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.pairs import pair_keys
@@ -183,9 +184,10 @@ class Stability(Result):
         Returns
         -------
         pandas.DataFrame
-            The columns of `Result.variables`. Then ``module_frequency``, the share of the resamples that put
-            the variable in the module most like its own; and ``strength_low``, ``strength_high`` and so on
-            for each centrality, between which 95% of the resamples lie.
+            The columns of `Result.variables`, with the modules of the resamples' mean network. Then
+            ``module_frequency``, the share of the resamples that put the variable in the module most like its
+            own; and ``strength_low``, ``strength_high`` and so on for each centrality, between which 95% of
+            the resamples lie.
 
         See Also
         --------
@@ -256,6 +258,19 @@ class Stability(Result):
 
         graph, evidence = self._consensus(min(least, self.threshold))
         return plot_edges(self, graph, evidence, truth, self.threshold, options)
+
+    def _modules(self, resolution: float = 1) -> NDArray[np.int64]:
+        """Those of the resamples' mean network, on the variables that have an edge in the consensus.
+
+        The consensus itself lacks the weak edges, which together may decide where a variable belongs.
+        """
+        from ..results.network import Network
+
+        graph, evidence = self._consensus(0)
+        a, b, _, _ = edge_arrays(graph)
+        means = evidence["frequency"] * evidence.get("partial_correlation", 1)
+        is_joined = np.isin([a, b], edge_arrays(self.graph)[:2]).all(axis=0)
+        return Network(self._nodes, a[is_joined], b[is_joined], means[is_joined]).modules(resolution)
 
     def _centralities(self, threads: int | None, job: Job) -> Centralities:
         from .centralities import Centralities
