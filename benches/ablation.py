@@ -21,7 +21,7 @@ WITHOUT = {
     "the plain correlation": {"marginal_chance": 1e-300},
     "degrees in the prior": {"degree_deviation": 1e-3},
     "closeness in the prior": {"closeness_deviation": 1e-3},
-    "estimated effect sizes": {"even_edges": 1e9},
+    "estimated effect sizes": {"expected_edges": 1e9},
     "imputed weak edges": {"counted_z": 0},
     "pairs two steps apart": {"two_step_z": math.inf},
     "rounds after the second": {"settled": 1},

@@ -31,7 +31,7 @@ def score(rows, truth, **options):
 def test_many_rows_give_the_true_graph(family):
     rows, truth = network_rows(family, 80, 20_000, 0)
     found = pairs_of(an.recover(rows).graph)
-    assert truth <= found and f1(found, truth) > 0.97
+    assert truth <= found and f1(found, truth) > 0.985
 
 
 def test_few_rows_beat_upc():

@@ -21,7 +21,10 @@ pub(super) fn cut(pairs: &[Scored], fdr: Option<f64>, tuning: &Tuning) -> usize 
         match fdr {
             Some(rate) => unreal <= rate * count,
             // An edge raises the expected F1 if its probability is over half of that F1.
-            None => probability > (real / (count + all)).max(tuning.least_probable),
+            None => {
+                probability
+                    > (real / (count + all)).max(tuning.least_probable * (count + 2.0) / (count + 1.0))
+            }
         }
     };
     probabilities().take_while(is_worthwhile).count()

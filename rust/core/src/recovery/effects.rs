@@ -14,6 +14,11 @@ const SIZES: usize = 16;
 /// A number for each component: the positive means, and then the negative ones.
 type Components = [f64; 2 * SIZES];
 
+fn shares(counts: Components) -> Components {
+    let total: f64 = counts.iter().sum();
+    counts.map(|count| count / total)
+}
+
 /// Where `z` lies in the table, in steps.
 #[inline]
 fn place(z: f64) -> f64 {
@@ -42,12 +47,14 @@ pub(super) struct Effects {
     /// Each component's density at each z of the table, times √2π.
     densities: Vec<Components>,
     weights: Components,
+    /// The weights to start from and to shrink toward.
+    expected: Components,
     /// The logarithm of the mixture's.
     log_densities: Vec<f64>,
 }
 
 impl Effects {
-    pub(super) fn new(tuning: &Tuning) -> Self {
+    pub(super) fn new(tuning: &Tuning, rows: f64) -> Self {
         let log_ratio = (0.75 * LIMIT / tuning.weakest_z).ln() / (SIZES - 1) as f64;
         let sizes: [f64; SIZES] =
             std::array::from_fn(|size| tuning.weakest_z * (log_ratio * size as f64).exp());
@@ -59,14 +66,16 @@ impl Effects {
         };
         let z = |step: usize| LIMIT * (2.0 * step as f64 / STEPS as f64 - 1.0);
         let densities = (0..=STEPS).map(|step| std::array::from_fn(|c| density(z(step), c))).collect();
-        let mut effects = Self { densities, weights: Components::default(), log_densities: Vec::new() };
-        effects.set_weights([1.0; 2 * SIZES]);
+        // The more rows there are, the fewer edges have a correlation that is barely detectable.
+        let usual = tuning.usual_correlation * rows.sqrt();
+        let expected = shares(std::array::from_fn(|c| (sizes[c % SIZES] / usual).min(1.0).powi(2)));
+        let mut effects = Self { densities, weights: expected, expected, log_densities: Vec::new() };
+        effects.set_weights(expected);
         effects
     }
 
     fn set_weights(&mut self, counts: Components) {
-        let total: f64 = counts.iter().sum();
-        self.weights = counts.map(|count| count / total);
+        self.weights = shares(counts);
         self.log_densities = self.densities.iter().map(|row| inline_dot(row, &self.weights).ln()).collect();
     }
 
@@ -88,7 +97,7 @@ impl Effects {
         let all: f64 = mixture.iter().sum();
         let seen = all - unseen.clone().map(|step| mixture[step]).sum::<f64>();
         let imputed = edges.0.iter().sum::<f64>() / seen;
-        let mut counts = [tuning.even_edges / (2 * SIZES) as f64; 2 * SIZES];
+        let mut counts = self.expected.map(|share| tuning.expected_edges * share);
         for (step, densities) in self.densities.iter().enumerate() {
             let scale = if unseen.contains(&step) { imputed } else { edges.0[step] / mixture[step] };
             for ((count, density), weight) in counts.iter_mut().zip(densities).zip(self.weights) {

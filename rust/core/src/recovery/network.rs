@@ -100,9 +100,14 @@ impl Network {
             common += usize::from(sign != 0);
             signs += sign;
         }
-        if common == 0 {
-            for last in self.close_neighbors(b).filter(|&last| last != a) {
-                routes_of_three += self.neighbors(last).filter(|&middle| self.marks[middle] != 0).count();
+        for last in &self.neighbors[b] {
+            let last = last.vertex as Vertex;
+            // Two routes of three edges make the closest class of their kind.
+            if common > 0 || routes_of_three >= 2 {
+                break;
+            } else if last != a && !self.is_hub(last) {
+                routes_of_three +=
+                    self.neighbors(last).map(|middle| usize::from(self.marks[middle] != 0)).sum::<usize>();
             }
         }
         for first in &self.neighbors[a] {

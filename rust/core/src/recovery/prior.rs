@@ -52,7 +52,7 @@ impl Prior {
     pub(super) fn new(problem: &Problem) -> Self {
         let partners = problem.regulators.map_or(problem.vertex_count(), <[_]>::len);
         let log_odds = -(partners.max(1) as f64).ln();
-        let (center, effects) = (closeness_terms(0) * log_odds, Effects::new(problem.tuning));
+        let (center, effects) = (closeness_terms(0) * log_odds, Effects::new(problem.tuning, problem.rows));
         Self {
             center,
             coefficients: center,

@@ -36,8 +36,10 @@ tuning! {
     weakest_z = 2.0,
     /// Edges with a smaller z are seldom candidates, so their number is inferred from the others. Simulation.
     counted_z = 2.375,
-    /// The weight, in edges, of the even mixture toward which the effect sizes are shrunk. Simulation.
-    even_edges = 2.0,
+    /// Before the data, weaker correlations than this are expected to be rarer. Cohen's medium effect.
+    usual_correlation = 0.3,
+    /// The weight of that expectation, in edges. Simulation.
+    expected_edges = 2.0,
     /// The prior standard deviation of each term for degree in the log odds. A weak prior.
     degree_deviation = 2.0,
     /// The same for closeness, and for the intercept.
@@ -47,7 +49,7 @@ tuning! {
     /// The most predictors of a regression, which also gets at most half the rows. Limits the cost.
     most_given = 64.0,
     /// The most edges that a search for another route follows. Limits the cost.
-    search_width = 64.0,
+    search_width = 32.0,
 
     // The candidates.
 
@@ -83,7 +85,7 @@ tuning! {
 
     // The cut.
 
-    /// By default no less probable edge is kept, however little else is found. Keeps noise quiet.
+    /// By default no less probable edge is kept, and the first few need more. Keeps noise quiet.
     least_probable = 0.4,
     /// For `fdr`, each chance of being false is raised to this power: a margin for the estimated prior
     /// and the short chains. `benches/accuracy.py` checks the rates.
