@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Circle, FancyBboxPatch
@@ -18,7 +19,7 @@ from .forces import force_directed
 from .layers import HEIGHT, layered
 from .scene import FAINT, INK, Points, Scene
 
-_MOST_NAMED, _NAMED_HUBS, _HUBS_OF_MODULE = 200, 25, 5
+_MOST_NAMED, _NAMED_HUBS, _HUBS_OF_MODULE = 200, 40, 5
 _BANDS_OF_MODULE = 3
 _SMALL_MODULE, _MOST_SMALL_MODULES = 5, 10
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.9, 0.8], [-0.9, 0.8], [0.9, -0.8], [-0.9, -0.8]])
@@ -97,8 +98,7 @@ def dots_of(
 def draw_network(scene: Scene, title: str, target: Target) -> Axes:
     """Dots that strong edges pull together. In a large network only hubs and chosen vertices are named."""
     graph, count = scene.graph, len(scene.graph.nodes)
-    is_far = ~np.isin(np.arange(count), positions(graph, graph.adjacent(scene.chosen)))
-    hubs = np.lexsort((-scene.strengths, is_far))[: count if count <= _MOST_NAMED else _NAMED_HUBS]
+    hubs = _order_of_naming(scene)[: count if count <= _MOST_NAMED else _NAMED_HUBS]
     names = {v: shown(graph.nodes[v]) for v in [*hubs.tolist(), *positions(graph, scene.chosen)]}
     widths = np.array(list(map(text_width, names.values()))) * SMALL_FONT / FONT
     inside = count <= 60 and widths.max() <= 28
@@ -115,6 +115,15 @@ def draw_network(scene: Scene, title: str, target: Target) -> Axes:
     for spot, name in zip(spots, names.values(), strict=True):
         canvas.text(spot, name, SMALL_FONT + inside, path_effects=halo)
     return canvas.axes
+
+
+def _order_of_naming(scene: Scene) -> NDArray[np.intp]:
+    """The neighbors of chosen vertices first. Modules take turns with their hubs, large ones more often."""
+    graph, strengths = scene.graph, scene.strengths
+    is_far = ~np.isin(np.arange(len(strengths)), positions(graph, graph.adjacent(scene.chosen)))
+    by_module = pd.Series(strengths).groupby(scene.vertices["module"].to_numpy())
+    turns = by_module.rank(method="first", ascending=False) / np.sqrt(by_module.transform("size"))
+    return np.lexsort((-strengths, turns.where(strengths > 0, np.inf), is_far))
 
 
 def _draw_dots(canvas: Canvas, scene: Scene, dots: Dots) -> None:

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 _MOST = {"layers": (300, 600), "network": (100_000, 500_000), "modules": (100_000, 500_000)}
 _MOST_TEXTS = {"layers": 200, "network": 60, "modules": 0}
 _MOST_WITHOUT_OVERVIEW, _MOST_ISOLATED = 1000, 20
+# A whole network with more vertices and edges than these gets the overview too.
+_CROWDED = 300, 2000
 _DPI, _MOST_PIXELS = 200, 4000
 
 
@@ -74,7 +76,7 @@ def show(
     if around is not None:
         scene = _neighborhood(scene, around, radius)
     scene = _without_crowd(scene if top is None else _strongest(scene, top))
-    layout = _layout(scene.graph, layout, tiers is not None, bool(groups), is_page)
+    layout = _layout(scene, layout, tiers is not None, bool(groups), is_page)
     scene = filled(scene, by_module=_is_module(color) or (color is None and layout != "layers"))
     if is_page or scene.graph.edge_count > _MOST_TEXTS[layout]:
         scene = replace(scene, strokes=scene.strokes.assign(text=""))
@@ -125,7 +127,8 @@ def _tiers(graph: Graph, tiers: Knowledge | Iterable[Vertices]) -> list[list[Any
     return groups
 
 
-def _layout(graph: Graph, layout: str | None, must_tier: bool, may_tier: bool, is_page: bool) -> str:
+def _layout(scene: Scene, layout: str | None, must_tier: bool, may_tier: bool, is_page: bool) -> str:
+    graph = scene.graph
     vertices, edges = len(graph.nodes), graph.edge_count
     if layout is None:
         if kind_of(graph).is_undirected:
@@ -135,7 +138,8 @@ def _layout(graph: Graph, layout: str | None, must_tier: bool, may_tier: bool, i
         if must_tier or (is_small and not is_page):
             layout = "layers"
         else:
-            layout = "network" if vertices <= _MOST_WITHOUT_OVERVIEW else "modules"
+            is_crowded = vertices > _CROWDED[0] and edges > _CROWDED[1] and not scene.chosen
+            layout = "modules" if vertices > _MOST_WITHOUT_OVERVIEW or is_crowded else "network"
     if not isinstance(layout, str) or layout not in _MOST:
         raise GraphError(f"the layout must be one of {listing(_MOST)}, not {layout!r}")
     if must_tier and layout != "layers":
