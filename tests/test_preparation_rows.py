@@ -136,3 +136,20 @@ def test_shifted_phases_leave_brain_regions_without_edges(shared):
     turned = spectrum * np.exp(2j * np.pi * np.random.default_rng(0).random(spectrum.shape))
     assert an.recover(np.fft.irfft(turned, axis=0)).graph.edge_count <= 3
     assert an.recover(rows).graph.edge_count > 60
+
+
+def sparse_cells(seed, cells=1000, genes=1500):
+    """Independent counts given the depth and the type of cell. The first 150 genes are those of one type."""
+    rng = np.random.default_rng(seed)
+    means = np.outer(rng.lognormal(0, 0.5, cells), rng.lognormal(-2.5, 1, genes))
+    means[:, :150] *= np.where(rng.random((cells, 1)) < 0.2, 20, 0.05)
+    return rng.poisson(means)
+
+
+@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.parametrize("seed", range(2))
+def test_a_type_of_cell_makes_no_clique_and_rare_genes_no_pairs(seed):
+    data = an.prepare(sparse_cells(seed))
+    assert data.factors >= 1 or "trimmed" in str(data)
+    for cells in data, data.take(np.arange(700)):
+        assert an.recover(cells).graph.edge_count < 50

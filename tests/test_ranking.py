@@ -95,6 +95,11 @@ def test_constant_duplicate_and_nominal_columns_are_ranked():
     assert (ranked.query("source == 'flat' or target == 'flat'").score == 0).all()
 
 
+@pytest.mark.parametrize("columns", [0, 1])
+def test_without_pairs_the_ranking_is_empty(columns):
+    assert an.recover(np.random.default_rng(0).random((80, columns))).ranking().shape == (0, 3)
+
+
 def test_a_bad_count_is_refused():
     with pytest.raises(an.DataError, match="top must be a whole number"):
         an.recover(dag_rows(5, 50, 0)[0]).ranking(-1)

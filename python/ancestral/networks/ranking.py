@@ -56,14 +56,16 @@ def ranked_pairs(
     count = len(sources) * (2 * p - len(sources) - 1) // 2
     wanted = count if top is None else min(top, count)
     afford(_BYTES_PER_PAIR * wanted, f"a ranking of {wanted:,} pairs", "ask for fewer with top=")
-    views = [] if data.oracle is not None else [*_views(data.numeric, job)]
+    views = [] if data.oracle is not None or not count else [*_views(data.numeric, job)]
     first, second, chances = map(np.concatenate, zip(*weighed, strict=True))
     probabilities = _symmetric(_matrix(first, second, chances, p))
     nearness = [_nearness(view, sources, job) for view in views]
     bonus = probabilities + reduce(_larger, map(_symmetric, nearness), 0 * probabilities)
     hubs = np.max([_popularity(choices, sources) for choices in (probabilities, *nearness)], axis=0)
     # A variable that was set aside is no partner even of a hub.
-    hubs = np.where(views[0].any(axis=1) if views else True, _BONUS * np.log(hubs / hubs.min()), np.nan)
+    hubs = np.where(
+        views[0].any(axis=1) if views else True, _BONUS * np.log(hubs / hubs.min(initial=1)), np.nan
+    )
     is_long = any(view.size > 1e6 for view in views)
     factors = interruptible(lambda: [_partial_factors(v, data.effective_rows) for v in views], long=is_long)
     first, second, score = _best(factors or [np.zeros((p, 1))], _BONUS * bonus, hubs, sources, wanted, job)
@@ -151,6 +153,8 @@ def _popularity(choices: sparse.csr_array, sources: Indices) -> Floats:
 
     A variable's row of `choices` shares out at most one vote. The other variables get the least popularity.
     """
+    if len(sources) < 2:
+        return np.ones(choices.shape[0])
     votes = choices[:, sources]
     votes = votes / np.maximum(votes.sum(axis=1), 1)[:, None]
     totals, by_chance = votes.sum(axis=0), (votes**2).sum() / len(sources)

@@ -16,7 +16,6 @@ from .covariates import adjustment_note, design
 from .gaps import ROWS_PER_COLUMN, completed, gap_inflation
 from .latent import hermite_coefficients, latent_correlations, typical
 from .options import Options
-from .row_maps import Shrink
 from .vertices import Blocks, Vertices, variables_of
 from .worksheet import Floats, Indices, Worksheet
 
@@ -25,8 +24,6 @@ _MOST_CORRECTED = 2000
 # The correlations of a column whose variance is inflated more than this many times the typical one's are
 # shrunk until chance gives it no more edges than that.
 _OUTLYING = 1.6
-# A column's variance is regressed on at most so many of the components that were trimmed.
-_MOST_SLOPES = 8
 _BLOCK_CELLS = 2**20
 
 
@@ -180,14 +177,11 @@ def _skewness(sheet: Worksheet, columns: Indices) -> Floats | None:
 
 def _variance_slopes(sheet: Worksheet, columns: Indices) -> Floats | None:
     """Two genes that vary only in one type of cell correlate by chance as if there were only those cells."""
-    last = sheet.maps[-1] if sheet.maps else None
-    scores = (
-        last.directions[:, -_MOST_SLOPES:] * math.sqrt(sheet.n) if isinstance(last, Shrink) else sheet.scores
-    )
+    scores = sheet.trimmed if sheet.trimmed.size else sheet.scores
     if not scores.shape[1]:
         return None
     blocks = np.array_split(columns, 1 + sheet.n * len(columns) // _BLOCK_CELLS)
-    slopes = np.vstack([(sheet.filled(block) ** 2).T @ scores / sheet.n for block in blocks])
+    slopes = np.vstack([(sheet.filled(block) ** 2 - 1).T @ scores / sheet.n for block in blocks])
     # Only what is beyond chance counts.
     by_chance = scores.shape[1] * (sheet.survey.kurtosis[columns] + 2) / sheet.n
     real = np.maximum(1 - by_chance / (np.vecdot(slopes, slopes) + 1e-12), 0)

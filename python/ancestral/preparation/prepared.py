@@ -40,7 +40,8 @@ if TYPE_CHECKING:
 class Prepared:
     """Data as the learners see them; the result of `prepare`, and the ``data`` of every result.
 
-    It refers to the array or frame that was given, so do not change that while you use it.
+    It refers to the array or frame that was given, so do not change that while you use it. Only the
+    attributes below are public; the others serve the learners, and may change.
 
     Attributes
     ----------
@@ -288,9 +289,12 @@ class Prepared:
         kept = np.flatnonzero(np.isin(sheet.source_rows, chosen))
         share = len(kept) / sheet.n
         check_rows(len(kept), sheet.rows * share)
-        fields = {"spent": sheet.spent * share, "observations": round(sheet.observations * share)}
+        scores, trimmed = (
+            values[kept] if values.size else values for values in (sheet.scores, sheet.trimmed)
+        )
+        spent, observations = sheet.spent * share, round(sheet.observations * share)
         part = sheet.mapped(
-            Keep(kept), None, scores=sheet.scores[kept] if self.factors else sheet.scores, **fields
+            Keep(kept), scores=scores, trimmed=trimmed, spent=spent, observations=observations
         )
         return Prepared(self._source, self.options, part, self.plan)
 

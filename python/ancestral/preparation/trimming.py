@@ -1,7 +1,7 @@
 """Spectral trimming (Ćevid, Bühlmann and Meinshausen 2020), for data with more columns than rows.
 
 Batches, related samples and many weak factors all give the rows a covariance. A sparse graph alone leaves the
-eigenvalues of ZZ'/p near the Marchenko-Pastur bulk, so those above its edge are brought down to it.
+eigenvalues of ZZ'/p near the Marchenko-Pastur bulk, so those above its edge are brought down into it.
 """
 
 from __future__ import annotations
@@ -25,11 +25,13 @@ _UNEXPLAINED = 1.35
 _TESTED, _POOL = 160, 8000
 _MOST_COMPONENTS = 320
 _CAP_STEPS = 3
+# So many components are kept, for the columns' variances to be regressed on.
+_KEPT = 8
 
 
 @dataclass(frozen=True)
 class Trimming:
-    """Caps the rows' largest components, and counts what the rows are then worth."""
+    """Lowers the rows' largest components, and counts what the rows are then worth."""
 
     @staticmethod
     def decide(sheet: Worksheet) -> Trimming | None:
@@ -53,15 +55,19 @@ class Trimming:
             cap = edge * (1 - np.maximum(variances - cap, 0).sum() / (sheet.n - 1))
         if not (above := variances > cap).any():
             return sheet
+        # A component at the edge may be chance. One far beyond it is not, and falls to the bulk's mean.
+        mean = cap / edge
+        lowered = mean + (cap - mean) * cap / variances[above]
         before = sheet.rows
-        sheet = sheet.mapped(Shrink(directions[:, above], np.sqrt(cap / variances[above])))
+        sheet = sheet.mapped(Shrink(directions[:, above], np.sqrt(lowered / variances[above])))
         worth = sheet.worth / max(inflation(sheet.within_levels().probes.given_neighbors, sheet.rows), 1)
+        which = "largest component was" if above.sum() == 1 else f"{above.sum()} largest components were"
         note = (
-            f"The rows share more than a sparse graph explains, so their {above.sum()} largest components "
-            "were "
-            f"trimmed. That leaves {before * worth / sheet.worth:.0f} effective rows; factors=0 keeps all."
+            f"The rows share more than a sparse graph explains, so their {which} trimmed. That leaves "
+            f"{before * worth / sheet.worth:,.0f} effective rows; factors=0 keeps all."
         )
-        return sheet.changed(note, worth=worth)
+        largest = directions[:, above][:, -_KEPT:] * math.sqrt(sheet.n)
+        return sheet.changed(note, worth=worth, trimmed=largest)
 
 
 def _edge(sheet: Worksheet, columns: int) -> float:

@@ -101,6 +101,8 @@ class Worksheet:
         For a column with duplicates, those, each with the sign of its correlation.
     scores, loadings
         The common factors that were removed, and the columns' correlations with them.
+    trimmed
+        The rows' scores in the few largest components that were trimmed.
     """
 
     def __init__(self, table: Table, values: Any, owners: Indices, job: Job) -> None:
@@ -125,6 +127,7 @@ class Worksheet:
         self.copies: dict[int, list[tuple[int, float]]] = {}
         self.notes: tuple[str, ...] = ()
         self.scores: Floats = np.empty((values.shape[0], 0))
+        self.trimmed = self.scores
         self.loadings: Floats = np.empty((len(owners), 0))
         self.shapes: Floats = abs(self.survey.skewness)
         order = np.array(label_order(table.names), dtype=np.int64)
