@@ -21,7 +21,6 @@ _ARRANGEMENTS = 50
 # With this many rows, only a column that is nearly all one value has too few.
 _MANY_ROWS = 50
 _FEW_ROWS = 16
-_ONE_ASSAY = 100
 # Scores are compared with the values themselves in at most this many columns.
 _COMPARED = 1500
 # The values must correlate better by so many standard errors. Less is gained by a few shared outliers.
@@ -113,17 +112,14 @@ def far_from_normal(survey: Survey, among: Mask) -> Mask:
     """Columns with skewness or heavy tails that both matter and are beyond chance.
 
     Alone a column must be extreme, so that Gaussian data are never touched. If many are suspect, the data
-    are of another kind, and all of those count. With few rows, only all the columns together can show that.
-    Many columns come from one assay, and are treated alike so that near copies stay so.
+    are of another kind, and all columns count: scoring only some would bend their relations with the others.
     """
     n, count = np.maximum(survey.present, 4), among.sum()
     skewness_error = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
     with np.errstate(invalid="ignore"):
         skew = abs(survey.skewness) / np.maximum(3 * skewness_error, 0.25)
         distance = np.where(among, np.fmax(skew, survey.kurtosis / np.maximum(5 * np.sqrt(24 / n), 0.5)), 0)
-    if np.count_nonzero(distance > 1) <= 2 + count / 10:
-        return distance > 2.2
-    return among if n.max() < _MANY_ROWS or count >= _ONE_ASSAY else distance > 0.7
+    return distance > 2.2 if np.count_nonzero(distance > 1) <= 2 + count / 10 else among
 
 
 def _ordered_levels(sheet: Worksheet, among: Mask) -> Mask:

@@ -58,6 +58,9 @@ class UnequalNoise:
 
     @staticmethod
     def decide(sheet: Worksheet) -> UnequalNoise | None:
+        # Weights that a few columns call for would only add noise to all the others.
+        if len(_measured(sheet)) < sheet.is_numeric.sum() / 2:
+            return None
         if not (_has_heavy_tails(sheet) or _scales_may_differ(sheet)):
             return None
         return UnequalNoise() if RowVariances.of(sheet).differ() else None
