@@ -11,6 +11,7 @@ import pytest
 
 import ancestral as an
 from ancestral.stability.subsamples import subsamples_of
+from tables import assert_same_table
 
 DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, d -> e, f"), seed=1).sample(150)
 PAIRS = 60 * 59 / 2
@@ -96,7 +97,7 @@ def test_awkward_columns_warn_once():
 def test_executors_change_nothing(make):
     with make(2) as executor:
         found = an.bootstrap(an.skeleton, DATA, 11, executor=executor, alpha=0.2)
-    assert found.frequencies.equals(an.bootstrap(an.skeleton, DATA, 11, alpha=0.2).frequencies)
+    assert_same_table(found.frequencies, an.bootstrap(an.skeleton, DATA, 11, alpha=0.2).frequencies)
     assert pickle.loads(pickle.dumps(found)).graph == found.graph
 
 
@@ -135,7 +136,7 @@ def test_a_dask_cluster_gives_the_same_and_gets_the_data_once():
     with LocalCluster(n_workers=2, threads_per_worker=1, **place) as cluster, Client(cluster) as client:
         for executor in client.get_executor(), client:
             Counted.sent = 0
-            assert an.bootstrap(Counted(), DATA, 30, executor=executor).frequencies.equals(expected)
+            assert_same_table(an.bootstrap(Counted(), DATA, 30, executor=executor).frequencies, expected)
             assert 1 <= Counted.sent <= 4
 
 
@@ -173,7 +174,7 @@ def test_an_adaptive_cluster_starts_empty_and_loses_its_worker(tmp_path):
         cluster.adapt(minimum=0, maximum=1, interval="200ms")
         found = an.bootstrap(fatal_once, DATA, 6, executor=client)
     assert len(list(tmp_path.iterdir())) > 6
-    assert found.frequencies.equals(an.bootstrap(an.skeleton, DATA, 6, alpha=0.2).frequencies)
+    assert_same_table(found.frequencies, an.bootstrap(an.skeleton, DATA, 6, alpha=0.2).frequencies)
 
 
 def test_groups_are_drawn_whole():
@@ -213,4 +214,6 @@ def test_the_table_has_the_mean_partial_correlation():
         an.bootstrap(an.recover, DATA, 10).table().merge(an.recover(DATA).table(), on=["source", "target"])
     )
     assert len(table) >= 3
-    np.testing.assert_allclose(table["partial_correlation_x"], table["partial_correlation_y"], atol=0.1)
+    np.testing.assert_allclose(
+        table["partial_correlation_x"], table["partial_correlation_y"], atol=0.1, equal_nan=False
+    )

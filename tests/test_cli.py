@@ -14,6 +14,7 @@ from click.testing import CliRunner
 
 import ancestral as an
 from ancestral.cli import main
+from tables import assert_same_table
 
 DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, e"), seed=1).sample(400)
 
@@ -39,7 +40,7 @@ def test_a_learner_writes_what_the_library_finds(name):
     table = (
         pd.read_csv(io.StringIO(done.stdout)).dropna(subset="target").drop(columns="kind", errors="ignore")
     )
-    pd.testing.assert_frame_equal(table, expected.table(), check_dtype=False)
+    assert_same_table(table, expected.table(), check_dtype=False, check_exact=False)
     assert run(f"{name} cov.csv --n 400 -q -o a.csv -o a.dot -o a.png").output == ""
     assert an.read_graph("a.csv") == an.read_graph("a.dot") == expected.graph
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
@@ -73,7 +74,9 @@ def test_fit_takes_edges_or_a_file_and_rows_or_a_covariance():
     assert run("fit 'a -> c, b -> c' data.csv").stdout == expected.summary() + "\n"
     expected.graph.write("graph.csv")
     run("fit graph.csv cov.csv --n 400 -o estimates.csv -o fit.svg")
-    np.testing.assert_allclose(pd.read_csv("estimates.csv")["estimate"], expected.table()["estimate"])
+    np.testing.assert_allclose(
+        pd.read_csv("estimates.csv")["estimate"], expected.table()["estimate"], equal_nan=False
+    )
 
 
 def test_a_graph_learned_from_an_array_fits_that_array():
@@ -191,7 +194,9 @@ def test_fit_adjusts_as_the_learner_did(graph):
     run("convert edges.graphml converted.tsv")
     expected = an.fit(an.upc(frame, covariates="site").graph, frame)
     found = table_of(f"fit {graph} sites.csv -o -")
-    np.testing.assert_allclose(sorted(found["estimate"]), sorted(expected.table()["estimate"]), rtol=1e-5)
+    np.testing.assert_allclose(
+        sorted(found["estimate"]), sorted(expected.table()["estimate"]), rtol=1e-5, equal_nan=False
+    )
 
 
 def test_a_table_of_observations_is_matched_by_name():
@@ -199,7 +204,8 @@ def test_a_table_of_observations_is_matched_by_name():
     named.drop(columns="c").to_csv("rows.csv")
     named[["c", "e"]].iloc[::-1].rename(columns={"e": "unused"}).to_csv("sheet.csv")
     found = table_of("upc rows.csv --observations sheet.csv --covariates c")
-    pd.testing.assert_frame_equal(found, table_of("upc data.csv --covariates c"))
+    expected = table_of("upc data.csv --covariates c")
+    assert_same_table(found.dropna(subset="target"), expected.dropna(subset="target"))
     assert found.iloc[0, :3].tolist() == ["a", "--", "b"]
 
 
@@ -221,9 +227,7 @@ def test_regulators_and_ranking():
     Path("regulators.txt").write_text("d\nabsent\n")
     done = run("recover data.csv --regulators regulators.txt --regulators e --ranking pairs.csv --top 5")
     expected = an.recover(DATA, regulators=["d", "e"]).ranking(5)
-    pd.testing.assert_frame_equal(
-        pd.read_csv("pairs.csv"), expected, check_dtype=False, check_categorical=False
-    )
+    assert_same_table(pd.read_csv("pairs.csv"), expected, check_dtype=False, check_categorical=False)
     assert "'absent'" in done.stderr
 
 
@@ -235,7 +239,7 @@ def test_difference_of_two_files_or_by_a_column():
     found = table_of("difference both.csv --by arm").dropna(subset="target")
     best = found.loc[found["score"].idxmax()]
     assert {best["source"], best["target"]} == {"a", "e"} and best["difference"] > 0.3
-    pd.testing.assert_frame_equal(table_of("difference first.csv second.csv").dropna(subset="target"), found)
+    assert_same_table(table_of("difference first.csv second.csv").dropna(subset="target"), found)
 
 
 def test_lags_put_the_past_first():

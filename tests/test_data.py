@@ -11,6 +11,7 @@ from scipy import sparse
 
 import ancestral as an
 from simulate import dag_rows, pairs_of, with_factors
+from tables import assert_same_table
 
 learners = pytest.mark.parametrize("learn", [an.skeleton, an.upc, an.recover])
 
@@ -70,7 +71,7 @@ def test_frames_keep_their_labels_in_order(learn, frame):
 def test_threads_column_order_scale_and_shift_change_nothing(learn, shape):
     frame = pd.DataFrame(with_factors(dag_rows(*shape, 1)[0], 2, 1, 0.5)).add_prefix("v")
     expected = learn(frame, threads=1)
-    assert learn(frame, threads=5).table().equals(expected.table())
+    assert_same_table(learn(frame, threads=5).table(), expected.table())
     assert learn(frame.sample(frac=1, axis=1, random_state=0)).graph == expected.graph
     scales = np.resize([1e9, 1e-9, 1e301, 1e-290, 1], shape[0])
     assert learn((frame + 1e6) * scales).graph == expected.graph
@@ -97,7 +98,7 @@ def test_constants_are_isolated_and_duplicates_share_edges(learn, p):
 @learners
 def test_a_constant_column_changes_nothing_else(learn, frame):
     with pytest.warns(an.DataWarning):
-        assert learn(frame.assign(flat=1)).table().equals(learn(frame).table())
+        assert_same_table(learn(frame.assign(flat=1)).table(), learn(frame).table())
 
 
 @learners

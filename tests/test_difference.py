@@ -11,6 +11,7 @@ import ancestral as an
 from ancestral.networks.differences.permutations import permutations_of
 from ancestral.networks.differences.scan import Prior, Scan, Scanned
 from differences import KINDS, planted, rewired, scored
+from tables import assert_same_table
 
 FIRST, SECOND, TRUTH = planted(30, 400, 3, KINDS, 0)
 
@@ -169,7 +170,7 @@ def test_executors_change_nothing(make):
     with make(2) as executor:
         found = an.difference(first, second, executor=executor)
     assert len(found.table()) >= 3
-    assert found.table().equals(an.difference(first, second).table())
+    assert_same_table(found.table(), an.difference(first, second).table())
 
 
 def test_containers_and_the_order_of_columns_change_nothing():
@@ -182,7 +183,9 @@ def test_containers_and_the_order_of_columns_change_nothing():
         pd.DataFrame(FIRST).iloc[:, ::-1], pd.DataFrame(SECOND).sample(frac=1, axis=1, random_state=0)
     )
     assert turned.graph == expected.graph
-    np.testing.assert_allclose(np.sort(turned.table()["score"]), np.sort(expected.table()["score"]))
+    np.testing.assert_allclose(
+        np.sort(turned.table()["score"]), np.sort(expected.table()["score"]), equal_nan=False
+    )
 
 
 def test_a_covariate_that_acts_on_one_side_is_adjusted_for():

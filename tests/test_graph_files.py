@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 import ancestral as an
 from ancestral import Graph, GraphError
 from ancestral.files.graphs import read_graph_and_parts, write_graph
-from ancestral.files.matrices import to_sparse
 from ancestral.files.networkx import to_networkx
 from ancestral.files.parts import plain_columns
+from ancestral.results.annotated import from_tables
 from release_files import cases
 
 PAG = Graph("b -> a, a <-> c, d -- e, f o-> c, f o-o g, e --o g", nodes=list("abcdefgh"))
@@ -412,7 +412,7 @@ def test_other_programs_see_the_evidence(tmp_path):
     text = (tmp_path / "g.graphml").read_text()
     ids = [key.get("id") for key in ElementTree.fromstring(text).findall("{*}key")]
     assert ">INF<" in text and len(set(ids)) == len(ids)
-    matrix = to_sparse(SIGNED, table=TABLE, weight="Weight").toarray()
+    matrix = from_tables(SIGNED, TABLE).to_sparse("Weight").toarray()
     assert matrix[SIGNED.nodes.index("b")].tolist() == [0, 0, 0.25, -0.5] and (matrix == matrix.T).all()
 
 

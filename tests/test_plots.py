@@ -187,7 +187,9 @@ def test_strong_edges_pull_together_and_weak_ones_fade():
 
 def test_the_order_of_columns_moves_nothing():
     forth, back = (places(weighted(three_traits()[::step]).plot()) for step in (1, -1))
-    np.testing.assert_allclose([forth[v] for v in forth], [back[v] for v in forth], atol=1e-6)
+    np.testing.assert_allclose(
+        [forth[v] for v in forth], [back[v] for v in forth], atol=1e-6, equal_nan=False
+    )
 
 
 def test_top_keeps_the_strongest_of_either_sign():

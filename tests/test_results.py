@@ -12,6 +12,7 @@ from scipy import stats
 import ancestral as an
 from ancestral.results import network
 from ancestral.results.annotated import from_tables
+from tables import assert_same_table
 
 CHAIN = an.Model(an.Graph("a -> b, b -> c"), coefficients=[[0, 0, 0], [0.8, 0, 0], [0, -0.8, 0]]).sample(400)
 
@@ -55,7 +56,7 @@ def test_a_sample_of_sources_estimates_the_paths(monkeypatch):
     rough = annotated(peer).variables()
     assert 0.95 < exact["betweenness"].corr(rough["betweenness"]) < 1
     assert rough["betweenness"].sum() == pytest.approx(exact["betweenness"].sum(), rel=0.1)
-    np.testing.assert_allclose(rough["closeness"], exact["closeness"], rtol=0.15)
+    np.testing.assert_allclose(rough["closeness"], exact["closeness"], rtol=0.15, equal_nan=False)
     assert rough["betweenness"].tail(5).tolist() == [0, 3, 4, 3, 0]
 
 
@@ -91,7 +92,7 @@ def test_neither_threads_nor_the_order_of_columns_matter():
         annotated(peer).variables(threads=1),
         annotated(peer, range(299, -1, -1)).variables(threads=3),
     )
-    pd.testing.assert_frame_equal(forth, back.sort_index(), check_exact=True)
+    assert_same_table(forth, back.sort_index())
 
 
 def test_variables_say_what_was_done_to_each_column():

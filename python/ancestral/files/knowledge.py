@@ -40,6 +40,7 @@ def read_knowledge(
     Returns
     -------
     Knowledge
+        For the ``knowledge`` of `search`, `fci` or `rfci`.
 
     Raises
     ------

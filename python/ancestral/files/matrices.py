@@ -23,7 +23,7 @@ from .access import FilePath
 from .cells import COMMENT_MARKS
 from .formats.table import delimited_text
 from .formulas import guarded
-from .parts import Parts, cautious_kind, kind_by_other_tools, refuse_roles, rows_of_edges
+from .parts import Parts, cautious_kind, kind_by_other_tools, refuse_roles
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -81,22 +81,15 @@ def to_matrix(graph: Graph, coding: str) -> pd.DataFrame:
     return pd.DataFrame(matrix, index=labels, columns=labels, copy=False)
 
 
-def to_sparse(
-    graph: Graph, *, table: pd.DataFrame | None = None, weight: str | None = None
-) -> csr_array[np.float64, tuple[int, int]]:
+def to_sparse(graph: Graph, weights: NDArray[Any] | None = None) -> csr_array[np.float64, tuple[int, int]]:
     """An entry at [a, b] for ``a -> b``, and at both [a, b] and [b, a] for any other edge.
 
-    The entries are ones, or the edges' values in the column `weight` of `table`.
+    The entries are ones, or `weights`, which are in the order of the edges.
     """
     from scipy.sparse import csr_array
 
     a, b, at_a, at_b = edge_arrays(graph)
-    values = np.ones(len(a))
-    if table is not None and weight is not None:
-        numeric = list(table.select_dtypes("number").columns.difference(["source", "target"], sort=False))
-        if weight not in numeric:
-            raise GraphError(f"weight must be one of the columns {listing(numeric)}, not {weight!r}")
-        values = table[weight].to_numpy(float, na_value=np.nan)[rows_of_edges(graph.edges, table)]
+    values = np.ones(len(a)) if weights is None else weights.astype(float)
     forth, back = (at_a != ARROW) | (at_b != TAIL), (at_a != TAIL) | (at_b != ARROW)
     rows, columns = np.concatenate([a[forth], b[back]]), np.concatenate([b[forth], a[back]])
     entries = np.concatenate([values[forth], values[back]])

@@ -226,7 +226,7 @@ class AnnotatedGraph:
         if weight is not None and weight not in self._evidence:
             raise GraphError(f"weight must be one of the columns {listing(self._evidence)}, not {weight!r}")
         weight = weight or column_with_role(self._evidence, "weight")
-        return to_sparse(self.graph, table=self.table(), weight=weight)
+        return to_sparse(self.graph, None if weight is None else self._evidence[weight])
 
     def plot(self, *, truth: Graph | None = None, **options: Unpack[Options]) -> Axes | None:
         """Draw the graph with its evidence, or write a page for the browser.

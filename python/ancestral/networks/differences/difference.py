@@ -30,8 +30,9 @@ from .stacking import Stacked, stacked
 _FEWEST_ROWS = 8
 # The square of a typical change, in standard errors, is taken to be at least this.
 _LEAST_SIGNAL = 40
-# A pair's partial correlation must move with its plain one, by this many standard errors: a test at 10%.
-_LEAST_DIRECT_CHANGE = 1.28
+# A pair's partial correlation must move with its plain one, by this many standard errors. A stricter test
+# would lose true changes, which show less clearly in the partial correlation.
+_LEAST_DIRECT_CHANGE = 0.7
 
 
 class Difference(Result):
