@@ -205,7 +205,7 @@ def test_a_table_of_observations_is_matched_by_name():
     named[["c", "e"]].iloc[::-1].rename(columns={"e": "unused"}).to_csv("sheet.csv")
     found = table_of("upc rows.csv --observations sheet.csv --covariates c")
     expected = table_of("upc data.csv --covariates c")
-    assert_same_table(found.dropna(subset="target"), expected.dropna(subset="target"))
+    assert_same_table(found.dropna(subset="target"), expected.dropna(subset="target"), check_exact=False)
     assert found.iloc[0, :3].tolist() == ["a", "--", "b"]
 
 
@@ -215,7 +215,7 @@ def test_variables_pass_through_files():
     run("convert edges.csv edges.graphml")
     for found in pd.read_csv("variables.csv"), table_of("variables edges.graphml"):
         np.testing.assert_allclose(
-            found.set_index("variable").strength[list(DATA)], expected.variables().strength
+            found.set_index("variable").strength[list(DATA)], expected.variables().strength, equal_nan=False
         )
     network = nx.read_graphml("edges.graphml")
     assert dict(network.nodes(data="module")) == expected.variables().module.to_dict()

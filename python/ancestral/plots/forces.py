@@ -159,7 +159,7 @@ def _spiral(importance: Points) -> Points:
 def _pushed_apart(points: Points, radii: Points) -> Points:
     """Discs that overlap push each other away, until hardly any do."""
     points = points + np.random.default_rng(0).normal(0, 1e-3, points.shape)  # so that no two coincide
-    places, listed_at = points @ [1, 1j], np.inf
+    places, listed_at = points @ [1, 1j], np.full(len(points), np.inf)
     for _ in range(200):
         # The list of near pairs holds until some disc has moved by half the slack.
         if abs(places - listed_at).max() > _SLACK / 2:
