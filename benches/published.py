@@ -22,6 +22,7 @@ import numpy as np
 
 import ancestral as an
 from accuracy import row, table
+from simulate import pairs_of
 
 
 def area(is_true, total):
@@ -47,13 +48,24 @@ def measure(path):
     plain = np.argsort(-np.nan_to_num(abs(np.corrcoef(rows.T)[a, b])))
     chosen, total = verdicts(found.table()), known[a, b].sum()
     areas = area(verdicts(found.ranking()), total), area(known[a, b][plain], total)
-    return "{:,} x {:,}".format(*rows.shape), *areas, len(chosen), chosen.sum() / max(len(chosen), 1)
+    precision = chosen.sum() / max(len(chosen), 1)
+    return "{:,} x {:,}".format(*rows.shape), *areas, len(chosen), precision, sure_edges_lost(rows, found)
+
+
+def sure_edges_lost(rows, found):
+    """The share of the edges above 0.99 that go when a row is left out, as a mean over three rows."""
+    sure = found.table().query("probability > 0.99")
+    sure = {*zip(sure.source, sure.target, strict=True)}
+    subsets = (np.delete(rows, len(rows) * k // 3, axis=0) for k in range(3))
+    graphs = (an.recover(subset, regulators=found.regulators).graph for subset in subsets)
+    return f"{np.mean([len(sure - pairs_of(graph)) for graph in graphs]) / len(sure):.1%} of {len(sure):,}"
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", an.DataWarning)
-    table("Set", "Size", "Area of `ranking()`", "Of plain correlation", "Chosen edges", "Their precision")
+    areas = "Area of `ranking()`", "Of plain correlation"
+    table("Set", "Size", *areas, "Chosen edges", "Their precision", "Sure edges lost")
     for path in sorted(Path(sys.argv[1]).glob("*.npz")):
         row(path.stem, *measure(path))

@@ -8,6 +8,7 @@ FOLDER = Path(__file__).parent
 TARGETS = ["recovery", "scale", "counts", "corners", "calculus", "fit", "fci", "search"]
 ACCURACY = [
     "accuracy",
+    "lasso",
     "ablation",
     "awkward_data",
     "search_accuracy",
