@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -60,7 +59,7 @@ def ranked_pairs(
     first, second, chances = map(np.concatenate, zip(*weighed, strict=True))
     probabilities = _symmetric(_matrix(first, second, chances, p))
     nearness = [_nearness(view, sources, job) for view in views]
-    bonus = probabilities + reduce(_larger, map(_symmetric, nearness), 0 * probabilities)
+    bonus = probabilities + _symmetric(nearness[0].maximum(nearness[-1])) if views else probabilities
     hubs = np.max([_popularity(choices, sources) for choices in (probabilities, *nearness)], axis=0)
     # A variable that was set aside is no partner even of a hub.
     hubs = np.where(
@@ -139,13 +138,9 @@ def _matrix(first: Indices, second: Indices, values: Floats, p: int) -> sparse.c
     return sparse.csr_array((values, (first, second)), shape=(p, p))
 
 
-def _larger(first: sparse.csr_array, second: sparse.csr_array) -> sparse.csr_array:
-    return first.maximum(second)
-
-
 def _symmetric(matrix: sparse.csr_array) -> sparse.csr_array:
     """Each pair has the larger of the values that it is given in its two orders."""
-    return _larger(matrix, matrix.T)
+    return matrix.maximum(matrix.T)
 
 
 def _popularity(choices: sparse.csr_array, sources: Indices) -> Floats:
@@ -155,8 +150,8 @@ def _popularity(choices: sparse.csr_array, sources: Indices) -> Floats:
     """
     if len(sources) < 2:
         return np.ones(choices.shape[0])
-    votes = choices[:, sources]
-    votes = votes / np.maximum(votes.sum(axis=1), 1)[:, None]
+    among = choices[:, sources]
+    votes = among / np.maximum(among.sum(axis=1), 1)[:, None]
     totals, by_chance = votes.sum(axis=0), (votes**2).sum() / len(sources)
     if totals.var() <= by_chance:
         return np.ones(choices.shape[0])

@@ -107,34 +107,42 @@ class Prepared:
 
     @property
     def variables(self) -> Variables:
+        """Which variables the core's vertices stand for."""
         return self.vertices.variables
 
     @property
     def test(self) -> independence.Test:
+        """The test of independence among the vertices."""
         return self.vertices.test
 
     @property
     def correlations(self) -> moments.Correlations | None:
+        """Those of the vertices, if the test is Fisher's z."""
         return self.vertices.correlations
 
     @property
     def names(self) -> tuple[Label, ...]:
+        """The variables, in column order."""
         return self.variables.names
 
     @property
     def n(self) -> float:
+        """The number of observations used."""
         return self.vertices.n
 
     @property
     def effective_rows(self) -> float:
+        """What the observations are worth in independent, complete and exact rows."""
         return self.vertices.effective_rows
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """What was done, a sentence each."""
         return (*self.vertices.notes, *self.vertices.warnings)
 
     @property
     def factors(self) -> int:
+        """How many common factors were removed."""
         return int(self._loadings.shape[1])
 
     @property
@@ -145,10 +153,12 @@ class Prepared:
 
     @property
     def loadings(self) -> pd.DataFrame:
+        """The variables' correlations with the factors that were removed."""
         return self._factor_frame(self._loadings, [*self.names])
 
     @property
     def scores(self) -> pd.DataFrame:
+        """The values of those factors in each row."""
         if self._sheet is None:
             return self._factor_frame(np.empty((0, self.factors)), [])
         return self._factor_frame(self._sheet.scores, self.source_rows)
@@ -161,6 +171,7 @@ class Prepared:
 
     @property
     def columns(self) -> pd.DataFrame:
+        """A row for each variable, with its type and what was done to it."""
         from .description import column_frame
 
         return column_frame(
@@ -191,6 +202,7 @@ class Prepared:
 
     @property
     def oracle(self) -> Oracle | None:
+        """The oracle that was given in place of data, if one was."""
         return self._source if isinstance(self._source, Oracle) else None
 
     @property
