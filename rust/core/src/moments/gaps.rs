@@ -3,7 +3,6 @@
 //! With precision K, the missing part m of a centered row x has covariance (K_mm)⁻¹ given the observed
 //! part o, and mean −(K_mm)⁻¹ K_mo x_o.
 
-use nalgebra::{DMatrix, DVector};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 
 use crate::numeric::{add_multiple, dot, each, vectorized};
@@ -11,6 +10,7 @@ use crate::{Control, Error, Result};
 
 /// The rows are cut into at most this many tasks, whatever the number of threads.
 const TASKS: usize = 8;
+const LANES: usize = 4;
 
 /// Replaces each NaN of the centered `rows` by its expectation. Returns what the missing cells add to the
 /// expected sums of products, beyond what zeros in their place give. Both arrays are in row-major order.
@@ -19,45 +19,92 @@ pub fn fill_gaps(
     precision: ArrayView2<f64>,
     control: &Control,
 ) -> Result<Array2<f64>> {
-    let (n, p) = rows.dim();
+    let ((n, p), precision) = (rows.dim(), precision.to_slice().expect("row-major"));
     let task = |mut rows: ArrayViewMut2<f64>| {
         // Half of a symmetric matrix: the whole is this plus its transpose.
-        let mut half = Array2::zeros((p, p));
+        let (mut half, mut scratch) = (vec![0.0; p * p], Scratch::default());
         for row in rows.rows_mut() {
             control.check()?;
-            fill(row.into_slice().expect("row-major"), precision, &mut half)?;
+            vectorized(
+                #[inline(always)]
+                || scratch.fill(row.into_slice().expect("row-major"), precision, &mut half),
+            )?;
         }
-        Ok(half)
+        Ok(Array2::from_shape_vec((p, p), half).expect("square"))
     };
     let parts = each(rows.axis_chunks_iter_mut(Axis(0), n.div_ceil(TASKS).max(1024)).collect(), task)?;
     let half = parts.into_iter().fold(Array2::zeros((p, p)), |total, part| total + part);
     Ok(&half + &half.t())
 }
 
-fn fill(row: &mut [f64], precision: ArrayView2<f64>, half: &mut Array2<f64>) -> Result<()> {
-    let missing: Vec<usize> = (0..row.len()).filter(|&v| row[v].is_nan()).collect();
-    if missing.is_empty() {
-        return Ok(());
-    }
-    missing.iter().for_each(|&v| row[v] = 0.0);
-    let size = missing.len();
-    let pull =
-        DVector::from_fn(size, |i, _| -dot(precision.row(missing[i]).to_slice().expect("row-major"), row));
-    let covariance = DMatrix::from_fn(size, size, |i, j| precision[[missing[i], missing[j]]])
-        .cholesky()
-        .ok_or_else(|| Error::data("the columns with missing values are linearly dependent; drop one", []))?
-        .inverse();
-    let mean = &covariance * pull;
-    for (i, &a) in missing.iter().enumerate() {
-        let sums = half.row_mut(a).into_slice().expect("row-major");
-        vectorized(
-            #[inline(always)]
-            || add_multiple(sums, mean[i], row),
-        );
-        for (j, &b) in missing.iter().enumerate() {
-            sums[b] += 0.5 * (covariance[(i, j)] + mean[i] * mean[j]);
+/// Room for the work on one row, which the next row uses again.
+#[derive(Default)]
+struct Scratch {
+    missing: Vec<usize>,
+    /// A row for each missing cell, padded to whole vectors: K_mm and then the column K_mo x_o.
+    system: Vec<[f64; LANES]>,
+    pivot_row: Vec<[f64; LANES]>,
+    means: Vec<f64>,
+}
+
+impl Scratch {
+    #[inline(always)]
+    fn fill(&mut self, row: &mut [f64], precision: &[f64], half: &mut [f64]) -> Result<()> {
+        let Self { missing, system, pivot_row, means } = self;
+        let p = row.len();
+        missing.clear();
+        missing.extend((0..p).filter(|&v| row[v].is_nan()));
+        missing.iter().for_each(|&v| row[v] = 0.0);
+        let (size, width) = (missing.len(), (missing.len() + 1).div_ceil(LANES));
+        system.clear();
+        system.resize(size * width, [0.0; LANES]);
+        for (equation, &a) in system.chunks_exact_mut(width).zip(&*missing) {
+            let (equation, of_a) = (equation.as_flattened_mut(), &precision[a * p..][..p]);
+            equation[size] = dot(of_a, row);
+            equation.iter_mut().zip(&*missing).for_each(|(entry, &b)| *entry = of_a[b]);
         }
+        solve_and_invert(system, width, pivot_row)?;
+        means.clear();
+        means.extend(system.chunks_exact(width).map(|equation| -equation.as_flattened()[size]));
+        // With half of each mean in the row, a pair of missing cells gets half its product from either side.
+        missing.iter().zip(&*means).for_each(|(&v, mean)| row[v] = mean / 2.0);
+        for ((covariances, &a), &mean) in system.chunks_exact(width).zip(&*missing).zip(&*means) {
+            let sums = &mut half[a * p..][..p];
+            add_multiple(sums, mean, row);
+            missing.iter().zip(covariances.as_flattened()).for_each(|(&b, entry)| sums[b] += entry / 2.0);
+        }
+        missing.iter().zip(&*means).for_each(|(&v, &mean)| row[v] = mean);
+        Ok(())
     }
-    missing.iter().zip(&mean).for_each(|(&v, &value)| row[v] = value);
+}
+
+/// Gauss–Jordan elimination in place: [A b] becomes [A⁻¹ A⁻¹b]. A must be positive definite, so the pivots
+/// can be taken in order. Each row has `width` vectors.
+#[inline(always)]
+fn solve_and_invert(
+    system: &mut [[f64; LANES]],
+    width: usize,
+    pivot_row: &mut Vec<[f64; LANES]>,
+) -> Result<()> {
+    for k in 0..system.len() / width {
+        let own = &mut system[k * width..][..width];
+        let pivot = own.as_flattened()[k];
+        if pivot.is_nan() || pivot <= 0.0 {
+            return Err(Error::data("the columns with missing values are linearly dependent; drop one", []));
+        }
+        let scale = pivot.recip();
+        pivot_row.clear();
+        pivot_row.extend(own.iter().map(|vector| vector.map(|entry| entry * scale)));
+        for equation in system.chunks_exact_mut(width) {
+            let factor = equation.as_flattened()[k];
+            for (vector, pivots) in equation.iter_mut().zip(&*pivot_row) {
+                *vector = std::array::from_fn(|lane| vector[lane] - factor * pivots[lane]);
+            }
+            equation.as_flattened_mut()[k] = -factor * scale;
+        }
+        let own = &mut system[k * width..][..width];
+        own.copy_from_slice(pivot_row);
+        own.as_flattened_mut()[k] = scale;
+    }
     Ok(())
 }

@@ -77,7 +77,7 @@ impl Tally {
         }
         self.add_range(block);
         self.add_levels(block);
-        self.has_fractions = self.has_fractions || block.iter().any(|x| x.trunc() != *x);
+        self.has_fractions = self.has_fractions || block.iter().filter(|&x| x.trunc() != *x).count() > 0;
         self.frame.get_or_insert_with(|| Frame::of(block)).apply(block);
         let squares = sum(block, |x| x * x);
         let (first, last) = (block[0], block[block.len() - 1]);
@@ -112,6 +112,16 @@ impl Tally {
 
     #[inline(always)]
     fn add_levels(&mut self, block: &[f64]) {
+        if self.level_count == MOST_LEVELS {
+            return;
+        }
+        let mut known = 0;
+        for level in &self.levels[..self.level_count] {
+            known += block.iter().filter(|&x| x == level).count();
+        }
+        if known == block.len() {
+            return;
+        }
         for x in block {
             if self.level_count == MOST_LEVELS {
                 return;
