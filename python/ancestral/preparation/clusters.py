@@ -138,29 +138,40 @@ def _carries_over(values: Floats, runs: Indices) -> bool:
 def _merged_runs(values: Floats) -> Indices:
     """Joins neighboring runs, the closest first, while their means differ no more than chance allows."""
     n, count = values.shape
-    variance = np.median((np.diff(values, axis=0) ** 2).mean(axis=1)) / 2 / (1 - 2 / (9 * count)) ** 3
+    means, starts = values.copy(), np.arange(n + 1)
+    distances = _squared_lengths(np.diff(values, axis=0))
+    variance = np.median(distances) / count / 2 / (1 - 2 / (9 * count)) ** 3
     limit = (count + 2 * math.sqrt(count * math.log(n)) + 2 * math.log(n)) * max(variance, 1e-9)
-    sums, starts = np.vstack([np.zeros(count), values.cumsum(axis=0)]), np.arange(n + 1)
     while len(starts) > 2:
         sizes = np.diff(starts)
-        means = np.diff(sums[starts], axis=0) / sizes[:, None]
-        costs = (np.diff(means, axis=0) ** 2).sum(axis=1) / (1 / sizes[1:] + 1 / sizes[:-1])
+        costs = distances / (1 / sizes[1:] + 1 / sizes[:-1])
         # Runs of equal rows tie; every second join among them goes first.
         beside = np.pad(costs + 1e-12 * (np.arange(len(costs)) % 2), 1, constant_values=np.inf)
         joined = (costs < limit) & (beside[1:-1] <= beside[:-2]) & (beside[1:-1] < beside[2:])
         if not joined.any():
             break
-        starts = np.delete(starts, 1 + np.flatnonzero(joined))
+        # A run's mean stands in its first row, and changes only when the next run joins it.
+        left = np.flatnonzero(joined)
+        shares = sizes[left + 1] / (sizes[left] + sizes[left + 1])
+        means[starts[left]] += shares[:, None] * (means[starts[left + 1]] - means[starts[left]])
+        has_grown = np.delete(np.append(joined, False), left + 1)
+        starts, distances = np.delete(starts, left + 1), np.delete(distances, left)
+        moved = np.flatnonzero(has_grown[:-1] | has_grown[1:])
+        distances[moved] = _squared_lengths(means[starts[moved + 1]] - means[starts[moved]])
     return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
 
 
+def _squared_lengths(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
 def _unit_rows(values: Floats) -> Floats:
-    return np.asarray(values / (np.sqrt(np.einsum("ij,ij->i", values, values)) + 1e-12)[:, None])
+    return np.asarray(values / (np.sqrt(_squared_lengths(values)) + 1e-12)[:, None])
 
 
 def _some_row_has_a_partner(values: Floats, least: float) -> bool:
     tried = np.arange(_TRIED) * len(values) // _TRIED
-    lengths = np.sqrt(np.einsum("ij,ij->i", values, values)) + 1e-12
+    lengths = np.sqrt(_squared_lengths(values)) + 1e-12
     cosines = values[tried] @ values.T / lengths
     cosines[np.arange(_TRIED), tried] = 0
     return bool((cosines.max(axis=1) > least * lengths[tried]).any())
@@ -172,8 +183,9 @@ def _beyond_chance(columns: int, rows: float) -> float:
 
 
 def intraclass(values: Floats, groups: Indices) -> Floats:
-    """The share of each column's variance that lies between groups."""
-    within = ((values - group_means(values, groups)[groups]) ** 2).sum(axis=0) / (
-        len(values) - groups.max() - 1
-    )
-    return np.asarray(1 - within / np.maximum(values.var(axis=0, ddof=1), 1e-12))
+    """The share of each standardized column's variance that lies between groups."""
+    n, sizes = len(values), np.bincount(groups)
+    means, squares = group_means(values, groups), _squared_lengths(values.T)
+    within = (squares - sizes @ means**2) / (n - len(sizes))
+    total = (squares - (sizes @ means) ** 2 / n) / (n - 1)
+    return np.asarray(1 - within / np.maximum(total, 1e-12))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .gaps import ROWS_PER_COLUMN, completed
+from .gaps import ROWS_PER_COLUMN, standardized_covariance
 from .worksheet import Floats, Indices, Worksheet
 
 # Added to the correlations' diagonal, so that they have an inverse.
@@ -37,7 +37,7 @@ class Determined:
         most_left = _ROUNDED
         if sheet.has_gaps and sheet.n >= ROWS_PER_COLUMN * len(numeric):
             # A few steps of EM bring a relation near enough to be tried on the complete rows.
-            matrix = completed(sheet.standardized(sheet.order[numeric]), sheet.job(), steps=8).covariance
+            matrix = standardized_covariance(sheet, sheet.order[numeric], steps=8)
             most_left = _NEAR_WITH_GAPS
         if _is_definite(matrix - most_left * np.eye(len(numeric))):
             return None

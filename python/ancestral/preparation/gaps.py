@@ -1,4 +1,7 @@
-"""Correlations from every observed cell, by maximum likelihood."""
+"""Correlations from every observed cell, by maximum likelihood.
+
+The EM algorithm finds them. They are right if values are missing at random.
+"""
 
 from __future__ import annotations
 
@@ -8,23 +11,48 @@ import numpy as np
 
 from .._core import moments
 from ..runtime import Job
-from .worksheet import Floats, Mask
+from .worksheet import Floats, Indices, Mask, Worksheet
 
 # The likelihood has a maximum worth finding only with this many rows for each column.
 ROWS_PER_COLUMN = 2
 _FEWEST_TOGETHER, _SWEEPS = 4, 5
+_MOST_STEPS = 200
 
 
-class Completed(NamedTuple):
+class Estimate(NamedTuple):
+    """Where the EM algorithm stands after some steps, and which pairs are too seldom seen together."""
+
+    mean: Floats
     covariance: Floats
-    filled: Floats
+    is_unseen: Mask
+    steps: int = 0
+    is_settled: bool = False
 
 
-def completed(values: Floats, job: Job, steps: int = 200) -> Completed:
-    """The EM algorithm, on columns of about unit variance. It is right if values are missing at random.
+def completed(values: Floats, job: Job) -> Floats:
+    """Columns of about unit variance, centered, with its expectation in each gap."""
+    estimate = _iterated(values, None, _MOST_STEPS, job)
+    filled = np.subtract(values, estimate.mean, order="C")
+    moments.fill_gaps(filled, np.linalg.inv(estimate.covariance), job)
+    return np.asarray(filled)
 
-    A prior worth a fraction of a row keeps the estimate definite, and settles what the data leave open.
-    """
+
+def covariance_with_gaps(values: Floats, job: Job) -> Floats:
+    """Of columns of about unit variance."""
+    return _covariance(_iterated(values, None, _MOST_STEPS, job), len(values))
+
+
+def standardized_covariance(sheet: Worksheet, columns: Indices, steps: int = _MOST_STEPS) -> Floats:
+    """Of some columns, after at most so many steps. A later call carries on from an earlier one."""
+    estimate = sheet.estimates.get(columns.tobytes())
+    if estimate is None or not estimate.is_settled:
+        estimate = _iterated(sheet.standardized(columns), estimate, steps, sheet.job())
+        sheet.estimates[columns.tobytes()] = estimate
+    return _covariance(estimate, sheet.n)
+
+
+def _iterated(values: Floats, start: Estimate | None, steps: int, job: Job) -> Estimate:
+    """A prior worth a fraction of a row keeps the estimate definite, and settles what the data leave open."""
     n, p = values.shape
     gaps = np.isnan(values)
     prior = min(1.0, p / n) * np.eye(p)
@@ -32,19 +60,24 @@ def completed(values: Floats, job: Job, steps: int = 200) -> Completed:
     present = 1.0 - gaps
     # Sums over the observed cells alone, from which those about any mean follow.
     products, sums, counts = zeros.T @ zeros, zeros.T @ present, present.T @ present
-    mean, covariance = np.zeros(p), (products + prior) / n
-    for _ in range(steps):
-        filled = np.subtract(values, mean, order="C")
-        scatter = moments.fill_gaps(filled, np.linalg.inv(covariance), job)
+    del zeros, present
+    estimate = start or Estimate(np.zeros(p), (products + prior) / n, counts < _FEWEST_TOGETHER)
+    filled = np.empty((n, p))
+    while estimate.steps < steps and not estimate.is_settled:
+        mean = estimate.mean
+        np.subtract(values, mean, out=filled)
+        scatter = moments.fill_gaps(filled, np.linalg.inv(estimate.covariance), job)
         scatter += products - sums * mean - (sums * mean).T + counts * np.outer(mean, mean)
         shift = filled.mean(axis=0)
-        updated = (scatter + prior) / n - np.outer(shift, shift)
-        change = abs(updated - covariance).max()
-        mean, covariance = mean + shift, updated
-        if change < 0.002 / np.sqrt(n):
-            break
-    covariance = _without_unseen_edges(covariance, counts < _FEWEST_TOGETHER)
-    return Completed((covariance + covariance.T) * (n / (n - 1) / 2), filled - shift)
+        covariance = (scatter + prior) / n - np.outer(shift, shift)
+        is_settled = bool(abs(covariance - estimate.covariance).max() < 0.002 / np.sqrt(n))
+        estimate = Estimate(mean + shift, covariance, estimate.is_unseen, estimate.steps + 1, is_settled)
+    return estimate
+
+
+def _covariance(estimate: Estimate, n: int) -> Floats:
+    covariance = _without_unseen_edges(estimate.covariance.copy(), estimate.is_unseen)
+    return np.asarray((covariance + covariance.T) * (n / (n - 1) / 2))
 
 
 def _without_unseen_edges(covariance: Floats, is_unseen: Mask) -> Floats:

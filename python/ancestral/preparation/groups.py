@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import DataError
 from .clusters import alike_rows, intraclass, runs_of_rows
-from .probes import MEDIAN_SQUARE
+from .probes import MEDIAN_SQUARE, once_per_sheet
 from .row_maps import Average, Center, group_means
 from .serial import holds_its_past
 from .worksheet import Floats, Indices, Worksheet, spread_evenly
@@ -89,6 +89,7 @@ def _declared(sheet: Worksheet) -> Indices | None:
     )
 
 
+@once_per_sheet
 def _found(sheet: Worksheet) -> Indices | None:
     groups = alike_rows(sheet)
     return runs_of_rows(sheet) if groups is None else groups
@@ -96,13 +97,14 @@ def _found(sheet: Worksheet) -> Indices | None:
 
 def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "both"]:
     used = spread_evenly(np.flatnonzero(sheet.is_used), sheet, _COMPARED)
-    values = sheet.filled(used)
+    values = sheet.filled(slice(None) if len(used) == len(sheet.owners) else used)
     shared, count = intraclass(values, groups), int(groups.max()) + 1
     of_groups = shared > 1 - 1e-9
     # Two traits of whole groups can only be compared across groups.
     if len(np.unique(sheet.owners[used][of_groups])) > 1:
         return "between" if count >= _FEWEST_GROUPS else "both"
-    values = values[:, ~of_groups]
+    if of_groups.any():
+        values = values[:, ~of_groups]
     if values.shape[1] < 2:
         return "both"
     # Rows that were found by their likeness, in small sets, are replicates.
@@ -138,5 +140,6 @@ def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "b
 
 def _correlations(centered: Floats) -> Floats:
     """Of each pair of columns, once."""
-    units = centered / (np.linalg.norm(centered, axis=0) + 1e-12)
-    return np.asarray((units.T @ units)[np.triu_indices(units.shape[1], 1)])
+    products = centered.T @ centered
+    lengths = np.sqrt(products.diagonal()) + 1e-12
+    return np.asarray((products / np.outer(lengths, lengths))[np.triu_indices(len(products), 1)])

@@ -40,10 +40,12 @@ def hermite_coefficients(scores: Floats) -> Floats:
     """h_1, h_2, … of a column of level scores, scaled to unit variance."""
     from scipy.special import ndtri
 
-    present = scores[~np.isnan(scores)]
-    levels, counts = np.unique(present, return_counts=True)
+    levels, counts = np.unique(scores, return_counts=True)
+    levels, counts = levels[~np.isnan(levels)], counts[~np.isnan(levels)]
+    shares = counts / counts.sum()
+    deviation = math.sqrt(shares @ (levels - shares @ levels) ** 2)
     thresholds = ndtri(counts.cumsum()[:-1] / counts.sum())
-    jumps = np.diff(levels) * np.exp(-(thresholds**2) / 2) / math.sqrt(math.tau) / present.std()
+    jumps = np.diff(levels) * np.exp(-(thresholds**2) / 2) / math.sqrt(math.tau) / deviation
     roots = np.sqrt(np.cumprod(np.arange(1.0, _TERMS + 1)))
     return np.asarray(jumps @ np.polynomial.hermite_e.hermevander(thresholds, _TERMS - 1) / roots)
 

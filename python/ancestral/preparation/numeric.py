@@ -13,11 +13,11 @@ from ..errors import DataError
 from ..runtime import afford
 from .closure import reopened
 from .covariates import adjustment_note, design
-from .gaps import ROWS_PER_COLUMN, completed, gap_inflation
+from .gaps import ROWS_PER_COLUMN, gap_inflation, standardized_covariance
 from .latent import hermite_coefficients, latent_correlations, typical
 from .options import Options
 from .vertices import Blocks, Vertices, variables_of
-from .worksheet import Floats, Indices, Worksheet
+from .worksheet import Floats, Indices, Survey, Worksheet
 
 # Beyond this many columns, the corrections that need the whole inverse are not made.
 _MOST_CORRECTED = 2000
@@ -131,7 +131,7 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
     matrix, inflation = plain.table(np.arange(p), sheet.job()), np.ones(p)
     deviations = plain.deviations
     if has_gaps and is_tall:
-        covariance = completed(sheet.standardized(columns), sheet.job()).covariance
+        covariance = standardized_covariance(sheet, columns)
         scales = np.sqrt(covariance.diagonal())
         matrix, deviations = covariance / np.outer(scales, scales), sheet.survey.deviation[columns] * scales
         inflation *= gap_inflation(matrix, observed)
@@ -140,10 +140,10 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
         matrix = reopened(matrix, sheet.log_deviations[columns], sheet.rows)
     if len(ordinal) and is_tall:
         assert sheet.level_values is not None
-        scores = sheet.level_values[:, columns[ordinal]].T
+        scores = (sheet.level_values[:, j] for j in columns[ordinal])
         coefficients = dict(zip(ordinal.tolist(), map(hermite_coefficients, scores), strict=True))
         left = np.ones(p)
-        own = np.nanstd(sheet.original[:, columns[ordinal]], axis=0, ddof=1)
+        own = Survey.of(sheet.original, sheet.threads).deviation[columns[ordinal]]
         left[ordinal] = (deviations[ordinal] * sheet.units[columns[ordinal]] / own) ** 2 / sheet.noise_gain
         found = latent_correlations(matrix, coefficients, left, sheet.rows / typical(inflation) ** 2)
         matrix, inflation, latent = found.correlations, inflation * found.inflation, columns[found.corrected]

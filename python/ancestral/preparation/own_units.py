@@ -11,7 +11,7 @@ from ..data.names import positions
 from ..errors import DataError, listing
 from ..labels import Label
 from ..runtime import Job
-from .gaps import ROWS_PER_COLUMN, completed
+from .gaps import ROWS_PER_COLUMN, covariance_with_gaps
 from .row_maps import Average, Center, Keep
 from .vertices import Vertices
 from .worksheet import Floats, Indices, Worksheet
@@ -78,7 +78,7 @@ def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: boo
     else:
         scales = np.nanstd(values, axis=0)
         standardized = (values - np.nanmean(values, axis=0)) / np.where(scales > 0, scales, 1)
-        covariance = completed(standardized, sheet.job()).covariance * np.outer(scales, scales)
+        covariance = covariance_with_gaps(standardized, sheet.job()) * np.outer(scales, scales)
     worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
     groups = None if sheet.groups is None or sheet.table.groups is None else sheet.groups[rows[complete]]
     return OwnUnits(places, kept, covariance, float(worth), groups, means)

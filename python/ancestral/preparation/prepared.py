@@ -255,7 +255,7 @@ class Prepared:
             return None
         values = sheet.standardized(self.variables.columns)
         if sheet.has_gaps and sheet.n >= ROWS_PER_COLUMN * values.shape[1]:
-            return completed(values, sheet.job()).filled
+            return completed(values, sheet.job())
         return np.nan_to_num(values, copy=False)
 
     def own_values(self) -> Floats | None:

@@ -8,7 +8,10 @@ neighbors explain, what is left is white noise in both directions. Any pattern a
 from __future__ import annotations
 
 import math
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +26,20 @@ _ROWS_PER_PROBE = 3
 _NEIGHBORS = 12
 # The median of a chi-square on one degree of freedom.
 MEDIAN_SQUARE = 0.4549
+_T = TypeVar("_T")
+
+
+def once_per_sheet(look: Callable[[Worksheet], _T]) -> Callable[[Worksheet], _T]:
+    """Keeps an answer while its worksheet lives, so that deciding a step and applying it share the work."""
+    answers: WeakKeyDictionary[Worksheet, _T] = WeakKeyDictionary()
+
+    @wraps(look)
+    def remembered(sheet: Worksheet) -> _T:
+        if sheet not in answers:
+            answers[sheet] = look(sheet)
+        return answers[sheet]
+
+    return remembered
 
 
 class Probes:
@@ -39,7 +56,7 @@ class Probes:
     @cached_property
     def values(self) -> Floats:
         """The probes standardized, with 0 in their gaps."""
-        return self._sheet.filled(self.columns)
+        return np.ascontiguousarray(self._sheet.filled(self.columns))
 
     @property
     def are_whitened(self) -> bool:

@@ -139,12 +139,16 @@ class Filter(RowMap):
     weights: Floats
 
     def __call__(self, values: NDArray[Any]) -> Floats:
-        gaps = np.isnan(values)
-        earlier = carried_forward(values, self.previous)
-        filtered = earlier * self.weights[:, :1]
-        for weights in self.weights.T[1:]:
-            earlier = earlier[self.previous]
-            filtered += earlier * weights[:, None]
+        from scipy.sparse import csr_array
+
+        n, width = self.weights.shape
+        lags = [np.arange(n)]
+        for _ in range(width - 1):
+            lags.append(self.previous[lags[-1]])
+        matrix = csr_array((self.weights.ravel(), np.ravel(lags, "F"), width * np.arange(n + 1)), (n, n))
+        if not (gaps := np.isnan(values)).any():
+            return np.asarray(matrix @ values)
+        filtered: Floats = matrix @ carried_forward(values, self.previous)
         # After a gap, much of what a row would be predicted from is unknown.
         filtered[gaps | (gaps[self.previous] & (abs(self.weights[:, 1:2]) > 0.5))] = np.nan
         return filtered

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from .probes import whitened
+from .probes import once_per_sheet, whitened
 from .row_maps import Filter, Regress, carried_forward
 from .worksheet import Floats, Indices, Worksheet
 
@@ -18,6 +19,8 @@ _MATTERS = 0.15
 _SHORTEST_SERIES = 8
 # The row before is a covariate only with this many rows for each of its columns.
 _ROWS_PER_COLUMN = 8
+# So many cells of lagged rows are gathered at a time, and stay in cache.
+_BLOCK = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -52,17 +55,20 @@ class Serial:
     def apply(self, sheet: Worksheet) -> Worksheet:
         if (previous := _previous_rows(sheet)) is None:
             return sheet
-        before = carried_forward(sheet.narrow.standardized(sheet.probes.columns), previous)
+        before = sheet.probes.values
+        if sheet.has_gaps:
+            before = carried_forward(sheet.narrow.standardized(sheet.probes.columns), previous)
         is_complete = len(sheet.probes) == sheet.is_numeric.sum()
         weights = _autoregression(before, previous)
-        memory = np.mean(before * before[previous])
+        past = before[previous]
+        memory = np.vdot(before, past) / before.size
         gain = sheet.noise_gain * float(np.mean(np.sum(weights**2, axis=1)))
         note = (
             f"The rows are serially correlated ({memory:.2f} from one to the next), so the graph is that of "
             "what is new in each row."
         )
         sheet = sheet.mapped(Filter(previous, weights), note, noise_gain=gain)
-        past = before[previous] * (previous != np.arange(sheet.n))[:, None]
+        past[previous == np.arange(sheet.n)] = 0
         if is_complete and sheet.rows >= _ROWS_PER_COLUMN * past.shape[1]:
             regression = Regress.on(past)
             if _explains(regression, sheet):
@@ -79,24 +85,28 @@ def may_be_serial(sheet: Worksheet) -> bool:
     return bool(is_general or (memories > max(0.1, 4.5 / math.sqrt(sheet.n))).sum() >= 2)
 
 
+@once_per_sheet
 def unsorted_residuals(sheet: Worksheet) -> Floats:
     """The probes' residuals, apart from what the columns that the table is sorted by explain."""
     keys, ties = [], np.ones(sheet.n - 1, bool)
     candidates = np.flatnonzero(sheet.is_used & (sheet.survey.autocorrelation > 0.3))[:256]
-    steps = np.diff(sheet.filled(candidates), axis=0)
-    is_setting = (sheet.survey.autocorrelation[candidates] > 0.9) & ((steps == 0).mean(axis=0) > 0.8)
+    values = sheet.filled(candidates)
+    up, down = values[1:] > values[:-1], values[1:] < values[:-1]
+    changes = up | down
+    change_counts = changes.sum(axis=0)
+    is_setting = (sheet.survey.autocorrelation[candidates] > 0.9) & (change_counts < 0.2 * len(changes))
     if is_setting.sum() >= sheet.is_used.sum() / 2:
         # An experiment that is listed setting by setting is in no order of time.
         return np.empty((sheet.n, 0))
     while ties.sum() > _FEWEST_ROWS:
-        rises, falls = (steps[ties] > 0).sum(axis=0), (steps[ties] < 0).sum(axis=0)
+        rises, falls = (up & ties[:, None]).sum(axis=0), (down & ties[:, None]).sum(axis=0)
         # A key runs one way, but for the few rows at which an earlier key starts it again.
         if not (is_key := np.minimum(rises, falls) < 0.05 * np.maximum(rises, falls)).any():
             break
         keys += candidates[is_key].tolist()
-        ties &= (steps[:, is_key] == 0).all(axis=1)
+        ties &= ~changes[:, is_key].any(axis=1)
     # The indicators of a nominal column rise and fall, but change seldom if the table is sorted by it.
-    keys += candidates[sheet.is_nominal[candidates] & ((steps != 0).sum(axis=0) <= 2)].tolist()
+    keys += candidates[sheet.is_nominal[candidates] & (change_counts <= 2)].tolist()
     probes = sheet.probes
     if not keys:
         return np.asarray(probes.residuals)
@@ -109,7 +119,10 @@ def unsorted_residuals(sheet: Worksheet) -> Floats:
 def persistence(values: Floats, previous: Indices, are_white: bool) -> tuple[Floats, float]:
     """The lag-one autocorrelation in each direction, and the largest that chance gives."""
     follows = previous != np.arange(len(values))
-    now, before = values[follows], values[previous[follows]]
+    if np.array_equal(previous[1:], np.arange(len(values) - 1)):
+        now, before = values[1:], values[:-1]
+    else:
+        now, before = values[follows], values[previous[follows]]
     if not are_white:
         squares = (now**2 + before**2).sum(axis=0) / 2 + 1e-12
         return (now * before).sum(axis=0) / squares, 4.5 / math.sqrt(len(now))
@@ -141,13 +154,13 @@ def _autoregression(values: Floats, previous: Indices) -> Floats:
     n, count = values.shape
     has_previous = previous != np.arange(n)
     longest = int(np.clip(n / (n - has_previous.sum()) / 6, 1, _MOST_LAGS))
-    lags, depth, earlier = [np.arange(n)], np.zeros(n, np.int64), np.arange(n)
-    for _ in range(longest):
-        depth += has_previous[earlier]
-        lags.append(earlier := previous[earlier])
+    lags = _predecessors(previous, longest)
+    depth = (lags[1:] < n).sum(axis=0)
     full = np.flatnonzero(depth == longest)[: 2_000_000 // count]
-    stacked = np.array([values[lag[full]].ravel() for lag in lags])
-    products = stacked @ stacked.T / stacked.shape[1] + 1e-9 * np.eye(longest + 1)
+    products = 1e-9 * np.eye(longest + 1)
+    for block in _gathered(values, lags[:, full]):
+        stacked = block.reshape(longest + 1, -1)
+        products += stacked @ stacked.T / (len(full) * count)
     filters, variances = np.zeros((longest + 1, longest + 1)), np.empty(longest + 1)
     for k in range(longest + 1):
         filters[k, : k + 1] = np.append(
@@ -169,9 +182,27 @@ def _explains(regression: Regress, sheet: Worksheet) -> bool:
 
 def _bartlett(values: Floats, previous: Indices) -> float:
     """How much the autocorrelation that is left inflates the variance of a correlation."""
-    earlier, total = values, 1.0
-    for _ in range(min(2 * _MOST_LAGS, len(values) // 10)):
-        earlier = earlier[previous] * (previous != np.arange(len(values)))[:, None]
-        memories = (values * earlier).sum(axis=0) / (values**2).sum(axis=0)
-        total += 2 * (np.mean(memories**2) - 1 / len(values))
-    return max(total, 1.0)
+    n, count = values.shape
+    lags = _predecessors(previous, min(2 * _MOST_LAGS, n // 10))
+    products = np.zeros((len(lags), count))
+    for block in _gathered(np.vstack([values, np.zeros(count)]), lags):
+        products += np.einsum("kij,ij->kj", block, block[0])
+    memories = products[1:] / products[0]
+    return max(1 + 2 * float(np.sum(np.mean(memories**2, axis=1) - 1 / n)), 1.0)
+
+
+def _predecessors(previous: Indices, longest: int) -> Indices:
+    """For each lag from 0 to `longest`, the row that far before each row; the number of rows if none is."""
+    n = len(previous)
+    step = np.append(np.where(previous == np.arange(n), n, previous), n)
+    lags = [np.arange(n)]
+    for _ in range(longest):
+        lags.append(step[lags[-1]])
+    return np.array(lags)
+
+
+def _gathered(values: Floats, lags: Indices) -> Iterator[Floats]:
+    """The array of lags by rows by columns, a few rows at a time."""
+    size = 1 + _BLOCK // (len(lags) * max(values.shape[1], 1))
+    for first in range(0, lags.shape[1], size):
+        yield values[lags[:, first : first + size]]

@@ -18,6 +18,7 @@ from ..runtime import Job, afford
 from .row_maps import Keep, Regress, RowMap
 
 if TYPE_CHECKING:
+    from .gaps import Estimate
     from .probes import Probes
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -34,6 +35,7 @@ _COLUMNS = {"values", "aside", "copies", "is_ordinal"}
 _DERIVED = {
     "survey": {"values"},
     "has_gaps": {"values"},
+    "estimates": {"values"},
     "correlations": {"values", "spent", "worth"},
     "is_used": _COLUMNS,
     "is_numeric": _COLUMNS,
@@ -172,6 +174,11 @@ class Worksheet:
         return bool((self.survey.present < self.n).any())
 
     @cached_property
+    def estimates(self) -> dict[bytes, Estimate]:
+        """How far the EM algorithm has come, for each list of columns that it was run on."""
+        return {}
+
+    @cached_property
     def is_used(self) -> Mask:
         """The columns that vary and were not set aside."""
         used = self.survey.deviation > 0
@@ -250,7 +257,12 @@ class Worksheet:
             "a prepared copy of the data",
             'pass test="pearson", rows="independent"',
         )
-        values: Floats = self.values[:, columns] - self.survey.mean[columns]
+        if isinstance(columns, slice) or not self.values.flags.c_contiguous:
+            values: Floats = self.values[:, columns] - self.survey.mean[columns]
+        else:
+            # Indexing would transpose the rows, which takes four times as long.
+            values = self.values.take(columns, axis=1).astype(np.float64, copy=False)
+            values -= self.survey.mean[columns]
         values *= 1 / np.where(deviation > 0, deviation, np.inf)
         return values
 
