@@ -76,6 +76,18 @@ impl Tile<'_> {
         }
         values
     }
+
+    /// The largest size in that row.
+    #[inline(always)]
+    fn largest(&self, row: usize) -> f32 {
+        let (totals, units) = (&self.totals[row - self.rows.start], &self.units[self.panel]);
+        // Sizes order as their bits do, and the largest integer is found with vector instructions.
+        let mut largest = 0;
+        for lane in 0..PANEL {
+            largest = largest.max((totals[lane] as f32 * units[lane]).abs().to_bits());
+        }
+        f32::from_bits(largest) * self.units.as_flattened()[row]
+    }
 }
 
 /// The size of correlation from which a vertex's pairs are wanted. It may rise during a scan.
@@ -182,13 +194,16 @@ impl<'a> Tiles<'a> {
         let (order, errors) = (&self.order, self.errors.as_flattened());
         let cutoff = |place: usize| order.get(place).map_or(f32::INFINITY, |&v| cutoffs[v].get());
         let band = |first: usize| {
-            let (mut state, mut column_cutoffs, mut hits) = (start(), [0.0; PANEL], Vec::new());
+            let (mut state, mut columns, mut hits) = (start(), None, Vec::new());
             self.along(first..leading.min(first + BAND), first / PANEL, control, |tile| {
-                let left = tile.panel * PANEL;
                 if tile.rows.start == first {
-                    column_cutoffs = std::array::from_fn(|lane| cutoff(left + lane));
+                    columns = None;
                 }
-                self.list_hits(tile, cutoff, &column_cutoffs, &mut hits);
+                let columns = columns.get_or_insert_with(|| {
+                    let cutoffs = std::array::from_fn(|lane| cutoff(tile.panel * PANEL + lane));
+                    PanelCutoffs::new(cutoffs, &self.errors[tile.panel])
+                });
+                self.list_hits(tile, cutoff, columns, &mut hits);
                 for (a, b, size) in hits.drain(..).filter(|&(a, b, _)| a < b && b < order.len()) {
                     let error = errors[a] + errors[b];
                     visit(
@@ -216,7 +231,7 @@ impl<'a> Tiles<'a> {
         &self,
         tile: &Tile,
         row_cutoff: impl Fn(usize) -> f32,
-        column_cutoffs: &[f32; PANEL],
+        columns: &PanelCutoffs,
         hits: &mut Vec<(usize, usize, f32)>,
     ) {
         let column_errors = &self.errors[tile.panel];
@@ -224,22 +239,34 @@ impl<'a> Tiles<'a> {
             #[inline(always)]
             || {
                 for row in tile.rows.clone() {
-                    let (values, cutoff, error) =
-                        (tile.row(row), row_cutoff(row), self.errors.as_flattened()[row]);
-                    // A margin is negative where the entry falls short, so the sign bits tell if all do.
-                    let (mut margins, mut signs) = ([0.0; PANEL], -1);
-                    for lane in 0..PANEL {
-                        let lower = if cutoff < column_cutoffs[lane] { cutoff } else { column_cutoffs[lane] };
-                        margins[lane] = values[lane].abs() + column_errors[lane] + error - lower;
-                        signs &= margins[lane].to_bits() as i32;
+                    let (cutoff, error) = (row_cutoff(row), self.errors.as_flattened()[row]);
+                    if tile.largest(row) + error + columns.largest_error < cutoff.min(columns.least) {
+                        continue;
                     }
-                    if signs >= 0 {
-                        for lane in set_lanes(lanes_where(|lane| margins[lane] >= 0.0)) {
-                            hits.push((row, tile.panel * PANEL + lane, values[lane].abs()));
-                        }
+                    let values = tile.row(row);
+                    let reaches = |lane: usize| {
+                        let most = values[lane].abs() + column_errors[lane] + error;
+                        (most >= cutoff) | (most >= columns.cutoffs[lane])
+                    };
+                    for lane in set_lanes(lanes_where(reaches)) {
+                        hits.push((row, tile.panel * PANEL + lane, values[lane].abs()));
                     }
                 }
             },
         );
+    }
+}
+
+/// The cutoffs of a panel's variables, and what bounds them all.
+struct PanelCutoffs {
+    cutoffs: [f32; PANEL],
+    least: f32,
+    largest_error: f32,
+}
+
+impl PanelCutoffs {
+    fn new(cutoffs: [f32; PANEL], errors: &[f32; PANEL]) -> Self {
+        let least = cutoffs.into_iter().fold(f32::INFINITY, f32::min);
+        Self { cutoffs, least, largest_error: errors.iter().copied().fold(0.0, f32::max) }
     }
 }

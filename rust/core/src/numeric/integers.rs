@@ -23,6 +23,7 @@ pub type LeftStep = [u32; ROWS];
 pub trait Integer: Pod + Send + Sync + Into<i32> {
     /// The type in which the products of one block are summed.
     type Sum: Pod + Send + Sync + Into<i32>;
+    const IS_BYTE: bool = size_of::<Self>() == 1;
     /// The most steps in a block.
     const BLOCK: usize;
     /// No entry may be larger than this, and no block of a vector longer than that.
@@ -35,13 +36,6 @@ pub trait Integer: Pod + Send + Sync + Into<i32> {
 
     /// The value from which the sums of a block start, given its entries on the right.
     fn start(block: &[Self]) -> Self::Sum;
-
-    fn add_products<I: Instructions>(
-        with: I,
-        sums: I::Vector,
-        left: I::Vector,
-        right: I::Vector,
-    ) -> I::Vector;
 }
 
 /// The instruction takes bytes without sign on the left, so those are raised by this, and `start` makes up
@@ -67,16 +61,6 @@ impl Integer for i8 {
     fn start(block: &[Self]) -> i16 {
         (-RAISED * block.iter().copied().map(i32::from).sum::<i32>()) as i16
     }
-
-    #[inline(always)]
-    fn add_products<I: Instructions>(
-        with: I,
-        sums: I::Vector,
-        left: I::Vector,
-        right: I::Vector,
-    ) -> I::Vector {
-        with.add_byte_products(sums, left, right)
-    }
 }
 
 impl Integer for i16 {
@@ -97,16 +81,6 @@ impl Integer for i16 {
 
     fn start(_block: &[Self]) -> i32 {
         0
-    }
-
-    #[inline(always)]
-    fn add_products<I: Instructions>(
-        with: I,
-        sums: I::Vector,
-        left: I::Vector,
-        right: I::Vector,
-    ) -> I::Vector {
-        with.add_word_products(sums, left, right)
     }
 }
 
@@ -183,8 +157,8 @@ fn sum_block<T: Integer, I: Instructions>(
             let right: [I::Vector; 2] = load(&right[columns.clone()]);
             for row in 0..ROWS {
                 let left = with.splat(left[row]);
-                sums[row][0] = T::add_products(with, sums[row][0], left, right[0]);
-                sums[row][1] = T::add_products(with, sums[row][1], left, right[1]);
+                sums[row][0] = with.add_products::<T>(sums[row][0], left, right[0]);
+                sums[row][1] = with.add_products::<T>(sums[row][1], left, right[1]);
             }
         }
         for row in 0..ROWS {
@@ -199,57 +173,57 @@ fn load<V: Pod>(values: &[impl Pod]) -> [V; 2] {
     bytemuck::pod_read_unaligned(bytemuck::cast_slice(values))
 }
 
-pub trait Instructions: Copy {
+trait Instructions: Copy {
     type Vector: Pod;
 
     fn splat(self, value: u32) -> Self::Vector;
 
-    /// To each 16-bit sum, adds the products of two unsigned bytes on the left with two signed on the right.
-    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector;
-
-    /// To each 32-bit sum, adds the products of two 16-bit integers on either side.
-    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector;
+    /// To each sum, adds the products of two integers on the left with two on the right. Bytes have no sign
+    /// on the left, and sums of 16 bits; 16-bit integers have sums of 32.
+    fn add_products<T: Integer>(
+        self,
+        sums: Self::Vector,
+        left: Self::Vector,
+        right: Self::Vector,
+    ) -> Self::Vector;
 }
 
-#[cfg(target_arch = "x86_64")]
-impl Instructions for pulp::x86::V3 {
-    type Vector = std::arch::x86_64::__m256i;
+/// AVX2 and AVX-512 have the same instructions in two widths.
+macro_rules! x86 {
+    ($set:ident, $vector:ident: $splat:ident, $bytes:ident, $add_16:ident, $words:ident, $add_32:ident) => {
+        #[cfg(target_arch = "x86_64")]
+        impl Instructions for pulp::x86::$set {
+            type Vector = std::arch::x86_64::$vector;
 
-    #[inline(always)]
-    fn splat(self, value: u32) -> Self::Vector {
-        self.avx._mm256_set1_epi32(value as i32)
-    }
+            #[inline(always)]
+            fn splat(self, value: u32) -> Self::Vector {
+                // SAFETY: `self` exists only on a processor that has these instructions.
+                unsafe { std::arch::x86_64::$splat(value as i32) }
+            }
 
-    #[inline(always)]
-    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        self.avx2._mm256_add_epi16(sums, self.avx2._mm256_maddubs_epi16(left, right))
-    }
-
-    #[inline(always)]
-    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        self.avx2._mm256_add_epi32(sums, self.avx2._mm256_madd_epi16(left, right))
-    }
+            #[inline(always)]
+            fn add_products<T: Integer>(
+                self,
+                sums: Self::Vector,
+                left: Self::Vector,
+                right: Self::Vector,
+            ) -> Self::Vector {
+                use std::arch::x86_64::{$add_16, $add_32, $bytes, $words};
+                // SAFETY: as above.
+                unsafe {
+                    if T::IS_BYTE {
+                        $add_16(sums, $bytes(left, right))
+                    } else {
+                        $add_32(sums, $words(left, right))
+                    }
+                }
+            }
+        }
+    };
 }
 
-#[cfg(target_arch = "x86_64")]
-impl Instructions for pulp::x86::V4 {
-    type Vector = std::arch::x86_64::__m512i;
-
-    #[inline(always)]
-    fn splat(self, value: u32) -> Self::Vector {
-        self.avx512f._mm512_set1_epi32(value as i32)
-    }
-
-    #[inline(always)]
-    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        self.avx512bw._mm512_add_epi16(sums, self.avx512bw._mm512_maddubs_epi16(left, right))
-    }
-
-    #[inline(always)]
-    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        self.avx512f._mm512_add_epi32(sums, self.avx512bw._mm512_madd_epi16(left, right))
-    }
-}
+x86!(V3, __m256i: _mm256_set1_epi32, _mm256_maddubs_epi16, _mm256_add_epi16, _mm256_madd_epi16, _mm256_add_epi32);
+x86!(V4, __m512i: _mm512_set1_epi32, _mm512_maddubs_epi16, _mm512_add_epi16, _mm512_madd_epi16, _mm512_add_epi32);
 
 /// NEON multiplies single lanes, so each pair is split first. The splits are shared by a row or a column of
 /// sums.
@@ -263,18 +237,24 @@ impl Instructions for pulp::aarch64::Neon {
     }
 
     #[inline(always)]
-    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        let (neon, right) = (self.neon, cast(right));
-        let low_left = cast(neon.vandq_u16(cast(left), neon.vdupq_n_u16(0xff)));
-        let sums = neon.vmlaq_s16(cast(sums), low_left, neon.vshrq_n_s16::<8>(neon.vshlq_n_s16::<8>(right)));
-        cast(neon.vmlaq_s16(sums, cast(neon.vshrq_n_u16::<8>(cast(left))), neon.vshrq_n_s16::<8>(right)))
-    }
-
-    #[inline(always)]
-    fn add_word_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        let (neon, left, right) = (self.neon, cast(left), cast(right));
-        let sums = neon.vmlal_s16(cast(sums), neon.vmovn_s32(left), neon.vmovn_s32(right));
-        cast(neon.vmlal_s16(sums, neon.vshrn_n_s32::<16>(left), neon.vshrn_n_s32::<16>(right)))
+    fn add_products<T: Integer>(
+        self,
+        sums: Self::Vector,
+        left: Self::Vector,
+        right: Self::Vector,
+    ) -> Self::Vector {
+        let neon = self.neon;
+        if T::IS_BYTE {
+            let (left, right) = (cast(left), cast(right));
+            let low_left = cast(neon.vandq_u16(left, neon.vdupq_n_u16(0xff)));
+            let sums =
+                neon.vmlaq_s16(cast(sums), low_left, neon.vshrq_n_s16::<8>(neon.vshlq_n_s16::<8>(right)));
+            cast(neon.vmlaq_s16(sums, cast(neon.vshrq_n_u16::<8>(left)), neon.vshrq_n_s16::<8>(right)))
+        } else {
+            let (left, right) = (cast(left), cast(right));
+            let sums = neon.vmlal_s16(cast(sums), neon.vmovn_s32(left), neon.vmovn_s32(right));
+            cast(neon.vmlal_s16(sums, neon.vshrn_n_s32::<16>(left), neon.vshrn_n_s32::<16>(right)))
+        }
     }
 }
 
@@ -291,29 +271,26 @@ impl Instructions for Portable {
     }
 
     #[inline(always)]
-    fn add_byte_products(self, sums: Self::Vector, left: Self::Vector, right: Self::Vector) -> Self::Vector {
-        let (mut sums, left, right): ([i16; 8], [u16; 8], [i16; 8]) = (cast(sums), cast(left), cast(right));
-        for lane in 0..8 {
-            let low = (left[lane] & 0xff) as i16 * (right[lane] << 8 >> 8);
-            let high = (left[lane] >> 8) as i16 * (right[lane] >> 8);
-            sums[lane] = sums[lane].wrapping_add(low).wrapping_add(high);
-        }
-        cast(sums)
-    }
-
-    #[inline(always)]
-    fn add_word_products(
+    fn add_products<T: Integer>(
         self,
-        mut sums: Self::Vector,
+        sums: Self::Vector,
         left: Self::Vector,
         right: Self::Vector,
     ) -> Self::Vector {
-        let (left, right): ([i16; 8], [i16; 8]) = (cast(left), cast(right));
-        let products: [i32; 8] = std::array::from_fn(|i| i32::from(left[i]) * i32::from(right[i]));
-        for lane in 0..4 {
-            sums[lane] = sums[lane].wrapping_add(products[2 * lane] + products[2 * lane + 1]);
+        if T::IS_BYTE {
+            let (mut sums, left, right): ([i16; 8], [u16; 8], [i16; 8]) =
+                (cast(sums), cast(left), cast(right));
+            for lane in 0..8 {
+                let low = (left[lane] & 0xff) as i16 * (right[lane] << 8 >> 8);
+                let high = (left[lane] >> 8) as i16 * (right[lane] >> 8);
+                sums[lane] = sums[lane].wrapping_add(low).wrapping_add(high);
+            }
+            cast(sums)
+        } else {
+            let (left, right): ([i16; 8], [i16; 8]) = (cast(left), cast(right));
+            let products: [i32; 8] = std::array::from_fn(|i| i32::from(left[i]) * i32::from(right[i]));
+            std::array::from_fn(|lane| sums[lane].wrapping_add(products[2 * lane] + products[2 * lane + 1]))
         }
-        sums
     }
 }
 
