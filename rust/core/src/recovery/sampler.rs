@@ -61,7 +61,7 @@ impl<'a> Sampler<'a> {
     fn rounds(mut self, mut proposals: Vec<Proposal>) -> Result<Posterior> {
         let (problem, control, tuning) = (self.problem, self.control, self.problem.tuning);
         let mut carried = Carried { signs: vec![Vec::new(); tuning.chains as usize], ..Carried::default() };
-        let mut round = 0;
+        let (mut round, mut residuals) = (0, screens::Residuals::default());
         loop {
             round += 1;
             let known = carried.pairs.len();
@@ -114,7 +114,7 @@ impl<'a> Sampler<'a> {
             let state = &chains.swap_remove(round as usize % chains.len()).state;
             drop(chains);
             proposals = screens::two_steps_apart(problem, &candidates, state, &changed, control)?;
-            proposals.extend(screens::correlated_residuals(problem, &candidates, state, &changed, control)?);
+            proposals.extend(residuals.correlated(problem, &candidates, state, &changed, control)?);
         }
     }
 

@@ -8,9 +8,13 @@ use super::problem::{Problem, larger_first};
 use super::state::State;
 use super::tuning::Tuning;
 use crate::independence::critical_correlation;
-use crate::moments::Screen;
+use crate::moments::{Screen, Sum};
 use crate::numeric::DETERMINED;
 use crate::{Control, Result, Vertex};
+
+/// The default budget of a later screen of residuals: this share of the variables, or this many.
+const RESCREENED: f64 = 0.0625;
+const FEWEST_RESCREENED: f64 = 1000.0;
 
 /// A pair, lower vertex first, with the correlation that speaks for it.
 pub(super) type Proposal = (u32, u32, f64);
@@ -42,24 +46,60 @@ pub(super) fn correlated_given_all(problem: &Problem) -> Vec<Proposal> {
     partials.indexed_iter().filter(beyond).map(|((a, b), &partial)| (a as u32, b as u32, partial)).collect()
 }
 
-/// New pairs whose residuals, given their neighbors, are correlated, as they are only where an edge is
-/// missing. One end at least is among the `changed` variables.
-pub(super) fn correlated_residuals(
-    problem: &Problem,
-    candidates: &Candidates,
-    state: &State,
-    changed: &[Vertex],
-    control: &Control,
-) -> Result<Vec<Proposal>> {
-    let residual = |v: Vertex| {
-        let (regression, slots) = (&state.regressions[v], candidates.slots(v));
-        let term = |&slot: &u32| (slots[slot as usize].vertex as Vertex, -regression.coefficient(slot));
-        regression.given().iter().map(term).chain([(v, 1.0)]).collect()
-    };
-    let sums: Vec<_> = (0..problem.vertex_count()).into_par_iter().map(residual).collect();
-    let screen = Screen { among: problem.regulators.or(Some(changed)), sums: Some(&sums), ..screen(problem) };
-    let is_new = |a: Vertex, b: Vertex| !candidates.contains(a, b);
-    problem.correlations.strongest_pairs(screen, is_new, "residuals", control)
+/// The screens of residuals. Given their neighbors, two variables are correlated only where an edge is missing.
+///
+/// To screen all variables costs as much as their correlations did. After the first time most residuals have
+/// hardly changed, so the later screens take only those whose variance has changed most.
+#[derive(Default)]
+pub(super) struct Residuals {
+    /// Each residual's variance when it was last screened, or 1. Empty before the first screen.
+    variances: Vec<f64>,
+}
+
+impl Residuals {
+    /// New pairs whose residuals are correlated. One end at least is among the `changed` variables.
+    pub(super) fn correlated(
+        &mut self,
+        problem: &Problem,
+        candidates: &Candidates,
+        state: &State,
+        changed: &[Vertex],
+        control: &Control,
+    ) -> Result<Vec<Proposal>> {
+        let residual = |v: Vertex| {
+            let (regression, slots) = (&state.regressions[v], candidates.slots(v));
+            let term = |&slot: &u32| (slots[slot as usize].vertex as Vertex, -regression.coefficient(slot));
+            regression.given().iter().map(term).chain([(v, 1.0)]).collect()
+        };
+        let sums: Vec<Sum> = (0..problem.vertex_count()).into_par_iter().map(residual).collect();
+        let due = self.due(problem, &sums, changed, control);
+        let screen =
+            Screen { among: problem.regulators.or(Some(&due)), sums: Some(&sums), ..screen(problem) };
+        let is_new = |a: Vertex, b: Vertex| !candidates.contains(a, b);
+        problem.correlations.strongest_pairs(screen, is_new, "residuals", control)
+    }
+
+    /// Those of the `changed` variables to screen now, in order.
+    fn due(&mut self, problem: &Problem, sums: &[Sum], changed: &[Vertex], control: &Control) -> Vec<Vertex> {
+        let p = problem.vertex_count();
+        let budget = control.budget(FEWEST_RESCREENED.max(RESCREENED * p as f64)) as usize;
+        let most = if self.variances.is_empty() { p } else { budget };
+        self.variances.resize(p, 1.0);
+        // A residual's variance is its covariance with its own variable.
+        let variance = |v: Vertex| {
+            sums[v].iter().map(|&(w, weight)| weight * problem.correlations.get(v, w)).sum::<f64>()
+        };
+        let mut due: Vec<_> = changed.par_iter().map(|&v| (v, variance(v).max(DETERMINED))).collect();
+        if due.len() > most {
+            let change = |&(v, variance): &(Vertex, f64)| (variance / self.variances[v]).ln();
+            // Rounding alone must not rank those that are as they were.
+            due.retain(|residual| change(residual).abs() > 1e-6);
+            due.sort_by_cached_key(|residual| larger_first(change(residual)));
+            due.truncate(most);
+        }
+        due.iter().for_each(|&(v, variance)| self.variances[v] = variance);
+        due.into_iter().map(|(v, _)| v).sorted_unstable().collect()
+    }
 }
 
 /// New pairs with a common neighbor, in which one of the `changed` variables is correlated with the other
