@@ -27,7 +27,28 @@ if TYPE_CHECKING:
 
 
 class ChainFit(Goodness):
-    """A chain graph fitted by maximum likelihood; see `fit_chain_graph`."""
+    """A chain graph fitted by maximum likelihood.
+
+    Attributes
+    ----------
+    graph : Graph
+        The chain graph.
+    converged : bool
+        Whether the fit of every component converged.
+    notes : tuple of str
+        Whatever qualifies the fit.
+
+    See Also
+    --------
+    fit_chain_graph : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> fit = an.fit_chain_graph(an.Graph("min -- wind, wind -> moth"), an.datasets.moth())
+    >>> fit.df
+    1
+    """
 
     def __init__(self, graph: Graph, sample: Sample) -> None:
         # A component given its parents is an undirected model of both, in which the parents are complete.
@@ -70,7 +91,25 @@ class ChainFit(Goodness):
         return self.table()
 
     def table(self, level: float = 0.95) -> pd.DataFrame:
-        """As `Fit.table`. Every edge's parameter is a concentration, given the parents of its component."""
+        """As `Fit.table`. Every edge's parameter is a concentration, given the parents of its component.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The coverage of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            A row for each edge and for each vertex.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> fit = an.fit_chain_graph(an.Graph("min -- wind, wind -> moth"), an.datasets.moth())
+        >>> len(fit.table())
+        5
+        """
         import pandas as pd
 
         parts = []
@@ -82,7 +121,24 @@ class ChainFit(Goodness):
         return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
 
     def summary(self, level: float = 0.95) -> str:
-        """The test of the model and a table of its estimates, as text."""
+        """The test of the model and a table of its estimates, as text.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The coverage of the intervals.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> fit = an.fit_chain_graph(an.Graph("min -- wind, wind -> moth"), an.datasets.moth())
+        >>> "a chain graph" in fit.summary()
+        True
+        """
         table = parameter_lines(self.table(level), level)
         return "\n".join([*self._headline("a chain graph"), "", *table, *self.notes]).rstrip()
 

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 
 class Fit(Goodness):
-    """A MAG fitted by maximum likelihood; see `fit`.
+    """A MAG fitted by maximum likelihood.
 
     Attributes
     ----------
@@ -42,6 +42,18 @@ class Fit(Goodness):
         The most sweeps that one took; 0 for closed forms.
     notes : tuple of str
         Whatever qualifies the fit.
+
+    See Also
+    --------
+    fit : Makes one.
+    likelihood_ratio_test : Compares two.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> fit = an.fit(an.Graph("min -> wind, wind -> moth"), an.datasets.moth())
+    >>> fit.df, fit.converged
+    (1, True)
     """
 
     def __init__(
@@ -96,6 +108,7 @@ class Fit(Goodness):
         Parameters
         ----------
         level : float, default 0.95
+            The coverage of the intervals.
 
         Returns
         -------
@@ -108,6 +121,13 @@ class Fit(Goodness):
             for ``<->`` the errors' correlation, and for a vertex the share of its variance that is
             unexplained. For ``--`` it is the partial correlation, whose sign is opposite to the
             concentration's.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> fit = an.fit(an.Graph("min -> wind, wind -> moth"), an.datasets.moth())
+        >>> fit.table().kind.unique().tolist()
+        ['coefficient', 'error variance']
         """
         import pandas as pd
 
@@ -200,6 +220,22 @@ class Fit(Goodness):
         In a MAG, a directed edge that is not visible is flagged: a hidden common cause may be part of its
         coefficient. If cycles of undirected edges link more than 4,000 parameters, only the strongest edges
         are listed, without standard errors.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The coverage of the intervals.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> fit = an.fit(an.Graph("min -> wind, wind -> moth"), an.datasets.moth())
+        >>> "a DAG" in fit.summary()
+        True
         """
         import pandas as pd
 
@@ -213,7 +249,24 @@ class Fit(Goodness):
         return "\n".join([*self._headline(title), "", *table, *self.notes]).rstrip()
 
     def plot(self, **options: Any) -> Any:
-        """Draw the graph with its estimates."""
+        """Draw the graph with its estimates.
+
+        Parameters
+        ----------
+        **options
+            As `ancestral.plots.plot_fit` describes them.
+
+        Returns
+        -------
+        matplotlib.axes.Axes or None
+            None if the picture was written as a page for the browser.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> fit = an.fit(an.Graph("min -> wind, wind -> moth"), an.datasets.moth())
+        >>> axes = fit.plot(title="Moths")
+        """
         from ..plots import plot_fit
 
         return plot_fit(self, **options)

@@ -197,6 +197,10 @@ class Model:
 
         For an undirected graph it has entries only on the diagonal and the edges.
 
+        Returns
+        -------
+        scipy.sparse.csr_array
+
         Examples
         --------
         >>> import ancestral as an
@@ -231,7 +235,26 @@ class Model:
         return interruptible(product, long=sum(len(block[0]) for block in blocks) > 1_000_000)
 
     def sample(self, n: int, seed: int | None = 0) -> pd.DataFrame:
-        """`n` independent rows, with a column for each vertex."""
+        """`n` independent rows, with a column for each vertex.
+
+        Parameters
+        ----------
+        n : int
+            The number of rows.
+        seed : int or None, default 0
+            None draws other rows each time.
+
+        Returns
+        -------
+        DataFrame
+            Gaussian rows with mean 0.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Model.random(an.Graph("a -> b")).sample(5).shape
+        (5, 2)
+        """
         import pandas as pd
 
         if not isinstance(n, Integral) or n < 0:

@@ -16,7 +16,29 @@ from .goodness import chi_square_tail, times_rows
 
 @dataclass(frozen=True)
 class LikelihoodRatioTest:
-    """A chi-square test of a model against a larger one. A small `p_value` rejects the smaller."""
+    """A chi-square test of a model against a larger one. A small `p_value` rejects the smaller.
+
+    Attributes
+    ----------
+    statistic : float
+        The difference in deviance.
+    df : int
+        How many more parameters the larger model has.
+    p_value : float
+        The chance of so large a statistic if the smaller model holds.
+
+    See Also
+    --------
+    likelihood_ratio_test : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> fit = an.fit(an.Graph("min -> wind, wind -> moth"), an.datasets.moth())
+    >>> empty = an.fit(an.Graph("min, wind, moth"), an.datasets.moth())
+    >>> an.likelihood_ratio_test(empty, fit).df
+    2
+    """
 
     statistic: float
     df: int

@@ -33,6 +33,17 @@ class Selection:
         Its fit.
     notes : tuple of str
         Whatever qualifies that fit.
+
+    See Also
+    --------
+    forward_selection : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> steps = an.forward_selection(an.datasets.moth())
+    >>> steps.graph.edge_count
+    6
     """
 
     def __init__(self, fit: Fit, steps: list[tuple[Any, ...]]) -> None:
@@ -40,7 +51,21 @@ class Selection:
         self._steps = steps
 
     def table(self) -> pd.DataFrame:
-        """The edges in the order they were added: the fall in deviance, and the test of the model so far."""
+        """The edges in the order they were added.
+
+        Returns
+        -------
+        DataFrame
+            `source`, `edge` and `target`; the `gain`, which is the fall in deviance; and the `deviance`, `df`
+            and `p_value` of the model so far.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> steps = an.forward_selection(an.datasets.moth())
+        >>> len(steps.table())
+        6
+        """
         import pandas as pd
 
         return pd.DataFrame(
@@ -48,7 +73,19 @@ class Selection:
         )
 
     def summary(self) -> str:
-        """The last model's test and the steps that led to it."""
+        """The last model's test and the steps that led to it.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> steps = an.forward_selection(an.datasets.moth())
+        >>> "forward selection" in steps.summary()
+        True
+        """
         steps = (
             self.table().to_string(index=False, float_format="{:.3f}".format) if self._steps else "No edges."
         )

@@ -79,6 +79,17 @@ class LevelwiseResult(Result):
         The number of tests run at each order.
     alpha : float
         The level of each test.
+
+    See Also
+    --------
+    skeleton, upc : Make one.
+
+    Examples
+    --------
+    >>> import numpy as np, ancestral as an
+    >>> walk = np.random.default_rng(0).standard_normal((200, 3)).cumsum(axis=1)
+    >>> [level.edge_count for level in an.upc(walk).levels][:2]
+    [3, 2]
     """
 
     def __init__(
@@ -95,7 +106,24 @@ class LevelwiseResult(Result):
         super().__init__(*self.levels._after(len(self.tests) - 1, evidence), data, notes)
 
     def separator(self, x: Label, y: Label) -> frozenset[Label] | None:
-        """The set given which `x` and `y` tested independent; None if they are adjacent."""
+        """The set given which `x` and `y` tested independent.
+
+        Parameters
+        ----------
+        x, y : label
+
+        Returns
+        -------
+        frozenset or None
+            None if they are adjacent.
+
+        Examples
+        --------
+        >>> import numpy as np, ancestral as an
+        >>> walk = np.random.default_rng(0).standard_normal((200, 3)).cumsum(axis=1)
+        >>> an.upc(walk).separator(0, 2)
+        frozenset({1})
+        """
         return self.levels._variables.separator(x, y, self.levels._native.separator)
 
     def _findings(self) -> list[str]:
