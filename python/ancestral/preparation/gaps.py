@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import moments
-from ..runtime import Job
+from ..runtime import Job, afford
 from .worksheet import Floats, Indices, Mask, Worksheet
 
 # The likelihood has a maximum worth finding only with this many rows for each column.
@@ -54,6 +54,7 @@ def standardized_covariance(sheet: Worksheet, columns: Indices, steps: int = _MO
 def _iterated(values: Floats, start: Estimate | None, steps: int, job: Job) -> Estimate:
     """A prior worth a fraction of a row keeps the estimate definite, and settles what the data leave open."""
     n, p = values.shape
+    afford(17.0 * n * p + 150.0 * p * p, "estimating the missing cells", 'pass missing="drop"')
     gaps = np.isnan(values)
     prior = min(1.0, p / n) * np.eye(p)
     zeros = np.where(gaps, 0, values)

@@ -16,6 +16,7 @@ Indices: TypeAlias = NDArray[np.int64]
 _FILLS = 12
 # A column is determined when a regression leaves less than this share of its variance.
 _DETERMINED = 1e-10
+_BLOCK_CELLS = 2**17
 
 
 class RowMap(ABC):
@@ -115,7 +116,9 @@ class Regress(RowMap):
         if np.isnan(values.sum()):
             return self._through_gaps(values)
         before = _squares(values)
-        values -= self._fitted(values)
+        coefficients = self.basis.T @ values
+        values -= group_means(values, self.groups)[self.groups] if self.groups.any() else values.mean(axis=0)
+        _subtract_product(values, self.basis, coefficients)
         return _without_rounding(values, before)
 
     def _fitted(self, values: Floats) -> Floats:
@@ -163,7 +166,7 @@ class Shrink(RowMap):
 
     def __call__(self, values: NDArray[Any]) -> Floats:
         values[np.isnan(values)] = 0
-        values -= (self.directions * (1 - self.factors)) @ (self.directions.T @ values)
+        _subtract_product(values, self.directions * (1 - self.factors), self.directions.T @ values)
         return values
 
 
@@ -185,6 +188,15 @@ def carried_forward(values: Floats, previous: Indices) -> Floats:
         if (gaps := np.isnan(values)).any():
             values = np.where(gaps, values[previous], values)
     return np.nan_to_num(values)
+
+
+def _subtract_product(values: Floats, left: Floats, right: Floats) -> None:
+    """A block at a time: fresh memory for the whole product would take longer than the arithmetic."""
+    if values.flags.f_contiguous:
+        values, left, right = values.T, right.T, left.T
+    step = max(_BLOCK_CELLS // (1 + values.shape[1]), 16)
+    for first in range(0, len(values) if right.size else 0, step):
+        values[first : first + step] -= left[first : first + step] @ right
 
 
 def _squares(values: Floats) -> Floats:
