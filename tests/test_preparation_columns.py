@@ -153,17 +153,38 @@ def test_a_handful_of_samples_of_counts_is_refused():
         an.recover(s.spoil(noise(6, 3000), [s.counts], 0))
 
 
+def dense_and_sparse(table, monkeypatch, **options):
+    monkeypatch.setattr(sparse_route, "_FEWEST_CELLS", 0)
+    dense, kept = an.prepare(table, **options), an.prepare(sparse.csr_array(table), **options)
+    assert kept.own_values() is None and kept.variables.labels == dense.variables.labels
+    assert len(kept.notes) == len(dense.notes)
+    return dense, kept
+
+
 @pytest.mark.filterwarnings("ignore:Nearly constant")
 @each("way", [lambda table, _: table, s.log_normalized])
-def test_large_sparse_counts_stay_sparse_and_agree_with_dense_ones(way, monkeypatch):
-    table = way(s.spoil(dag_rows(120, 1500, 0)[0], [s.sparse_counts], 0), None)
-    batch = np.arange(1500) % 3
-    dense = an.prepare(table, covariates=batch)
-    monkeypatch.setattr(sparse_route, "_FEWEST_CELLS", 0)
-    monkeypatch.setattr(sparse_route, "_MOST_FILLED", 1)
-    kept = an.prepare(sparse.csr_array(table), covariates=batch)
-    assert kept.own_values() is None and kept.variables.labels == dense.variables.labels
-    np.testing.assert_allclose(matrix(kept), matrix(dense), atol=0.06)
+@each("factors", [0, 2])
+def test_large_sparse_counts_stay_sparse_and_agree_with_dense_ones(way, factors, monkeypatch):
+    table = s.counts(2 * dag_rows(300, 1500, 0)[0], np.random.default_rng(0), -2)
+    # Only the dense route gives normal scores to the columns that are mostly filled.
+    table = way(table[:, (table > 0).mean(axis=0) < 0.4], None)
+    options = {"covariates": np.arange(1500) % 3, "rows": "independent", "factors": factors}
+    dense, kept = dense_and_sparse(table, monkeypatch, **options)
+    np.testing.assert_allclose(matrix(kept), matrix(dense), atol=1e-6)
+    np.testing.assert_allclose(kept.vertices.skewness, dense.vertices.skewness, atol=1e-5)
+    if factors:
+        slopes = [abs(data.vertices.variance_slopes) for data in (kept, dense)]
+        np.testing.assert_allclose(*slopes, atol=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:Nearly constant")
+def test_sparse_cells_are_weighted_as_dense_ones(shared, monkeypatch):
+    table = np.load(shared / "data" / "studies" / "kang_pbmc.npz")["X"][:, ::4]
+    filled = (table > 0).mean(axis=0)
+    dense, kept = dense_and_sparse(table[:, (filled > 0.02) & (filled < 0.4)], monkeypatch, factors=0)
+    assert "differ in noise" in kept.notes[1] and kept.notes[1] == dense.notes[1]
+    assert kept.effective_rows == pytest.approx(dense.effective_rows, abs=2)
+    assert abs(matrix(kept) - matrix(dense)).mean() < 0.001
 
 
 @pytest.fixture

@@ -7,15 +7,27 @@ graph most entries of K are 0, so most entries of G give u.
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
+from ..runtime import interruptible
 from .worksheet import Floats
 
 _STEPS = 30
 
 
+def closure_matters(columns: int, n: int, rows: float) -> bool:
+    """Whether correlations of -1 / p show in `n` rows, and what those are worth suffices to undo them."""
+    return 4 < columns < min(10 * math.sqrt(n), rows / 1.5)
+
+
 def reopened(correlations: Floats, log_deviations: Floats, rows: float) -> Floats:
     """The correlations of the amounts, from those of their logs at equal depth."""
+    return interruptible(lambda: _reopened(correlations, log_deviations, rows), long=len(correlations) > 500)
+
+
+def _reopened(correlations: Floats, log_deviations: Floats, rows: float) -> Floats:
     p = len(correlations)
     covariance = correlations * np.outer(log_deviations, log_deviations)
     centered = covariance - covariance.mean(axis=0) - covariance.mean(axis=1)[:, None] + covariance.mean()

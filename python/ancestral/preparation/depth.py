@@ -74,20 +74,37 @@ class Depth:
             if (counts := _from_residuals(amounts)) is None:
                 return sheet
             amounts = counts
-        has_depth = self.scale == "counts" or np.mean((amounts == 0).any(axis=1)) > 0.5
-        if self.scale in ("shares", "logs"):
-            # In a row with zeros the least positive amount is one count. Otherwise all are far above that.
-            least = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
-            amounts /= least if has_depth else least.min() / 100
+        has_depth = self.scale == "counts" or bool(np.mean((amounts == 0).any(axis=1)) > 0.5)
         sizes = np.ones(sheet.table.values.shape[0])
-        sizes[sheet.source_rows] = row_sizes(amounts)
-        amounts /= sizes[sheet.source_rows, None]
-        values = np.log1p(amounts, out=amounts)
+        sizes[sheet.source_rows] = self.equalize(amounts, has_depth=has_depth)
+        values = amounts
         if len(columns) < len(sheet.owners):
             values = sheet.values.astype(np.float64)
             values[:, columns] = amounts
         sheet = sheet.treated("log at equal depth", columns, self.note, values=values)
         return sheet.changed(log_deviations=sheet.survey.deviation, sizes=sizes if has_depth else None)
+
+    def equalize(self, amounts: Any, *, has_depth: bool) -> Floats:
+        """Turns amounts, dense or in sparse columns, into logs at equal depth. Returns the rows' sizes."""
+        is_dense = isinstance(amounts, np.ndarray)
+        cells, rows = (amounts, np.s_[:, None]) if is_dense else (amounts.data, amounts.indices)
+        if self.scale in ("shares", "logs"):
+            # In a row with zeros the least positive amount is one count. Otherwise all are far above that.
+            least = _least_positive(amounts)
+            cells /= least[rows] if has_depth else least.min() / 100
+        sizes = _row_sizes(amounts)
+        cells /= sizes[rows]
+        np.log1p(cells, out=cells)
+        return sizes
+
+
+def _least_positive(amounts: Any) -> Floats:
+    """Of each row. A sparse matrix must store no zeros."""
+    if isinstance(amounts, np.ndarray):
+        return np.asarray(np.where(amounts > 0, amounts, np.inf).min(axis=1))
+    least = np.full(amounts.shape[0], np.inf)
+    np.minimum.at(least, amounts.indices, amounts.data)
+    return least
 
 
 def _amounts_among(sheet: Worksheet) -> Indices:
@@ -119,7 +136,7 @@ def looks_like_counts(sheet: Worksheet) -> bool:
     )
 
 
-def row_sizes(amounts: Any) -> Floats:
+def _row_sizes(amounts: Any) -> Floats:
     """Each row's depth, with geometric mean 1. No few abundant columns decide it, as they would its total."""
     means = np.asarray(amounts.mean(axis=0))
     if np.isnan(means).any():
@@ -166,7 +183,7 @@ def log_base(head: Floats) -> float | None:
 
 def _are_multiples(amounts: Floats) -> bool:
     """Whether each row is whole multiples of a unit of its own."""
-    units = np.where(amounts > 0, amounts, np.inf).min(axis=1, keepdims=True)
+    units = _least_positive(amounts)[:, None]
     counts = (amounts / units)[amounts > units]
     counts = counts[counts < 10]
     return bool(len(counts) > len(amounts) and np.mean(abs(counts - counts.round()) < 0.02) > 0.9)

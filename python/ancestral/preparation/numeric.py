@@ -11,7 +11,7 @@ import numpy as np
 from .._core import independence, moments
 from ..errors import DataError
 from ..runtime import afford
-from .closure import reopened
+from .closure import closure_matters, reopened
 from .covariates import adjustment_note, design
 from .gaps import ROWS_PER_COLUMN, gap_inflation, standardized_covariance
 from .latent import hermite_coefficients, latent_correlations, typical
@@ -114,7 +114,7 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
     has_gaps, ordinal = bool((observed < 1).any()), np.flatnonzero(sheet.is_ordinal[columns])
     is_closed = (
         sheet.log_deviations is not None
-        and 4 < p < min(10 * math.sqrt(sheet.n), sheet.rows / 1.5)
+        and closure_matters(p, sheet.n, sheet.rows)
         and not sheet.table.levels
     )
     notes, latent = [], ordinal[:0]
@@ -182,7 +182,11 @@ def _variance_slopes(sheet: Worksheet, columns: Indices) -> Floats | None:
         return None
     blocks = np.array_split(columns, 1 + sheet.n * len(columns) // _BLOCK_CELLS)
     slopes = np.vstack([(sheet.filled(block) ** 2 - 1).T @ scores / sheet.n for block in blocks])
-    # Only what is beyond chance counts.
-    by_chance = scores.shape[1] * (sheet.survey.kurtosis[columns] + 2) / sheet.n
+    return slopes_beyond_chance(slopes, sheet.survey.kurtosis[columns], sheet.n)
+
+
+def slopes_beyond_chance(slopes: Floats, kurtosis: Floats, n: int) -> Floats:
+    """The slopes of each column's squares on some factors, shrunk by what chance gives in `n` rows."""
+    by_chance = slopes.shape[1] * (kurtosis + 2) / n
     real = np.maximum(1 - by_chance / (np.vecdot(slopes, slopes) + 1e-12), 0)
     return np.asarray(slopes * np.sqrt(real)[:, None])

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -11,22 +13,28 @@ from .. import _core
 from ..data.table import Table
 from ..errors import DataError
 from ..labels import label_order
-from ..runtime import Job
+from ..runtime import Job, afford, interruptible
+from .closure import closure_matters, reopened
 from .covariates import adjustment_note, design
-from .depth import Depth, depth_design, log_base, row_sizes
+from .depth import Depth, depth_design, log_base
 from .factors import without_factors
 from .margins import are_rare
-from .noise import UnequalNoise
+from .noise import RowVariances
+from .numeric import slopes_beyond_chance
 from .options import Options
-from .row_maps import Regress, Rescale
+from .row_maps import Regress
 from .sources import adjusted_vertices
 from .vertices import Vertices
-from .worksheet import Floats, Indices, Worksheet
+from .worksheet import Floats, Indices, Survey, Worksheet
 
 # A smaller or fuller matrix is made dense, and has every step of the preparation.
 _FEWEST_CELLS, _MOST_FILLED = 50_000_000, 0.3
-# Dense parts of this many rows, and of this many columns, show what the whole needs.
-_ROWS_SEEN, _COLUMNS_SEEN = 500, 256
+# So many rows show what kind of amounts the matrix holds.
+_ROWS_SEEN = 500
+# Columns are made dense in blocks of about so many cells, which stay in cache.
+_BLOCK_CELLS = 2**19
+# From so many entries on, a pass over them would hold up Ctrl-C.
+_LONG = 10_000_000
 
 
 def stays_sparse(table: Table, options: Options) -> bool:
@@ -42,41 +50,37 @@ def stays_sparse(table: Table, options: Options) -> bool:
 
 
 def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
-    """Depth, covariates, unequal noise and factors are treated as for dense counts."""
-    from scipy.sparse import csc_array
-
+    """Depth, covariates, unequal noise, factors and closure are treated as for dense counts."""
     order = np.array(label_order(table.names), dtype=np.int64)
-    matrix = csc_array(table.values[:, order], dtype=np.float64)
-    matrix.sum_duplicates()
-    matrix.eliminate_zeros()
-    if np.isinf(matrix.data).any():
-        column = np.searchsorted(matrix.indptr, np.isinf(matrix.data).argmax(), side="right") - 1
-        raise DataError(f"column {table.names[order[column]]!r} has an infinite value; correct or drop it")
-    n, notes = matrix.shape[0], [*table.notes]
+    (n, p), entries = table.values.shape, table.values.nnz
+    afford(8.0 * p * p + 20.0 * entries, f"correlating {p} variables", "use fewer")
+    matrix = interruptible(lambda: _sorted_columns(table, order), long=entries > _LONG)
     covariates = np.empty((n, 0)) if table.covariates is None else design(table.covariates)
-    rare = np.zeros(len(order), bool)
+    notes, rare, depth, worth = [*table.notes], np.zeros(p, bool), None, 1.0
     if options.test == "auto":
-        seen = _worksheet(table.values[:: n // _ROWS_SEEN or 1].toarray(), job)
-        if (depth := Depth.decide(seen)) is not None and depth.scale in ("counts", "shares", "logs"):
-            covariates = np.hstack([covariates, depth_design(_to_equal_depth(matrix, depth, seen))])
-            notes.append(depth.note)
+        depth = interruptible(lambda: _to_equal_depth(matrix, job), long=entries > _LONG)
         counts = np.diff(matrix.indptr)
-        rare = (counts > 0) & are_rare(counts, n, len(order))
+        rare = (counts > 0) & are_rare(counts, n, p)
         matrix.data[np.repeat(rare, counts)] = 0
+    if depth is not None:
+        sizes, note = depth
+        covariates = np.hstack([covariates, depth_design(sizes)])
+        notes.append(note)
+        log_deviations = _deviations(matrix)
     if table.covariates is not None:
         notes.append(adjustment_note(table.covariates.columns))
-    if options.rows == "auto" and (weighted := _evened(matrix, covariates, job)) is not None:
-        weights, note = weighted
+    if depth is not None and options.rows == "auto" and (uneven := _unequal_noise(matrix, covariates, job)):
+        weights, worth, note = uneven.evened()
         matrix.data *= weights[matrix.indices]
         covariates = np.column_stack([covariates, np.ones(n)]) * weights[:, None]
         notes.append(note)
-    skewness = _skewness(matrix)
-    draft = _core.sparse.Draft(
-        matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data, n, covariates, job
-    )
-    del matrix
-    constant = (draft.deviations == 0) & ~rare
+
+    starts, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
+    draft = _core.sparse.Draft(starts, rows, matrix.data, n, covariates, job)
+    draft.rows *= worth
+    deviations = draft.deviations
     removed = without_factors(draft, None if options.finds_factors else int(options.factors or 0), job)
+    constant = (deviations == 0) & ~rare
     found = adjusted_vertices(
         draft,
         table.names,
@@ -87,61 +91,89 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
         (*notes, *removed.notes),
         for_model=False,
     )
-    return replace(
-        found,
-        aside=(
-            ("Constant columns", order[constant]),
-            ("Nearly constant columns", order[rare]),
-            *found.aside[1:],
-        ),
-        skewness=skewness[np.argsort(order)[found.variables.columns]] if options.test == "auto" else None,
-        loadings=removed.loadings[np.argsort(order)],
-    )
+    aside = ("Constant columns", order[constant]), ("Nearly constant columns", order[rare]), *found.aside[1:]
+    found = replace(found, aside=aside, loadings=removed.loadings[np.argsort(order)])
+    if options.test != "auto":
+        return found
+    kept = np.argsort(order)[found.variables.columns]
+    if depth is not None and closure_matters(len(kept), n, found.effective_rows):
+        found = _reopened(found, log_deviations[kept], job)
+    factors = matrix @ (removed.weights / np.where(deviations > 0, deviations, np.inf)[:, None])
+    skewness, slopes = _shapes(matrix, covariates, factors, job)
+    return replace(found, skewness=skewness[kept], variance_slopes=slopes[kept] if slopes.size else None)
 
 
-def _worksheet(values: Floats, job: Job) -> Worksheet:
-    values = values.astype(np.float64, copy=False)
-    part = Table(tuple(range(values.shape[1])), values)
-    return Worksheet(part, values, np.arange(values.shape[1]), job)
+def _sorted_columns(table: Table, order: Indices) -> Any:
+    """A copy in compressed columns of float64, which stores no zeros."""
+    from scipy.sparse import csc_array
+
+    matrix = csc_array(table.values)[:, order].astype(np.float64, copy=False)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if np.isinf(matrix.data).any():
+        column = np.searchsorted(matrix.indptr, np.isinf(matrix.data).argmax(), side="right") - 1
+        raise DataError(f"column {table.names[order[column]]!r} has an infinite value; correct or drop it")
+    return matrix
 
 
-def _to_equal_depth(matrix: Any, depth: Depth, seen: Worksheet) -> Floats:
-    """Changes the matrix as `Depth.apply` would, and returns the rows' sizes."""
-    if depth.scale == "logs":
-        matrix.data = (log_base(seen.values) or np.e) ** matrix.data - 1
-    if depth.scale != "counts":
-        least = np.full(matrix.shape[0], np.inf)
-        np.minimum.at(least, matrix.indices, matrix.data)
-        matrix.data /= least[matrix.indices]
-    sizes = row_sizes(matrix)
-    matrix.data /= sizes[matrix.indices]
-    np.log1p(matrix.data, out=matrix.data)
-    return sizes
-
-
-def _evened(matrix: Any, covariates: Floats, job: Job) -> tuple[Floats, str] | None:
-    """The weights of the rows and a note, if their noise is unequal."""
-    by_count = np.argsort(np.diff(matrix.indptr), kind="stable")
-    chosen: Indices = by_count[
-        np.linspace(len(by_count) // 4, len(by_count) - 1, _COLUMNS_SEEN).astype(np.int64)
-    ]
-    seen = _worksheet(matrix[:, np.unique(chosen)].toarray(), job).mapped(Regress.on(covariates))
-    seen = seen.changed(log_deviations=seen.survey.deviation)
-    if (noise := UnequalNoise.decide(seen)) is None:
+def _to_equal_depth(matrix: Any, job: Job) -> tuple[Floats, str] | None:
+    """Changes a matrix of counts, their shares or their logs. Returns the rows' sizes and a note."""
+    n, p = matrix.shape
+    seen = matrix[np.arange(0, n, n // _ROWS_SEEN or 1)].toarray()
+    depth = Depth.decide(Worksheet(Table(tuple(range(p)), seen), seen, np.arange(p), job))
+    if depth is None or depth.scale not in ("counts", "shares", "logs"):
         return None
-    seen = noise.apply(seen)
-    rescale = seen.maps[-1]
-    assert isinstance(rescale, Rescale)
-    return rescale.weights, seen.notes[-1]
+    if depth.scale == "logs":
+        matrix.data *= math.log(log_base(seen) or math.e)
+        np.expm1(matrix.data, out=matrix.data)
+    return depth.equalize(matrix, has_depth=True), depth.note
 
 
-def _skewness(matrix: Any) -> Floats:
+def _deviations(matrix: Any) -> Floats:
     """Of each column, zeros included."""
-    n, filled = matrix.shape[0], np.diff(matrix.indptr) > 0
-    sums, power = np.zeros((3, len(filled))), np.ones(matrix.nnz)
-    for row in sums:
-        power *= matrix.data
-        row[filled] = np.add.reduceat(power, matrix.indptr[:-1][filled])
-    mean, second, third = sums / n
-    variance = np.maximum(second - mean**2, 1e-100)
-    return np.asarray((third - 3 * mean * second + 2 * mean**3) / variance**1.5)
+    columns = np.split(matrix.data, matrix.indptr[1:-1])
+    mean, second = np.array([(cells.sum(), cells @ cells) for cells in columns]).T / matrix.shape[0]
+    return np.asarray(np.sqrt(np.maximum(second - mean**2, 0)))
+
+
+def _reopened(found: Vertices, log_deviations: Floats, job: Job) -> Vertices:
+    assert found.correlations is not None
+    every, deviations = np.arange(len(log_deviations)), found.correlations.deviations
+    matrix = reopened(found.correlations.table(every, job), log_deviations, found.effective_rows)
+    matrix *= np.outer(deviations, deviations)
+    correlations = _core.moments.Correlations.from_covariance(matrix, every, found.effective_rows, job)
+    return replace(found, correlations=correlations, test=_core.independence.Test.gaussian(correlations))
+
+
+def _residuals(matrix: Any, covariates: Floats, job: Job) -> Iterator[tuple[Survey, Floats]]:
+    """For a few columns at a time, the survey and the squares of their residuals given the covariates."""
+    n, p = matrix.shape
+    basis = np.column_stack([np.full(n, n**-0.5), Regress.on(covariates).basis])
+    loadings, width = matrix.T @ basis, max(_BLOCK_CELLS // n, 16)
+    for first in range(0, p, width):
+        block = matrix[:, first : first + width].toarray(order="F")
+        block -= (loadings[first : first + width] @ basis.T).T
+        yield Survey.of(block, job.threads or None), np.square(block, out=block)
+
+
+def _unequal_noise(matrix: Any, covariates: Floats, job: Job) -> RowVariances | None:
+    """The variances of the rows, if they differ."""
+    sums, kurtosis = np.zeros(matrix.shape[0]), []
+    for survey, squares in _residuals(matrix, covariates, job):
+        is_sparse = (survey.skewness > 1) & (survey.deviation > 0)
+        sums += squares @ np.where(is_sparse, survey.deviation, np.inf) ** -2
+        kurtosis += survey.kurtosis[is_sparse].tolist()
+    variances = RowVariances.of_sparse(sums, np.array(kurtosis)) if kurtosis else None
+    return variances if variances and variances.differ() else None
+
+
+def _shapes(matrix: Any, covariates: Floats, factors: Floats, job: Job) -> tuple[Floats, Floats]:
+    """The skewness of each column's residuals, and the slopes of their variance on the factors."""
+    n = matrix.shape[0]
+    scores = np.linalg.qr(Regress.on(covariates)(factors))[0] * math.sqrt(n - 1)
+    skewness, slopes = [], []
+    for survey, squares in _residuals(matrix, np.hstack([covariates, scores]), job):
+        variances = np.where(survey.deviation > 0, survey.deviation, np.inf) ** 2
+        skewness.append(survey.skewness)
+        slopes.append(slopes_beyond_chance(squares.T @ scores / n / variances[:, None], survey.kurtosis, n))
+    return np.concatenate(skewness), np.vstack(slopes)

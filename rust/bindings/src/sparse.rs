@@ -60,6 +60,12 @@ impl Draft {
         Ok(self.correlations()?.rows())
     }
 
+    #[setter]
+    fn set_rows(&mut self, rows: f64) -> PyResult<()> {
+        self.0 = Some(self.0.take().ok_or_else(finished)?.with_rows(rows));
+        Ok(())
+    }
+
     #[getter]
     fn deviations<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<f64>>> {
         Ok(self.correlations()?.deviations().to_pyarray(py))
