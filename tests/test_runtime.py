@@ -93,16 +93,22 @@ def test_ctrl_c_stops_a_call_and_other_threads_run_meanwhile(make, work):
 STUDY = """
 import warnings, numpy as np, scipy.sparse, ancestral as an, simulate, spoiled
 warnings.simplefilter("ignore", an.DataWarning)
+from ancestral.preparation import sparse as sparse_route
+sparse_route._FEWEST_CELLS, sparse_route._MOST_FILLED = 0, 1
 
 def tables(p):
     wide, tall = simulate.dag_rows(p, 70, 0)[0], simulate.dag_rows(min(p, 14), 900, 0)[0]
     cases = [wide, simulate.with_factors(wide, 2, 0), simulate.with_factors(tall, 3, 0)]
     results = [learn(rows) for rows in cases for learn in (an.skeleton, an.upc, an.recover)]
     results.append(an.skeleton(wide, 1e-5))
-    for way in spoiled.gaps, spoiled.serial, spoiled.skewed, spoiled.items:
+    for way in spoiled.gaps, spoiled.serial, spoiled.skewed, spoiled.items, spoiled.subjects:
         results += [an.upc(spoiled.spoil(rows, [way], 0)) for rows in (wide, tall)]
     results.append(an.upc(scipy.sparse.csr_array(spoiled.spoil(wide, [spoiled.sparse_counts], 0))))
     results.append(an.upc(spoiled.spoil(wide, [spoiled.gaps], 0), missing="testwise"))
+    cells = spoiled.spoil(simulate.dag_rows(min(p, 80), 900, 0)[0], [spoiled.sparse_counts], 0)
+    results.append(an.recover(scipy.sparse.csr_array(cells), factors=1))
+    series, knowledge = an.lagged(spoiled.spoil(tall[:, :4], [spoiled.serial], 0))
+    results.append(an.search(series, knowledge=knowledge, effort=0.2))
     results.append(an.upc(wide > 0, test="categorical"))
     results += an.fci(tall), an.search(tall, effort=0.2), an.forward_selection(tall), an.fit(results[2])
     results.append(an.difference(tall[:450], tall[450:] @ np.tri(tall.shape[1])))
@@ -212,9 +218,26 @@ def test_ctrl_c_leaves_a_library_call_that_cannot_be_stopped():
         lambda rows: an.upc(rows + 3 * rows[:, :1], max_order=1).levels[0],
         lambda rows: an.Knowledge(causes=[(v, v + 1) for v in range(1500)]),
         lambda rows: an.recover(counts(3000, 3000)),
+        lambda rows: an.recover(counts(20_000, 2500)),
+        lambda rows: an.prepare(gappy(1200, 450)).correlations,
+        lambda rows: an.lagged(rows, 30),
+        lambda rows: an.difference(
+            *np.tile(rows, (2, 1, 5)) + np.random.default_rng(0).random((2, 60, 7500))
+        ),
         lambda rows: an.fit(an.Graph([(v, "--", v + 1) for v in range(399)]), rows).modification_indices(),
     ],
-    ids=["covariance_graph", "fci", "levels", "Knowledge", "sparse", "modification_indices"],
+    ids=[
+        "covariance_graph",
+        "fci",
+        "levels",
+        "Knowledge",
+        "densified",
+        "sparse",
+        "gaps",
+        "lagged",
+        "difference",
+        "indices",
+    ],
 )
 def test_results_that_outgrow_their_input_are_refused_too(monkeypatch, work):
     monkeypatch.setattr(runtime, "free_memory", lambda: 3 * 10**7)

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from scipy import sparse
 
 import ancestral as an
 from simulate import dag_rows
+from spoiled import sparse_counts, spoil
 
 ROWS = np.rint(100 * dag_rows(6, 80, 0)[0])
 
@@ -43,6 +45,13 @@ CALLS = {
     "effect": lambda data: an.effect(chain(data, "->"), data, 0, 1).interval,
     "forward_selection": lambda data: evidence(an.forward_selection(data)),
     "edge_exclusion_deviances": lambda data: an.edge_exclusion_deviances(data).deviance,
+    "prepare": lambda data: an.prepare(data, covariates=np.arange(len(data)) % 2).values(),
+    "groups": lambda data: evidence(an.recover(data, groups=np.arange(len(data)) // 2)),
+    "ranking": lambda data: an.recover(data).ranking().score,
+    "difference": lambda data: (
+        an.difference(data, ROWS[:, ::-1][:, : data.shape[1]], permutations=19).p_value
+    ),
+    "lagged": lambda data: an.lagged(data).data,
     "NetworkEstimator": lambda data: an.NetworkEstimator().fit(data).covariance_,
 }
 calls = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
@@ -61,8 +70,32 @@ def layouts(values, folder):
 @calls
 def test_the_layout_and_type_of_an_array_change_nothing(call, tmp_path):
     expected = np.asarray(call(ROWS), dtype=float)
+    assert np.isfinite(expected).any()
     for data in layouts(ROWS, tmp_path):
         assert np.allclose(np.asarray(call(data), dtype=float), expected, rtol=1e-5, equal_nan=True)
+
+
+@pytest.mark.filterwarnings("ignore:Nearly constant")
+def test_sparse_counts_stay_sparse_in_any_format(monkeypatch):
+    monkeypatch.setattr("ancestral.preparation.sparse._FEWEST_CELLS", 0)
+    monkeypatch.setattr("ancestral.preparation.sparse._MOST_FILLED", 1)
+    counts = sparse.csr_array(spoil(dag_rows(60, 900, 0)[0], [sparse_counts], 0))
+    # Each count in two parts, one of them often a stored zero, in no order.
+    cells, order = counts.tocoo(), np.random.default_rng(0).permutation(2 * counts.nnz)
+    parts = np.append(cells.data // 2, cells.data - cells.data // 2)
+    split = sparse.coo_array((parts[order], np.tile(cells.coords, 2)[:, order]), counts.shape)
+    long_indices = counts.tocsc()
+    long_indices.indices, long_indices.indptr = (
+        a.astype(np.int64) for a in (long_indices.indices, long_indices.indptr)
+    )
+    formats = [counts.asformat(name) for name in ("csc", "coo", "lil", "dok", "bsr")]
+    types = [counts.astype(dtype) for dtype in (np.uint16, np.int64, np.float32)]
+    expected = evidence(an.recover(counts))
+    assert len(expected) > 20
+    for data in *formats, *types, sparse.csc_matrix(counts), split, long_indices:
+        found = an.recover(data)
+        assert found.data.own_values() is None and np.allclose(evidence(found), expected)
+        assert (data.toarray() == counts.toarray()).all()
 
 
 def test_a_covariance_takes_them_too(tmp_path):
@@ -79,12 +112,14 @@ def test_degenerate_data_give_numbers_or_a_clear_error(call, scale):
     for data in *shapes, ROWS[:, [0] * 6], np.ones((80, 6)), counts, np.eye(6):
         with warnings.catch_warnings(action="ignore", category=an.DataWarning):
             try:
-                assert np.asarray(call(scale * data), dtype=float).ndim <= 2
+                found = np.asarray(call(scale * data), dtype=float)
+                # No test has NaN for its answer.
+                assert found.size == 0 or call is CALLS["partial_correlation"] or not np.isnan(found).all()
             except (an.DataError, an.GraphError) as error:
                 assert len(str(error).split()) > 5
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if name != "categorical"])
+@pytest.mark.parametrize("name", [name for name in CALLS if name not in ("categorical", "lagged")])
 def test_an_infinity_is_named(name):
     data = ROWS.copy()
     data[:, 1] = np.where(np.arange(80) >= 7, np.inf, data[:, 1])
