@@ -129,7 +129,8 @@ impl NativeCorrelations {
 
     /// The weights of the first `count` principal components; with `None`, of those that look hidden.
     fn factors<'py>(&self, count: Option<usize>, job: Job<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        let weights = job.run(|control| match count {
+        let short = count.is_none() && self.correlations.entries() <= (2 * SMALL).pow(2);
+        let weights = job.run_unless(short, |control| match count {
             Some(count) => self.correlations.principal_components(count, control),
             None => self.correlations.hidden_factors(control),
         })?;

@@ -62,6 +62,11 @@ impl Correlations {
         self.deviations.len()
     }
 
+    /// How many numbers are stored, which is about the work of one pass over the variables.
+    pub fn entries(&self) -> usize {
+        self.values.len()
+    }
+
     /// The number of observations, less one for each covariate or factor removed; infinite if exact.
     pub fn rows(&self) -> f64 {
         self.rows

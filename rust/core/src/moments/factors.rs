@@ -4,11 +4,10 @@ use itertools::Itertools;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
-use rayon::prelude::*;
 
 use super::correlations::Correlations;
 use super::projection::{eigen, product, whitening};
-use crate::numeric::DETERMINED;
+use crate::numeric::{DETERMINED, each};
 use crate::{Control, Result, Vertex};
 
 /// Among fewer variables, a factor cannot be told from a dense graph.
@@ -157,7 +156,7 @@ impl Correlations {
                 loadings,
             )
         };
-        let partials: Vec<Array1<f64>> = probes.par_iter().enumerate().map(probe).collect();
+        let partials: Vec<Array1<f64>> = each(probes.iter().enumerate().collect(), |item| Ok(probe(item)))?;
         let partials = Array2::from_shape_fn((probes.len(), k), |(i, j)| partials[i][j]);
         let loadings = loadings.select(Axis(0), &probes);
         Ok((&partials * &loadings).sum_axis(Axis(0)) / loadings.abs().sum_axis(Axis(0)))

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use crate::numeric::{Buffer, DETERMINED, multiply, subtract_product};
+use crate::numeric::{Buffer, DETERMINED, each, multiply, subtract_product};
 use crate::{Control, Result, Vertex};
 
 /// Variables in one task. It is fixed, so that sums do not depend on the number of threads.
@@ -41,26 +41,26 @@ pub(crate) fn whitening(covariance: ArrayView2<f64>) -> Array2<f64> {
 impl Correlations {
     /// The correlation matrix times `weights`, which has a row for each variable.
     pub fn times(&self, weights: ArrayView2<f64>, control: &Control) -> Result<Array2<f64>> {
-        let scores = (!self.is_matrix).then(|| self.scores(weights));
+        let scores = (!self.is_matrix).then(|| self.scores(weights, control)).transpose()?;
         let right = scores.as_ref().map_or(weights.view(), |scores| scores.view());
         let all = self.view();
         let parts: Vec<_> = all.axis_chunks_iter(Axis(0), CHUNK).collect();
         let one = |part: ArrayView2<f64>| control.check().map(|()| product(part, right));
-        let parts = parts.into_par_iter().map(one).collect::<Result<Vec<_>>>()?;
+        let parts = each(parts, one)?;
         let entries = parts.iter().flatten().copied().collect();
         Ok(Array2::from_shape_vec(weights.dim(), entries).expect("a row for each variable"))
     }
 
     /// The weighted sums of the stored columns, a row for each observation.
-    fn scores(&self, weights: ArrayView2<f64>) -> Array2<f64> {
+    fn scores(&self, weights: ArrayView2<f64>, control: &Control) -> Result<Array2<f64>> {
         let p = self.vertex_count();
         let size = CHUNK.max(p / 16);
         let part = |first: usize| {
             let rows = s![first..p.min(first + size), ..];
-            product(self.view().slice(rows).t(), weights.slice(rows))
+            control.check().map(|()| product(self.view().slice(rows).t(), weights.slice(rows)))
         };
-        let parts: Vec<_> = (0..p).into_par_iter().step_by(size).map(part).collect();
-        parts.into_iter().reduce(|total, part| total + part).expect("there are variables")
+        let parts = each((0..p).step_by(size).collect(), part)?;
+        Ok(parts.into_iter().reduce(|total, part| total + part).expect("there are variables"))
     }
 
     /// What remains after regressing every variable on the sums that the columns of `weights` define. Each
@@ -82,8 +82,12 @@ impl Correlations {
         let covariances = self.times(weights, control)?;
         let whiten = whitening(product(weights.t(), covariances.view()).view());
         let loadings = product(covariances.view(), whiten.view());
-        let scores = (!self.is_matrix).then(|| product(self.scores(weights).view(), whiten.view()));
-        self.subtract(loadings.view(), scores.unwrap_or_default().view(), control)?;
+        let scores = if self.is_matrix {
+            Array2::zeros((0, 0))
+        } else {
+            product(self.scores(weights, control)?.view(), whiten.view())
+        };
+        self.subtract(loadings.view(), scores.view(), control)?;
         self.rows -= whiten.ncols() as f64;
         Ok(self)
     }
