@@ -1,13 +1,13 @@
-"""`recover` on sparse counts of cells: its time beside a dense product, and its memory at atlas size."""
+"""`recover` on sparse counts of cells: its time beside a dense product, and its memory at atlas size.
 
-import tempfile
-from contextlib import chdir
+`counts.py study` or `counts.py atlas` runs only that size.
+"""
 
 import numpy as np
 from scipy import sparse
 
-import ancestral as an
-from harness import peak_megabytes, report, report_memory, seconds
+from harness import report, report_memory, seconds
+from scale import recovery_cost, run_named
 from simulate import dag_rows
 
 BLOCK = 1000
@@ -33,16 +33,34 @@ def title(counts: sparse.csr_array) -> str:
     return f"`recover`, counts of {n:,} cells by {p:,} genes, {counts.nnz / (n * p):.0%} filled"
 
 
-def main() -> None:
+def cost(counts: sparse.csr_array) -> tuple[float, float]:
+    sparse.save_npz("counts.npz", counts, compressed=False)
+    return recovery_cost("scipy.sparse.load_npz('counts.npz')")
+
+
+def study() -> None:
     counts = cells(20_000, 8000)
-    dense = counts.toarray()
-    product = seconds(lambda: dense.T @ dense)
-    report(title(counts), seconds(lambda: an.recover(counts)), "the dense float32 product", product, 1)
+    (ours, peak), dense = cost(counts), counts.toarray()
+    report(title(counts), ours, "the dense float32 product", seconds(lambda: dense.T @ dense), 1)
+    report_memory(title(counts), peak, 6000)
+
+
+def atlas() -> None:
     counts = cells(100_000, 20_000)
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        sparse.save_npz("counts.npz", counts, compressed=False)
-        code = "import ancestral, scipy.sparse; ancestral.recover(scipy.sparse.load_npz('counts.npz'))"
-        report_memory(title(counts), peak_megabytes(code), 6000)
+    ours, peak = cost(counts)
+    # The whole would take 8 GB, and its product minutes.
+    part = counts[:5000].toarray()
+    report(
+        title(counts),
+        ours,
+        "20 times the dense float32 product of 5,000 cells",
+        20 * seconds(lambda: part.T @ part),
+    )
+    report_memory(title(counts), peak, 6000)
+
+
+def main() -> None:
+    run_named(study, atlas)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,13 @@
-"""`recover` and `skeleton` at genome scale, beside the products that any method must compute."""
+"""`recover` and `skeleton` at genome scale, beside the products that any method must compute.
 
+`scale.py hub tall` runs only the groups of rows that are named.
+"""
+
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
+from pathlib import Path
 
 import numpy as np
 
@@ -11,6 +16,15 @@ from harness import peak_megabytes, report, report_memory, seconds
 from simulate import dag_rows, with_factors
 
 BLOCK = 2048
+# The first call on a few numbers does the imports.
+FRESH = """
+import pathlib, sys, ancestral, numpy, scipy.sparse
+sys.path.append({folder!r})
+from harness import seconds
+ancestral.recover(numpy.random.default_rng(0).lognormal(size=(100, 60)))
+data = {data}
+pathlib.Path("seconds.txt").write_text(str(seconds(lambda: ancestral.recover(data))))
+"""
 
 
 def products(rows: np.ndarray) -> None:
@@ -27,42 +41,72 @@ def star(neighbors: int) -> np.ndarray:
     return rows
 
 
+def corrcoef(rows: np.ndarray) -> object:
+    return np.corrcoef(rows, rowvar=False)
+
+
 def compare(
     work: str,
     rows: np.ndarray,
     floor: Callable[[np.ndarray], object],
-    times: float | None,
-    megabytes: float | None,
+    times: float | None = None,
+    megabytes: float | None = None,
 ) -> None:
     name = "NumPy's float32 products" if floor is products else "`numpy.corrcoef`"
     work = f"`recover`, {work}, p = {rows.shape[1]:,}, n = {len(rows):,}"
-    report(work, seconds(lambda: an.recover(rows)), name, seconds(lambda: floor(rows)), times and 1 / times)
+    np.save("rows.npy", rows)
+    ours, peak = recovery_cost("numpy.load('rows.npy')")
+    report(work, ours, name, seconds(lambda: floor(rows)), times and 1 / times)
     if megabytes:
-        np.save("rows.npy", rows)
-        report_memory(
-            work,
-            peak_megabytes("import ancestral, numpy; ancestral.recover(numpy.load('rows.npy'))"),
-            megabytes,
-        )
+        report_memory(work, peak, megabytes)
 
 
-def main() -> None:
-    def corrcoef(rows: np.ndarray) -> object:
-        return np.corrcoef(rows, rowvar=False)
+def recovery_cost(data: str) -> tuple[float, float]:
+    """The seconds of `recover` on what the expression loads, and the peak megabytes of that fresh Python."""
+    code = FRESH.format(folder=str(Path(__file__).resolve().parent), data=data)
+    peak = peak_megabytes(code)
+    return float(Path("seconds.txt").read_text()), peak
 
+
+def run_named(*groups: Callable[[], None]) -> None:
+    """Runs the groups that the command line names, or else all, in a temporary folder."""
+    by_name = {group.__name__: group for group in groups}
+    if not set(sys.argv[1:]) <= set(by_name):
+        sys.exit(f"The groups are: {', '.join(by_name)}")
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        for name in sys.argv[1:] or by_name:
+            by_name[name]()
+
+
+def skeleton() -> None:
     rows = dag_rows(20_000, 200, 1)[0]
     ours, floor = seconds(lambda: an.skeleton(rows, 1 / 20_000)), seconds(lambda: products(rows))
     report("`skeleton`, alpha 1/p, p = 20,000, n = 200", ours, "NumPy's float32 products", floor, 2)
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        compare("sparse", dag_rows(10_000, 200, 1)[0], products, None, 3000)
-        compare("sparse", dag_rows(100_000, 200, 1)[0], products, 1.5, 1000)
-        compare("three factors", with_factors(dag_rows(2000, 500, 1)[0], 3, 1), products, None, 4000)
-        compare("three factors", with_factors(dag_rows(20_000, 500, 1)[0], 3, 1), products, 2.5, 4000)
-        compare("tall", dag_rows(200, 100_000, 1)[0], corrcoef, None, None)
-        # The input alone is 1,600 MB, so a copy of it would pass this limit.
-        compare("tall", dag_rows(200, 1_000_000, 1)[0], corrcoef, 1.5, 2000)
-        compare("one hub", star(200), products, None, None)
-        compare("one hub", star(2000), products, None, None)
+
+
+def wide() -> None:
+    compare("sparse", dag_rows(10_000, 200, 1)[0], products, None, 3000)
+    compare("sparse", dag_rows(100_000, 200, 1)[0], products, 1.5, 1000)
+
+
+def factors() -> None:
+    compare("three factors", with_factors(dag_rows(2000, 500, 1)[0], 3, 1), products, None, 4000)
+    compare("three factors", with_factors(dag_rows(20_000, 500, 1)[0], 3, 1), products, 2.5, 4000)
+
+
+def tall() -> None:
+    compare("tall", dag_rows(200, 100_000, 1)[0], corrcoef)
+    # The input alone is 1,600 MB, so a copy of it would pass this limit.
+    compare("tall", dag_rows(200, 1_000_000, 1)[0], corrcoef, 1.5, 2000)
+
+
+def hub() -> None:
+    compare("one hub", star(200), products)
+    compare("one hub", star(2000), products)
+
+
+def main() -> None:
+    run_named(skeleton, wide, factors, tall, hub)
 
 
 if __name__ == "__main__":
