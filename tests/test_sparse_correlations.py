@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import linalg, sparse
 
 import ancestral as an
 from ancestral import _core
@@ -18,7 +18,8 @@ def counts(n, p, dtype=np.float64):
 def draft(values, covariates, threads=None):
     columns = sparse.csc_array(values)
     arrays = columns.indptr.astype(np.int64), columns.indices.astype(np.int32), columns.data
-    return _core.sparse.Draft(*arrays, len(values), covariates, Job(range(values.shape[1]), threads))
+    basis = linalg.orth(np.column_stack([np.ones(len(values)), covariates]))
+    return _core.sparse.Draft(*arrays, len(values), basis, Job(range(values.shape[1]), threads))
 
 
 def matrix(correlations):

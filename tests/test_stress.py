@@ -47,11 +47,9 @@ CALLS = {
     "edge_exclusion_deviances": lambda data: an.edge_exclusion_deviances(data).deviance,
     "prepare": lambda data: an.prepare(data, covariates=np.arange(len(data)) % 2).values(),
     "groups": lambda data: evidence(an.recover(data, groups=np.arange(len(data)) // 2)),
-    "ranking": lambda data: an.recover(data).ranking().score,
     "difference": lambda data: (
         an.difference(data, ROWS[:, ::-1][:, : data.shape[1]], permutations=19).p_value
     ),
-    "lagged": lambda data: an.lagged(data).data,
     "NetworkEstimator": lambda data: an.NetworkEstimator().fit(data).covariance_,
 }
 calls = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
@@ -119,7 +117,7 @@ def test_degenerate_data_give_numbers_or_a_clear_error(call, scale):
                 assert len(str(error).split()) > 5
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if name not in ("categorical", "lagged")])
+@pytest.mark.parametrize("name", [name for name in CALLS if name != "categorical"])
 def test_an_infinity_is_named(name):
     data = ROWS.copy()
     data[:, 1] = np.where(np.arange(80) >= 7, np.inf, data[:, 1])

@@ -14,7 +14,7 @@ class Draft:
         rows: NDArray[np.int32],
         values: NDArray[np.float64] | NDArray[np.float32],
         row_count: int,
-        covariates: NDArray[np.float64],
+        basis: NDArray[np.float64],
         job: Job,
     ) -> Self: ...
     @property

@@ -69,14 +69,16 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
         log_deviations = _deviations(matrix)
     if table.covariates is not None:
         notes.append(adjustment_note(table.covariates.columns))
-    if depth is not None and options.rows == "auto" and (uneven := _unequal_noise(matrix, covariates, job)):
+    basis = np.column_stack([np.full(n, n**-0.5), Regress.on(covariates).basis])
+    if depth is not None and options.rows == "auto" and (uneven := _unequal_noise(matrix, basis, job)):
         weights, worth, note = uneven.evened()
         matrix.data *= weights[matrix.indices]
-        covariates = np.column_stack([covariates, np.ones(n)]) * weights[:, None]
+        # No plain constant may stay in the basis: it would adjust for the weights, which the genes cause.
+        basis = np.linalg.qr(basis * weights[:, None])[0]
         notes.append(note)
 
     starts, rows = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32, copy=False)
-    draft = _core.sparse.Draft(starts, rows, matrix.data, n, covariates, job)
+    draft = _core.sparse.Draft(starts, rows, matrix.data, n, basis, job)
     draft.rows *= worth
     deviations = draft.deviations
     removed = without_factors(draft, None if options.finds_factors else int(options.factors or 0), job)
@@ -99,7 +101,7 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
     if depth is not None and closure_matters(len(kept), n, found.effective_rows):
         found = _reopened(found, log_deviations[kept], job)
     factors = matrix @ (removed.weights / np.where(deviations > 0, deviations, np.inf)[:, None])
-    skewness, slopes = _shapes(matrix, covariates, factors, job)
+    skewness, slopes = _shapes(matrix, basis, factors, job)
     return replace(found, skewness=skewness[kept], variance_slopes=slopes[kept] if slopes.size else None)
 
 
@@ -145,10 +147,9 @@ def _reopened(found: Vertices, log_deviations: Floats, job: Job) -> Vertices:
     return replace(found, correlations=correlations, test=_core.independence.Test.gaussian(correlations))
 
 
-def _residuals(matrix: Any, covariates: Floats, job: Job) -> Iterator[tuple[Survey, Floats]]:
-    """For a few columns at a time, the survey and the squares of their residuals given the covariates."""
+def _residuals(matrix: Any, basis: Floats, job: Job) -> Iterator[tuple[Survey, Floats]]:
+    """For a few columns at a time, the survey and the squares of their residuals given `basis`."""
     n, p = matrix.shape
-    basis = np.column_stack([np.full(n, n**-0.5), Regress.on(covariates).basis])
     loadings, width = matrix.T @ basis, max(_BLOCK_CELLS // n, 16)
     for first in range(0, p, width):
         block = matrix[:, first : first + width].toarray(order="F")
@@ -156,10 +157,10 @@ def _residuals(matrix: Any, covariates: Floats, job: Job) -> Iterator[tuple[Surv
         yield Survey.of(block, job.threads or None), np.square(block, out=block)
 
 
-def _unequal_noise(matrix: Any, covariates: Floats, job: Job) -> RowVariances | None:
+def _unequal_noise(matrix: Any, basis: Floats, job: Job) -> RowVariances | None:
     """The variances of the rows, if they differ."""
     sums, kurtosis = np.zeros(matrix.shape[0]), []
-    for survey, squares in _residuals(matrix, covariates, job):
+    for survey, squares in _residuals(matrix, basis, job):
         is_sparse = (survey.skewness > 1) & (survey.deviation > 0)
         sums += squares @ np.where(is_sparse, survey.deviation, np.inf) ** -2
         kurtosis += survey.kurtosis[is_sparse].tolist()
@@ -167,13 +168,15 @@ def _unequal_noise(matrix: Any, covariates: Floats, job: Job) -> RowVariances | 
     return variances if variances and variances.differ() else None
 
 
-def _shapes(matrix: Any, covariates: Floats, factors: Floats, job: Job) -> tuple[Floats, Floats]:
+def _shapes(matrix: Any, basis: Floats, factors: Floats, job: Job) -> tuple[Floats, Floats]:
     """The skewness of each column's residuals, and the slopes of their variance on the factors."""
     n = matrix.shape[0]
-    scores = np.linalg.qr(Regress.on(covariates)(factors))[0] * math.sqrt(n - 1)
+    directions = np.linalg.qr(factors - basis @ (basis.T @ factors))[0]
+    scores = directions * math.sqrt(n - 1)
     skewness, slopes = [], []
-    for survey, squares in _residuals(matrix, np.hstack([covariates, scores]), job):
+    for survey, squares in _residuals(matrix, np.hstack([basis, directions]), job):
         variances = np.where(survey.deviation > 0, survey.deviation, np.inf) ** 2
         skewness.append(survey.skewness)
-        slopes.append(slopes_beyond_chance(squares.T @ scores / n / variances[:, None], survey.kurtosis, n))
+        found = squares.T @ scores / n / variances[:, None] - scores.mean(axis=0)
+        slopes.append(slopes_beyond_chance(found, survey.kurtosis, n))
     return np.concatenate(skewness), np.vstack(slopes)

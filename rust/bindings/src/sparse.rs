@@ -38,18 +38,18 @@ impl Draft {
         rows: PyReadonlyArray1<i32>,
         values: Entries,
         row_count: usize,
-        covariates: PyReadonlyArray2<f64>,
+        basis: PyReadonlyArray2<f64>,
         job: Job,
     ) -> PyResult<Self> {
-        let (starts, rows, covariates) = (starts.as_slice()?, rows.as_slice()?, covariates.as_array());
+        let (starts, rows, basis) = (starts.as_slice()?, rows.as_slice()?, basis.as_array());
         let correlations = match &values {
             Entries::Double(values) => {
                 let columns = SparseColumns { starts, rows, values: values.as_slice()?, row_count };
-                job.run(|control| Correlations::from_sparse(columns, covariates, control))
+                job.run(|control| Correlations::from_sparse(columns, basis, control))
             }
             Entries::Single(values) => {
                 let columns = SparseColumns { starts, rows, values: values.as_slice()?, row_count };
-                job.run(|control| Correlations::from_sparse(columns, covariates, control))
+                job.run(|control| Correlations::from_sparse(columns, basis, control))
             }
         };
         Ok(Self(Some(correlations?)))

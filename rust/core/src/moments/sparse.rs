@@ -3,11 +3,10 @@
 //! Centering would fill in the zeros. So the products of the columns are summed as they are, and the mean and
 //! the covariates are regressed out of those afterwards.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, concatenate, s};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, s};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use super::projection::{product, whitening};
 use crate::numeric::{Buffer, LINE, add_multiple, mirror};
 use crate::{Control, Error, Result, Vertex};
 
@@ -68,19 +67,19 @@ impl<T: Copy + Into<f64> + Sync> SparseColumns<'_, T> {
 }
 
 impl Correlations {
-    /// The correlations of the columns given the `covariates`, which have a row for each observation. Each
-    /// independent covariate costs one observation, and a column that they determine becomes a constant.
+    /// The correlations of the columns' residuals given `basis`: orthonormal columns, which span the mean and
+    /// the covariates. Each covariate costs one observation, and a column that they determine becomes a constant.
     ///
     /// The matrix is stored, unless the standardized columns would take under half its memory.
     pub fn from_sparse<T: Copy + Into<f64> + Sync>(
         columns: SparseColumns<T>,
-        covariates: ArrayView2<f64>,
+        basis: ArrayView2<f64>,
         control: &Control,
     ) -> Result<Self> {
         let lengths = columns.lengths(control)?;
         let (p, n) = (columns.count(), columns.row_count);
-        if n < 2 || covariates.nrows() != n || covariates.iter().any(|value| !value.is_finite()) {
-            return Err(Error::data("there must be two or more rows, and finite covariates for each", []));
+        if n < 2 || basis.nrows() != n || basis.is_empty() || basis.iter().any(|value| !value.is_finite()) {
+            return Err(Error::data("there must be two or more rows, and a finite basis for them", []));
         }
         let scales: Vec<f64> =
             lengths.iter().map(|&length| if length > 0.0 { length.recip() } else { 0.0 }).collect();
@@ -100,7 +99,7 @@ impl Correlations {
             })?;
             Self::of_columns(values, stride, deviations, n as f64)
         };
-        let basis = orthonormal_basis(covariates);
+        let basis = basis.as_standard_layout().into_owned();
         let loadings = loadings(columns, &scales, &basis, control)?;
         let mut scores = Array2::zeros((if is_matrix { 0 } else { stride }, basis.ncols()));
         if !is_matrix {
@@ -110,24 +109,6 @@ impl Correlations {
         correlations.rows -= (basis.ncols() - 1) as f64;
         Ok(correlations)
     }
-}
-
-/// Orthonormal columns that span the constant and the covariates.
-fn orthonormal_basis(covariates: ArrayView2<f64>) -> Array2<f64> {
-    let n = covariates.nrows();
-    let mut centered = covariates.to_owned();
-    for mut column in centered.columns_mut() {
-        // Taking the first value away leaves a constant column exactly zero.
-        let first = column[0];
-        column -= first;
-        let mean = column.sum() / n as f64;
-        column -= mean;
-        let length = column.dot(&column).sqrt();
-        column /= if length > 0.0 { length } else { 1.0 };
-    }
-    let whitened = product(centered.view(), whitening(product(centered.t(), centered.view()).view()).view());
-    let constant = Array2::from_elem((n, 1), (n as f64).sqrt().recip());
-    concatenate![Axis(1), constant, whitened].as_standard_layout().into_owned()
 }
 
 /// The products of the scaled columns with the `basis`, a row for each column.
