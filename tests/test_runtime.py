@@ -221,9 +221,7 @@ def test_ctrl_c_leaves_a_library_call_that_cannot_be_stopped():
         lambda rows: an.recover(counts(20_000, 2500)),
         lambda rows: an.prepare(gappy(1200, 450)).correlations,
         lambda rows: an.lagged(rows, 30),
-        lambda rows: an.difference(
-            *np.tile(rows, (2, 1, 5)) + np.random.default_rng(0).random((2, 60, 7500))
-        ),
+        lambda rows: an.difference(*np.random.default_rng(0).standard_normal((2, 60, 7500))),
         lambda rows: an.fit(an.Graph([(v, "--", v + 1) for v in range(399)]), rows).modification_indices(),
     ],
     ids=[
