@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
+from threadpoolctl import threadpool_limits
 
 from ...errors import DataError, listing, warned
 from ...executors import check_executor, run_tasks
@@ -28,6 +29,8 @@ from .significance import p_value_of, q_values_of, without_echoes
 from .stacking import Stacked, stacked
 
 _FEWEST_ROWS = 8
+# A tile holds the interpreter for a part of its time, so more threads than this only take memory.
+_MOST_WORKERS = 12
 # The square of a typical change, in standard errors, is taken to be at least this.
 _LEAST_SIGNAL = 40
 # A pair's partial correlation must move with its plain one, by this many standard errors. A stricter test
@@ -180,14 +183,17 @@ def difference(
         known = both.groups if both.groups is not None else data.groups
         units = data.source_rows if known is None else known[data.source_rows]
         drawn = permutations_of(is_second, units, count, seed)
-        scan = _scan_of(values, neighbors, drawn, min(1, data.effective_rows / len(is_second)), is_second)
-        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        worth = min(1, data.effective_rows / len(is_second))
+        # The products are many and small. On a busy machine, BLAS's threads would mostly wait for each other.
+        with threadpool_limits(1, "blas"), ThreadPoolExecutor(_workers(threads)) as pool:
+            scan = _scan_of(values, neighbors, drawn, worth, is_second)
             scanned = Scanned.joined(run_tasks(scan, len(scan), executor or pool, job, "pairs"))
-        p_value = p_value_of(scanned)
-        pairs, scores = without_echoes(scan, scanned, fdr, job)
-    given = neighbors + _symmetric(pairs.a, pairs.b, len(values))
-    before, after = (_partial_correlations(values[:, side], given, pairs) for side in (~is_second, is_second))
-    is_direct = _changes_directly(pairs, before, after, is_second, scan.worth)
+            pairs, scores = without_echoes(scan, scanned, fdr, job)
+            given = neighbors + _symmetric(pairs.a, pairs.b, len(values))
+            before = _partial_correlations(values[:, ~is_second], given, pairs)
+            after = _partial_correlations(values[:, is_second], given, pairs)
+    p_value = p_value_of(scanned)
+    is_direct = _changes_directly(pairs, before, after, is_second, worth)
     q_values = np.ones(len(scores))
     q_values[is_direct] = q_values_of(scores[is_direct], scanned).clip(min=p_value)
     kept = q_values <= fdr
@@ -203,6 +209,10 @@ def difference(
     return Difference(
         graph, ordered, common, notes, p_value=p_value, sizes=sizes, fdr=fdr, permutations=count
     )
+
+
+def _workers(threads: int | None) -> int:
+    return min(threads or os.cpu_count() or 1, _MOST_WORKERS)
 
 
 def _check_sizes(is_second: NDArray[np.bool_]) -> None:
