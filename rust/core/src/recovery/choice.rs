@@ -23,7 +23,7 @@ pub(super) fn cut(pairs: &[Scored], fdr: Option<f64>, tuning: &Tuning) -> usize 
             // An edge raises the expected F1 if its probability is over half of that F1.
             None => {
                 probability
-                    > (real / (count + all)).max(tuning.least_probable * (count + 3.0) / (count + 1.0))
+                    > (real / (count + all)).max(tuning.least_probable * (count + 2.0) / (count + 1.0))
             }
         }
     };

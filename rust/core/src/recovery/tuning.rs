@@ -86,7 +86,7 @@ tuning! {
     // The cut.
 
     /// By default no less probable edge is kept, and the first few need more. Keeps noise quiet.
-    least_probable = 0.3,
+    least_probable = 0.4,
     /// For `fdr`, each chance of being false is raised to this power: a margin for the estimated prior
     /// and the short chains. `benches/accuracy.py` checks the rates.
     margin = 0.65,
