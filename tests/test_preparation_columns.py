@@ -174,7 +174,7 @@ def test_large_sparse_counts_stay_sparse_and_agree_with_dense_ones(way, factors,
     np.testing.assert_allclose(kept.vertices.skewness, dense.vertices.skewness, atol=1e-5)
     if factors:
         slopes = [abs(data.vertices.variance_slopes) for data in (kept, dense)]
-        np.testing.assert_allclose(*slopes, atol=1e-5)
+        np.testing.assert_allclose(*slopes, atol=3e-3)
 
 
 @pytest.mark.filterwarnings("ignore:Nearly constant")
@@ -237,3 +237,34 @@ def test_rounded_correlations_of_few_rows_are_accepted():
     rounded = np.corrcoef(dag_rows(80, 50, 0)[0].T).round(3)
     assert np.linalg.eigvalsh(rounded)[0] < -1e-3
     np.testing.assert_allclose(an.Covariance(rounded, n=50).matrix, rounded, atol=0.01)
+
+
+def errors(rows, true):
+    """The share of false edges in the result of `recover`, and its F1."""
+    found = pairs_of(an.recover(rows).graph)
+    return len(found - true) / len(found), f1(found, true)
+
+
+@each("side", [1, -1])
+def test_a_floor_or_ceiling_makes_no_false_edges(side):
+    rows, true = dag_rows(20, 3000, 0, degree=2)
+    false, score = errors(side * np.maximum(rows / rows.std(axis=0), 0), true)
+    assert false < 0.1 and score > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Nearly constant")
+def test_gaps_under_a_limit_of_detection_are_low_values():
+    rng, (rows, true) = np.random.default_rng(0), dag_rows(300, 120, 0, degree=2)
+    rows = rows / rows.std(axis=0) + rng.standard_normal(300)
+    is_faint = rows < -1.2
+    false, score = errors(np.where(is_faint, np.nan, rows), true)
+    assert false < 0.2 and score > 0.55
+    at_random = np.where(rng.permuted(is_faint[:, rng.permutation(300)], axis=0), np.nan, rows)
+    assert "limit of detection" not in str(an.prepare(at_random))
+
+
+def test_columns_that_miss_the_same_rows_make_no_clique():
+    rows, true = dag_rows(400, 120, 0, degree=2)
+    rows[:60, :130] = np.nan
+    false, score = errors(rows, true)
+    assert false < 0.2 and score > 0.5

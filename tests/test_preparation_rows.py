@@ -153,3 +153,11 @@ def test_a_type_of_cell_makes_no_clique_and_rare_genes_no_pairs(seed):
     assert data.factors >= 1 or "trimmed" in str(data)
     for cells in data, data.take(np.arange(700)):
         assert an.recover(cells).graph.edge_count < 50
+
+
+@each("key", [np.arange(400.0), np.repeat([0.0, 1.0], 200)], ids=["date", "phase"])
+def test_what_serial_rows_are_sorted_by_keeps_its_edges(key):
+    rows = s.serial(noise(400, 12), None, (0.6,))
+    rows[:, :3] += np.outer(key / key.std(), rows.std(axis=0)[:3])
+    found = an.recover(np.column_stack([rows, key]))
+    assert "serially" in str(found) and {0, 1, 2} <= {*found.graph.neighbors(12)}

@@ -21,6 +21,8 @@ _ARRANGEMENTS = 50
 # With this many rows, only a column that is nearly all one value has too few.
 _MANY_ROWS = 50
 _FEW_ROWS = 16
+# A column is clipped if this share of its values are tied at its least and greatest.
+_CLIPPED = 0.1
 # Scores are compared with the values themselves in at most this many columns.
 _COMPARED = 1500
 # The values must correlate better by so many standard errors. Less is gained by a few shared outliers.
@@ -67,6 +69,7 @@ class Margins:
         values[:, self.scored] = scores.T
         for j in self.ordinal:
             values[:, j] = _level_scores(values[:, j])
+        is_clipped = np.zeros_like(sheet.is_ordinal) if self.is_asked_for else _are_clipped(sheet)
         spreads = sheet.units * sheet.survey.deviation
         sheet = sheet.changed(values=values, units=units, spent=sheet.spent + is_coarse)
         changed = np.append(self.scored, self.ordinal)
@@ -77,7 +80,10 @@ class Margins:
                 note = "All columns were replaced by normal scores."
             sheet = sheet.treated("normal scores", self.scored, note)
         is_ordinal = np.isin(np.arange(len(units)), self.ordinal)
-        return sheet.changed(is_ordinal=is_ordinal, level_values=values if len(self.ordinal) else None)
+        is_cut = is_ordinal | (is_clipped & np.isin(np.arange(len(units)), self.scored))
+        return sheet.changed(
+            is_ordinal=is_ordinal, is_cut=is_cut, level_values=values if is_cut.any() else None
+        )
 
     def reconsidered(self, before: Worksheet, after: Worksheet) -> Margins:
         """Without the scores that the columns turn out not to need.
@@ -135,6 +141,13 @@ def _ordered_levels(sheet: Worksheet, among: Mask) -> Mask:
         ordinal[j] = np.allclose(steps, steps.round(), atol=0.02) and steps.sum() < MANY_LEVELS
     ordinal[[*sheet.table.ordered]] = among[[*sheet.table.ordered]]
     return ordinal
+
+
+def _are_clipped(sheet: Worksheet) -> Mask:
+    """Columns with a floor or a ceiling, such as a limit of detection. The zeros of counts are no floor."""
+    survey = sheet.survey
+    at_greatest = np.count_nonzero(sheet.values == survey.greatest, axis=0) / np.maximum(survey.present, 1)
+    return (survey.at_least + at_greatest > _CLIPPED + 2 / sheet.n) & (sheet.log_deviations is None)
 
 
 def _level_scores(column: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from .closure import closure_matters, reopened
 from .covariates import adjustment_note, design
 from .gaps import ROWS_PER_COLUMN, gap_inflation, standardized_covariance
 from .latent import hermite_coefficients, latent_correlations, typical
+from .nulls import skewness, variance_slopes
 from .options import Options
 from .vertices import Blocks, Vertices, variables_of
 from .worksheet import Floats, Indices, Survey, Worksheet
@@ -24,7 +24,6 @@ _MOST_CORRECTED = 2000
 # The correlations of a column whose variance is inflated more than this many times the typical one's are
 # shrunk until chance gives it no more edges than that.
 _OUTLYING = 1.6
-_BLOCK_CELLS = 2**20
 
 
 class _Corrected(NamedTuple):
@@ -60,8 +59,8 @@ def vertices_of(sheet: Worksheet, options: Options, *, on_demand: bool = False) 
         correlations,
         has_correlations=True,
         units=sheet.units[columns] * deviations / correlations.deviations,
-        skewness=_skewness(sheet, columns),
-        variance_slopes=_variance_slopes(sheet, columns) if options.test == "auto" else None,
+        skewness=skewness(sheet, columns),
+        variance_slopes=variance_slopes(sheet, columns, are_gaps_means=not _is_tall(sheet, columns)),
         aside=aside,
         latent=latent,
     )
@@ -108,17 +107,21 @@ def _testwise(sheet: Worksheet, columns: Indices) -> independence.Test:
     return independence.Test.testwise([sheet.values, given], np.append(columns, fixed), len(fixed))
 
 
+def _is_tall(sheet: Worksheet, columns: Indices) -> bool:
+    return 1 < len(columns) <= min(_MOST_CORRECTED, sheet.n / ROWS_PER_COLUMN)
+
+
 def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) -> _Corrected:
     """Allows for gaps, for the closure of shares and for ordered levels, where rows are plentiful."""
     p, observed = len(columns), sheet.survey.present[columns] / sheet.n
-    has_gaps, ordinal = bool((observed < 1).any()), np.flatnonzero(sheet.is_ordinal[columns])
+    has_gaps, ordinal = bool((observed < 1).any()), np.flatnonzero(sheet.is_cut[columns])
     is_closed = (
         sheet.log_deviations is not None
         and closure_matters(p, sheet.n, sheet.rows)
         and not sheet.table.levels
     )
     notes, latent = [], ordinal[:0]
-    is_tall = 1 < p <= min(_MOST_CORRECTED, sheet.n / ROWS_PER_COLUMN)
+    is_tall = _is_tall(sheet, columns)
     if has_gaps:
         how = (
             "every other cell is used, by maximum likelihood"
@@ -148,10 +151,10 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
         found = latent_correlations(matrix, coefficients, left, sheet.rows / typical(inflation) ** 2)
         matrix, inflation, latent = found.correlations, inflation * found.inflation, columns[found.corrected]
         if len(latent):
+            what = "Ordered levels" if sheet.is_ordinal[latent].all() else "Tied values"
             extent = "" if found.share == 1 else f" (the rows allow {found.share:.0%} of the correction)"
             notes.append(
-                f"Ordered levels were taken as cuts of normal variables{extent}: "
-                f"{sheet.listed(np.sort(latent))}."
+                f"{what} were taken as cuts of normal variables{extent}: {sheet.listed(np.sort(latent))}."
             )
     usual = typical(inflation)
     shrinking = np.sqrt(np.minimum(1, _OUTLYING * usual / inflation))
@@ -166,27 +169,3 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
         notes,
         latent,
     )
-
-
-def _skewness(sheet: Worksheet, columns: Indices) -> Floats | None:
-    treated = sheet.is_ordinal.copy()
-    for _, some in sheet.treatments:
-        treated[some] = True
-    return np.where(treated, sheet.survey.skewness, 0)[columns] if treated.any() else None
-
-
-def _variance_slopes(sheet: Worksheet, columns: Indices) -> Floats | None:
-    """Two genes that vary only in one type of cell correlate by chance as if there were only those cells."""
-    scores = sheet.trimmed if sheet.trimmed.size else sheet.scores
-    if not scores.shape[1]:
-        return None
-    blocks = np.array_split(columns, 1 + sheet.n * len(columns) // _BLOCK_CELLS)
-    slopes = np.vstack([(sheet.filled(block) ** 2 - 1).T @ scores / sheet.n for block in blocks])
-    return slopes_beyond_chance(slopes, sheet.survey.kurtosis[columns], sheet.n)
-
-
-def slopes_beyond_chance(slopes: Floats, kurtosis: Floats, n: int) -> Floats:
-    """The slopes of each column's squares on some factors, shrunk by what chance gives in `n` rows."""
-    by_chance = slopes.shape[1] * (kurtosis + 2) / n
-    real = np.maximum(1 - by_chance / (np.vecdot(slopes, slopes) + 1e-12), 0)
-    return np.asarray(slopes * np.sqrt(real)[:, None])

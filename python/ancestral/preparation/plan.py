@@ -11,6 +11,7 @@ from ..labels import Label
 from .codes import MissingCodes, with_odd_zeros_noted
 from .covariates import adjusted
 from .depth import Depth
+from .detection import DetectionLimit
 from .determined import Determined
 from .duplicates import merged
 from .factors import CommonFactors
@@ -69,6 +70,8 @@ def decide(sheet: Worksheet, options: Options, *, for_model: bool) -> tuple[Plan
     if options.test == "auto":
         done = done.taking(Depth.decide(done.sheet)).then(with_odd_zeros_noted)
         done = done.taking(Determined.decide(done.sheet))
+        if options.missing == "use":
+            done = done.taking(DetectionLimit.decide(done.sheet))
     if options.rows == "auto":
         done = done.taking(WildRows.decide(done.sheet))
     margins = Margins.decide(done.sheet, options.test) if options.test in ("auto", "rank") else None

@@ -58,6 +58,10 @@ class Serial:
         before = sheet.probes.values
         if sheet.has_gaps:
             before = carried_forward(sheet.narrow.standardized(sheet.probes.columns), previous)
+        # A date or a phase of the study is all but known from the row before, and would be regressed away.
+        before = before[:, ~np.isin(sheet.probes.columns, _sort_keys(sheet.narrow))]
+        if not before.size:
+            return sheet
         is_complete = len(sheet.probes) == sheet.is_numeric.sum()
         weights = _autoregression(before, previous)
         past = before[previous]
@@ -86,8 +90,8 @@ def may_be_serial(sheet: Worksheet) -> bool:
 
 
 @once_per_sheet
-def unsorted_residuals(sheet: Worksheet) -> Floats:
-    """The probes' residuals, apart from what the columns that the table is sorted by explain."""
+def _sort_keys(sheet: Worksheet) -> list[int]:
+    """The columns that the table is sorted by: all, for an experiment that is listed setting by setting."""
     keys, ties = [], np.ones(sheet.n - 1, bool)
     candidates = np.flatnonzero(sheet.is_used & (sheet.survey.autocorrelation > 0.3))[:256]
     values = sheet.filled(candidates)
@@ -96,8 +100,7 @@ def unsorted_residuals(sheet: Worksheet) -> Floats:
     change_counts = changes.sum(axis=0)
     is_setting = (sheet.survey.autocorrelation[candidates] > 0.9) & (change_counts < 0.2 * len(changes))
     if is_setting.sum() >= sheet.is_used.sum() / 2:
-        # An experiment that is listed setting by setting is in no order of time.
-        return np.empty((sheet.n, 0))
+        return [*np.flatnonzero(sheet.is_used).tolist()]
     while ties.sum() > _FEWEST_ROWS:
         rises, falls = (up & ties[:, None]).sum(axis=0), (down & ties[:, None]).sum(axis=0)
         # A key runs one way, but for the few rows at which an earlier key starts it again.
@@ -106,8 +109,15 @@ def unsorted_residuals(sheet: Worksheet) -> Floats:
         keys += candidates[is_key].tolist()
         ties &= ~changes[:, is_key].any(axis=1)
     # The indicators of a nominal column rise and fall, but change seldom if the table is sorted by it.
-    keys += candidates[sheet.is_nominal[candidates] & (change_counts <= 2)].tolist()
-    probes = sheet.probes
+    return [*keys, *candidates[sheet.is_nominal[candidates] & (change_counts <= 2)].tolist()]
+
+
+@once_per_sheet
+def unsorted_residuals(sheet: Worksheet) -> Floats:
+    """The probes' residuals, apart from what the columns that the table is sorted by explain."""
+    keys, probes = _sort_keys(sheet), sheet.probes
+    if len(keys) >= sheet.is_used.sum():
+        return np.empty((sheet.n, 0))
     if not keys:
         return np.asarray(probes.residuals)
     regression = Regress.on(sheet.filled(np.array(keys)))

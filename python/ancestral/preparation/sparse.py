@@ -20,7 +20,7 @@ from .depth import Depth, depth_design, log_base
 from .factors import without_factors
 from .margins import are_rare
 from .noise import RowVariances
-from .numeric import slopes_beyond_chance
+from .nulls import slopes_beyond_chance
 from .options import Options
 from .row_maps import Regress
 from .sources import adjusted_vertices

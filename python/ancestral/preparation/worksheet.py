@@ -78,8 +78,8 @@ class Worksheet:
         The variable that each column belongs to.
     is_nominal, is_ordinal
         Which columns are indicators of levels, and which are scores of ordered levels.
-    level_values
-        The values when the ordinal columns had just been scored.
+    is_cut, level_values
+        The ordinal columns and those with a floor or ceiling; and the values when they had just been scored.
     shapes
         The size of each column's skewness as it was given, by which columns are picked to be looked at.
     units
@@ -114,6 +114,7 @@ class Worksheet:
         if table.nominal:
             self.is_nominal = np.isin(owners, table.nominal)
         self.is_ordinal: Mask = np.zeros(len(owners), bool)
+        self.is_cut: Mask = self.is_ordinal
         self.units: Floats = np.ones(len(owners))
         self.maps: tuple[RowMap, ...] = ()
         self.first_found_factor: int | None = None
