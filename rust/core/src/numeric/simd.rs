@@ -35,6 +35,19 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     arch().dispatch(work)
 }
 
+/// Asks the processor to fetch an item that will soon be read. The index may be past the end.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, which reads nothing and takes any address.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().wrapping_add(index).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (items, index);
+}
+
 /// A bit for each of 64 lanes that passes `test`, which must not branch.
 #[inline(always)]
 pub fn lanes_where(test: impl Fn(usize) -> bool) -> u64 {

@@ -15,7 +15,11 @@ use super::prior::{Prior, logistic};
 use super::problem::Problem;
 use super::regression::Partial;
 use super::state::State;
+use crate::numeric::prefetch;
 use crate::{Control, Result, Vertex};
+
+/// Memory is fetched this many visits before it is read.
+const AHEAD: usize = 2;
 
 /// What a chain has seen of a pair since its averages began.
 #[derive(Clone, Copy, Default)]
@@ -92,8 +96,15 @@ impl<'a> Chain<'a> {
 
     fn sweep(&mut self, prior: &Prior, all: bool, control: &Control) -> Result<()> {
         self.sweeps += 1;
+        // Rivals may put more pairs in doubt on the way.
+        let expected =
+            Vec::from_iter((0..self.records.len()).filter(|&pair| all || self.records[pair].in_doubt));
+        let mut ahead = expected.windows(2 * AHEAD + 1).peekable();
         for pair in 0..self.records.len() {
             if all || self.records[pair].in_doubt {
+                if let Some(coming) = ahead.next_if(|coming| coming[0] == pair) {
+                    self.state.prefetch(coming[AHEAD], coming[2 * AHEAD]);
+                }
                 self.visit(pair, prior);
                 control.check()?;
             }
@@ -210,11 +221,15 @@ impl<'a> Chain<'a> {
         let (regression, slots) = (&self.state.regressions[near.vertex], candidates.slots(near.vertex));
         let least_overlap = tuning.rival_overlap / (self.problem.rows - regression.given().len() as f64);
         let most_left = (2.0 * tuning.rival_deficit / self.problem.rows).exp();
-        let contenders: SmallVec<[(usize, Partial, f64); 16]> = regression
-            .substitutes(near.slot, least_overlap, most_left)
-            .map(|(slot, held, coefficient)| (slots[slot].pair as usize, held, coefficient))
-            .filter(|&(rival, ..)| self.state.signs[rival] == 0)
-            .collect();
+        let mut contenders = SmallVec::<[(usize, Partial, f64); 16]>::new();
+        for (slot, held, coefficient) in regression.substitutes(near.slot, least_overlap, most_left) {
+            let rival = slots[slot].pair as usize;
+            if self.state.signs[rival] == 0 {
+                prefetch(&candidates.pairs, rival);
+                prefetch(&self.state.regressions, slots[slot].vertex as Vertex);
+                contenders.push((rival, held, coefficient));
+            }
+        }
         let mut rivals = SmallVec::new();
         if contenders.is_empty() {
             return rivals;
@@ -224,7 +239,7 @@ impl<'a> Chain<'a> {
         let context = Context::new(degrees, self.state.network.closeness(vertices, far.vertex));
         let is_only_route = self.trust(vertices, far.vertex, &context, prior) >= 1.0;
         let null = candidates.pairs[pair].null;
-        for (rival, held, coefficient) in contenders {
+        for &(rival, held, coefficient) in &contenders {
             let mut ends = candidates.ends(rival);
             if ends[0].vertex != near.vertex {
                 ends.reverse();

@@ -1,9 +1,9 @@
 //! A sampled graph, and how closely it joins two vertices.
 
-use smallvec::SmallVec;
-
+use super::candidates::Candidates;
 use super::problem::Problem;
 use crate::Vertex;
+use crate::numeric::prefetch;
 
 /// The classes of closeness: no route of under four edges; one route of three edges, or more; one common
 /// neighbor, two, or more.
@@ -14,17 +14,44 @@ pub(super) fn closeness(common_neighbors: usize, routes_of_three: usize) -> usiz
     if common_neighbors > 0 { 2 + common_neighbors.min(3) } else { routes_of_three.min(2) }
 }
 
+/// A vertex, and in the lowest bit whether the edge's partial correlation is negative.
 #[derive(Clone, Copy)]
-struct Neighbor {
-    vertex: u32,
-    /// The sign of the edge's partial correlation.
-    sign: i8,
+struct Neighbor(u32);
+
+impl Neighbor {
+    fn new(vertex: Vertex, sign: i8) -> Self {
+        Self(2 * vertex as u32 + u32::from(sign < 0))
+    }
+
+    #[inline]
+    fn vertex(self) -> Vertex {
+        (self.0 / 2) as Vertex
+    }
+
+    #[inline]
+    fn sign(self) -> i8 {
+        1 - 2 * (self.0 % 2) as i8
+    }
+}
+
+/// Where a vertex's neighbors lie among all.
+#[derive(Clone, Copy)]
+struct Span {
+    start: u32,
+    degree: u32,
+}
+
+impl Span {
+    #[inline]
+    fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.start as usize + self.degree as usize
+    }
 }
 
 pub(super) struct Network {
-    neighbors: Vec<SmallVec<[Neighbor; 6]>>,
-    /// Each list's length again, where it stays in cache.
-    degrees: Vec<u32>,
+    /// Each vertex has room for all its candidates.
+    neighbors: Vec<Neighbor>,
+    spans: Vec<Span>,
     /// A vertex with more edges than this is a hub: having it in common brings no two vertices close.
     hub_degree: usize,
     search_width: usize,
@@ -34,11 +61,16 @@ pub(super) struct Network {
 }
 
 impl Network {
-    pub(super) fn new(problem: &Problem) -> Self {
-        let p = problem.vertex_count();
+    pub(super) fn new(problem: &Problem, candidates: &Candidates) -> Self {
+        let (p, mut end) = (problem.vertex_count(), 0);
+        let span = |v: Vertex| {
+            let start = end;
+            end += candidates.slots(v).len() as u32;
+            Span { start, degree: 0 }
+        };
         Self {
-            neighbors: vec![SmallVec::new(); p],
-            degrees: vec![0; p],
+            spans: (0..p).map(span).collect(),
+            neighbors: vec![Neighbor(0); 2 * candidates.pairs.len()],
             hub_degree: problem.tuning.most_given as usize,
             search_width: problem.tuning.search_width as usize,
             marks: vec![0; p],
@@ -48,7 +80,7 @@ impl Network {
 
     #[inline]
     pub(super) fn degree(&self, v: Vertex) -> usize {
-        self.degrees[v] as usize
+        self.spans[v].degree as usize
     }
 
     #[inline]
@@ -58,7 +90,13 @@ impl Network {
 
     #[inline]
     pub(super) fn neighbors(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
-        self.neighbors[v].iter().map(|neighbor| neighbor.vertex as Vertex)
+        self.neighbors[self.spans[v].range()].iter().map(|neighbor| neighbor.vertex())
+    }
+
+    /// Asks the processor for the list of neighbors of `v`.
+    #[inline]
+    pub(super) fn prefetch(&self, v: Vertex) {
+        prefetch(&self.neighbors, self.spans[v].start as usize);
     }
 
     /// The neighbors that are no hubs.
@@ -69,16 +107,17 @@ impl Network {
 
     pub(super) fn add(&mut self, [a, b]: [Vertex; 2], sign: i8) {
         for (from, to) in [(a, b), (b, a)] {
-            self.neighbors[from].push(Neighbor { vertex: to as u32, sign });
-            self.degrees[from] += 1;
+            self.neighbors[self.spans[from].range().end] = Neighbor::new(to, sign);
+            self.spans[from].degree += 1;
         }
     }
 
     pub(super) fn remove(&mut self, [a, b]: [Vertex; 2]) {
         for (from, to) in [(a, b), (b, a)] {
             let place = self.neighbors(from).position(|v| v == to).expect("only edges are removed");
-            self.neighbors[from].swap_remove(place);
-            self.degrees[from] -= 1;
+            let list = &mut self.neighbors[self.spans[from].range()];
+            list[place] = list[list.len() - 1];
+            self.spans[from].degree -= 1;
         }
     }
 
@@ -88,30 +127,27 @@ impl Network {
         if self.is_hub(a) || self.is_hub(b) {
             return (0, 1.0);
         }
-        for first in &self.neighbors[a] {
-            if !self.is_hub(first.vertex as Vertex) {
-                self.marks[first.vertex as Vertex] = first.sign;
-            }
+        let [of_a, of_b] = [a, b].map(|v| &self.neighbors[self.spans[v].range()]);
+        for first in of_a {
+            self.marks[first.vertex()] = if self.is_hub(first.vertex()) { 0 } else { first.sign() };
         }
         (self.marks[b], self.marks[ignored]) = (0, 0);
         let (mut common, mut signs, mut routes_of_three) = (0, 0, 0);
-        for last in &self.neighbors[b] {
-            let sign = i32::from(self.marks[last.vertex as Vertex] * last.sign);
+        for last in of_b {
+            let sign = i32::from(self.marks[last.vertex()] * last.sign());
             common += usize::from(sign != 0);
             signs += sign;
         }
-        for last in &self.neighbors[b] {
-            let last = last.vertex as Vertex;
-            // Two routes of three edges make the closest class of their kind.
-            if common > 0 || routes_of_three >= 2 {
-                break;
-            } else if last != a && !self.is_hub(last) {
-                routes_of_three +=
-                    self.neighbors(last).map(|middle| usize::from(self.marks[middle] != 0)).sum::<usize>();
+        if common == 0 {
+            for last in self.close_neighbors(b).filter(|&last| last != a) {
+                routes_of_three += self.neighbors(last).filter(|&middle| self.marks[middle] != 0).count();
+                if routes_of_three >= 2 {
+                    break;
+                }
             }
         }
-        for first in &self.neighbors[a] {
-            self.marks[first.vertex as Vertex] = 0;
+        for first in of_a {
+            self.marks[first.vertex()] = 0;
         }
         (closeness(common, routes_of_three), if signs < 0 { -1.0 } else { 1.0 })
     }
@@ -119,13 +155,13 @@ impl Network {
     /// The fewest edges that a route from `a` to `b` can have, without edges from `a` to `b` and to
     /// `ignored`. It is at most `enough`, and only a lower bound if the search from both ends grows too wide.
     pub(super) fn distance(&mut self, [a, b]: [Vertex; 2], ignored: Vertex, enough: usize) -> usize {
-        let Self { neighbors, degrees, marks, reached, search_width, .. } = self;
+        let Self { neighbors, spans, marks, reached, search_width, .. } = self;
         let is_left_out = |from: Vertex, to: Vertex| from == a && (to == b || to == ignored);
         (marks[a], marks[b]) = (1, 2);
         reached[0].push(a);
         reached[1].push(b);
         // For each end: where its frontier starts in `reached`, and how many edges leave it.
-        let (mut starts, mut widths) = ([0; 2], [degrees[a] as usize, degrees[b] as usize]);
+        let (mut starts, mut widths) = ([0; 2], [spans[a].degree as usize, spans[b].degree as usize]);
         let (mut length, mut followed) = (1, 0);
         'search: while length < enough {
             let side = usize::from(widths[1] < widths[0]);
@@ -137,7 +173,7 @@ impl Network {
             starts[side] = frontier.end;
             for index in frontier {
                 let v = reached[side][index];
-                for w in neighbors[v].iter().map(|neighbor| neighbor.vertex as Vertex) {
+                for w in neighbors[spans[v].range()].iter().map(|neighbor| neighbor.vertex()) {
                     if marks[w] == mark || is_left_out(v, w) || is_left_out(w, v) {
                         continue;
                     } else if marks[w] != 0 {
@@ -145,7 +181,8 @@ impl Network {
                     }
                     marks[w] = mark;
                     reached[side].push(w);
-                    widths[side] += degrees[w] as usize - 1;
+                    widths[side] += spans[w].degree as usize - 1;
+                    prefetch(neighbors, spans[w].start as usize);
                 }
             }
             let is_exhausted = starts[side] == reached[side].len();

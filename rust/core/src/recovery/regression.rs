@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use crate::numeric::{DETERMINED, add_multiple, vectorized};
+use crate::numeric::{DETERMINED, add_multiple, prefetch, vectorized};
 
 /// What a regression says about one candidate, given the other predictors.
 #[derive(Clone, Copy)]
@@ -60,6 +60,16 @@ impl Regression {
 
     pub(super) fn coefficient(&self, slot: u32) -> f64 {
         self.rows[slot as usize]
+    }
+
+    /// Asks the processor for the entries of one slot.
+    #[inline]
+    pub(super) fn prefetch(&self, slot: usize) {
+        prefetch(&self.rows, slot);
+        prefetch(&self.rows, self.width + slot);
+        if let Some(place) = self.place(slot) {
+            prefetch(&self.rows, (2 + place) * self.width);
+        }
     }
 
     fn place(&self, slot: usize) -> Option<usize> {

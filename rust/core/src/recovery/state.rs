@@ -7,6 +7,7 @@ use super::evidence::{Evidence, z_of_correlation};
 use super::network::Network;
 use super::problem::Problem;
 use super::regression::{Partial, Regression};
+use crate::numeric::prefetch;
 use crate::{Control, Result, Vertex};
 
 /// A visit to a pair takes about as long as updating this many entries of a regression.
@@ -30,7 +31,7 @@ impl<'a> State<'a> {
         signs: Vec<i8>,
         control: &Control,
     ) -> Result<Self> {
-        let mut network = Network::new(problem);
+        let mut network = Network::new(problem, candidates);
         for (pair, &sign) in candidates.pairs.iter().zip(&signs).filter(|&(_, &sign)| sign != 0) {
             network.add(pair.vertices(), sign);
         }
@@ -90,6 +91,26 @@ impl<'a> State<'a> {
                 self.work += 0.5 + regression.entries() as f64 / ENTRIES_PER_VISIT;
             }
             self.regressions[end.vertex] = regression;
+        }
+    }
+
+    /// Asks the processor for what a visit to the pair `next` reads, and for where that lies for the pair
+    /// `later`. In a large network a visit would otherwise spend half its time waiting for memory.
+    #[inline]
+    pub(super) fn prefetch(&self, next: usize, later: usize) {
+        for v in self.candidates.pairs[later].vertices() {
+            // A regression spans two cache lines.
+            prefetch(&self.regressions, v);
+            prefetch(&self.regressions, v + 1);
+            self.network.prefetch(v);
+        }
+        let ends = self.candidates.ends(next);
+        for End { vertex, slot } in ends {
+            self.regressions[vertex].prefetch(slot);
+            prefetch(self.candidates.slots(vertex), 0);
+        }
+        if !self.network.is_hub(ends[1].vertex) {
+            self.network.neighbors(ends[1].vertex).for_each(|v| self.network.prefetch(v));
         }
     }
 
