@@ -1,4 +1,4 @@
-"""Prints the tables of docs/timings.md: all of them, or those that are named."""
+"""Prints the tables of docs/timings.md: all of them, in about five minutes, or those that are named."""
 
 import sys
 import tempfile

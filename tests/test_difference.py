@@ -95,6 +95,15 @@ def test_subjects_on_both_sides_are_their_own_controls():
     assert an.difference(before.iloc[:, :4], after.iloc[:, :4], groups=strangers).p_value > 0.05
 
 
+def test_near_copies_on_the_two_sides_are_paired():
+    rng = np.random.default_rng(0)
+    first, second = rng.standard_normal((80, 600)) + 0.3 * rng.standard_normal((2, 80, 600))
+    second[:, 1] = second[:, 0] + 0.4 * rng.standard_normal(80)
+    found = an.difference(first, second)
+    assert pairs(found) == {frozenset((0, 1))}
+    assert "were paired" in found.summary()
+
+
 def test_too_few_groups_are_said_to_be():
     with pytest.warns(an.DataWarning, match="only 6 ways"):
         found = an.difference(FIRST, SECOND, groups=np.arange(800) // 200)

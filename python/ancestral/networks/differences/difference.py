@@ -15,6 +15,7 @@ from ...errors import DataError, listing, warned
 from ...executors import check_executor, run_tasks
 from ...graphs.core import edge_arrays
 from ...graphs.graph import Graph
+from ...labels import Label
 from ...options import check_probability, checked_count
 from ...preparation.options import Options
 from ...preparation.prepare import enter
@@ -175,10 +176,18 @@ def difference(
     sizes = int((~both.is_second).sum()), int(both.is_second.sum())
     _check_sizes(both.is_second)
     with Job((), threads, progress) as job:
-        data = enter(both.table, Options(test, missing, None, factors, None, rows), job)
+        options = Options(test, missing, None, factors, None, rows)
+        data = enter(both.table, options, job)
+        notes = []
+        if data.groups is not None and both.is_spanned_by(data.groups):
+            notes.append("Rows of the two sides are near copies of each other, and were paired.")
+            both = both.with_groups(data.groups)
+            data = enter(both.table, options, job)
         common = recover(data, threads=threads, progress=progress)
         data = data.numeric
-        values, is_second, notes = _standardized_by_side(data, both)
+        values, is_second, flat = _standardized_by_side(data, both)
+        if flat:
+            notes.append(warned(f"Columns that are constant on one side are not compared: {listing(flat)}."))
         neighbors = _neighbors(common.graph, data)
         known = both.groups if both.groups is not None else data.groups
         units = data.source_rows if known is None else known[data.source_rows]
@@ -223,8 +232,8 @@ def _check_sizes(is_second: NDArray[np.bool_]) -> None:
             )
 
 
-def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArray[np.bool_], list[str]]:
-    """A row for each vertex, 0 if it cannot be compared; each observation's side; and notes."""
+def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArray[np.bool_], list[Label]]:
+    """A row for each vertex, 0 if it cannot be compared; each observation's side; and those labels."""
     treated, is_second = data.values(), both.is_second[data.source_rows]
     assert treated is not None
     _check_sizes(is_second)
@@ -242,9 +251,7 @@ def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArra
     values[is_flat] = 0
     if (~is_flat).sum() < 2:
         raise DataError("a difference in dependence needs two numeric variables that vary on both sides")
-    labels = listing(data.variables.labels[v] for v in np.flatnonzero(is_flat))
-    notes = [warned(f"Columns that are constant on one side are not compared: {labels}.")] if labels else []
-    return values, is_second, notes
+    return values, is_second, [data.variables.labels[v] for v in np.flatnonzero(is_flat)]
 
 
 def _is_constant(values: Any) -> NDArray[np.bool_]:

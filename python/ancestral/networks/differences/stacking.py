@@ -36,6 +36,15 @@ class Stacked(NamedTuple):
     is_second: NDArray[np.bool_]
     groups: NDArray[np.int64] | None
 
+    def is_spanned_by(self, groups: NDArray[np.int64]) -> bool:
+        """Whether some group has rows on both sides."""
+        return bool(np.isin(groups[self.is_second], groups[~self.is_second]).any())
+
+    def with_groups(self, groups: NDArray[np.int64]) -> Stacked:
+        """As if these groups had been declared."""
+        table = replace(self.table, groups=pd.DataFrame({"group": groups, SIDE: self.is_second}))
+        return Stacked(table, self.is_second, groups)
+
 
 def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
     """Each option names columns of both, or gives values: a pair of them, or one lot for all the rows."""
