@@ -19,7 +19,7 @@ use crate::numeric::prefetch;
 use crate::{Control, Result, Vertex};
 
 /// Memory is fetched this many visits before it is read.
-const AHEAD: usize = 2;
+const AHEAD: usize = 4;
 
 /// What a chain has seen of a pair since its averages began.
 #[derive(Clone, Copy, Default)]
@@ -99,10 +99,11 @@ impl<'a> Chain<'a> {
         // Rivals may put more pairs in doubt on the way.
         let expected =
             Vec::from_iter((0..self.records.len()).filter(|&pair| all || self.records[pair].in_doubt));
-        let mut ahead = expected.windows(2 * AHEAD + 1).peekable();
+        let mut ahead = expected.windows(3 * AHEAD + 1).peekable();
         for pair in 0..self.records.len() {
             if all || self.records[pair].in_doubt {
                 if let Some(coming) = ahead.next_if(|coming| coming[0] == pair) {
+                    prefetch(&self.candidates.pairs, coming[3 * AHEAD]);
                     self.state.prefetch(coming[AHEAD], coming[2 * AHEAD]);
                 }
                 self.visit(pair, prior);

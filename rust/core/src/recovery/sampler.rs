@@ -164,7 +164,8 @@ impl<'a> Sampler<'a> {
     /// The last stage, over which the probabilities are averaged.
     fn average(&mut self, candidates: &Candidates, chains: &mut [Chain]) -> Result<Vec<Scored>> {
         let tuning = self.problem.tuning;
-        let wanted = tuning.visits * tuning.least_candidates.max(candidates.pairs.len() as f64);
+        let pairs = tuning.least_candidates.max(candidates.pairs.len() as f64);
+        let wanted = tuning.visits * pairs.min(pairs.midpoint(tuning.many_candidates));
         let (start, total) = (work(chains), wanted.min(self.allowance));
         chains.iter_mut().for_each(Chain::restart_averages);
         self.control.begin("averaging", total as usize);

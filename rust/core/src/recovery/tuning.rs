@@ -72,6 +72,8 @@ tuning! {
     round_sweeps = 1.0,
     /// The last stage makes this many visits for each candidate. Simulation.
     visits = 8.0,
+    /// Candidates past this many add half as many visits, which loses no accuracy there. Simulation.
+    many_candidates = 10_000.0,
     /// A small problem admits this many pairs by chance, and gets the visits of this many: milliseconds.
     least_candidates = 2400.0,
     /// A pair is in doubt once its probability is this far from 0 and 1: about one sweep of the averaging.
