@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import ancestral as an
 from baseline import recovery as baseline
 from simulate import dag_rows, pairs_of, precision, with_factors
+from tables import assert_same_table
 
 seeds = st.integers(0, 2**32)
 AS_THEY_ARE = {"test": "pearson", "rows": "independent", "factors": 0}
@@ -208,7 +209,7 @@ def test_a_result_survives_pickling():
     again = pickle.loads(pickle.dumps(found))
     assert list(again.levels) == list(found.levels)
     assert all(again.separator(*pair) == found.separator(*pair) for pair in combinations(range(15), 2))
-    assert again.table().equals(found.table())
+    assert_same_table(again.table(), found.table())
     assert again.summary().startswith("300 observations of 15 variables")
 
 

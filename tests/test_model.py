@@ -4,6 +4,7 @@ import pytest
 
 import ancestral as an
 from designs import random_mag
+from tables import assert_same_table
 
 
 @pytest.fixture(params=range(6))
@@ -32,7 +33,7 @@ def test_samples_have_the_covariance(model):
     rows = model.sample(100_000, seed=1)
     scale = np.sqrt(np.diag(model.covariance))
     assert (abs(rows.cov() - model.covariance) / np.outer(scale, scale)).max(axis=None) < 0.02
-    assert model.sample(3, seed=1).equals(model.sample(3, seed=1))
+    assert_same_table(model.sample(3, seed=1), model.sample(3, seed=1))
 
 
 def test_from_covariance_recovers_the_parameters(model):
@@ -51,7 +52,7 @@ def test_a_complete_mag_reproduces_any_matrix(model):
 
 def test_is_rebuilt_from_its_matrices(model):
     matrices = {name: getattr(model, name) for name in ("coefficients", "error_covariance", "concentration")}
-    assert an.Model(model.graph, **matrices).covariance.equals(model.covariance)
+    assert_same_table(an.Model(model.graph, **matrices).covariance, model.covariance)
 
 
 def test_random_draws_follow_the_labels(model):

@@ -68,6 +68,11 @@ def test_ordered_levels_give_the_latent_correlations(cuts):
     assert abs(np.corrcoef(answers.T) - np.corrcoef(rows.T)).max() > 0.045
 
 
+def test_a_note_says_why_uncorrected_levels_count_for_less(shared):
+    prepared = an.prepare(an.read_data(shared / "data" / "studies" / "esm.csv.gz").iloc[:, 2:])
+    assert prepared.effective_rows < prepared.n / 2 and any("too rare" in note for note in prepared.notes)
+
+
 def test_ordered_categories_are_their_codes():
     codes = pd.DataFrame(s.items(dag_rows(6, 2000, 0)[0], np.random.default_rng(0)).astype(int) - 1)
     levels = ["never", "rarely", "sometimes", "often", "always"]

@@ -156,6 +156,12 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
             notes.append(
                 f"{what} were taken as cuts of normal variables{extent}: {sheet.listed(np.sort(latent))}."
             )
+        elif typical(found.inflation) ** 2 > 1 / 0.95:
+            notes.append(
+                "The rows are too few, or some levels too rare, to estimate what lies behind the levels. "
+                "Coarse levels leave false dependence, which is allowed for; "
+                'test="pearson" takes them as exact.'
+            )
     usual = typical(inflation)
     shrinking = np.sqrt(np.minimum(1, _OUTLYING * usual / inflation))
     matrix *= np.outer(shrinking, shrinking)
