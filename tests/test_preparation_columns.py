@@ -264,7 +264,7 @@ def test_gaps_under_a_limit_of_detection_are_low_values():
     is_faint = rows < -1.2
     false, score = errors(np.where(is_faint, np.nan, rows), true)
     assert false < 0.2 and score > 0.55
-    at_random = np.where(rng.permuted(is_faint[:, rng.permutation(300)], axis=0), np.nan, rows)
+    at_random = np.where(rng.permuted(is_faint, axis=0), np.nan, rows)
     assert "limit of detection" not in str(an.prepare(at_random))
 
 
@@ -273,3 +273,50 @@ def test_columns_that_miss_the_same_rows_make_no_clique():
     rows[:60, :130] = np.nan
     false, score = errors(rows, true)
     assert false < 0.2 and score > 0.5
+
+
+def with_two_factors(rows, rng):
+    return rows / rows.std(axis=0) + 0.8 * rng.standard_normal((len(rows), 2)) @ rng.standard_normal((2, 60))
+
+
+def leading_components(rows):
+    return np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)[0][:, :2]
+
+
+@each("way", ["removed", "removed and rounded", "covariates", "found, with a few gaps"])
+def test_components_that_were_regressed_out_leave_the_graph_sparse(way):
+    rng, (rows, true) = np.random.default_rng(0), dag_rows(60, 1000, 0, degree=2)
+    rows = with_two_factors(rows, rng)
+    scores = leading_components(rows)
+    left = rows - scores @ (scores.T @ rows)
+    data = {
+        "removed": lambda: left,
+        "removed and rounded": lambda: left.round(2),
+        "covariates": lambda: an.prepare(rows, covariates=scores),
+        "found, with a few gaps": lambda: np.where(rng.random(rows.shape) < 0.002, np.nan, rows),
+    }[way]()
+    false, score = errors(data, true)
+    assert false < 0.08 and score > 0.9
+
+
+def test_many_near_copies_are_no_lost_components():
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((500, 60))
+    rows[:, :12] = rows[:, 12:24] + 0.05 * rows[:, :12]
+    found = an.recover(rows)
+    assert not found.notes and {(j, j + 12) for j in range(12)} <= pairs_of(found.graph)
+
+
+@each("genes", [100, 300])
+def test_the_commonest_genes_of_real_cells_have_a_sparse_graph(genes, shared):
+    counts = np.load(shared / "data/studies/kang_pbmc.npz")["X"]
+    commonest = np.argsort(-np.count_nonzero(counts, axis=0))[:genes]
+    assert genes / 2 < an.recover(counts[:, commonest]).graph.edge_count < 5 * genes
+
+
+@pytest.mark.filterwarnings("ignore:Nearly constant")
+def test_estimated_counts_are_counts():
+    rng = np.random.default_rng(0)
+    counts = s.spoil(dag_rows(200, 60, 0)[0], [s.sparse_counts], 0).astype(float)
+    counts += rng.random(counts.shape) * (counts > 0) * (rng.random(counts.shape) < 0.3)
+    assert "counts of unequal depth" in an.prepare(counts).notes[0]

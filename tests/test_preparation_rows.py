@@ -161,3 +161,25 @@ def test_what_serial_rows_are_sorted_by_keeps_its_edges(key):
     rows[:, :3] += np.outer(key / key.std(), rows.std(axis=0)[:3])
     found = an.recover(np.column_stack([rows, key]))
     assert "serially" in str(found) and {0, 1, 2} <= {*found.graph.neighbors(12)}
+
+
+@each("course", [np.linspace(-2, 2, 600), 1.5 * np.sin(np.arange(600) * np.pi / 6)], ids=["drift", "season"])
+def test_one_hidden_course_is_removed(course):
+    rows = noise(600, 15) + np.outer(course, np.random.default_rng(1).standard_normal(15))
+    found = an.recover(rows)
+    assert found.graph.edge_count <= 2 < an.recover(rows, rows="independent").graph.edge_count / 10
+    observed = an.recover(np.column_stack([rows, course]))
+    assert "drift" not in str(observed) and len(observed.graph.neighbors(15)) > 10
+
+
+@each("seed", range(5))
+def test_rows_sorted_by_a_score_have_no_drift(seed):
+    rows = dag_rows(15, 600, seed)[0]
+    assert not an.prepare(rows[np.argsort(rows.sum(axis=1))]).notes
+
+
+def test_many_weak_factors_are_trimmed_though_rows_outnumber_columns():
+    rng, (rows, true) = np.random.default_rng(0), dag_rows(250, 400, 0, degree=2)
+    rows = rows / rows.std(axis=0) + 0.15 * rng.standard_normal((400, 15)) @ rng.standard_normal((15, 250))
+    found = pairs_of(an.recover(rows).graph)
+    assert len(found - true) < 0.15 * len(found) and len(found) > len(true) / 2

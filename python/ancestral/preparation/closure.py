@@ -7,19 +7,12 @@ graph most entries of K are 0, so most entries of G give u.
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from ..runtime import interruptible
 from .worksheet import Floats
 
 _STEPS = 30
-
-
-def closure_matters(columns: int, n: int, rows: float) -> bool:
-    """Whether correlations of -1 / p show in `n` rows, and what those are worth suffices to undo them."""
-    return 4 < columns < min(10 * math.sqrt(n), rows / 1.5)
 
 
 def reopened(correlations: Floats, log_deviations: Floats, rows: float) -> Floats:

@@ -121,12 +121,15 @@ def depth_design(sizes: Floats) -> Floats:
 
 
 def looks_like_counts(sheet: Worksheet) -> bool:
-    """Many columns of whole numbers from 0 up, of very unequal size, that spread as counts do."""
+    """Many columns of mostly whole numbers from 0 up, of very unequal size, that spread as counts do."""
     survey, numeric = sheet.survey, _amounts_among(sheet)
     numeric = numeric[sheet.is_used[numeric]]
-    if len(numeric) < _FEWEST_COUNTS or not (
-        survey.is_whole[numeric].all() and survey.least[numeric].min() >= 0
-    ):
+    if len(numeric) < _FEWEST_COUNTS or survey.least[numeric].min() < 0:
+        return False
+    # Reads that map to several genes are shared out, so estimated counts are not all whole.
+    head = sheet.values[:_GLANCE].take(numeric, axis=1)
+    are_mostly_whole = np.sum((head == head.round()) & (head > 0)) > np.sum(head > 0) / 2
+    if not (survey.is_whole[numeric].all() or are_mostly_whole):
         return False
     mean, deviation = survey.mean[numeric], survey.deviation[numeric]
     # Answers on a scale vary less than Poisson counts, and stop at the same greatest value.

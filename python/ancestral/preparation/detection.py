@@ -16,7 +16,7 @@ _CORRELATION, _ERRORS = 0.5, 3.3
 
 @dataclass(frozen=True, eq=False)
 class DetectionLimit:
-    """If the faint columns are those with gaps, a gap is a low value: it is tied with its column's least."""
+    """If gaps are in faint columns and where their partners are low, they are tied with the least value."""
 
     columns: Indices
 
@@ -34,7 +34,7 @@ class DetectionLimit:
         )
         least = max(_CORRELATION, _ERRORS / math.sqrt(len(with_gaps)))
         is_limit = np.ptp(means) * np.ptp(present) > 0 and np.corrcoef(means, present)[0, 1] > least
-        return DetectionLimit(with_gaps) if is_limit else None
+        return DetectionLimit(with_gaps) if is_limit and _partners_are_low(sheet.narrow) else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         floors = np.full(len(sheet.owners), np.nan)
@@ -45,3 +45,19 @@ class DetectionLimit:
         )
         values = np.where(np.isnan(sheet.values), floors, sheet.values)
         return sheet.treated("gaps at the floor", self.columns, note, values=values)
+
+
+def _partners_are_low(sheet: Worksheet) -> bool:
+    """Whether, in a column's gaps, its best partner is a quarter as low as a limit would make it."""
+    from scipy.special import ndtri
+
+    probes = sheet.probes
+    partners = sheet.filled(probes.best_partners())
+    gaps = np.isnan(sheet.values[:, probes.columns])
+    shares = gaps.mean(axis=0).clip(1e-9, 1 - 1e-9)
+    slopes = np.vecdot(probes.values.T, partners.T) / (sheet.n * (1 - shares))
+    is_real = slopes**2 * sheet.n * (1 - shares) > 2 * math.log(sheet.is_numeric.sum())
+    # The sum of a standard normal variable over the lowest share of the rows.
+    lowest = -sheet.n * np.exp(-(ndtri(shares) ** 2) / 2) / math.sqrt(math.tau)
+    seen = (partners * (gaps - shares)).sum(axis=0)
+    return bool((slopes * seen)[is_real].sum() <= (slopes**2 * lowest)[is_real].sum() / 4)

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from .gaps import ROWS_PER_COLUMN, standardized_covariance
-from .worksheet import Floats, Indices, Worksheet
+from .lost_directions import can_restore, lost_directions
+from .probes import is_definite
+from .worksheet import Indices, Worksheet
 
 # Added to the correlations' diagonal, so that they have an inverse.
 _RIDGE = 1e-9
@@ -39,7 +41,9 @@ class Determined:
             # A few steps of EM bring a relation near enough to be tried on the complete rows.
             matrix = standardized_covariance(sheet, sheet.order[numeric], steps=8)
             most_left = _NEAR_WITH_GAPS
-        if _is_definite(matrix - most_left * np.eye(len(numeric))):
+        if is_definite(matrix - most_left * np.eye(len(numeric))):
+            return None
+        if can_restore(len(matrix), sheet.rows) and lost_directions(matrix).size:
             return None
         distinct = (sheet.correlations.originals(sheet.job()) == np.arange(len(sheet.order)))[numeric]
         columns, matrix = sheet.order[numeric[distinct]], matrix[np.ix_(distinct, distinct)]
@@ -62,14 +66,6 @@ class Determined:
 
     def apply(self, sheet: Worksheet) -> Worksheet:
         return sheet.without("Columns that others determine", self.columns)
-
-
-def _is_definite(matrix: Floats) -> bool:
-    try:
-        np.linalg.cholesky(matrix)
-    except np.linalg.LinAlgError:
-        return False
-    return True
 
 
 def _is_sum(sheet: Worksheet, column: int, parts: Indices, left: float) -> bool:

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .probes import density
 from .worksheet import Floats, Mask
 
 _TERMS = 16
@@ -132,18 +133,10 @@ def _coarsened(observed: Floats, reliabilities: Floats, candidates: Mask, rows: 
 
     The right reading of a column explains its neighbors' dependence, so it gives the sparser graph.
     """
-
-    def density(correlations: Floats, j: int) -> float:
-        if np.linalg.eigvalsh(correlations)[0] <= 1e-6:
-            return math.inf
-        precision = np.delete(np.delete(np.linalg.inv(correlations), j, axis=0), j, axis=1)
-        squares = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
-        return float(np.log1p(rows * squares / 4).sum() / 2)
-
     coarsened = np.zeros(len(observed), bool)
     for j in np.flatnonzero(candidates).tolist():
         scales = np.where(np.arange(len(observed)) == j, 1 / reliabilities[j], 1)
         stretched = observed * np.outer(scales, scales)
         stretched[j, j] = 1
-        coarsened[j] = density(stretched, j) < density(observed, j) - 0.3
+        coarsened[j] = density(stretched, rows, j) < density(observed, rows, j) - 0.3
     return coarsened

@@ -10,10 +10,10 @@ import numpy as np
 from .._core import independence, moments
 from ..errors import DataError
 from ..runtime import afford
-from .closure import closure_matters, reopened
 from .covariates import adjustment_note, design
 from .gaps import ROWS_PER_COLUMN, gap_inflation, standardized_covariance
 from .latent import hermite_coefficients, latent_correlations, typical
+from .lost_directions import can_restore, restored
 from .nulls import skewness, variance_slopes
 from .options import Options
 from .vertices import Blocks, Vertices, variables_of
@@ -48,7 +48,7 @@ def vertices_of(sheet: Worksheet, options: Options, *, on_demand: bool = False) 
         test = _testwise(sheet, columns)
         return Vertices(variables, test, sheet.observations, sheet.rows, (*notes,), None, True, aside=aside)
     plain = sheet.correlate(on_demand=True) if on_demand and used.all() else sheet.correlations_among(used)
-    correlations, deviations, notes, latent = _corrected(sheet, columns, plain)
+    correlations, deviations, notes, latent = _corrected(sheet, columns, plain, options)
     rows = correlations.rows if len(columns) else sheet.rows
     found = Vertices(
         variables,
@@ -111,15 +111,12 @@ def _is_tall(sheet: Worksheet, columns: Indices) -> bool:
     return 1 < len(columns) <= min(_MOST_CORRECTED, sheet.n / ROWS_PER_COLUMN)
 
 
-def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) -> _Corrected:
-    """Allows for gaps, for the closure of shares and for ordered levels, where rows are plentiful."""
+def _corrected(
+    sheet: Worksheet, columns: Indices, plain: moments.Correlations, options: Options
+) -> _Corrected:
+    """Allows for gaps, lost directions and ordered levels, where rows are plentiful."""
     p, observed = len(columns), sheet.survey.present[columns] / sheet.n
     has_gaps, ordinal = bool((observed < 1).any()), np.flatnonzero(sheet.is_cut[columns])
-    is_closed = (
-        sheet.log_deviations is not None
-        and closure_matters(p, sheet.n, sheet.rows)
-        and not sheet.table.levels
-    )
     notes, latent = [], ordinal[:0]
     is_tall = _is_tall(sheet, columns)
     if has_gaps:
@@ -129,7 +126,9 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
             else "each counts as its column's mean"
         )
         notes.append(f"{100 * (1 - observed.mean()):.2g}% of the cells are missing; {how}.")
-    if not (is_closed or (is_tall and (has_gaps or len(ordinal)))):
+    is_changed = is_tall and (has_gaps or len(ordinal) > 0)
+    may_have_lost = options.test == "auto" and can_restore(p, sheet.rows)
+    if not (is_changed or may_have_lost):
         return _Corrected(plain, plain.deviations, notes, latent)
     matrix, inflation = plain.table(np.arange(p), sheet.job()), np.ones(p)
     deviations = plain.deviations
@@ -137,10 +136,14 @@ def _corrected(sheet: Worksheet, columns: Indices, plain: moments.Correlations) 
         covariance = standardized_covariance(sheet, columns)
         scales = np.sqrt(covariance.diagonal())
         matrix, deviations = covariance / np.outer(scales, scales), sheet.survey.deviation[columns] * scales
+    if may_have_lost:
+        logs = None if sheet.log_deviations is None or sheet.table.levels else sheet.log_deviations[columns]
+        whole, surprises = restored(matrix, sheet.rows, sheet.scores.shape[1], logs)
+        if whole is matrix and not is_changed:
+            return _Corrected(plain, plain.deviations, notes, latent)
+        matrix, notes = whole, notes + surprises
+    if has_gaps and is_tall:
         inflation *= gap_inflation(matrix, observed)
-    if is_closed:
-        assert sheet.log_deviations is not None
-        matrix = reopened(matrix, sheet.log_deviations[columns], sheet.rows)
     if len(ordinal) and is_tall:
         assert sheet.level_values is not None
         scores = (sheet.level_values[:, j] for j in columns[ordinal])

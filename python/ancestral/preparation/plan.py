@@ -13,6 +13,7 @@ from .covariates import adjusted
 from .depth import Depth
 from .detection import DetectionLimit
 from .determined import Determined
+from .drift import Drift
 from .duplicates import merged
 from .factors import CommonFactors
 from .groups import Groups
@@ -102,7 +103,7 @@ def _rows_treated(done: _Progress, options: Options, for_model: bool) -> _Progre
         done = done.then(merged)
     done = done.taking(Groups.decide(done.sheet, search=is_automatic))
     if is_automatic:
-        done = done.taking(Serial.decide(done.sheet))
+        done = done.taking(Serial.decide(done.sheet) or Drift.decide(done.sheet))
         done = done.taking(UnequalNoise.decide(done.sheet))
     return done
 

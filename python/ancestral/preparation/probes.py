@@ -135,3 +135,21 @@ def inflation(values: Floats, rows: float) -> float:
     middle = count * (count - 1) // 2
     typical = np.partition(abs(units.T @ units).ravel(), middle)[middle]
     return float(np.arctanh(min(typical, 0.999)) ** 2 * (rows - 2.5) / MEDIAN_SQUARE)
+
+
+def density(correlations: Floats, rows: float, without: int | None = None) -> float:
+    """A soft count of the edges, among all columns but one. The right reading of the data has the fewest."""
+    if np.linalg.eigvalsh(correlations)[0] <= 1e-6:
+        return math.inf
+    others = np.arange(len(correlations)) != without
+    precision = np.linalg.inv(correlations)[np.ix_(others, others)]
+    squares = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
+    return float(np.log1p(rows * np.triu(squares, 1) / 4).sum())
+
+
+def is_definite(matrix: Floats) -> bool:
+    try:
+        np.linalg.cholesky(matrix)
+    except np.linalg.LinAlgError:
+        return False
+    return True

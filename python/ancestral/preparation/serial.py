@@ -59,7 +59,8 @@ class Serial:
         if sheet.has_gaps:
             before = carried_forward(sheet.narrow.standardized(sheet.probes.columns), previous)
         # A date or a phase of the study is all but known from the row before, and would be regressed away.
-        before = before[:, ~np.isin(sheet.probes.columns, _sort_keys(sheet.narrow))]
+        varies = ~np.isin(sheet.probes.columns, _sort_keys(sheet.narrow))
+        before, columns = before[:, varies], sheet.probes.columns[varies]
         if not before.size:
             return sheet
         is_complete = len(sheet.probes) == sheet.is_numeric.sum()
@@ -77,7 +78,7 @@ class Serial:
             regression = Regress.on(past)
             if _explains(regression, sheet):
                 sheet = sheet.mapped(regression)
-        return sheet.changed(worth=sheet.worth / _bartlett(sheet.probes.values, previous))
+        return sheet.changed(worth=sheet.worth / _bartlett(sheet.narrow.filled(columns), previous))
 
 
 def may_be_serial(sheet: Worksheet) -> bool:

@@ -14,10 +14,10 @@ from ..data.table import Table
 from ..errors import DataError
 from ..labels import label_order
 from ..runtime import Job, afford, interruptible
-from .closure import closure_matters, reopened
 from .covariates import adjustment_note, design
 from .depth import Depth, depth_design, log_base
 from .factors import without_factors
+from .lost_directions import can_restore, restored
 from .margins import are_rare
 from .noise import RowVariances
 from .nulls import slopes_beyond_chance
@@ -98,8 +98,8 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
     if options.test != "auto":
         return found
     kept = np.argsort(order)[found.variables.columns]
-    if depth is not None and closure_matters(len(kept), n, found.effective_rows):
-        found = _reopened(found, log_deviations[kept], job)
+    if can_restore(len(kept), found.effective_rows):
+        found = _restored(found, None if depth is None else log_deviations[kept], job)
     factors = matrix @ (removed.weights / np.where(deviations > 0, deviations, np.inf)[:, None])
     skewness, slopes = _shapes(matrix, basis, factors, job)
     return replace(found, skewness=skewness[kept], variance_slopes=slopes[kept] if slopes.size else None)
@@ -138,13 +138,15 @@ def _deviations(matrix: Any) -> Floats:
     return np.asarray(np.sqrt(np.maximum(second - mean**2, 0)))
 
 
-def _reopened(found: Vertices, log_deviations: Floats, job: Job) -> Vertices:
-    assert found.correlations is not None
-    every, deviations = np.arange(len(log_deviations)), found.correlations.deviations
-    matrix = reopened(found.correlations.table(every, job), log_deviations, found.effective_rows)
+def _restored(found: Vertices, log_deviations: Floats | None, job: Job) -> Vertices:
+    assert found.correlations is not None and found.loadings is not None
+    every, deviations = np.arange(len(found.variables.columns)), found.correlations.deviations
+    matrix = found.correlations.table(every, job)
+    matrix, notes = restored(matrix, found.effective_rows, found.loadings.shape[1], log_deviations)
     matrix *= np.outer(deviations, deviations)
     correlations = _core.moments.Correlations.from_covariance(matrix, every, found.effective_rows, job)
-    return replace(found, correlations=correlations, test=_core.independence.Test.gaussian(correlations))
+    test = _core.independence.Test.gaussian(correlations)
+    return replace(found, correlations=correlations, test=test, notes=(*found.notes, *notes))
 
 
 def _residuals(matrix: Any, basis: Floats, job: Job) -> Iterator[tuple[Survey, Floats]]:

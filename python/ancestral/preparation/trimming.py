@@ -1,4 +1,4 @@
-"""Spectral trimming (Ćevid, Bühlmann and Meinshausen 2020), for data with more columns than rows.
+"""Spectral trimming (Ćevid, Bühlmann and Meinshausen 2020), for data with many columns.
 
 Batches, related samples and many weak factors all give the rows a covariance. A sparse graph alone leaves the
 eigenvalues of ZZ'/p near the Marchenko-Pastur bulk, so those above its edge are brought down into it.
@@ -16,6 +16,9 @@ from .row_maps import Shrink
 from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
 _FEWEST_COLUMNS, _FEWEST_ROWS = 100, 16
+# With more rows the bulk is so narrow that the graph's own modules would be trimmed. Among few columns that
+# happens sooner.
+_ROWS_PER_COLUMN = 2.5
 # Nothing is trimmed unless the correlations of so many columns vary this much more than chance.
 _GLANCE, _INFLATION = 64, 1.15
 # The median F statistic from which the components count as more than the graph. It is near 1 for a sparse
@@ -35,7 +38,9 @@ class Trimming:
 
     @staticmethod
     def decide(sheet: Worksheet) -> Trimming | None:
-        if not _FEWEST_ROWS <= sheet.n < sheet.is_numeric.sum() >= _FEWEST_COLUMNS:
+        columns = sheet.is_numeric.sum()
+        most_rows = columns * min(columns / _FEWEST_COLUMNS, _ROWS_PER_COLUMN)
+        if columns < _FEWEST_COLUMNS or not _FEWEST_ROWS <= sheet.n < most_rows:
             return None
         sheet = sheet.within_levels()
         telling = np.flatnonzero(sheet.is_numeric & ~sheet.is_sparse)

@@ -12,8 +12,8 @@ use crate::moments::Correlations;
 use crate::numeric::{Cholesky, DETERMINED};
 use crate::{Control, Result, Vertex};
 
-/// The default budget for the inverse, in p³: about 3,000 variables.
-const INVERSE_BUDGET: f64 = 3e10;
+/// The default budget for the inverse, in p³: 2,000 variables.
+const INVERSE_BUDGET: f64 = 8e9;
 
 pub(super) struct Problem<'a> {
     pub correlations: &'a Correlations,
