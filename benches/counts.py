@@ -22,7 +22,7 @@ def cells(n: int, p: int) -> sparse.csr_array:
     """
     rng = np.random.default_rng(0)
     depths = rng.normal(0, 0.5, DEPTHS).repeat(n // DEPTHS)
-    logs = dag_rows(BLOCK, n, 1)[0] + rng.normal(-4.1, 1.2, BLOCK) + depths[:, None]
+    logs = dag_rows(BLOCK, n, 1)[0] + rng.normal(-3.9, 1.2, BLOCK) + depths[:, None]
     block = sparse.csr_array(rng.poisson(np.exp(logs)).astype(np.float32))
     orders = (rng.permuted(np.arange(n).reshape(DEPTHS, -1), axis=1).ravel() for _ in range(p // BLOCK))
     return sparse.hstack([block[order] for order in orders], format="csr")[rng.permutation(n)]
