@@ -239,3 +239,9 @@ def test_semidefiniteness_is_checked_across_panels():
 def test_a_covariance_stays_read_only_through_a_pickle():
     again = pickle.loads(pickle.dumps(an.datasets.moth(), protocol=4))
     assert (again.n, again.names) == (72, an.datasets.moth().names) and not again.matrix.flags.writeable
+
+
+def test_row_numbers_are_values_though_columns_have_those_labels():
+    rows = np.random.default_rng(0).standard_normal((30, 50))
+    assert an.prepare(rows, covariates=np.arange(30)).names == tuple(range(50))
+    assert an.prepare(rows, covariates=np.arange(3)).names == tuple(range(3, 50))

@@ -45,9 +45,8 @@ def covariate_labels(covariates: Any, names: Sequence[Label], rows: float) -> li
     items = list(covariates)
     if items and not isinstance(items[0], str) and isinstance(items[0], Iterable):
         return None
-    plain = isinstance(covariates, list | tuple | set | frozenset | range)
-    if (plain and len(items) != rows) or (
-        len(set(items)) == len(items) < len(names) and set(items) <= set(names)
-    ):
-        return items
-    return None
+    are_columns = len(set(items)) == len(items) < len(names) and set(items) <= set(names)
+    if len(items) == rows:
+        # A number for each row, such as 0, 1, 2, …, is a value, though an array's columns have those labels.
+        return items if are_columns and all(isinstance(item, str) for item in items) else None
+    return items if are_columns or isinstance(covariates, list | tuple | set | frozenset | range) else None
