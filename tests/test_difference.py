@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import sparse
+from scipy import sparse, stats
 
 import ancestral as an
 from ancestral.networks.differences.permutations import permutations_of
@@ -46,6 +46,14 @@ def test_like_samples_give_uniform_p_values():
     ]
     assert 0.4 < np.mean([result.p_value for result in results]) < 0.65
     assert sum(bool(result.graph.edges) for result in results) <= 13
+
+
+def test_a_small_side_beside_a_large_one_keeps_the_level():
+    rows = np.random.default_rng(0).standard_normal((20, 115, 200))
+    for step in range(1, 5):
+        rows[..., step::5] += 1.1 * rows[..., step - 1 :: 5]
+    p_values = [an.difference(some[:15], some[15:], permutations=39).p_value for some in rows]
+    assert np.mean(p_values) > 0.35
 
 
 def test_means_and_scales_are_no_difference():
@@ -102,6 +110,9 @@ def test_near_copies_on_the_two_sides_are_paired():
     found = an.difference(first, second)
     assert pairs(found) == {frozenset((0, 1))}
     assert "were paired" in found.summary()
+    declared = an.difference(first, second, groups=(np.arange(80), np.arange(80)))
+    assert declared.graph == found.graph
+    assert max(found.common.graph.edge_count, declared.common.graph.edge_count) < 10
 
 
 def test_too_few_groups_are_said_to_be():
@@ -127,10 +138,11 @@ def test_arrangements_keep_groups_whole_and_pairs_apart(seed):
     assert len(moved.T.drop_duplicates()) > 25
 
 
-def test_the_scan_by_tiles_equals_the_definition():
+def test_the_scan_by_tiles_equals_the_definition(monkeypatch):
+    monkeypatch.setattr("ancestral.networks.differences.scan._SCREEN", 0.5)
     rng = np.random.default_rng(0)
     rows = rng.standard_t(5, (140, 60))
-    rows /= np.sqrt((rows**2).mean(axis=1, keepdims=True))
+    rows = np.hstack([stats.zscore(side, axis=1) for side in np.split(rows, [24], axis=1)])
     contrasts, prior = (
         permutations_of(np.arange(20) >= 8, np.arange(20), 9, 0).contrasts / 3**0.5,
         Prior(0.1, 30, 0.6),
@@ -142,7 +154,9 @@ def test_the_scan_by_tiles_equals_the_definition():
     products = rows[a] * rows[b]
     c = products.mean(axis=1, keepdims=True)
     u = products - np.where(abs(c) > 0.1, c, 0) * (rows[a] ** 2 + rows[b] ** 2) / 2
-    changes = contrasts.repeat(3, axis=1) @ u.T / u.std(axis=1)
+    sides = contrasts.repeat(3, axis=1) > 0
+    changes = np.array([(np.corrcoef(rows[:, side]) - np.corrcoef(rows[:, ~side]))[a, b] for side in sides])
+    changes *= np.sqrt(24 * 36 / 60) / u.std(axis=1)
     pooled = np.where(joined[a, b], c[:, 0], (residuals[a] * residuals[b]).mean(axis=1))
     pooled *= np.sqrt(60 / np.maximum((products**2).mean(axis=1), 1))
     scores, is_candidate = prior.score(pooled, changes), abs(changes) > prior.least_change(pooled)

@@ -34,6 +34,8 @@ _FEWEST_ROWS = 8
 _MOST_WORKERS = 12
 # The square of a typical change, in standard errors, is taken to be at least this.
 _LEAST_SIGNAL = 40
+# The sides' variances differ by chance within this many standard errors.
+_CHANCE_SCALE = 2
 # A pair's partial correlation must move with its plain one, by this many standard errors. A stricter test
 # would lose true changes, which show less clearly in the partial correlation.
 _LEAST_DIRECT_CHANGE = 0.7
@@ -77,6 +79,7 @@ class Difference(Result):
         self,
         graph: Graph,
         evidence: Evidence,
+        data: Prepared,
         common: Result,
         notes: list[str],
         *,
@@ -85,7 +88,7 @@ class Difference(Result):
         fdr: float,
         permutations: int,
     ) -> None:
-        super().__init__(graph, evidence, common.data, notes)
+        super().__init__(graph, evidence, data, notes)
         self.p_value, self.common, self.sizes = p_value, common, sizes
         self.fdr, self.permutations = fdr, permutations
 
@@ -177,14 +180,16 @@ def difference(
     _check_sizes(both.is_second)
     with Job((), threads, progress) as job:
         options = Options(test, missing, None, factors, None, rows)
-        data = enter(both.table, options, job)
+        data = pooled = enter(both.table, options, job)
         notes = []
         if data.groups is not None and both.is_spanned_by(data.groups):
             notes.append("Rows of the two sides are near copies of each other, and were paired.")
             both = both.with_groups(data.groups)
             data = enter(both.table, options, job)
-        common = recover(data, threads=threads, progress=progress)
-        data = data.numeric
+        elif both.groups is not None and both.is_spanned_by(both.groups):
+            pooled = enter(both.with_whole_groups(), options, job)
+        common = recover(pooled, threads=threads, progress=progress)
+        whole, data = data, data.numeric
         values, is_second, flat = _standardized_by_side(data, both)
         if flat:
             notes.append(warned(f"Columns that are constant on one side are not compared: {listing(flat)}."))
@@ -214,9 +219,9 @@ def difference(
     columns |= {"score": scores, "q_value": q_values}
     evidence = {name: column[kept] for name, column in columns.items()}
     graph, ordered = data.variables.graph("undirected", pairs.a[kept], pairs.b[kept], evidence=evidence)
-    notes = [*common.data.notes, *notes]
+    notes = [*whole.notes, *notes]
     return Difference(
-        graph, ordered, common, notes, p_value=p_value, sizes=sizes, fdr=fdr, permutations=count
+        graph, ordered, whole, common, notes, p_value=p_value, sizes=sizes, fdr=fdr, permutations=count
     )
 
 
@@ -242,16 +247,31 @@ def _standardized_by_side(data: Prepared, both: Stacked) -> tuple[Floats, NDArra
     is_flat = np.zeros(len(values), bool)
     for side in False, True:
         part = values[:, is_second == side]
-        part -= part.mean(axis=1, keepdims=True)
-        deviations = part.std(axis=1)
+        values[:, is_second == side] = part - part.mean(axis=1, keepdims=True)
         # The preparation may have given a constant column a little variation.
         was_constant = _is_constant(both.table.values[both.is_second == side])
-        is_flat |= (deviations < 1e-8) | was_constant[data.variables.columns]
-        values[:, is_second == side] = part / np.where(is_flat, 1, deviations)[:, None]
+        is_flat |= (part.std(axis=1) < 1e-8) | was_constant[data.variables.columns]
     values[is_flat] = 0
+    values[~is_flat] = _on_one_scale(values[~is_flat], is_second)
     if (~is_flat).sum() < 2:
         raise DataError("a difference in dependence needs two numeric variables that vary on both sides")
     return values, is_second, [data.variables.labels[v] for v in np.flatnonzero(is_flat)]
+
+
+def _on_one_scale(values: Floats, is_second: NDArray[np.bool_]) -> Floats:
+    """Centered rows with mean square 1, whose sides' scales differ no more than by chance.
+
+    A chance difference stays, since removing it would set the observed arrangement apart from the others.
+    """
+    log_ratio, noise = np.zeros(len(values)), np.zeros(len(values))
+    for sign, side in (-1, ~is_second), (1, is_second):
+        squares = values[:, side] ** 2
+        variance = squares.mean(axis=1)
+        log_ratio += sign * np.log(variance)
+        noise += squares.var(axis=1) / variance**2 / side.sum()
+    beyond_chance = (1 - _CHANCE_SCALE**2 * noise / np.maximum(log_ratio**2, 1e-12)).clip(0)
+    values = values * np.where(is_second, np.exp(-beyond_chance * log_ratio / 2)[:, None], 1)
+    return np.asarray(values / np.sqrt((values**2).mean(axis=1, keepdims=True)))
 
 
 def _is_constant(values: Any) -> NDArray[np.bool_]:

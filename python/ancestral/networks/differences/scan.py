@@ -1,12 +1,14 @@
 """The evidence that a pair differs, for every pair under every permutation.
 
-If one entry of the concentration matrix differs between the sides, the most powerful sign of it is in the
-plain correlation c of that pair, x and y. The mean of u = x y - c (x² + y²) / 2 over some rows is, to first
-order, how far the correlation in those rows is from that in all. Nothing in u depends on the sides, so it is
-made once, and permuted. A change also shows, more faintly, in the pairs around it; echoes.py takes those out.
+If one entry of the concentration matrix differs between the sides, the most powerful sign of it is the change
+of the plain correlation c of that pair, x and y. The mean of u = x y - c (x² + y²) / 2 over some rows is, to
+first order, how far the correlation in those rows is from that in all. Nothing in u depends on the sides, so
+it gives the standard error, and one matrix product screens all permutations. The pairs that pass get each
+side's own correlation, without which a small side would vary more in the data than in any permutation. A
+change also shows, more faintly, in the pairs around it; echoes.py takes those out.
 
 A pair has two standard normal figures: `pooled`, for an edge in all the rows, and `change`, for the
-difference of u between the sides. Its score is the log of the odds that it differs, up to a constant, under
+difference of c between the sides. Its score is the log of the odds that it differs, up to a constant, under
 normal priors: an edge may be on one side only, or on both with unrelated sizes, against no edge or one common
 edge. That only ranks the pairs, so that a change counts for more where there is an edge to change. Error
 rates come from the permutations.
@@ -16,19 +18,25 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
 
-_TILE, _MOST_SUMS, _PAIRS_AT_ONCE = 128, 2_000_000, 512
+_TILE, _MOST_SUMS = 128, 2_000_000
+_VARIABLES_AT_ONCE, _CANDIDATES_AT_ONCE = 4, 1024
 # Below this size of c, its term in u is not worth computing.
 _NEGLIGIBLE = 0.1
 # No pair is a candidate with a smaller `change`.
 _LEAST_CHANGE = 2.0
-_SCREEN = 0.99
+# The screen passes a pair whose `change`, to first order, is this share of what a candidate needs.
+_SCREEN = 0.93
+# A variable that a permutation leaves nearly constant on one side is taken to have this variance there.
+_LEAST_VARIANCE = 0.01
 
 
 class Prior(NamedTuple):
@@ -59,7 +67,7 @@ def _log_bayes_factor(z: Floats, variance: float) -> Floats:
 
 
 class Pairs(NamedTuple):
-    """Pairs a < b as observed. `change` is a pair's difference of u over its error."""
+    """Pairs a < b as observed. `change` is a pair's difference of c over its error."""
 
     a: NDArray[np.int64]
     b: NDArray[np.int64]
@@ -102,6 +110,13 @@ class Scanned(NamedTuple):
         )
 
 
+class Moments(NamedTuple):
+    """Some variables' means and deviations, by side, arrangement and variable."""
+
+    means: Floats
+    deviations: Floats
+
+
 @dataclass(frozen=True)
 class Scan:
     """All that a worker needs. Task i covers the pairs of one tile of variables by another.
@@ -126,19 +141,19 @@ class Scan:
     prior: Prior
 
     @property
-    def _side(self) -> int:
+    def _tile(self) -> int:
         return max(1, min(_TILE, math.isqrt(_MOST_SUMS // len(self.starts))))
 
     def __len__(self) -> int:
-        return math.comb(math.ceil(len(self.values) / self._side) + 1, 2)
+        return math.comb(math.ceil(len(self.values) / self._tile) + 1, 2)
 
     def __call__(self, index: int) -> Scanned:
         high = (math.isqrt(8 * index + 1) - 1) // 2  # tiles are counted along the rows of a triangle
-        top, left = self._side * (index - math.comb(high + 1, 2)), self._side * high
-        down, across = slice(top, top + self._side), slice(left, left + self._side)
+        top, left = self._tile * (index - math.comb(high + 1, 2)), self._tile * high
+        down, across = slice(top, top + self._tile), slice(left, left + self._tile)
         x, y = self.values[down], self.values[across]
         a, b = np.divmod(np.arange(len(x) * len(y)), len(y))
-        sums, correlations, squares, errors = self._moments(x, y, a, b)
+        sums, rough_u, correlations, squares, errors = self._products(x, y, a, b)
         errors[top + a >= left + b] = np.inf  # each pair counts once
 
         # The sign of an edge that the common network lacks is a correlation of its ends' residuals.
@@ -147,55 +162,99 @@ class Scan:
         # Rare values that happen to meet make a large correlation, but a large mean square too.
         pooled = np.where(is_edge, correlations, left_over) * np.sqrt(n * self.worth / np.maximum(squares, 1))
 
-        arrangements, pairs, differences = _beyond(
-            self.contrasts, sums, errors * self.prior.least_change(pooled)
-        )
+        of_x, of_y = self._moments(x), self._moments(y)
+
+        def differences_of(arrangements: Indices, pairs: Indices, products: Floats) -> Floats:
+            """The second side's correlation less the first's, from each side's mean of x y."""
+            at_x, at_y = np.s_[:, arrangements, a[pairs]], np.s_[:, arrangements, b[pairs]]
+            covariances = products - of_x.means[at_x] * of_y.means[at_y]
+            first, second = covariances / (of_x.deviations[at_x] * of_y.deviations[at_y])
+            return np.asarray((second - first) * np.sqrt(n * self._shares.prod(axis=0))[arrangements])
+
+        limits = errors * self.prior.least_change(pooled)
+        rough_u *= (1 / limits).astype(np.float32)
+        arrangements, pairs = _beyond(self.contrasts, rough_u, self._rescalings(of_x), self._rescalings(of_y))
+        differences = differences_of(arrangements, pairs, self._side_means(sums, arrangements, pairs))
+        kept = abs(differences) > limits[pairs]
+        arrangements, pairs, differences = arrangements[kept], pairs[kept], differences[kept]
         scores = self.prior.score(pooled[pairs], differences / errors[pairs])
         highest = np.full(len(self.contrasts), -np.inf)
         np.maximum.at(highest, arrangements, scores)
-        changes = self.contrasts @ (sums[:, is_edge] / errors[is_edge])
+
+        edges, every = np.flatnonzero(is_edge), np.arange(len(self.contrasts))
+        changes = differences_of(every[:, None], edges, self._weights @ sums[:, edges]) / errors[edges]
         seen = pairs[is_observed := arrangements == 0]
         candidates = Pairs(
             top + a[seen], left + b[seen], pooled[seen], differences[is_observed], errors[seen]
         )
         return Scanned(candidates, scores[~is_observed], highest, (changes**2).sum(axis=1))
 
-    def _moments(
-        self, x: Floats, y: Floats, a: NDArray[np.int64], b: NDArray[np.int64]
-    ) -> tuple[Floats, Floats, Floats, Floats]:
-        """For the pairs x[a], y[b]: the sums of u by bundle, c, the mean of x² y², and a contrast's error."""
+    @cached_property
+    def _shares(self) -> Floats:
+        """By side and arrangement, its share of the observations."""
+        n = self.values.shape[1]
+        return np.array([self.contrasts < 0, self.contrasts > 0]) @ np.diff(self.starts, append=n) / n
+
+    @cached_property
+    def _weights(self) -> Floats:
+        """By side and arrangement, what turns the bundles' sums into its mean."""
+        rows = self.values.shape[1] * self._shares[:, :, None]
+        return np.array([self.contrasts < 0, self.contrasts > 0]) / rows
+
+    def _side_means(self, sums: Floats, arrangements: Indices, pairs: Indices) -> Floats:
+        """Each side's mean of x y, for each of `pairs` under its own arrangement."""
+        means = np.empty((2, len(pairs)))
+        for start in range(0, len(pairs), _CANDIDATES_AT_ONCE):
+            some = slice(start, start + _CANDIDATES_AT_ONCE)
+            means[:, some] = np.einsum(
+                "sij,ji->si", self._weights[:, arrangements[some]], sums[:, pairs[some]]
+            )
+        return means
+
+    def _moments(self, x: Floats) -> Moments:
+        means, squares = (self._weights @ np.add.reduceat(rows, self.starts, axis=1).T for rows in (x, x * x))
+        return Moments(means, np.sqrt(np.maximum(squares - means**2, _LEAST_VARIANCE)))
+
+    def _rescalings(self, moments: Moments) -> NDArray[np.float32]:
+        """By arrangement and variable, the inverse of its deviation. The smaller side counts for more."""
+        inverse = ((1 - self._shares[:, :, None]) / moments.deviations**2).sum(axis=0)
+        return np.sqrt(inverse, dtype=np.float32)
+
+    def _products(
+        self, x: Floats, y: Floats, a: Indices, b: Indices
+    ) -> tuple[Floats, NDArray[np.float32], Floats, Floats, Floats]:
+        """For the pairs x[a], y[b]: the sums of x y and of u by bundle, c, the mean of x² y², the error."""
         n = x.shape[1]
         by_bundle = np.empty((len(self.starts), len(x), len(y)))
         for bundle, rows in enumerate(map(slice, self.starts, [*self.starts[1:], n])):
             np.matmul(x[:, rows], y[:, rows].T, out=by_bundle[bundle])
         sums = by_bundle.reshape(len(by_bundle), -1)
-        x_squared, y_squared = x * x, y * y
+        rough_u, x_squared, y_squared = sums.astype(np.float32), x * x, y * y
         c, squares = sums.sum(axis=0) / n, (x_squared @ y_squared.T).ravel() / n
         variances = squares - c**2
         if (strong := np.flatnonzero(abs(c) > _NEGLIGIBLE)).size:
             i, j, half = a[strong], b[strong], c[strong] / 2
             of_x, of_y = (np.add.reduceat(rows, self.starts, axis=1).T for rows in (x_squared, y_squared))
-            sums[:, strong] -= half * (of_x[:, i] + of_y[:, j])
+            rough_u[:, strong] = sums[:, strong] - half * (of_x[:, i] + of_y[:, j])
             # The mean of u², from those of x y (x² + y²) and (x² + y²)².
             odd = ((x_squared * x) @ y.T + x @ (y_squared * y).T).ravel()[strong] / n
             even = (x_squared**2).mean(axis=1)[i] + 2 * squares[strong] + (y_squared**2).mean(axis=1)[j]
             variances[strong] = squares[strong] - 2 * half * odd + half**2 * even
-        return sums, c, squares, np.sqrt(np.maximum(variances, 1e-12) / self.worth)
+        return sums, rough_u, c, squares, np.sqrt(np.maximum(variances, 1e-12) / self.worth)
 
 
 def _beyond(
-    contrasts: Floats, sums: Floats, limits: Floats
-) -> tuple[NDArray[np.int64], NDArray[np.int64], Floats]:
-    """The rows, columns and values where the size of ``contrasts @ sums`` is over the column's limit."""
-    # Single precision screens, with a margin for its rounding, and double precision decides.
-    rough, scaled = contrasts.astype(np.float32), np.empty(sums.shape, np.float32)
-    np.multiply(sums, 1 / limits, out=scaled, casting="same_kind")
-    found = []
-    for start in range(0, len(limits), _PAIRS_AT_ONCE):  # so that the product stays in the cache
-        product = rough @ scaled[:, start : start + _PAIRS_AT_ONCE]
-        rows, columns = np.divmod(np.flatnonzero(np.abs(product, out=product) > _SCREEN), product.shape[1])
-        values = np.einsum("ij,ji->i", contrasts[rows], sums[:, start + columns])
-        found.append((rows, start + columns, values))
-    rows, columns, values = map(np.concatenate, zip(*found, strict=True))
-    kept = abs(values) > limits[columns]
-    return rows[kept], columns[kept], values[kept]
+    contrasts: Floats, sums: NDArray[np.float32], of_x: NDArray[np.float32], of_y: NDArray[np.float32]
+) -> tuple[Indices, Indices]:
+    """The arrangements and pairs where ``contrasts @ sums``, rescaled for its ends, passes the screen."""
+    rough, bars = contrasts.astype(np.float32), _SCREEN / of_x[:, :, None]
+    width, found = of_y.shape[1], []
+    for first in range(0, of_x.shape[1], _VARIABLES_AT_ONCE):  # so that the product stays in the cache
+        last = first + _VARIABLES_AT_ONCE
+        product = (rough @ sums[:, first * width : last * width]).reshape(len(rough), -1, width)
+        product *= of_y[:, None]
+        places = np.flatnonzero(np.abs(product, out=product) > bars[:, first:last])
+        arrangements, pairs = np.divmod(places, product[0].size)
+        found.append((arrangements, pairs + first * width))
+    arrangements, pairs = map(np.concatenate, zip(*found, strict=True))
+    return arrangements, pairs

@@ -45,6 +45,10 @@ class Stacked(NamedTuple):
         table = replace(self.table, groups=pd.DataFrame({"group": groups, SIDE: self.is_second}))
         return Stacked(table, self.is_second, groups)
 
+    def with_whole_groups(self) -> Table:
+        """The table with its groups as declared, to allow for the dependence across the sides."""
+        return replace(self.table, groups=pd.DataFrame({"group": self.groups}))
+
 
 def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
     """Each option names columns of both, or gives values: a pair of them, or one lot for all the rows."""
