@@ -320,3 +320,10 @@ def test_estimated_counts_are_counts():
     counts = s.spoil(dag_rows(200, 60, 0)[0], [s.sparse_counts], 0).astype(float)
     counts += rng.random(counts.shape) * (counts > 0) * (rng.random(counts.shape) < 0.3)
     assert "counts of unequal depth" in an.prepare(counts).notes[0]
+
+
+def test_a_rounded_index_with_unequal_weights_is_set_aside():
+    rows = dag_rows(20, 500, 0)[0]
+    index = (rows / rows.std(axis=0) @ np.geomspace(0.01, 1, 20)).round(3)
+    with pytest.warns(an.DataWarning, match="others determine"):
+        assert not an.recover(np.column_stack([rows, index])).graph.neighbors(20)

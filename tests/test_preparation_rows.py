@@ -183,3 +183,9 @@ def test_many_weak_factors_are_trimmed_though_rows_outnumber_columns():
     rows = rows / rows.std(axis=0) + 0.15 * rng.standard_normal((400, 15)) @ rng.standard_normal((15, 250))
     found = pairs_of(an.recover(rows).graph)
     assert len(found - true) < 0.15 * len(found) and len(found) > len(true) / 2
+
+
+def test_cumulative_counts_are_series_and_no_sorted_table():
+    rows, true = dag_rows(12, 300, 0, degree=2)
+    found = an.recover((rows / rows.std(axis=0) + 2).cumsum(axis=0))
+    assert "serially" in str(found) and f1(pairs_of(found.graph), true) > 0.8

@@ -48,6 +48,8 @@ class Determined:
         distinct = (sheet.correlations.originals(sheet.job()) == np.arange(len(sheet.order)))[numeric]
         columns, matrix = sheet.order[numeric[distinct]], matrix[np.ix_(distinct, distinct)]
         precision = np.linalg.inv(matrix + _RIDGE * np.eye(len(matrix)))
+        # With gaps, few rows are complete for many parts.
+        least_weight = 0.1 if sheet.has_gaps else 0
         found: list[int] = []
         tried = np.zeros(len(columns), bool)
         while tried.sum() - len(found) < _FAILURES and len(found) <= len(columns) / 3 and not tried.all():
@@ -57,7 +59,7 @@ class Determined:
             tried[k], weights = True, abs(precision[k]) * (np.arange(len(columns)) != k)
             is_distinct = np.sort(abs(matrix[k]))[-2] < _NEAR_COPY
             if is_distinct and _is_sum(
-                sheet, columns[k], columns[weights > 0.1 * weights.max()], 1 / precision[k, k]
+                sheet, columns[k], columns[weights > least_weight * weights.max()], 1 / precision[k, k]
             ):
                 found.append(int(columns[k]))
                 precision -= np.outer(precision[k], precision[k] / precision[k, k])

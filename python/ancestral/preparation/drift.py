@@ -34,7 +34,7 @@ class Drift:
         if (drift := _drift(sheet)) is None:
             return None
         values = sheet.probes.values
-        before, after = (np.corrcoef(x.T) for x in (values, Regress.on(drift)(values.copy())))
+        before, after = (np.asarray(np.corrcoef(x.T)) for x in (values, Regress.on(drift)(values.copy())))
         return Drift() if density(after, sheet.rows) < _SPARSER * density(before, sheet.rows) else None
 
     def apply(self, sheet: Worksheet) -> Worksheet:

@@ -147,7 +147,8 @@ def _are_clipped(sheet: Worksheet) -> Mask:
     """Columns with a floor or a ceiling, such as a limit of detection. The zeros of counts are no floor."""
     survey = sheet.survey
     at_greatest = np.count_nonzero(sheet.values == survey.greatest, axis=0) / np.maximum(survey.present, 1)
-    return (survey.at_least + at_greatest > _CLIPPED + 2 / sheet.n) & (sheet.log_deviations is None)
+    is_tied: Mask = survey.at_least + at_greatest > _CLIPPED + 2 / sheet.n
+    return is_tied & (sheet.log_deviations is None)
 
 
 def _level_scores(column: Floats) -> Floats:

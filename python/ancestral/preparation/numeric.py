@@ -127,7 +127,9 @@ def _corrected(
         )
         notes.append(f"{100 * (1 - observed.mean()):.2g}% of the cells are missing; {how}.")
     is_changed = is_tall and (has_gaps or len(ordinal) > 0)
-    may_have_lost = options.test == "auto" and can_restore(p, sheet.rows)
+    # With gaps, the loss of factors is not exact, and would pass for a dense graph.
+    is_allowed = options.test == "auto" or (has_gaps and sheet.scores.size > 0)
+    may_have_lost = is_allowed and can_restore(p, sheet.rows)
     if not (is_changed or may_have_lost):
         return _Corrected(plain, plain.deviations, notes, latent)
     matrix, inflation = plain.table(np.arange(p), sheet.job()), np.ones(p)

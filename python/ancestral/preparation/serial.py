@@ -107,6 +107,9 @@ def _sort_keys(sheet: Worksheet) -> list[int]:
         # A key runs one way, but for the few rows at which an earlier key starts it again.
         if not (is_key := np.minimum(rises, falls) < 0.05 * np.maximum(rises, falls)).any():
             break
+        if not keys and is_key.sum() > max(2, min(sheet.is_used.sum(), 256) / 2):
+            # Columns that all grow are series in time, as cumulative counts are.
+            return []
         keys += candidates[is_key].tolist()
         ties &= ~changes[:, is_key].any(axis=1)
     # The indicators of a nominal column rise and fall, but change seldom if the table is sorted by it.
@@ -139,7 +142,7 @@ def persistence(values: Floats, previous: Indices, are_white: bool) -> tuple[Flo
         return (now * before).sum(axis=0) / squares, 4.5 / math.sqrt(len(now))
     products = now.T @ before / len(now)
     chance = (1.1 * math.sqrt(2 * values.shape[1]) + 2) / math.sqrt(len(now))
-    return np.linalg.eigvalsh((products + products.T) / 2), chance
+    return np.asarray(np.linalg.eigvalsh((products + products.T) / 2), np.float64), chance
 
 
 def _previous_rows(sheet: Worksheet) -> Indices | None:
