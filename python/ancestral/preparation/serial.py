@@ -93,7 +93,8 @@ def may_be_serial(sheet: Worksheet) -> bool:
 @once_per_sheet
 def _sort_keys(sheet: Worksheet) -> list[int]:
     """The columns that the table is sorted by: all, for an experiment that is listed setting by setting."""
-    keys, ties = [], np.ones(sheet.n - 1, bool)
+    keys: list[int] = []
+    ties = np.ones(sheet.n - 1, bool)
     candidates = np.flatnonzero(sheet.is_used & (sheet.survey.autocorrelation > 0.3))[:256]
     values = sheet.filled(candidates)
     up, down = values[1:] > values[:-1], values[1:] < values[:-1]
