@@ -2,6 +2,7 @@
 
 use fixedbitset::FixedBitSet;
 
+use super::walk::{Passage, Step, Walk};
 use super::{Hidden, Separators, collider_path_into, connecting_path};
 use crate::graph::{Graph, Link, Mark};
 use crate::{Control, Result, Vertex};
@@ -100,11 +101,18 @@ impl<'a> Adjustment<'a> {
         let mut unfit = self.member.descendants(self.x.iter().copied());
         unfit.union_with(&self.forbidden);
         unfit.extend(self.hidden.latent.iter().chain(self.hidden.selected).copied());
-        let (mut separators, mut found) = (self.separators(), Vec::new());
+        let (mut separators, mut walk, mut found) = (self.separators(), Walk::new(self.member), Vec::new());
         for z in unfit.zeroes() {
             let Some(given) = separators.find(self.y, &[z], false, control)? else { continue };
-            let with_selected = [&given, self.hidden.selected].concat();
-            if connecting_path(self.member, &[z], self.x, &with_selected).is_some() {
+            let blocked = self.member.set_of(given.iter().chain(self.hidden.selected).copied());
+            // An open path stays among these ancestors, and among them every collider can be taken as open.
+            let relevant = self.member.ancestors(blocked.ones().chain([z]).chain(self.x.iter().copied()));
+            let path = walk.run(&[z], |Step { vertex: v, .. }| {
+                let passage =
+                    Passage { as_collider: relevant[v], as_noncollider: relevant[v] && !blocked[v] };
+                (!self.x.contains(&v)).then_some(passage)
+            });
+            if path.is_some() {
                 found.push((z, given));
             }
             control.check()?;
