@@ -75,3 +75,8 @@ def test_search_finds_the_links_across_and_within_days(people, days):
 def test_bad_input_names_the_cause(data, options, cause):
     with pytest.raises(an.DataError, match=cause):
         an.lagged(data, **options)
+
+
+def test_takes_numbers_in_either_byte_order():
+    rows = np.arange(8.0).reshape(4, 2)
+    assert an.lagged(rows.astype(">f8")).data.equals(an.lagged(rows).data)

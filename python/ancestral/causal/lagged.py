@@ -30,6 +30,16 @@ class Lagged(NamedTuple):
         ``x_lag2`` and so on. Columns that `groups` named come last.
     knowledge : Knowledge
         A tier for each time, the earliest first.
+
+    See Also
+    --------
+    lagged : Makes one.
+
+    Examples
+    --------
+    >>> import pandas as pd, ancestral as an
+    >>> an.lagged(pd.DataFrame({"mood": [1, 2, 4]})).data.shape
+    (2, 2)
     """
 
     data: pd.DataFrame
@@ -81,7 +91,10 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
 
     if not (steps := checked_count("lags", lags)):
         raise DataError(f"lags must be a whole number from 1 up, not {lags!r}")
-    frame = pd.DataFrame(as_array(data)) if (given := as_frame(data)) is None else given
+    if (frame := as_frame(data)) is None:
+        array = as_array(data)
+        # pandas groups only numbers in the machine's byte order.
+        frame = pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False))
     names = checked_names(frame.columns.tolist())
     if steps >= len(frame):
         raise DataError(f"{steps:,} lags need more rows than that, and there are {len(frame):,}")
