@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import ancestral as an
-from ancestral.models.effects.readings import Mixture
+from ancestral.models.effects.readings import Mixture, PlausibleGraph, Query, Readings
 from ancestral.models.effects.regression import Slope
 from designs import random_mag
 
@@ -164,6 +164,31 @@ def test_quitting_smoking_adds_weight(shared):
     edges = [(v, "->", end) for v in data.columns.drop(["qsmk", "wt82_71"]) for end in ("qsmk", "wt82_71")]
     found = an.effect(an.Graph([*edges, ("qsmk", "->", "wt82_71")]), data, "qsmk", "wt82_71")
     assert found.estimate == pytest.approx(3.4, abs=0.15) and 2 < found.interval[0] < 3
+
+
+def test_the_search_gives_the_size_of_the_effect_of_quitting(shared):
+    data = pd.read_csv(shared / "data" / "studies" / "nhefs.csv.gz")
+    born, outcome = ["sex", "race", "age"], ["qsmk", "wt82_71"]
+    known = an.Knowledge([born, data.columns.drop(born + outcome), *outcome])
+    found = an.search(data, known).effect(*outcome)
+    low, high = found.interval_if_cause
+    assert 1.5 < low < 3.4 < high < 4.6 and found.interval[0] == 0
+    assert f"If it is, the interval is {low:.4g} to {high:.4g}" in found.summary()
+
+
+@pytest.mark.parametrize("is_drawn, doubt", [(False, 0.05), (True, 0)])
+def test_a_drawn_rival_of_a_settled_effect_counts_as_the_member_that_it_is(is_drawn, doubt):
+    def readings(*weighted):
+        graphs = [an.Graph(text, FORK.nodes, kind="mag") for text, _ in weighted]
+        plausible = [
+            PlausibleGraph(graph.to_pag(), graph, weight, is_drawn)
+            for graph, (_, weight) in zip(graphs, weighted, strict=True)
+        ]
+        return Readings(plausible, "x", "y", Query(an.prepare(fork_rows()), "x", "y", 0.95))
+
+    settled, unsettled = "a -> x, b -> x, x -> y", "x -> y"
+    assert readings((settled, 0.9), (unsettled, 0.1)).support("no effect") == pytest.approx(doubt)
+    assert readings((unsettled, 0.9), (settled, 0.1)).support("no effect") == pytest.approx(0.45)
 
 
 LEARNERS = [an.fci, an.rfci, an.search]

@@ -32,6 +32,22 @@ def test_finds_a_hidden_variable_with_several_children():
     assert an.search(rows).graph == truth
 
 
+def test_finds_a_hidden_variable_with_many_parents():
+    """No DAG near the one without it has part of its gain, so it must be put in whole."""
+    text = ", ".join([*(f"{v} -> h" for v in "pqrstu"), *(f"h -> {v}, {v}0 -> {v}" for v in "abc")])
+    rows, truth = sample_of(text, 3000, latent=["h"])
+    assert an.search(rows).graph == truth
+
+
+def test_the_summary_names_the_best_and_the_least_supported_edges(doubtful):
+    _, found = doubtful
+    table, summary = found.table(), found.summary()
+    weakest = table.loc[table.support.idxmin()]
+    assert f"({weakest.support:.2f})" in summary.split("Least supported: ")[1].split(", ")[0]
+    assert f"whatever their marks: {(table.adjacency >= 0.9).sum()}" in summary
+    assert "Best supported: a o-o b (1.00)" in an.search(sample_of("a -> b", 500)[0]).summary()
+
+
 def test_one_common_factor_joins_all_its_items():
     rng = np.random.default_rng(0)
     found = an.search(rng.standard_normal((500, 1)) + rng.standard_normal((500, 12)), effort=0.3)
@@ -45,13 +61,16 @@ def test_noise_has_no_edges():
 def test_support_and_weights_are_shares_of_the_draws(doubtful):
     _, found = doubtful
     assert found.graph.is_pag() and all(mag.is_mag() for mag, _ in found.draws)
-    classes, edges = Counter(), Counter()
+    classes, edges, pairs = Counter(), Counter(), Counter()
     for mag, weight in found.draws:
         pag = an.Graph(mag.to_pag().edges, found.graph.nodes, kind="pag")
         classes[pag] += weight
         edges.update(dict.fromkeys(pag.edges, weight))
+        pairs.update({frozenset([a, b]): weight for a, _, b in pag.edges})
     support = found.table().support
     assert support.tolist() == pytest.approx([edges[edge] for edge in found.graph.edges])
+    joined = [pairs[frozenset([a, b])] for a, _, b in found.graph.edges]
+    assert found.table().adjacency.tolist() == pytest.approx(joined)
     assert support.min() < 0.8 and support.max() > 0.9
     assert {m.graph: m.weight for m in found.models if m.weight} == pytest.approx(dict(classes))
     assert found.models[0].graph == found.graph == found.fit.graph.to_pag()

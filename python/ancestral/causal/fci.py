@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from ..errors import DataError, listing
 from ..options import check_probability, checked_count
-from ..preparation.options import Options
+from ..preparation.options import Options, SharedOptions
 from ..preparation.prepare import enter
 from ..runtime import Job
 from .fci_runs import Learned, ResampledGraphs, Settings, discover
@@ -34,14 +33,9 @@ def fci(
     selection: bool = True,
     budget: float = 1,
     seed: int = 0,
-    test: str | Callable[..., Any] | None = None,
-    missing: str | None = None,
-    covariates: Any = None,
-    factors: int | str | None = None,
-    groups: Any = None,
-    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> PagResult:
     """The FCI algorithm: a PAG from tests, allowing for hidden variables and selection.
 
@@ -74,12 +68,12 @@ def fci(
         bound.
     seed : int, default 0
         For the resamples behind the result's ``effect``. The graph does not depend on it.
-    test, missing, covariates, factors, groups, rows
-        As for `prepare`.
     threads : int, optional
         By default one for each processor.
     progress : bool, optional
         Whether to show a bar; by default on a terminal or in a notebook.
+    **shared
+        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``groups`` and ``rows``.
 
     Returns
     -------
@@ -104,7 +98,7 @@ def fci(
         else checked_count('max_candidates, unless "auto" or None,', max_candidates)
     )
     settings = Settings("FCI", alpha, colliders, checked_count("max_order", max_order), bool(selection), most)
-    options = Options(test, missing, covariates, factors, groups, rows)
+    options = Options(**shared)
     job = Job((), threads, progress, budget=budget)
     return _learn(data, options, knowledge, settings, seed, job, widens_if_exact=is_automatic)
 
@@ -119,14 +113,9 @@ def rfci(
     selection: bool = True,
     budget: float = 1,
     seed: int = 0,
-    test: str | Callable[..., Any] | None = None,
-    missing: str | None = None,
-    covariates: Any = None,
-    factors: int | str | None = None,
-    groups: Any = None,
-    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> PagResult:
     """The RFCI algorithm: `fci` with a few local checks in place of its Possible-D-SEP stage.
 
@@ -143,8 +132,8 @@ def rfci(
         What is known beforehand. It overrules the data.
     colliders, max_order, selection, budget, seed, threads, progress
         As for `fci`.
-    test, missing, covariates, factors, groups, rows
-        As for `prepare`.
+    **shared
+        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``groups`` and ``rows``.
 
     Returns
     -------
@@ -161,7 +150,7 @@ def rfci(
     Graph('a o-> c, b o-> c, c -> d', kind='pag')
     """
     settings = Settings("RFCI", alpha, colliders, checked_count("max_order", max_order), bool(selection))
-    options = Options(test, missing, covariates, factors, groups, rows)
+    options = Options(**shared)
     return _learn(data, options, knowledge, settings, seed, Job((), threads, progress, budget=budget))
 
 

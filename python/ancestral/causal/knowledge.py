@@ -84,7 +84,22 @@ class Knowledge:
         self._native(self._mentioned())
 
     def rules_out(self, cause: Label, effect: Label) -> bool:
-        """Whether the statements imply that `cause` does not cause `effect`."""
+        """Whether the statements imply that `cause` does not cause `effect`.
+
+        Parameters
+        ----------
+        cause, effect : label
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Knowledge(tiers=["age", "dose"]).rules_out("dose", "age")
+        True
+        """
         labels = [*dict.fromkeys([cause, effect, *self._mentioned()])]
         return self._native(labels).cause_forbidden(0, labels.index(effect))
 
@@ -105,13 +120,14 @@ class Knowledge:
             if copies:
                 tiers[-1] = [v for v in tiers[-1] if v not in placed]
                 placed.update(tiers[-1])
-        not_causes, causes, not_adjacent, adjacent = (
-            [
-                (index[a], index[b])
-                for a, b in pairs
-                if {a, b} <= index.keys() and (a == b or index[a] != index[b])
-            ]
-            for pairs in (self.not_causes, self.causes, self.not_adjacent, self.adjacent)
+
+        def numbered(pairs: tuple[Pair, ...]) -> list[tuple[int, int]]:
+            present = [(a, b) for a, b in pairs if a in index and b in index]
+            # A pair of copies is dropped. A label paired with itself stays, for the core to refuse.
+            return [(index[a], index[b]) for a, b in present if a == b or index[a] != index[b]]
+
+        not_causes, causes, not_adjacent, adjacent = map(
+            numbered, (self.not_causes, self.causes, self.not_adjacent, self.adjacent)
         )
         exogenous = [index[label] for label in self.exogenous if label in index]
         return _core.search.NativeKnowledge(

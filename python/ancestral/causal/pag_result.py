@@ -120,6 +120,12 @@ class PagResult(CausalResult):
         -------
         frozenset or None
             None if they are adjacent, or if only knowledge parts them.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.fci(an.Oracle(an.Graph("a -> b -> c"))).separator("a", "c")
+        frozenset({'b'})
         """
         return self._variables.separator(x, y, self._separator)
 
@@ -135,7 +141,16 @@ class PagResult(CausalResult):
     def separations(self) -> pd.DataFrame:
         """A row for each pair that is dependent given nothing but not adjacent.
 
-        The columns are ``source``, ``target``, the separator ``given`` and the evidence of that test.
+        Returns
+        -------
+        pandas.DataFrame
+            ``source``, ``target``, the separator ``given`` and the evidence of that test.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.fci(an.Oracle(an.Graph("a -> b -> c"))).separations().given.tolist()
+        [frozenset({'b'})]
         """
         import pandas as pd
 

@@ -59,6 +59,17 @@ class RankedModel:
         posterior probability among the models listed, which is proportional to exp(-`distance` / 2).
     distance : float
         Twice the log of the greatest weight over this one. With ``penalty=1`` that is a difference in BIC.
+
+    See Also
+    --------
+    SearchResult : Holds them.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> best, second = an.search(an.datasets.moth(), penalty=1).models[:2]
+    >>> best.distance, best.bic < second.bic
+    (0.0, True)
     """
 
     def __init__(self, data: SearchedData, mag: Graph, marked: Graph, weight: float, distance: float) -> None:
@@ -102,6 +113,17 @@ class SharedFeatures:
         It need not be a legal PAG.
     uncertain : tuple of pairs
         The pairs on which the models agree neither that an edge joins them nor that none does.
+
+    See Also
+    --------
+    SearchResult.shared : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> shared = an.search(an.datasets.moth(), penalty=1).shared(within=2)
+    >>> "moth" in shared.graph.adjacent("wind")
+    True
     """
 
     def __init__(self, models: Sequence[RankedModel], support: float = 1.0) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Unpack
 
 from .. import _core
 from ..errors import DataError
 from ..graphs.kinds import Kind
 from ..options import checked_count
-from ..preparation.options import Options
+from ..preparation.options import Options, SharedOptions
 from ..preparation.prepare import enter
 from ..runtime import Job
 from .knowledge import Knowledge, native_knowledge
@@ -52,14 +52,9 @@ def search(
     effort: float = 1.0,
     budget: float = 1.0,
     models: int | None = None,
-    test: str | None = None,
-    missing: str | None = None,
-    covariates: Any = None,
-    factors: int | str | None = None,
-    groups: Any = None,
-    rows: str | None = None,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> SearchResult:
     """Learn a causal graph that allows for hidden variables and selection, with the support for each edge.
 
@@ -86,8 +81,12 @@ def search(
         The work allowed, as a multiple of the default. ``math.inf`` sets no limit.
     models : int, optional
         How many equivalence classes to list. By default all that were drawn, or with `penalty` the best 30.
-    test, missing, covariates, factors, groups, rows, threads, progress
-        As for `prepare` and `skeleton`.
+    threads : int, optional
+        By default one for each processor.
+    progress : bool, optional
+        Whether to show a bar; by default on a terminal or in a notebook.
+    **shared
+        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``groups`` and ``rows``.
 
     Returns
     -------
@@ -117,7 +116,7 @@ def search(
     if hidden not in (True, False):
         raise DataError(f"hidden must be True or False, not {hidden!r}")
     knowledge = Knowledge() if knowledge is None else knowledge
-    options = Options(test, missing, covariates, factors, groups, rows)
+    options = Options(**shared)
     with Job((), threads, progress, budget=budget) as job:
         prepared = enter(data, options, job)
         variables, correlations = prepared.numeric.variables, prepared.numeric.correlations

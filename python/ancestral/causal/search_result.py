@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from numbers import Real
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,6 +18,7 @@ from ..graphs.text import format_edges
 from ..models.effects import PlausibleGraph, remember_plausible
 from ..models.fitting import Fit
 from ..models.goodness import chi_square_tail
+from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
 from ..results.evidence import Evidence
 from .effect_result import CausalResult, ListedGraphs
@@ -52,6 +54,7 @@ class Findings(NamedTuple):
     def of(cls, variables: Variables, found: _core.search.Found, knowledge: Knowledge) -> Findings:
         evidence = {
             "support": np.array(found.support),
+            "adjacency": np.array(found.adjacency),
             "partial_correlation": np.array(found.partial_correlations),
             "score": np.array(found.edge_scores),
         }
@@ -66,6 +69,9 @@ class SearchResult(CausalResult):
 
     ``support``
         The share of the draws whose class has the edge with these very marks.
+    ``adjacency``
+        The share that join the pair, with any marks. If it is high and ``support`` is low, the dependence is
+        sure and its direction is not.
     ``partial_correlation``
         Of its ends, given their other parents in the fitted MAG.
     ``score``
@@ -89,6 +95,13 @@ class SearchResult(CausalResult):
     See Also
     --------
     search : Makes one.
+
+    Examples
+    --------
+    >>> import ancestral as an
+    >>> found = an.search(an.Model.random(an.Graph("a -> c, b -> c"), seed=1).sample(2000, seed=1))
+    >>> found.graph, found.table().adjacency.tolist()
+    (Graph('a o-> c, b o-> c', kind='pag'), [1.0, 1.0])
     """
 
     def __init__(
@@ -104,8 +117,11 @@ class SearchResult(CausalResult):
 
         draws = [model(draw, math.nan) for draw in found.draws]
         self.draws = tuple((draw.mag, draw.weight) for draw in draws)
-        distances, self._reach = found.distances or (_distances([c[2] for c in found.classes]), math.inf)
-        self._classes = [*map(model, found.classes, distances)]
+        if found.distances is None:
+            distances, self._reach = _distances([weight for _, _, weight in found.classes]), math.inf
+        else:
+            distances, self._reach = found.distances
+        self._classes = list(map(model, found.classes, distances))
         # The draws of the plain search also hold the ends of its chains.
         self._pooled = self._classes if found.distances is None else draws
         self.models = self._classes[:listed]
@@ -113,25 +129,16 @@ class SearchResult(CausalResult):
 
         marked = self.models[0]._marked
         graph, ordered = variables.graph(kind, *edge_arrays(marked), findings.evidence)
-        notes = [*data.prepared.notes, *self.fit.notes, *_knowledge_notes(marked, findings)]
-        if len(self.fit.graph.nodes) < len(variables.names):
-            notes.append("The fit and the models' figures are for the distinct, varying, numeric columns.")
-        if max(map(len, to_core(self.fit.graph).districts()), default=0) >= _core.search.LARGEST_DISTRICT:
-            notes.append(
-                f"A district reached the limit of {_core.search.LARGEST_DISTRICT} variables, so some "
-                "confounding may show as other edges; try factors=."
-            )
-        if nominal := [label for label in variables.labels if label in data.prepared.nominal]:
-            notes.append(f"Nominal variables were taken as exogenous: {listing(nominal)}.")
-        if findings.completed is not None:
-            notes.append(
-                f"Stopped at the budget of work after {math.floor(100 * findings.completed)}% of the planned "
-                "steps; budget=10 allows ten times as much."
-            )
+        notes = [
+            *data.prepared.notes,
+            *self.fit.notes,
+            *_knowledge_notes(marked, findings),
+            *_limit_notes(data.prepared, self.fit, findings),
+        ]
         super().__init__(graph, ordered, data.prepared, dict.fromkeys(notes), knowledge)
         if math.isfinite(self.n):
             plausible = [PlausibleGraph(marked, self.models[0].mag, 0)]
-            plausible += [PlausibleGraph(m._marked, m.mag, m.weight) for m in self._pooled]
+            plausible += [PlausibleGraph(m._marked, m.mag, m.weight, self._is_sampled) for m in draws]
             remember_plausible(self.graph, knowledge, ListedGraphs(plausible))
 
     @property
@@ -140,7 +147,19 @@ class SearchResult(CausalResult):
         return self.fit.bic
 
     def model_table(self) -> pd.DataFrame:
-        """A row for each of `models`: its figures, and the edges that it `has` or `lacks` beside `graph`."""
+        """A row for each of `models`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Each model's figures, and the edges that it ``has`` or ``lacks`` beside `graph`.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> len(an.search(an.datasets.moth(), penalty=1, models=4).model_table())
+        4
+        """
         import pandas as pd
 
         def beyond(graph: Graph, other: Graph) -> str:
@@ -171,6 +190,13 @@ class SearchResult(CausalResult):
         Returns
         -------
         SharedFeatures
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> found = an.search(an.Model.random(an.Graph("a -> c, b -> c"), seed=1).sample(2000, seed=1))
+        >>> found.shared(support=0.8).graph
+        Graph('a o-> c, b o-> c', kind='pag')
         """
         if within is not None and support is not None:
             raise DataError("give within or support, not both")
@@ -198,13 +224,7 @@ class SearchResult(CausalResult):
         else:
             method = f"Consensus of {len(self.draws)} sampled DAGs with hidden variables"
         lines = [f"{method}: {self._edge_count()}, BIC {self.bic:,.3f}"]
-        support = self._evidence["support"]
-        if len(support):
-            line = f"Edges with support of {_SURE} or more: {np.count_nonzero(support >= _SURE):,}"
-            weakest = [int(i) for i in np.argsort(support, kind="stable")[:_MOST_NAMED] if support[i] < _SURE]
-            edges = format_edges(self.graph.edges[i] for i in weakest)
-            named = ", ".join(f"{edge} ({support[i]:.2f})" for edge, i in zip(edges, weakest, strict=True))
-            lines.append(f"{line}. Least supported: {named}" if weakest else line)
+        lines += self._support_lines()
         if not self._is_sampled:
             within = min(_CLOSE, self._reach)
             close = sum(model.distance <= within for model in self.models) - 1
@@ -214,6 +234,28 @@ class SearchResult(CausalResult):
                 f"The data reject this model (deviance {self.fit.deviance:,.1f} on {self.fit.df:,} df, "
                 f"p = {p_value:.2g}): it lacks some dependence, so a missing edge does not show independence"
             )
+        return lines
+
+    def _support_lines(self) -> list[str]:
+        """How many edges are sure, and which have the most support and the least."""
+        support, adjacency = self._evidence["support"], self._evidence["adjacency"]
+        if not len(support):
+            return []
+
+        def named(indices: list[int]) -> str:
+            edges = format_edges(self.graph.edges[i] for i in indices)
+            return ", ".join(f"{edge} ({support[i]:.2f})" for edge, i in zip(edges, indices, strict=True))
+
+        lines = [
+            f"Edges with support of {_SURE} or more: {np.count_nonzero(support >= _SURE):,}; "
+            f"as sure to be there, whatever their marks: {np.count_nonzero(adjacency >= _SURE):,}"
+        ]
+        order: list[int] = np.argsort(-support, kind="stable").tolist()
+        if np.count_nonzero(support >= _SURE) <= _MOST_NAMED:
+            lines.append(f"Best supported: {named(order[:_MOST_NAMED])}")
+            order = order[_MOST_NAMED:]
+        if weakest := [i for i in order[::-1][:_MOST_NAMED] if support[i] < _SURE]:
+            lines.append(f"Least supported: {named(weakest)}")
         return lines
 
 
@@ -235,6 +277,24 @@ def _corrected_p_value(fit: Fit) -> float:
     halves = (fit.n - 1 - np.arange(size)) / 2
     expected = fit.n * float((digamma(halves[0]) - digamma(halves)).sum())
     return chi_square_tail(fit.deviance * math.comb(size, 2) / expected, fit.df)
+
+
+def _limit_notes(data: Prepared, fit: Fit, findings: Findings) -> Iterator[str]:
+    """What the search left out, assumed or cut short."""
+    if len(fit.graph.nodes) < len(findings.variables.names):
+        yield "The fit and the models' figures are for the distinct, varying, numeric columns."
+    if max(map(len, to_core(fit.graph).districts()), default=0) >= _core.search.LARGEST_DISTRICT:
+        yield (
+            f"A district reached the limit of {_core.search.LARGEST_DISTRICT} variables, so some "
+            "confounding may show as other edges; try factors=."
+        )
+    if nominal := [label for label in findings.variables.labels if label in data.nominal]:
+        yield f"Nominal variables were taken as exogenous: {listing(nominal)}."
+    if findings.completed is not None:
+        yield (
+            f"Stopped at the budget of work after {math.floor(100 * findings.completed)}% of the planned "
+            "steps; budget=10 allows ten times as much."
+        )
 
 
 def _knowledge_notes(marked: Graph, findings: Findings) -> list[str]:

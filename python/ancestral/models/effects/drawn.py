@@ -52,9 +52,8 @@ def drawn_effect(
         asked = query(graph.possible_ancestors([x, y]) - {x, y})
     except DataError:
         return found  # the data lack columns that the readings would adjust for
-    return replace(
-        found, readings=Readings([PlausibleGraph(graph, graph.representative(), 1)], x, y, asked).all
-    )
+    readings = Readings([PlausibleGraph(graph, graph.representative(), 1)], x, y, asked)
+    return replace(found, readings=readings.all)
 
 
 def _adjusted(query: Query, given: frozenset[Label]) -> Effect:
@@ -63,7 +62,17 @@ def _adjusted(query: Query, given: frozenset[Label]) -> Effect:
 
 
 def _identified(query: Query, given: frozenset[Label], slope: Slope, reason: str) -> Effect:
-    estimate, error, _, interval, p_value = slope
-    readings = (Reading(EFFECT, 1.0, given, estimate, interval),)
-    figures = estimate, error, interval, p_value, query.level
-    return Effect(query.x, query.y, True, reason, given, *figures, readings=readings)
+    return Effect(
+        query.x,
+        query.y,
+        identified=True,
+        reason=reason,
+        adjustment_set=given,
+        estimate=slope.estimate,
+        standard_error=slope.standard_error,
+        interval=slope.interval,
+        p_value=slope.p_value,
+        level=query.level,
+        readings=(Reading(EFFECT, 1.0, given, slope.estimate, slope.interval),),
+        interval_if_cause=slope.interval,
+    )

@@ -72,7 +72,8 @@ def effect(
     False
     """
     check_probability("level", level)
-    x, y = (checked_graph(graph).nodes[v] for v in positions(checked_graph(graph), [x, y]))
+    checked_graph(graph)
+    x, y = (graph.nodes[v] for v in positions(graph, [x, y]))
     if x == y:
         raise GraphError(f"the cause and the outcome are both {x!r}; name two different vertices")
     if isinstance(data, Oracle):

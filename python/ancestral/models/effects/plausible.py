@@ -73,6 +73,8 @@ def learned_effect(uncertainty: Uncertainty, query: Query) -> Effect:
         missed = _if_missed(best, cause, outcome, query)
         low, high = min(low, missed[0]), max(high, missed[1])
     found = replace(found, interval=(low, high))
+    if readings.slopes:
+        found = replace(found, interval_if_cause=mixture.slopes_interval(level))
     if verdict == NO_EFFECT and mixture.at_zero >= _SURELY_NONE:
         reason = "nearly all the plausible graphs have no causal path"
         return replace(found, identified=True, reason=reason, estimate=0.0)
@@ -96,7 +98,18 @@ def no_effect(query: Query, reason: str) -> Effect:
     data, x, y, level, _ = query
     data.own_units([x, y])  # refuses data that lack them
     readings = (Reading(NO_EFFECT, 1.0, None, 0.0, (0.0, 0.0)),)
-    return Effect(x, y, True, reason, None, 0.0, 0.0, (0.0, 0.0), 1.0, level, readings=readings)
+    return Effect(
+        x,
+        y,
+        identified=True,
+        reason=reason,
+        estimate=0.0,
+        standard_error=0.0,
+        interval=(0.0, 0.0),
+        p_value=1.0,
+        level=level,
+        readings=readings,
+    )
 
 
 def _if_missed(graph: Graph, cause: Label, outcome: Label, query: Query) -> tuple[float, float]:

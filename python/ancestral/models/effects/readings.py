@@ -23,13 +23,20 @@ _LEAST_SCALE = 1e-150
 # Sums of supports are off by less than this. With 50 resamples they often equal a tail exactly.
 _ROUNDING = 1e-9
 
+# Whether a class identifies the effect, and the set to adjust for in each reading, or None for no effect.
+_PossibleEffects = tuple[bool, list[list[int] | None]]
+
 
 class PlausibleGraph(NamedTuple):
-    """A PAG or CPDAG with the marks that knowledge adds, a MAG or DAG that has them all, and its weight."""
+    """A PAG or CPDAG with the marks that knowledge adds, a MAG or DAG that has them all, and its weight.
+
+    `is_drawn` says that the member was sampled with that weight, and does not merely stand for its class.
+    """
 
     graph: Graph
     member: Graph
     weight: float
+    is_drawn: bool = False
 
 
 class Query(NamedTuple):
@@ -72,17 +79,27 @@ class Readings:
         is_exogenous: bool = False,
     ) -> None:
         first = graphs[0].graph
-        found = calculus.possible_effects(
-            [(to_core_with_circles(graph), to_core(member)) for graph, member, _ in graphs],
-            is_exogenous or kind_of(first).has_unconfounded_arrows,
-            *pair_positions(first, cause, outcome),
-            Job(first.nodes, progress=False),
+
+        def possible_effects(pairs: Iterable[tuple[Graph, Graph]]) -> list[_PossibleEffects]:
+            return calculus.possible_effects(
+                [(to_core_with_circles(graph), to_core(member)) for graph, member in pairs],
+                is_exogenous or kind_of(first).has_unconfounded_arrows,
+                *pair_positions(first, cause, outcome),
+                Job(first.nodes, progress=False),
+            )
+
+        [(is_settled, sets)] = possible_effects([(first, graphs[0].member)])
+        self.verdict_of_first = None
+        if is_settled:
+            self.verdict_of_first = NO_EFFECT if sets == [None] else EFFECT
+        # Where the first class settles the question, the doubt is only how likely its rivals are, and a
+        # sampler has measured that for each member. Where it does not, the data cannot choose among the
+        # members, and their shares of the draws would only repeat the prior.
+        found = possible_effects(
+            (rival.member if is_settled and rival.is_drawn else rival.graph, rival.member) for rival in graphs
         )
         total = sum(plausible.weight for plausible in graphs)
         supports: dict[tuple[str, frozenset[Label] | None], float] = defaultdict(float)
-        self.verdict_of_first = None
-        if found[0][0]:
-            self.verdict_of_first = NO_EFFECT if found[0][1] == [None] else EFFECT
         for plausible, (is_identified, sets) in zip(graphs, found, strict=True):
             weight = plausible.weight / total
             if weight == 0:
@@ -97,7 +114,7 @@ class Readings:
                     supports[EFFECT if is_identified else IF_UNCONFOUNDED, given] += weight / len(sets)
 
         self.slopes: dict[frozenset[Label], Slope] = {}
-        for verdict, covariates in [*supports]:
+        for verdict, covariates in list(supports):
             if covariates is not None and covariates not in self.slopes:
                 try:
                     self.slopes[covariates] = query.slope(covariates)
@@ -109,11 +126,9 @@ class Readings:
     def _reading(self, verdict: str, given: frozenset[Label] | None, support: float) -> Reading:
         if given is not None:
             return Reading(verdict, support, given, self.slopes[given].estimate, self.slopes[given].interval)
-        return (
-            Reading(verdict, support, None, 0.0, (0.0, 0.0))
-            if verdict == NO_EFFECT
-            else Reading(verdict, support)
-        )
+        if verdict == NO_EFFECT:
+            return Reading(verdict, support, None, 0.0, (0.0, 0.0))
+        return Reading(verdict, support)
 
     def support(self, verdict: str) -> float:
         """The total of the readings with this verdict."""
@@ -162,6 +177,13 @@ class Mixture:
     def median_slope(self) -> float:
         """The effect if there is one."""
         return self._slopes_quantile((1 - self.at_zero) / 2)
+
+    def slopes_interval(self, level: float) -> tuple[float, float]:
+        """The central interval of the effect if there is one."""
+        slopes = 1 - self.at_zero
+        return self._slopes_quantile(slopes * (1 - level) / 2), self._slopes_quantile(
+            slopes * (1 + level) / 2
+        )
 
     def _quantile(self, share: float) -> float:
         """The least value with this share at or below it."""

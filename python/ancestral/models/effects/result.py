@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -24,8 +25,8 @@ class Reading(NamedTuple):
         same, provided that no hidden cause lies behind the edges out of x, or that they point as in this
         reading. ``"no effect"``: x is no cause of y. ``"unknown"``: no adjustment gives the effect.
     support : float
-        The share of the possible graphs that read so. It is no calibrated probability: the ways to direct the
-        edges that a class leaves open count equally.
+        The share of the possible graphs that read so. It is no calibrated probability: where the graph leaves
+        the effect open, the ways to direct its edges count equally.
     adjustment_set : frozenset or None
         The covariates of the regression; None if there was none.
     estimate : float
@@ -70,8 +71,11 @@ class Effect:
     interval : tuple of float
         For a learned graph it spans the readings, identified or not. For a drawn one it is NaN unless the
         effect is identified.
+    interval_if_cause : tuple of float
+        The same, but over only those readings in which `x` is a cause of `y`: how large the effect is, apart
+        from the doubt whether there is one.
     level : float
-        The interval's confidence level.
+        The intervals' confidence level.
     instruments : frozenset
         Those that were used, if no adjustment would do.
     readings : tuple of Reading
@@ -103,6 +107,7 @@ class Effect:
     level: float = 0.95
     instruments: frozenset[Label] = frozenset()
     readings: tuple[Reading, ...] = ()
+    interval_if_cause: tuple[float, float] = NO_INTERVAL
 
     @property
     def range(self) -> tuple[float, float]:
@@ -110,14 +115,38 @@ class Effect:
         return _range(self.readings)
 
     def table(self) -> pd.DataFrame:
-        """A row for each reading, with its interval in the columns ``low`` and ``high``."""
+        """A row for each reading.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The attributes of `Reading`, with the interval in the columns ``low`` and ``high``.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> found = an.effect(an.Graph("max -- min", kind="cpdag"), an.datasets.moth(), "max", "min")
+        >>> sorted(found.table().verdict)
+        ['effect if unconfounded', 'no effect']
+        """
         import pandas as pd
 
         rows = [(r.verdict, r.support, r.estimate, *r.interval, r.adjustment_set) for r in self.readings]
         return pd.DataFrame(rows, columns=["verdict", "support", "estimate", "low", "high", "adjustment_set"])
 
     def summary(self) -> str:
-        """The answer in a sentence, and a line for each verdict if there are several readings."""
+        """The answer in a sentence, and a line for each verdict if there are several readings.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> print(an.effect(an.Graph("max -> min"), an.datasets.moth(), "min", "max").summary())
+        The total effect of 'min' on 'max' is 0: the graph has no causal path.
+        """
         subject = f"The total effect of {self.x!r} on {self.y!r}"
         low, high = self.interval
         interval = f"{100 * self.level:g}% interval {low:.4g} to {high:.4g}"
@@ -134,6 +163,12 @@ class Effect:
             lines = [f"No effect of {self.x!r} on {self.y!r} was found ({interval}): {self.reason}."]
         if len(self.readings) > 1 or not self.identified:
             lines += self._verdict_lines()
+        if low <= 0 <= high and self.estimate != 0 and math.prod(self.interval_if_cause) > 0:
+            least, most = self.interval_if_cause
+            lines.append(
+                f"The doubt is whether {self.x!r} is a cause at all, since confounding or the reverse "
+                f"direction may explain the association. If it is, the interval is {least:.4g} to {most:.4g}."
+            )
         return "\n".join(lines)
 
     def _verdict_lines(self) -> list[str]:
@@ -142,7 +177,12 @@ class Effect:
             grouped.setdefault(reading.verdict, []).append(reading)
         lines = []
         for verdict, readings in sorted(grouped.items(), key=lambda item: -_support(item[1])):
-            line = f"  support {_support(readings):.2f}: {verdict}"
+            support = _support(readings)
+            line = (
+                f"  support {support:.2f}: {verdict}"
+                if support >= 0.005
+                else f"  support under 0.01: {verdict}"
+            )
             if readings[0].adjustment_set is not None:
                 line += ", " + " to ".join(dict.fromkeys(f"{end:.3g}" for end in _range(readings)))
             lines.append(line)
@@ -156,6 +196,6 @@ def _support(readings: list[Reading]) -> float:
     return sum(reading.support for reading in readings)
 
 
-def _range(readings: tuple[Reading, ...] | list[Reading]) -> tuple[float, float]:
+def _range(readings: Sequence[Reading]) -> tuple[float, float]:
     estimates = [reading.estimate for reading in readings if not math.isnan(reading.estimate)]
     return (min(estimates), max(estimates)) if estimates else NO_INTERVAL

@@ -186,7 +186,9 @@ fn direct_known_causes(marks: &mut Marks, knowledge: &Knowledge, control: &Contr
         };
         if let Some(path) = marks.graph.shortest_path(cause, effect, is_usable) {
             let claims = path.into_iter().tuple_windows().flat_map(|(a, b)| arrow(a, b)).collect_vec();
-            let _ = marks.try_with_consequences(&claims) || marks.try_alone(&claims);
+            if !marks.try_with_consequences(&claims) {
+                marks.try_alone(&claims);
+            }
         }
     }
     Ok(())
@@ -205,12 +207,17 @@ fn filled_in(mut marks: Marks, selected: &[Vertex], control: &Control) -> Result
     open.sort_by_key(|&(a, b)| (!is_undirected[a], marks.graph.mark(b, a) == Some(Circle), rank[a], rank[b]));
     for (a, b) in open {
         control.check()?;
-        let head = [(a, b, Arrow)];
-        let _ = !is_open(&marks.graph, (a, b))
-            || !is_undirected[a]
-                && (marks.try_with_consequences(&arrow(a, b)) || marks.try_with_consequences(&head))
-            || marks.try_alone(&arrow(a, b))
-            || marks.try_alone(&head);
+        if !is_open(&marks.graph, (a, b)) {
+            continue;
+        }
+        // A tail at a if it can be, and else an arrowhead; without new colliders if it can be.
+        let (tail, head) = (arrow(a, b), [(a, b, Arrow)]);
+        if !is_undirected[a] && (marks.try_with_consequences(&tail) || marks.try_with_consequences(&head)) {
+            continue;
+        }
+        if !marks.try_alone(&tail) {
+            marks.try_alone(&head);
+        }
     }
     // A circle that faces a new arrowhead had its turn as well, so only the undirected part is left.
     Ok(marks.graph.with_marks(|_, link| if link.near == Circle { Tail } else { link.near }))

@@ -36,14 +36,13 @@ pub(super) struct Marks<'a> {
 impl<'a> Marks<'a> {
     /// Every edge of `skeleton` is `o-o`.
     pub fn new(skeleton: &Graph, knowledge: &'a Knowledge) -> Self {
-        let [below, above] = [(); 2].map(|()| Visited::new(skeleton.vertex_count()));
         Self {
             graph: skeleton.clone(),
             noncolliders: FxHashSet::default(),
             knowledge,
             added: Vec::new(),
-            below,
-            above,
+            below: Visited::new(skeleton.vertex_count()),
+            above: Visited::new(skeleton.vertex_count()),
         }
     }
 

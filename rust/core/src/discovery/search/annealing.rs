@@ -74,7 +74,8 @@ impl Schedule {
                 for step in moves.drain(..) {
                     problem.control.check()?;
                     mover.make(draft, step)?;
-                    let level = if random.random_bool(DRIFT) { problem.tie() } else { -problem.tie() };
+                    let level =
+                        if random.random_bool(DRIFT) { problem.resolution() } else { -problem.resolution() };
                     draft.settle(level - temperature * (1.0 - random.random::<f64>()).ln(), true)?;
                 }
             }
@@ -88,7 +89,7 @@ impl Schedule {
 pub fn cross(draft: &mut Draft, other: &Graph) -> Result<()> {
     for region in differing_regions(&draft.graph, other) {
         region.into_iter().for_each(|(a, b)| draft.adopt(other, a, b));
-        draft.settle(-draft.problem.tie(), false)?;
+        draft.settle(-draft.problem.resolution(), false)?;
     }
     Ok(())
 }

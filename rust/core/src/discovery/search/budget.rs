@@ -1,7 +1,7 @@
 //! How much work the search over MAGs may do. Work is counted, never timed.
 //!
 //! Densely correlated variables, or knowledge that the data contradict, can be met only by many edges, often
-//! bidirected. Districts then grow, every fit is dear and the chains never agree. So every search has a limit,
+//! bidirected. Districts then grow, every fit is costly and the chains never agree. So every search has a limit,
 //! and one with knowledge is also held to about the work that it would take without, as judged by a first DAG
 //! that ignores the knowledge.
 
@@ -35,7 +35,7 @@ pub fn fitting(members: usize, sweeps: usize) -> f64 {
 pub enum Pace {
     Full,
     /// Fewer steps are fitted, on fewer vertices, and large districts don't grow.
-    Thrifty,
+    Coarse,
     Halted,
 }
 
@@ -70,7 +70,7 @@ impl Budget {
     pub fn pace(self, visits: usize, work: f64) -> Pace {
         match work / (self.visit * (visits as f64 + ADVANCE)) {
             ..=1.0 => Pace::Full,
-            ..=OVERDRAFT => Pace::Thrifty,
+            ..=OVERDRAFT => Pace::Coarse,
             _ => Pace::Halted,
         }
     }

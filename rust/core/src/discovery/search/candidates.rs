@@ -77,8 +77,9 @@ impl Candidates {
     fn symmetric(problem: &Problem, named: Vec<Vec<Vertex>>) -> Self {
         let mut lists = vec![Vec::new(); problem.size];
         for (v, others) in named.into_iter().enumerate() {
-            for u in
-                others.into_iter().filter(|&u| u != v && !problem.rules.knowledge.adjacent_forbidden(u, v))
+            for u in others
+                .into_iter()
+                .filter(|&u| u != v && !problem.constraints.knowledge.adjacent_forbidden(u, v))
             {
                 lists[v].push(u);
                 lists[u].push(v);

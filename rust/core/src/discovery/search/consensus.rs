@@ -7,8 +7,8 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::draft::{THRIFTY_REACH, copy_pair};
-use super::legality::{is_ancestral_at, missing_edges};
+use super::draft::{COARSE_REACH, copy_pair};
+use super::legality::{is_ancestral_at, missing_edges_near};
 use super::problem::Problem;
 use super::score::Scorer;
 use crate::discovery::knowledge::Pair;
@@ -20,7 +20,9 @@ const EDGE_ROUNDS: usize = 100_000;
 const ROUNDS: (usize, usize) = (12, 400);
 /// A mark is worth stating if it is this probable. Half the F1 that one expects is the best choice for F1.
 const MARK_PRICE: f64 = 0.45;
-/// In units of deviance.
+/// The same for both marks together.
+const EDGE_PRICE: f64 = 0.3;
+/// How much an edit may worsen the fit, in units of deviance.
 const MOST_MISFIT: f64 = 8.0;
 
 /// An equivalence class, with one member and its share of the draws.
@@ -34,8 +36,9 @@ pub struct Class {
 
 /// Each draw as a class of its own.
 pub fn classify(problem: &Problem, draws: Vec<(Graph, f64)>) -> Result<Vec<Class>> {
-    let classify =
-        |(mag, weight)| Ok(Class { graph: problem.rules.class_of(&mag, problem.control)?, mag, weight });
+    let classify = |(mag, weight)| {
+        Ok(Class { graph: problem.constraints.class_of(&mag, problem.control)?, mag, weight })
+    };
     draws.into_par_iter().map(classify).collect()
 }
 
@@ -73,15 +76,22 @@ impl Tally {
         self.0.get(&(a, b)).map_or(0.0, |weights| weights[at_a as usize][at_b as usize].min(1.0))
     }
 
+    /// The weight of the draws that join the ends of this edge in any way.
+    pub fn adjacency(&self, Edge { a, b, .. }: Edge) -> f64 {
+        self.0.get(&(a, b)).map_or(0.0, |weights| weights.as_flattened().iter().sum::<f64>().min(1.0))
+    }
+
     /// The expected number of right marks on the pair, less the price of stating two. The adjacency counts as
-    /// much again, so that an edge which all draws have is never left out for doubt about its marks.
+    /// much again, so that an edge which all draws have is never left out for doubt about its marks. So
+    /// does the edge as a whole: two arrowheads that are each likely, but seldom together, are no `<->`.
     fn value(&self, graph: &Graph, (a, b): Pair) -> f64 {
         let Some(link) = graph.link(a, b) else { return 0.0 };
         let weights = self.0.get(&(a, b)).copied().unwrap_or_default();
         let near: f64 = weights[link.near as usize].iter().sum();
         let far: f64 = weights.iter().map(|row| row[link.far as usize]).sum();
         let joined: f64 = weights.as_flattened().iter().sum();
-        near + far - 2.0 * MARK_PRICE + 2.0 * (joined - 0.5)
+        let both = weights[link.near as usize][link.far as usize];
+        near + far - 2.0 * MARK_PRICE + 2.0 * (joined - 0.5) + (both - EDGE_PRICE)
     }
 
     fn total(&self, graph: &Graph) -> f64 {
@@ -187,7 +197,7 @@ fn keeping_the_fit(
 ) -> Result<Vec<Vec<Pair>>> {
     let (problem, mut trial, mut kept) = (scorer.problem, mag.clone(), Vec::new());
     if scorer.work > problem.budget.chain {
-        scorer.reach = THRIFTY_REACH;
+        scorer.reach = COARSE_REACH;
     }
     for pairs in edits {
         pairs.iter().for_each(|&(a, b)| copy_pair(donor, &mut trial, a, b));
@@ -222,14 +232,14 @@ fn edited(
     donor: &Graph,
     edits: &mut Vec<Vec<Pair>>,
 ) -> Result<Option<Class>> {
-    let (mut kept, mut trial, rules) = (mag.clone(), mag.clone(), &problem.rules);
+    let (mut kept, mut trial, constraints) = (mag.clone(), mag.clone(), &problem.constraints);
     edits.retain(|pairs| {
         pairs.iter().for_each(|&(a, b)| copy_pair(donor, &mut trial, a, b));
         let changed = ends(pairs);
         let is_legal = problem.control.check().is_ok()
-            && pairs.iter().all(|&(a, b)| is_ancestral_at(&trial, a, b) && rules.allow(&trial, a, b))
-            && rules.keep_causes(&kept, &trial, pairs)
-            && missing_edges(&trial, &changed, problem.rows as usize - 2)
+            && pairs.iter().all(|&(a, b)| is_ancestral_at(&trial, a, b) && constraints.allow(&trial, a, b))
+            && constraints.keep_causes(&kept, &trial, pairs)
+            && missing_edges_near(&trial, &changed, problem.rows as usize - 2)
                 .is_some_and(|pairs| pairs.is_empty());
         for &(a, b) in pairs {
             if is_legal { copy_pair(&trial, &mut kept, a, b) } else { copy_pair(&kept, &mut trial, a, b) }
@@ -239,5 +249,5 @@ fn edited(
     if edits.is_empty() {
         return Ok(None);
     }
-    Ok(Some(Class { graph: rules.class_of(&kept, problem.control)?, mag: kept, weight: 0.0 }))
+    Ok(Some(Class { graph: constraints.class_of(&kept, problem.control)?, mag: kept, weight: 0.0 }))
 }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::budget::{Pace, STEP};
-use super::legality::{is_ancestral_at, missing_edges};
+use super::legality::{is_ancestral_at, missing_edges_near};
 use super::problem::Problem;
 use super::score::{REACH, Scorer, Vertices};
 use crate::graph::{Edge, Graph, Link};
@@ -14,9 +14,9 @@ use crate::{Result, Vertex};
 const INTERACTION: f64 = 0.3;
 /// Over budget: the scorer's reach, the size past which a district doesn't grow, and the margin of an
 /// estimate in edges.
-pub const THRIFTY_REACH: usize = 6;
-const THRIFTY_DISTRICT: usize = 12;
-const THRIFTY_MARGIN: f64 = 0.2;
+pub const COARSE_REACH: usize = 6;
+const COARSE_DISTRICT: usize = 12;
+const COARSE_MARGIN: f64 = 0.2;
 
 /// A vertex's least-squares regression on its parents, which in a MAG estimates its error consistently.
 #[derive(Clone, Debug, Default)]
@@ -36,7 +36,7 @@ pub struct Draft<'a> {
     /// The steps judged and the visits granted so far, and whether they took more work than was granted.
     steps: usize,
     pub visits: usize,
-    thrifty: bool,
+    is_coarse: bool,
     /// The visits that were granted within the budget.
     pub full_visits: usize,
     /// Those of `graph`, except at the `stale` vertices.
@@ -58,7 +58,7 @@ impl<'a> Draft<'a> {
             cost: 0.0,
             steps: 0,
             visits: 0,
-            thrifty: false,
+            is_coarse: false,
             full_visits: 0,
             scorer: Scorer::quick(problem),
             equations: vec![Equation { variance: 1.0, ..Equation::default() }; problem.size],
@@ -79,9 +79,9 @@ impl<'a> Draft<'a> {
     pub fn grant(&mut self, visits: usize) -> bool {
         self.visits += visits;
         let pace = self.problem.budget.pace(self.visits, self.work());
-        self.thrifty = pace != Pace::Full;
-        self.full_visits += if self.thrifty { 0 } else { visits };
-        self.scorer.reach = if self.thrifty { THRIFTY_REACH } else { REACH };
+        self.is_coarse = pace != Pace::Full;
+        self.full_visits += if self.is_coarse { 0 } else { visits };
+        self.scorer.reach = if self.is_coarse { COARSE_REACH } else { REACH };
         pace != Pace::Halted
     }
 
@@ -190,7 +190,7 @@ impl<'a> Draft<'a> {
         changed
     }
 
-    /// A hopeful guess at the change in cost: by least squares, with each bidirected edge counted as if it
+    /// An optimistic guess at the change in cost: by least squares, with each bidirected edge counted as if it
     /// stood alone, less a margin for what that overlooks.
     fn estimate(&self, changed: &[Vertex]) -> f64 {
         let old = |v: Vertex| {
@@ -199,7 +199,7 @@ impl<'a> Draft<'a> {
         let (after, gained) = self.rough_cost(&self.graph, changed, |v| &self.equations[v]);
         let (before, lost) = self.rough_cost(&self.kept, changed, old);
         let margin = self.problem.price + INTERACTION * (gained + lost);
-        after - before - if self.thrifty { THRIFTY_MARGIN * self.problem.price } else { margin }
+        after - before - if self.is_coarse { COARSE_MARGIN * self.problem.price } else { margin }
     }
 
     /// Also returns what is gained by the bidirected edges that meet another.
@@ -233,18 +233,18 @@ impl<'a> Draft<'a> {
         if screened && !self.problem.is_tiny() && self.estimate(&changed) > most {
             return Ok(None);
         }
-        let (graph, rules) = (&self.graph, &self.problem.rules);
+        let (graph, constraints) = (&self.graph, &self.problem.constraints);
         let mut new = self.edited.iter().filter(|&&(a, b)| graph.link(a, b) != self.kept.link(a, b));
-        if !new.all(|&(a, b)| is_ancestral_at(graph, a, b) && rules.allow(graph, a, b))
-            || self.thrifty && self.grows_large_district()
+        if !new.all(|&(a, b)| is_ancestral_at(graph, a, b) && constraints.allow(graph, a, b))
+            || self.is_coarse && self.grows_large_district()
         {
             return Ok(None);
         }
         let change = self.scorer.difference(&self.kept, &self.graph, &changed)?;
-        if change >= most || change.is_nan() || !rules.keep_causes(&self.kept, graph, &self.edited) {
+        if change >= most || change.is_nan() || !constraints.keep_causes(&self.kept, graph, &self.edited) {
             return Ok(None);
         }
-        let Some(missing) = missing_edges(graph, &changed, self.problem.rows as usize - 2) else {
+        let Some(missing) = missing_edges_near(graph, &changed, self.problem.rows as usize - 2) else {
             return Ok(None);
         };
         if !missing.is_empty() {
@@ -259,7 +259,7 @@ impl<'a> Draft<'a> {
         let joins = |graph: &Graph, a, b| graph.link(a, b).is_some_and(Link::is_spouse);
         self.edited.iter().filter(|&&(a, b)| joins(&self.graph, a, b)).any(|&(a, b)| {
             let district = |graph: &Graph| graph.reach([a], Link::is_spouse);
-            district(&self.graph).count_ones(..) > THRIFTY_DISTRICT && !district(&self.kept)[b]
+            district(&self.graph).count_ones(..) > COARSE_DISTRICT && !district(&self.kept)[b]
         })
     }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::draft::THRIFTY_REACH;
+use super::draft::COARSE_REACH;
 use super::problem::Problem;
 use super::sampler::matrix::Matrix;
 use super::score::Scorer;
@@ -15,7 +15,7 @@ pub fn edge_scores(problem: &Problem, graph: &Graph, work: f64) -> Result<Vec<f6
     let (mut scorer, mut without) = (Scorer::quick(problem), graph.clone());
     let score = |edge: Edge| {
         if scorer.work > work {
-            scorer.reach = THRIFTY_REACH;
+            scorer.reach = COARSE_REACH;
         }
         without.remove_edge(edge.a, edge.b);
         let rise = scorer.difference(graph, &without, &[edge.a, edge.b]);

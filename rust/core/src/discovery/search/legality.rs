@@ -74,7 +74,7 @@ impl Below {
 /// of those districts is too large, or with its parents has over `most_variables`. The graph must be ancestral.
 ///
 /// Such a path is bidirected throughout, and each inner vertex is an ancestor of one of its ends.
-pub fn missing_edges(
+pub fn missing_edges_near(
     graph: &Graph,
     changed: &[Vertex],
     most_variables: usize,

@@ -1,13 +1,14 @@
 //! Learning an equivalence class by its score.
 //!
-//! The plain search is `optimum`, which looks for the MAG of least penalized BIC. The default search takes only
-//! its first DAGs from there: `sampler` then draws DAGs with explicit hidden variables, and `consensus` finds
+//! The plain search is `optimum`, which looks for the MAG of least penalized BIC. The default search, `sampled`,
+//! takes only its first DAGs from there: `sampler` then draws DAGs with explicit hidden variables, and `consensus` finds
 //! the class that agrees best with the draws.
 
 mod annealing;
 mod budget;
 mod candidates;
 mod consensus;
+mod constraints;
 mod draft;
 mod evidence;
 mod legality;
@@ -16,14 +17,13 @@ mod optimum;
 mod orders;
 mod problem;
 mod ranking;
-mod rules;
+mod sampled;
 mod sampler;
 mod score;
 mod stepwise;
 
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 use rand::SeedableRng;
-use rand::seq::IndexedRandom;
 use rand_pcg::Pcg64Mcg;
 
 use super::knowledge::{Knowledge, Pair};
@@ -34,23 +34,18 @@ use crate::transform::representative;
 use crate::{Control, Result, Vertex};
 use candidates::Candidates;
 pub use consensus::Class;
-use consensus::{Tally, classify, differences, listed};
-use draft::copy_pair;
+use consensus::{Tally, classify, listed};
+use constraints::Constraints;
 pub use legality::LARGEST_DISTRICT;
 use optimum::{Optimum, first_dag};
 use problem::Problem;
-use rules::Rules;
+use sampled::from_sampler;
 use score::Scorer;
 
 /// A list of the best classes that reaches this distance from the best holds nearly all the weight.
 const ENOUGH_REACH: f64 = 2.0;
 /// Adding and subtracting this rounds a correlation to a multiple of 2⁻³⁴.
 const ROUNDER: f64 = 1.5 * (1 << 18) as f64;
-/// Selection is believed if it gains this share of an edge's price.
-const SELECTION_GAIN: f64 = 0.4;
-/// The effort of the look for a rival explanation by hidden variables, and one in how many draws is scored.
-const RIVAL_EFFORT: f64 = 0.2;
-const RIVAL_THINNING: usize = 17;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -80,8 +75,9 @@ pub struct Found {
     /// Of the plain search: how far the score of each class is above the best, and the distance beyond which
     /// classes were not kept. `None` if the classes were sampled.
     pub distances: Option<(Vec<f64>, f64)>,
-    /// For each edge of the answer; see `evidence`.
+    /// For each edge of the answer; see `Tally` and `evidence`.
     pub support: Vec<f64>,
+    pub adjacency: Vec<f64>,
     pub edge_scores: Vec<f64>,
     pub partial_correlations: Vec<f64>,
     /// How much the knowledge raises the penalized BIC, at least.
@@ -128,7 +124,11 @@ pub fn search(
     if !settings.selection {
         knowledge = knowledge.without_selection();
     }
-    let problem = &Problem { rules: Rules::new(&knowledge, size, settings.hidden, control)?, budget, ..free };
+    let problem = &Problem {
+        constraints: Constraints::new(&knowledge, size, settings.hidden, control)?,
+        budget,
+        ..free
+    };
     let candidates = candidates.allowed(problem);
     let sampled = if settings.sample { from_sampler(problem, candidates.clone(), settings)? } else { None };
     let (found, least_cost) = match sampled {
@@ -141,6 +141,7 @@ pub fn search(
     let (answer, tally) = (&found.classes[0], Tally::new(&found.draws));
     Ok(Found {
         support: answer.graph.edges().map(|edge| tally.support(edge)).collect(),
+        adjacency: answer.graph.edges().map(|edge| tally.adjacency(edge)).collect(),
         edge_scores: evidence::edge_scores(problem, &answer.mag, free.budget.chain)?,
         partial_correlations: evidence::partial_correlations(problem, &answer.mag)?,
         knowledge_cost: free_cost.map_or(0.0, |free| (least_cost - free).max(0.0) * problem.rows),
@@ -172,6 +173,7 @@ pub fn combine(
         (&Problem::new(numeric.len(), table, &nothing, settings, control)?, mag.subgraph(numeric));
     Ok(Found {
         support: answer.graph.edges().map(|edge| tally.support(edge)).collect(),
+        adjacency: answer.graph.edges().map(|edge| tally.adjacency(edge)).collect(),
         edge_scores: evidence::edge_scores(part, &within, part.budget.chain)?,
         partial_correlations: evidence::partial_correlations(part, &within)?,
         classes: listed(Class { mag, ..answer }, &draws),
@@ -219,99 +221,19 @@ fn from_ranking(problem: &Problem, optimum: &Optimum) -> Result<Found> {
     })
 }
 
-/// The result of the default search, and the least cost that it saw; `None` where the sampler does not apply.
-///
-/// Hidden variables cannot stand for selection. So the vertices with undirected edges get no parents in the
-/// sampler, and each draw takes the edges among them from one of the listed models.
-fn from_sampler(
-    problem: &Problem,
-    candidates: Candidates,
-    settings: Settings,
-) -> Result<Option<(Found, f64)>> {
-    let optimum = &optimum::find_starts(problem, candidates, settings, sampler::CHAINS)?;
-    let best = &optimum.models[0].graph;
-    let mut selected = best.vertices().filter(|&v| best.neighbors(v).next().is_some()).collect_vec();
-    let changed =
-        differences(&optimum.annealed, best).reach(selected.iter().copied(), |_| true).ones().collect_vec();
-    let gain = -Scorer::quick(problem).difference(&optimum.annealed, best, &changed)?;
-    let mut starts = vec![best];
-    if gain < SELECTION_GAIN * problem.price || hidden_variables_explain(problem, best, &selected, settings)?
-    {
-        selected.clear();
-        starts = optimum.finals.iter().map(|end| &end.graph).collect();
-    }
-    let mut roots = best.vertices().map(|v| problem.rules.knowledge.is_exogenous(v)).collect_vec();
-    selected.iter().for_each(|&v| roots[v] = true);
-    let Some(sampled) = sampler::sample(problem, &optimum.candidates, &roots, &starts, settings)? else {
-        return Ok(None);
-    };
-
-    let random = &mut Pcg64Mcg::seed_from_u64(settings.seed);
-    let (models, weight) = (weighted_models(problem, optimum), 1.0 / sampled.mags.len() as f64);
-    let with_selection = |mut mag: Graph| {
-        let (model, _) = models.choose_weighted(random, |model| model.1).expect("the weights are positive");
-        selected.iter().tuple_combinations().for_each(|(&a, &b)| copy_pair(model, &mut mag, a, b));
-        (mag, weight)
-    };
-    let draws = classify(problem, sampled.mags.into_iter().map(with_selection).collect())?;
-    let tally = Tally::new(&draws);
-    let candidates = [
-        tally.consensus(problem, &draws, Some(Scorer::quick(problem)), random)?,
-        tally.best_of(&draws).clone(),
-    ];
-    for Class { mag, graph, .. } in candidates {
-        let answer = Class { mag: simplest_member(problem, mag, &graph)?, graph, weight: 0.0 };
-        let cost = Scorer::quick(problem).total(&answer.mag)?;
-        if cost.is_finite() {
-            let classes = listed(answer, &draws);
-            let completed = Some(sampled.completed).filter(|&share| share < 1.0);
-            let found = Found { classes, draws, completed, work: sampled.work, ..Found::default() };
-            return Ok(Some((found, cost.min(optimum.models[0].cost))));
-        }
-    }
-    Ok(None)
-}
-
-/// Whether hidden variables explain the correlations of the `selected` vertices about as well as their edges in
-/// `mag` do. Undirected edges also fit the children of a hidden variable better than any DAG does.
-fn hidden_variables_explain(
-    problem: &Problem,
-    mag: &Graph,
-    selected: &[Vertex],
-    settings: Settings,
-) -> Result<bool> {
-    let table = iproduct!(selected, selected).map(|(&a, &b)| problem.correlation(a, b)).collect_vec();
-    let (size, nothing) = (selected.len(), Knowledge::default());
-    let part = &Problem::new(size, &table, &nothing, settings, problem.control)?;
-    let candidates = Candidates::screen(part)?;
-    let start = first_dag(part, &candidates, settings.seed)?;
-    let settings = Settings { effort: RIVAL_EFFORT, ..settings };
-    let Some(rivals) = sampler::sample(part, &candidates, &vec![false; size], &[&start], settings)? else {
-        return Ok(false);
-    };
-    let mut scorer = Scorer::quick(part);
-    let bar = scorer.total(&mag.subgraph(selected))? + SELECTION_GAIN * part.price;
-    for (rival, &parameters) in rivals.mags.iter().zip(&rivals.parameters).step_by(RIVAL_THINNING) {
-        if scorer.total(rival)? + part.price * (parameters as f64 - rival.edge_count() as f64) < bar {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
 /// The member of the class with the fewest bidirected edges, which is the quickest to fit, if that agrees with
 /// the knowledge. Otherwise `mag`.
 fn simplest_member(problem: &Problem, mag: Graph, class: &Graph) -> Result<Graph> {
-    let (rules, control) = (&problem.rules, problem.control);
+    let (constraints, control) = (&problem.constraints, problem.control);
     if !mag.vertices().any(|v| mag.links(v).iter().copied().any(Link::is_spouse)) {
         return Ok(mag);
     }
     let member = representative(class);
     let pairs = mag.edges().map(|edge| (edge.a, edge.b)).collect_vec();
-    let is_allowed = rules.knowledge.is_empty()
+    let is_allowed = constraints.knowledge.is_empty()
         || check_mag(&member, control).is_ok()
-            && pairs.iter().all(|&(a, b)| rules.allow(&member, a, b))
-            && rules.keep_causes(&mag, &member, &pairs)
-            && rules.class_of(&member, control)? == *class;
+            && pairs.iter().all(|&(a, b)| constraints.allow(&member, a, b))
+            && constraints.keep_causes(&mag, &member, &pairs)
+            && constraints.class_of(&member, control)? == *class;
     Ok(if is_allowed { member } else { mag })
 }

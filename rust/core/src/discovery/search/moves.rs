@@ -20,7 +20,7 @@ pub enum Move {
     Set(Edge),
     Remove(Vertex, Vertex),
     /// Puts this edge on its pair, and then refits the vertices whose parents that changes.
-    Remark(Edge),
+    Reorient(Edge),
     /// Chooses the parents of the vertex afresh.
     Refit(Vertex),
     /// Makes every edge among the vertices anterior to `bottom` undirected, and removes the edge `without`.
@@ -60,10 +60,10 @@ impl<'a> Mover<'a> {
         moves.push(Move::Refit(v));
         for link in draft.graph.links(v) {
             if link.is_parent() {
-                moves.push(Move::Remark(Edge::bidirected(link.to, v)));
-                moves.push(Move::Remark(Edge::directed(v, link.to)));
+                moves.push(Move::Reorient(Edge::bidirected(link.to, v)));
+                moves.push(Move::Reorient(Edge::directed(v, link.to)));
             } else if link.is_spouse() {
-                moves.push(Move::Remark(Edge::directed(link.to, v)));
+                moves.push(Move::Reorient(Edge::directed(link.to, v)));
             }
         }
     }
@@ -81,7 +81,8 @@ impl<'a> Mover<'a> {
                 Some(link) if link.is_parent() && share.ln_1p() < most_loss => moves.push(Move::Remove(u, v)),
                 Some(_) => {}
                 None => {
-                    if share > least_gain / (1.0 + least_gain.max(0.0)) && problem.rules.may_cause(u, v) {
+                    if share > least_gain / (1.0 + least_gain.max(0.0)) && problem.constraints.may_cause(u, v)
+                    {
                         moves.push(Move::Set(Edge::directed(u, v)));
                     }
                     if u < v && draft.error_gain(u, v) > least_gain {
@@ -137,7 +138,7 @@ impl<'a> Mover<'a> {
                 let neighbors: Vertices = draft.graph.neighbors(v).collect();
                 neighbors.into_iter().for_each(|u| draft.set(Edge::directed(u, v)));
             }
-            Move::Remark(edge) => {
+            Move::Reorient(edge) => {
                 let (a, b) = (edge.a, edge.b);
                 let Some(old) = draft.graph.link(a, b) else { return Ok(()) };
                 draft.set(edge);
@@ -216,8 +217,9 @@ impl<'a> Mover<'a> {
                 list.len() - 1
             }));
         }
-        self.regression
-            .reset(problem, v, list, problem.price, |i| open(list[i]) && problem.rules.may_cause(list[i], v));
+        self.regression.reset(problem, v, list, problem.price, |i| {
+            open(list[i]) && problem.constraints.may_cause(list[i], v)
+        });
         chosen.into_iter().for_each(|position| self.regression.force(problem, list, position));
     }
 

@@ -58,7 +58,7 @@ impl Optimum {
 
 /// Minimizes −2 log L + `edge_cost` × edges over the MAGs that agree with the knowledge.
 pub fn find(problem: &Problem, candidates: Candidates, settings: Settings) -> Result<Optimum> {
-    let mut search = Search::start(problem, candidates, settings)?;
+    let mut search = BicSearch::start(problem, candidates, settings)?;
     search.improve()?;
     search.rank((0..problem.size).collect())
 }
@@ -71,7 +71,7 @@ pub fn find_starts(
     settings: Settings,
     count: usize,
 ) -> Result<Optimum> {
-    let mut search = Search::start(problem, candidates, settings)?;
+    let mut search = BicSearch::start(problem, candidates, settings)?;
     problem.control.begin("ordering the variables", count);
     search.candidates = search.candidates.widened(problem, &search.best.graph)?;
     let dags = (0..count).into_par_iter().map(|chain| {
@@ -85,7 +85,8 @@ pub fn find_starts(
         }
         search.finals.push(end);
     }
-    let may_select = |&v: &Vertex| problem.rules.allows_selection() && may_undirect(&search.best.graph, v);
+    let may_select =
+        |&v: &Vertex| problem.constraints.allows_selection() && may_undirect(&search.best.graph, v);
     let places = search.best.graph.ancestors((0..problem.size).filter(may_select)).ones().collect();
     search.rank(places)
 }
@@ -95,10 +96,10 @@ pub fn first_dag(problem: &Problem, candidates: &Candidates, seed: u64) -> Resul
     let random = &mut Pcg64Mcg::seed_from_u64(seed);
     let mut order = Order::new(problem, candidates, spanning_order(problem, candidates, random));
     Schedule::Cold.anneal_order(&mut order, random)?;
-    problem.rules.conform(order.dag(), problem.control)
+    problem.constraints.conform(order.dag(), problem.control)
 }
 
-struct Search<'a> {
+struct BicSearch<'a> {
     problem: &'a Problem<'a>,
     settings: Settings,
     candidates: Candidates,
@@ -114,7 +115,7 @@ struct Search<'a> {
     visits: (usize, usize),
 }
 
-impl<'a> Search<'a> {
+impl<'a> BicSearch<'a> {
     fn start(problem: &'a Problem<'a>, candidates: Candidates, settings: Settings) -> Result<Self> {
         let mut exact = if settings.sample { Scorer::quick(problem) } else { Scorer::exact(problem) };
         let best = exact.scored(first_dag(problem, &candidates, settings.seed)?)?;
@@ -154,7 +155,7 @@ impl<'a> Search<'a> {
                 costs.push(self.absorb(draft.graph)?);
             }
             costs.sort_by(f64::total_cmp);
-            idle = if self.best.cost < before - problem.tie() { 0.0 } else { idle + 1.0 };
+            idle = if self.best.cost < before - problem.resolution() { 0.0 } else { idle + 1.0 };
             let disagree = costs[1] - self.best.cost > problem.price * (1.0 + size / VARIABLES_AN_EDGE);
             let rounds = (round + 1) as f64;
             let is_spent = self.work * (rounds + 0.5) / rounds > allowed;
@@ -173,7 +174,7 @@ impl<'a> Search<'a> {
     fn annealed_dag(&self, random: &mut Pcg64Mcg) -> Result<Graph> {
         let mut order = Order::new(self.problem, &self.candidates, self.best.graph.topological_order()?);
         OVER_ORDERS.anneal_order(&mut order, random)?;
-        self.problem.rules.conform(order.dag(), self.problem.control)
+        self.problem.constraints.conform(order.dag(), self.problem.control)
     }
 
     fn chain(&self, round: usize, chain: usize) -> Result<Draft<'a>> {

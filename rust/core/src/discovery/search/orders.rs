@@ -73,14 +73,15 @@ impl<'a> Order<'a> {
         turns.shuffle(random);
         for v in turns {
             self.problem.control.check()?;
-            self.reinsert(v, temperature.max(self.problem.tie()), random);
+            self.reinsert(v, temperature.max(self.problem.resolution()), random);
         }
         Ok(())
     }
 
     fn recompute(&mut self, v: Vertex) {
         let (problem, list, regression) = (self.problem, &self.lists[v], &mut self.regressions[v]);
-        let open = |i: usize| self.place[list[i]] < self.place[v] && problem.rules.may_cause(list[i], v);
+        let open =
+            |i: usize| self.place[list[i]] < self.place[v] && problem.constraints.may_cause(list[i], v);
         let chosen = std::mem::take(&mut regression.chosen);
         regression.reset(problem, v, list, problem.price, open);
         chosen.into_iter().for_each(|position| regression.force(problem, list, position));
@@ -122,9 +123,9 @@ impl<'a> Order<'a> {
                 &mut self.moving,
                 &self.lists[v],
                 position,
-                later && problem.rules.may_cause(u, v),
+                later && problem.constraints.may_cause(u, v),
             );
-            let open = !later && problem.rules.may_cause(v, u);
+            let open = !later && problem.constraints.may_cause(v, u);
             if self.regressions[u].is_moved_by(back, open) {
                 self.passed.copy_from(&self.regressions[u]);
                 change += pass(problem, &mut self.passed, &self.lists[u], back, open);
@@ -157,14 +158,14 @@ impl<'a> Order<'a> {
                 &mut self.regressions[v],
                 &self.lists[v],
                 position,
-                later && problem.rules.may_cause(u, v),
+                later && problem.constraints.may_cause(u, v),
             );
             pass(
                 problem,
                 &mut self.regressions[u],
                 &self.lists[u],
                 back,
-                !later && problem.rules.may_cause(v, u),
+                !later && problem.constraints.may_cause(v, u),
             );
         }
         if self.regressions[v].steps > MOST_STEPS {
@@ -200,6 +201,6 @@ pub fn spanning_order(problem: &Problem, candidates: &Candidates, random: &mut P
             frontier.extend(waiting.map(|&u| (problem.correlation(v, u).abs().to_bits(), u)));
         }
     }
-    order.sort_by_cached_key(|&v| problem.rules.lateness(v));
+    order.sort_by_cached_key(|&v| problem.constraints.lateness(v));
     order
 }

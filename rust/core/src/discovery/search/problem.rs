@@ -2,7 +2,7 @@
 
 use super::Settings;
 use super::budget::Budget;
-use super::rules::Rules;
+use super::constraints::Constraints;
 use crate::discovery::knowledge::Knowledge;
 use crate::{Control, Result, Vertex};
 
@@ -13,7 +13,7 @@ pub struct Problem<'a> {
     pub table: &'a [f64],
     pub rows: f64,
     pub price: f64,
-    pub rules: Rules<'a>,
+    pub constraints: Constraints<'a>,
     pub budget: Budget,
     pub control: &'a Control,
 }
@@ -31,7 +31,7 @@ impl<'a> Problem<'a> {
             table,
             rows: settings.rows,
             price: settings.edge_cost / settings.rows,
-            rules: Rules::new(knowledge, size, settings.hidden, control)?,
+            constraints: Constraints::new(knowledge, size, settings.hidden, control)?,
             budget: Budget::new(size, settings, control),
             control,
         })
@@ -48,7 +48,7 @@ impl<'a> Problem<'a> {
     }
 
     /// Costs that differ by less than this are equal.
-    pub fn tie(&self) -> f64 {
+    pub fn resolution(&self) -> f64 {
         0.01 / self.rows
     }
 

@@ -97,13 +97,14 @@ impl Ranking {
             moves.shuffle(random);
             for step in moves.drain(..) {
                 mover.make(draft, step)?;
-                let Some(change) = draft.judge(self.cutoff() - cost + problem.tie(), step.is_screened())?
+                let Some(change) =
+                    draft.judge(self.cutoff() - cost + problem.resolution(), step.is_screened())?
                 else {
                     draft.undo();
                     continue;
                 };
-                let is_equivalent = change.abs() < problem.tie() && draft.keeps_skeleton();
-                if !is_equivalent || !matches!(step, Move::Remark(_)) {
+                let is_equivalent = change.abs() < problem.resolution() && draft.keeps_skeleton();
+                if !is_equivalent || !matches!(step, Move::Reorient(_)) {
                     self.insert(&draft.graph, cost + change, problem)?;
                 }
                 if is_equivalent && !matches!(step, Move::Undirect { .. }) && random.random() {
@@ -133,7 +134,7 @@ impl Ranking {
     pub fn insert(&mut self, graph: &Graph, cost: f64, problem: &Problem) -> Result<()> {
         let class = signature(graph);
         for (entry, _) in self.entries.iter().filter(|(_, other)| *other == class) {
-            if (entry.cost - cost).abs() < 0.1 * problem.tie()
+            if (entry.cost - cost).abs() < 0.1 * problem.resolution()
                 || equivalent(&entry.graph, graph, problem.control)?
             {
                 return Ok(());
@@ -160,7 +161,7 @@ impl Ranking {
             models.push(exact.scored(entry.graph)?);
         }
         models.retain(|model| model.cost.is_finite());
-        if models.iter().all(|model| model.cost > known.cost + exact.problem.tie()) {
+        if models.iter().all(|model| model.cost > known.cost + exact.problem.resolution()) {
             models.push(known.clone());
         }
         models.sort_by(|a, b| a.cost.total_cmp(&b.cost));

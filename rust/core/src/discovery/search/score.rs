@@ -45,22 +45,26 @@ pub struct Scorer<'a> {
 }
 
 impl<'a> Scorer<'a> {
-    /// Good to a small part of `Problem::tie` in districts of moderate size.
+    /// Good to a small part of `Problem::resolution` in districts of moderate size.
     pub fn quick(problem: &'a Problem<'a>) -> Self {
-        let (district, cache) = Default::default();
         Self {
             problem,
             reach: REACH,
             work: 0.0,
-            tolerance: 0.2 * problem.tie(),
+            tolerance: 0.2 * problem.resolution(),
             most_sweeps: 40,
-            district,
-            cache,
+            district: District::default(),
+            cache: FxHashMap::default(),
         }
     }
 
     pub fn exact(problem: &'a Problem<'a>) -> Self {
-        Self { reach: usize::MAX, tolerance: 1e-7 * problem.tie(), most_sweeps: 5000, ..Self::quick(problem) }
+        Self {
+            reach: usize::MAX,
+            tolerance: 1e-7 * problem.resolution(),
+            most_sweeps: 5000,
+            ..Self::quick(problem)
+        }
     }
 
     pub fn scored(&mut self, graph: Graph) -> Result<Scored> {

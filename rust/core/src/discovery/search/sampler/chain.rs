@@ -10,7 +10,7 @@ use super::super::candidates::Candidates;
 use super::super::problem::Problem;
 use super::super::score::Vertices;
 use super::dag::Dag;
-use super::district::{Abandoned, District};
+use super::district::{Abandoned, DistrictFit};
 use super::prior::Prior;
 use super::proposals::{Judge, Proposer};
 use crate::discovery::knowledge::Pair;
@@ -25,6 +25,8 @@ const WALK_WORK: f64 = 8.0;
 /// An edit that was this far under the threshold before is rejected unfitted, but for one time in `RETRY`.
 const MARGIN: f64 = 1.5;
 const RETRY: u32 = 100;
+/// An edit that elimination took back whole is remembered as losing this much, so that it is seldom fitted again.
+const FRUITLESS_LOSS: f64 = 5.0;
 /// A pair whose edit lost less than this is proposed often, for so many stages.
 const PROMISING_LOSS: f64 = 6.5;
 const PROMISING_STAGES: u8 = 3;
@@ -39,7 +41,7 @@ pub struct Chain<'a> {
     pub dag: Dag<'a>,
     pub random: Pcg64Mcg,
     prior: Prior,
-    district: District,
+    district: DistrictFit,
     /// The pairs that are joined or nearly so, and for how many more stages each stays listed.
     promising: Vec<Pair>,
     stages_left: FxHashMap<Pair, u8>,
@@ -64,7 +66,7 @@ impl<'a> Chain<'a> {
             dag: Dag::new(problem, roots),
             random,
             prior: Prior::vague(),
-            district: District::default(),
+            district: DistrictFit::default(),
             promising: Vec::new(),
             stages_left: FxHashMap::default(),
             hidden: Vec::new(),
@@ -190,9 +192,9 @@ impl<'a> Chain<'a> {
         };
         let threshold = temperature * (1.0 - self.random.random::<f64>()).ln();
         let dag = &self.dag;
-        let is_dear = judge == Judge::AfterElimination
+        let is_costly = judge == Judge::AfterElimination
             || dag.stale.iter().any(|&v| dag.is_hidden(v) || dag.hidden_parents(v).next().is_some());
-        let key = is_dear.then(|| dag.edit_key() ^ judge as u64);
+        let key = is_costly.then(|| dag.edit_key() ^ judge as u64);
         let earlier = key.and_then(|key| self.outcomes.get(&key).or_else(|| known.get(&key)));
         if let Some(change) = earlier.map(|&change| f64::from(change))
             && change < threshold - MARGIN
@@ -214,6 +216,7 @@ impl<'a> Chain<'a> {
         change
     }
 
+    /// Fits the edits, prunes them if they are of the larger kind, and returns their change in the log posterior.
     fn judge(&mut self, judge: Judge, threshold: f64) -> std::result::Result<f64, Abandoned> {
         if judge == Judge::AsItIs {
             return self.refit(threshold, |_, _| {});
@@ -236,6 +239,9 @@ impl<'a> Chain<'a> {
         }
         removed.into_iter().for_each(|(parent, child)| self.dag.remove(parent, child));
         self.dag.drop_needless_hidden();
+        if self.dag.is_as_before() {
+            return Err(Abandoned(-FRUITLESS_LOSS));
+        }
         self.refit(threshold, |_, _| {})
     }
 
@@ -244,7 +250,7 @@ impl<'a> Chain<'a> {
     fn refit(
         &mut self,
         threshold: f64,
-        mut fitted: impl FnMut(&mut District, &Dag),
+        mut fitted: impl FnMut(&mut DistrictFit, &Dag),
     ) -> std::result::Result<f64, Abandoned> {
         let mut districts = SmallVec::<[Vertices; 4]>::new();
         for v in self.dag.stale.clone() {
@@ -277,7 +283,9 @@ impl<'a> Chain<'a> {
         for index in 0..dag.touched.len() {
             let v = dag.touched[index];
             if dag.nodes[v].scale != dag.original(v).scale {
-                dag.children(v).into_iter().for_each(|child| _ = dag.edit(child));
+                for child in dag.children(v) {
+                    dag.edit(child);
+                }
             }
         }
         for index in 0..dag.touched.len() {
@@ -299,10 +307,10 @@ impl<'a> Chain<'a> {
     }
 
     fn obeys_knowledge(&mut self) -> bool {
-        let (rules, dag) = (&self.problem.rules, &mut self.dag);
-        if rules.knowledge.concerns_causes() {
+        let (constraints, dag) = (&self.problem.constraints, &mut self.dag);
+        if constraints.knowledge.concerns_causes() {
             for (parent, child) in dag.added.clone() {
-                if !rules.may_all_cause(&dag.relatives(parent, true), &dag.relatives(child, false)) {
+                if !constraints.may_all_cause(&dag.relatives(parent, true), &dag.relatives(child, false)) {
                     return false;
                 }
             }
@@ -311,7 +319,7 @@ impl<'a> Chain<'a> {
     }
 
     fn has_required_paths(&mut self) -> bool {
-        let (knowledge, dag) = (self.problem.rules.knowledge, &mut self.dag);
+        let (knowledge, dag) = (self.problem.constraints.knowledge, &mut self.dag);
         dag.walked += knowledge.adjacent().len() + knowledge.causes().len();
         knowledge.adjacent().iter().all(|&(a, b)| dag.around(a).any(|v| v == b))
             && knowledge.causes().iter().all(|&(a, b)| dag.has(a, b) || dag.reaches(a, b))
@@ -320,7 +328,7 @@ impl<'a> Chain<'a> {
     /// Whether no inducing path joins a pair that is known not to be adjacent. Such a path needs an end with
     /// a hidden parent, whose district holds the other end or one of its children.
     fn keeps_pairs_apart(&mut self) -> bool {
-        let (knowledge, dag) = (self.problem.rules.knowledge, &mut self.dag);
+        let (knowledge, dag) = (self.problem.constraints.knowledge, &mut self.dag);
         let mut suspects = Vec::new();
         for (a, b) in knowledge.not_adjacent().flat_map(|(a, b)| [(a, b), (b, a)]) {
             dag.walked += 1;

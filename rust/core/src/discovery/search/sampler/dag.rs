@@ -63,7 +63,7 @@ impl<'a> Dag<'a> {
     /// The empty graph, not yet fitted.
     pub fn new(problem: &'a Problem<'a>, roots: &'a [bool]) -> Self {
         let observed = problem.size;
-        let places = if problem.rules.hidden { 2 * observed + 4 } else { observed };
+        let places = if problem.constraints.hidden { 2 * observed + 4 } else { observed };
         let nodes = vec![Node { scale: 1.0, ..Node::default() }; places];
         Self {
             problem,
@@ -217,9 +217,9 @@ impl<'a> Dag<'a> {
         if self.has(parent, child) {
             return true;
         }
-        let rules = &self.problem.rules;
+        let constraints = &self.problem.constraints;
         let is_allowed = self.is_hidden(child)
-            || !self.roots[child] && (self.is_hidden(parent) || rules.may_be_parent(parent, child));
+            || !self.roots[child] && (self.is_hidden(parent) || constraints.may_be_parent(parent, child));
         if !is_allowed
             || self.nodes[child].terms.len() >= self.problem.most_parents()
             || self.reaches(child, parent)
@@ -298,6 +298,14 @@ impl<'a> Dag<'a> {
             describe(self, v, |u| &self.nodes[u]).wrapping_sub(describe(self, v, |u| self.original(u)))
         };
         self.stale.iter().map(change).fold(0, u64::wrapping_add)
+    }
+
+    /// Whether the edits have left every edge as it was.
+    pub fn is_as_before(&self) -> bool {
+        self.touched.iter().all(|&v| {
+            let original = &self.originals[v];
+            original.terms.len() == self.nodes[v].terms.len() && original.parents().all(|u| self.has(u, v))
+        })
     }
 
     /// How much the edits have raised the log posterior, once the touched nodes are up to date.

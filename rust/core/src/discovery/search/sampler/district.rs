@@ -52,7 +52,7 @@ struct Entry {
 
 /// Room for fitting one district after another.
 #[derive(Clone, Default)]
-pub struct District {
+pub struct DistrictFit {
     rows: f64,
     members: Vec<Vertex>,
     /// The vertex of each column: z, then u from `observed` on. `columns` is the inverse.
@@ -80,7 +80,7 @@ pub struct District {
     pub work: f64,
 }
 
-impl District {
+impl DistrictFit {
     /// Fits the district and writes its equations and evidence to the DAG, unless the evidence is out of
     /// reach of `needed`.
     pub fn fit(
@@ -100,27 +100,39 @@ impl District {
         if is_new {
             self.guess_loadings(problem, dag).ok_or(IMPOSSIBLE)?;
         }
-        self.load(problem, prior, dag).ok_or(IMPOSSIBLE)?;
-        let mut objective = self.evaluate().ok_or(IMPOSSIBLE)?;
-        for step in 0..if is_new { 3 } else { 1 } {
-            self.maximize(|v| step > 0 || dag.stale.contains(&v));
-            for entry in self.entries.iter_mut().filter(|entry| entry.precision > 0.0) {
-                let (parent, child) = (self.variables[entry.column], members[entry.member]);
-                entry.precision = prior.precision(dag, parent, child, entry.value);
-            }
-            objective = self.evaluate().ok_or(IMPOSSIBLE)?;
-        }
+        let steps = if is_new { 3 } else { 1 };
+        let objective = self.approach(problem, prior, dag, steps).ok_or(IMPOSSIBLE)?;
         let evidence = self.score(objective, needed)?;
         // The MAG of a district whose variables are linearly dependent has no fit.
         self.scratch.fill(self.observed, |a, b| self.moments[a][b]);
         self.scratch.factor(LEAST_VARIANCE).ok_or(IMPOSSIBLE)?;
-        for (&v, span) in members.iter().zip(&self.spans) {
+        self.store(dag);
+        dag.edit(members[0]).evidence = evidence;
+        Ok(())
+    }
+
+    /// Writes the equations to the DAG.
+    fn store(&self, dag: &mut Dag) {
+        for (&v, span) in self.members.iter().zip(&self.spans) {
             let (node, entries) = (dag.edit(v), &self.entries[span.clone()]);
             (node.scale, node.evidence) = (entries[0].value, 0.0);
             node.terms.iter_mut().zip(&entries[1..]).for_each(|(term, entry)| term.weight = -entry.value);
         }
-        dag.edit(members[0]).evidence = evidence;
-        Ok(())
+    }
+
+    /// Reads the equations and takes steps of EM, the first for the stale members only. Returns the objective.
+    fn approach(&mut self, problem: &Problem, prior: &Prior, dag: &Dag, steps: usize) -> Option<f64> {
+        self.load(problem, prior, dag)?;
+        let mut objective = self.evaluate()?;
+        for step in 0..steps {
+            self.maximize(|v| step > 0 || dag.stale.contains(&v));
+            for entry in self.entries.iter_mut().filter(|entry| entry.precision > 0.0) {
+                let (parent, child) = (self.variables[entry.column], self.members[entry.member]);
+                entry.precision = prior.precision(dag, parent, child, entry.value);
+            }
+            objective = self.evaluate()?;
+        }
+        Some(objective)
     }
 
     /// Least squares on the observed parents of `v`: the whole fit, if it has no hidden one.
@@ -285,13 +297,15 @@ impl District {
         self.entries.iter().map(|entry| entry.precision * entry.value * entry.value / 2.0).sum()
     }
 
-    /// The M step of EM, for the members that are `chosen`.
+    /// The M step of EM, for the members that are `chosen`. It estimates the error variances of the hidden
+    /// members too and then rescales them to 1, which converges much faster (Liu, Rubin and Wu 1998).
     fn maximize(&mut self, chosen: impl Fn(Vertex) -> bool) {
         let Self { members, spans, entries, moments, uncertainty, scratch, observed, rows, work, .. } = self;
         let moment = |a: usize, b: usize| match (a.checked_sub(*observed), b.checked_sub(*observed)) {
             (Some(first), Some(second)) => moments[a][b] + uncertainty[first][second],
             _ => moments[a][b],
         };
+        let mut deviations = Numbers::from_elem(1.0, self.variables.len() - *observed);
         for (_, span) in members.iter().zip(spans.iter()).filter(|&(&v, _)| chosen(v)) {
             let (own, terms) = entries[span.clone()].split_first_mut().expect("a span starts with the scale");
             *work += 80.0 + 4.0 * terms.len().pow(2) as f64;
@@ -303,10 +317,17 @@ impl District {
             let targets: Numbers = terms.iter().map(|term| moment(own.column, term.column)).collect();
             let mut slopes = targets.clone();
             scratch.solve(&mut slopes);
-            if own.column < *observed {
-                own.value = (1.0 - inline_dot(&slopes, &targets)).max(LEAST_VARIANCE).sqrt().recip();
+            let variance = moment(own.column, own.column) - inline_dot(&slopes, &targets);
+            let deviation = variance.max(LEAST_VARIANCE).sqrt();
+            let scale = deviation.recip();
+            match own.column.checked_sub(*observed) {
+                Some(hidden) => deviations[hidden] = deviation,
+                None => own.value = scale,
             }
-            terms.iter_mut().zip(slopes).for_each(|(term, slope)| term.value = -slope * own.value);
+            terms.iter_mut().zip(slopes).for_each(|(term, slope)| term.value = -slope * scale);
+        }
+        for entry in entries.iter_mut().filter(|entry| entry.column >= *observed && entry.precision > 0.0) {
+            entry.value *= deviations[entry.column - *observed];
         }
     }
 

@@ -39,6 +39,10 @@ const FEWEST_STEPS_A_VARIABLE: f64 = 50.0;
 /// The budget of each chain, in about nanoseconds: so much for each planned step, and at least a total.
 const STEP_ALLOWANCE: f64 = 2500.0;
 const LEAST_WORK: f64 = 7e8;
+/// With up to so many variables the budget is this, and beyond them it falls in proportion. Many hidden variables among few observed ones form
+/// one district, in which steps cost the most and good ones are rarest.
+const FEW_VARIABLES: f64 = 40.0;
+const FEW_VARIABLES_WORK: f64 = 1.8e9;
 /// The draws are taken a little warm, which helps the chains to cross between rival explanations.
 const LAST_TEMPERATURE: f64 = 1.2;
 const HEAT: f64 = 1.0;
@@ -69,7 +73,8 @@ impl Plan {
     fn new(problem: &Problem, effort: f64) -> Self {
         let (size, stages) = (problem.size as f64, (COOLING_STAGES + DRAWING_STAGES) as f64);
         let usual = (STEPS_A_VARIABLE * size).min(MOST_STEPS).max(FEWEST_STEPS_A_VARIABLE * size);
-        let work = problem.control.budget((STEP_ALLOWANCE * usual).max(LEAST_WORK)) * effort;
+        let least_work = LEAST_WORK.max(FEW_VARIABLES_WORK * (FEW_VARIABLES / size).min(1.0));
+        let work = problem.control.budget((STEP_ALLOWANCE * usual).max(least_work)) * effort;
         Self {
             steps: (effort * usual / stages) as usize,
             work: work / stages,

@@ -182,23 +182,22 @@ impl Proposer<'_, '_> {
     }
 
     /// Puts a new hidden parent over a group, in place of the edges within it. The parents that members
-    /// share mostly become its parents.
+    /// share mostly become its parents, and sometimes all their parents do.
     fn hide_common_cause(&mut self, v: Vertex) -> Option<()> {
         let group =
             Some(self.possible_siblings(v)).filter(|group| (2..=MOST_CHILDREN).contains(&group.len()))?;
         let mut outside: Vertices = group.iter().flat_map(|&u| self.dag.nodes[u].parents()).collect();
-        if self.one_in(4) {
-            outside.extend(self.dag.nodes[v].parents());
-        }
         outside.retain(|parent| !group.contains(parent));
         outside.sort_unstable();
-        let runs = outside.chunk_by(|a, b| a == b).filter(|run| run.len() > 1);
-        let shared: Vertices = runs.map(|run| run[0]).collect();
+        let (takes_all, takes_those_of_v) = (self.one_in(4), self.one_in(3));
+        let is_shared =
+            |run: &&[Vertex]| run.len() > 1 || takes_all || takes_those_of_v && self.dag.has(run[0], v);
+        let shared: Vertices = outside.chunk_by(|a, b| a == b).filter(is_shared).map(|run| run[0]).collect();
         if group.len() == 2 && shared.iter().all(|&parent| self.dag.is_hidden(parent)) {
             return None;
         }
         let hidden = self.confound(&group)?;
-        let (keeps_some, adopts) = (self.one_in(3), !self.one_in(5));
+        let (keeps_some, adopts, adopts_hidden) = (self.one_in(3), !self.one_in(5), self.one_in(2));
         for &child in &group {
             for parent in self.dag.parents(child) {
                 if group.contains(&parent) && !(keeps_some && self.one_in(3)) {
@@ -207,9 +206,8 @@ impl Proposer<'_, '_> {
             }
         }
         for parent in shared {
-            if self.dag.is_pair_confounder(parent)
-                || adopts && !self.dag.is_hidden(parent) && self.dag.add(parent, hidden)
-            {
+            let may_adopt = adopts && (adopts_hidden || !self.dag.is_hidden(parent));
+            if self.dag.is_pair_confounder(parent) || may_adopt && self.dag.add(parent, hidden) {
                 group.iter().for_each(|&child| self.dag.remove(parent, child));
             }
         }
@@ -254,10 +252,11 @@ impl Proposer<'_, '_> {
             if self.one_in(2) {
                 children.iter().chain(&parents).for_each(|&u| self.dag.remove(u, other));
                 children.iter().for_each(|&child| self.dag.remove(other, child));
-                for rival in self.dag.parents(other) {
-                    if self.dag.is_pair_confounder(rival) && children.iter().any(|&c| self.dag.has(rival, c))
+                for confounder in self.dag.parents(other) {
+                    if self.dag.is_pair_confounder(confounder)
+                        && children.iter().any(|&c| self.dag.has(confounder, c))
                     {
-                        self.dag.remove(rival, other);
+                        self.dag.remove(confounder, other);
                     }
                 }
             }

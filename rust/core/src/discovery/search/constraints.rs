@@ -10,7 +10,7 @@ use crate::separation::Hidden;
 use crate::transform::to_mag;
 use crate::{Control, Error, Result, Vertex};
 
-pub struct Rules<'a> {
+pub struct Constraints<'a> {
     pub knowledge: &'a Knowledge,
     /// Whether there may be hidden variables and selection. If not, every edge is directed.
     pub hidden: bool,
@@ -18,7 +18,7 @@ pub struct Rules<'a> {
     unaffected: Vec<FixedBitSet>,
 }
 
-impl<'a> Rules<'a> {
+impl<'a> Constraints<'a> {
     pub fn new(knowledge: &'a Knowledge, size: usize, hidden: bool, control: &Control) -> Result<Self> {
         let of = |a: Vertex| {
             let mut set = FixedBitSet::with_capacity(size);
