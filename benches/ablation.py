@@ -26,7 +26,7 @@ WITHOUT = {
     "pairs two steps apart": {"two_step_z": math.inf},
     "rounds after the second": {"settled": 1},
     "dropping of candidates": {"negligible": 1e-300},
-    "the second chain": {"chains": 1},
+    "half of the chains": {"chains": 1},
     "extra sweeps for pairs in doubt": {"rest": 1, "round_sweeps": 0},
 }
 

@@ -60,6 +60,11 @@ impl<'a> Problem<'a> {
         self.correlations.vertex_count()
     }
 
+    /// With few rows, many graphs fit about equally well, and it takes twice the chains to meet them.
+    pub(super) fn chains(&self) -> usize {
+        self.tuning.chains as usize * if self.rows < self.tuning.most_given { 2 } else { 1 }
+    }
+
     /// Whether the pair has a regulator.
     #[inline]
     pub(super) fn allows(&self, [a, b]: [Vertex; 2]) -> bool {

@@ -60,7 +60,7 @@ impl<'a> Sampler<'a> {
 
     fn rounds(mut self, mut proposals: Vec<Proposal>) -> Result<Posterior> {
         let (problem, control, tuning) = (self.problem, self.control, self.problem.tuning);
-        let mut carried = Carried { signs: vec![Vec::new(); tuning.chains as usize], ..Carried::default() };
+        let mut carried = Carried { signs: vec![Vec::new(); problem.chains()], ..Carried::default() };
         let (mut round, mut residuals) = (0, screens::Residuals::default());
         loop {
             round += 1;
@@ -122,7 +122,7 @@ impl<'a> Sampler<'a> {
     /// (at a level of about 1/p²) are edges already.
     fn admit(&self, mut proposals: Vec<Proposal>, carried: &mut Carried, is_start: bool) -> Result<()> {
         let (problem, p) = (self.problem, self.order.len());
-        let bytes = BYTES_PER_PAIR * problem.tuning.chains * (carried.pairs.len() + proposals.len()) as f64;
+        let bytes = BYTES_PER_PAIR * (problem.chains() * (carried.pairs.len() + proposals.len())) as f64;
         self.control.afford(bytes, "sampling this dense a network", "use fewer variables")?;
         let in_order = |a: u32, b: u32| {
             if self.places[a as Vertex] < self.places[b as Vertex] { [a, b] } else { [b, a] }
