@@ -193,13 +193,14 @@ class Scan:
     def _shares(self) -> Floats:
         """By side and arrangement, its share of the observations."""
         n = self.values.shape[1]
-        return np.array([self.contrasts < 0, self.contrasts > 0]) @ np.diff(self.starts, append=n) / n
+        sides = np.array([self.contrasts < 0, self.contrasts > 0])
+        return np.asarray(sides @ np.diff(self.starts, append=n) / n)
 
     @cached_property
     def _weights(self) -> Floats:
         """By side and arrangement, what turns the bundles' sums into its mean."""
         rows = self.values.shape[1] * self._shares[:, :, None]
-        return np.array([self.contrasts < 0, self.contrasts > 0]) / rows
+        return np.asarray(np.array([self.contrasts < 0, self.contrasts > 0]) / rows)
 
     def _side_means(self, sums: Floats, arrangements: Indices, pairs: Indices) -> Floats:
         """Each side's mean of x y, for each of `pairs` under its own arrangement."""
@@ -218,7 +219,7 @@ class Scan:
     def _rescalings(self, moments: Moments) -> NDArray[np.float32]:
         """By arrangement and variable, the inverse of its deviation. The smaller side counts for more."""
         inverse = ((1 - self._shares[:, :, None]) / moments.deviations**2).sum(axis=0)
-        return np.sqrt(inverse, dtype=np.float32)
+        return np.asarray(np.sqrt(inverse), np.float32)
 
     def _products(
         self, x: Floats, y: Floats, a: Indices, b: Indices
