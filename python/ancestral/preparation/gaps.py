@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import moments
-from ..runtime import Job, afford
+from ..runtime import Job, afford, interruptible
 from .worksheet import Floats, Indices, Mask, Worksheet
 
 # The likelihood has a maximum worth finding only with this many rows for each column.
@@ -33,7 +33,7 @@ def completed(values: Floats, job: Job) -> Floats:
     """Columns of about unit variance, centered, with its expectation in each gap."""
     estimate = _iterated(values, None, _MOST_STEPS, job)
     filled = np.subtract(values, estimate.mean, order="C")
-    moments.fill_gaps(filled, np.linalg.inv(estimate.covariance), job)
+    _fill(filled, estimate, job)
     return np.asarray(filled)
 
 
@@ -55,25 +55,32 @@ def _iterated(values: Floats, start: Estimate | None, steps: int, job: Job) -> E
     """A prior worth a fraction of a row keeps the estimate definite, and settles what the data leave open."""
     n, p = values.shape
     afford(17.0 * n * p + 150.0 * p * p, "estimating the missing cells", 'pass missing="drop"')
-    gaps = np.isnan(values)
     prior = min(1.0, p / n) * np.eye(p)
-    zeros = np.where(gaps, 0, values)
-    present = 1.0 - gaps
-    # Sums over the observed cells alone, from which those about any mean follow.
-    products, sums, counts = zeros.T @ zeros, zeros.T @ present, present.T @ present
-    del zeros, present
+    products, sums, counts = interruptible(lambda: _observed_sums(values), long=n * p * p > 1e9)
     estimate = start or Estimate(np.zeros(p), (products + prior) / n, counts < _FEWEST_TOGETHER)
     filled = np.empty((n, p))
     while estimate.steps < steps and not estimate.is_settled:
         mean = estimate.mean
         np.subtract(values, mean, out=filled)
-        scatter = moments.fill_gaps(filled, np.linalg.inv(estimate.covariance), job)
+        scatter = _fill(filled, estimate, job)
         scatter += products - sums * mean - (sums * mean).T + counts * np.outer(mean, mean)
         shift = filled.mean(axis=0)
         covariance = (scatter + prior) / n - np.outer(shift, shift)
         is_settled = bool(abs(covariance - estimate.covariance).max() < 0.002 / np.sqrt(n))
         estimate = Estimate(mean + shift, covariance, estimate.is_unseen, estimate.steps + 1, is_settled)
     return estimate
+
+
+def _observed_sums(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each pair's products, sums and count over the observed cells. Those about any mean follow from them."""
+    gaps = np.isnan(values)
+    zeros, present = np.where(gaps, 0, values), 1.0 - gaps
+    return zeros.T @ zeros, zeros.T @ present, present.T @ present
+
+
+def _fill(centered: Floats, estimate: Estimate, job: Job) -> Floats:
+    """Puts expectations in the gaps. Returns what they add to the sums of products."""
+    return moments.fill_gaps(centered, np.asarray(np.linalg.inv(estimate.covariance), np.float64), job)
 
 
 def _covariance(estimate: Estimate, n: int) -> Floats:

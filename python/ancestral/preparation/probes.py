@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from ..runtime import interruptible
 from .worksheet import Floats, Indices, Worksheet, spread_evenly
 
 # At most this many columns are looked at.
@@ -120,6 +121,10 @@ def matching_pursuit(
 
 def whitened(values: Floats, weights: Floats | None = None) -> Floats:
     """Uncorrelated sums of centered columns, as many as their rank."""
+    return interruptible(lambda: _whitened(values, weights), long=values.size > 20_000_000)
+
+
+def _whitened(values: Floats, weights: Floats | None) -> Floats:
     weighted = values if weights is None else values * weights[:, None]
     variances, directions = np.linalg.eigh(weighted.T @ weighted / len(values))
     kept = variances > 1e-8 * variances[-1]
