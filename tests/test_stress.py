@@ -50,6 +50,8 @@ CALLS = {
     "difference": lambda data: (
         an.difference(data, ROWS[:, ::-1][:, : data.shape[1]], permutations=19).p_value
     ),
+    "ranking": lambda data: an.recover(data).ranking().score,
+    "lagged": lambda data: an.lagged(data).data,
     "NetworkEstimator": lambda data: an.NetworkEstimator().fit(data).covariance_,
 }
 calls = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
@@ -117,7 +119,7 @@ def test_degenerate_data_give_numbers_or_a_clear_error(call, scale):
                 assert len(str(error).split()) > 5
 
 
-@pytest.mark.parametrize("name", [name for name in CALLS if name != "categorical"])
+@pytest.mark.parametrize("name", [name for name in CALLS if name not in ("categorical", "lagged")])
 def test_an_infinity_is_named(name):
     data = ROWS.copy()
     data[:, 1] = np.where(np.arange(80) >= 7, np.inf, data[:, 1])

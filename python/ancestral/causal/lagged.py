@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..data.arrays import as_array
+from ..data.arrays import as_array, real_numbers
 from ..data.covariates import aligned, covariate_labels
 from ..data.frames import as_frame
 from ..data.names import checked_names, positions
@@ -93,7 +93,8 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
         raise DataError(f"lags must be a whole number from 1 up, not {lags!r}")
     if (frame := as_frame(data)) is None:
         array = as_array(data)
-        # pandas groups only numbers in the machine's byte order.
+        # pandas groups only the usual floats, and only numbers in the machine's byte order.
+        array = real_numbers(array) if array.dtype.kind == "f" else array
         frame = pd.DataFrame(array.astype(array.dtype.newbyteorder("="), copy=False))
     names = checked_names(frame.columns.tolist())
     if steps >= len(frame):
