@@ -132,7 +132,10 @@ def _unpacked(data: Any) -> tuple[Any, tuple[Label, ...], pd.DataFrame | None, A
 
 
 def _matrix(data: Any) -> Any:
-    return data.tocsc() if hasattr(data, "tocsc") and data.ndim == 2 else as_array(data)
+    if not (hasattr(data, "tocsc") and data.ndim == 2):
+        return as_array(data)
+    # Compressed rows stay as they are: a copy of an atlas takes a gigabyte.
+    return data if data.format == "csr" else data.tocsc()
 
 
 def _columns(body: Any, chosen: list[int]) -> Any:
