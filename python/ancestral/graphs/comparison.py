@@ -92,7 +92,20 @@ class Comparison:
         return {"adjacencies": self.adjacencies, "arrowheads": self.arrowheads, "tails": self.tails}
 
     def table(self) -> pd.DataFrame:
-        """A row for each kind of feature."""
+        """The scores as a frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each kind of feature, with its ``precision``, ``recall`` and ``f1``, and how many were
+            ``found``, ``true`` and ``shared``.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.compare(an.Graph("a -> b, b -> c"), an.Graph("a -> b, a -> c")).table().f1.tolist()[0]
+        0.5
+        """
         import pandas as pd
 
         columns = ["precision", "recall", "f1", "found", "true", "shared"]

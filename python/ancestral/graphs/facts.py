@@ -72,7 +72,19 @@ class AncestralFacts:
         return frozenset((nodes[a], nodes[b]) for a, row in rows for b in row if a != b)
 
     def table(self) -> pd.DataFrame:
-        """A row for each ordered pair: ``source``, ``fact`` in words, and ``target``."""
+        """The facts as a frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each ordered pair: ``source``, ``fact`` in words, and ``target``.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> an.Graph("a -> c, b -> c").to_pag().ancestral_facts().table().shape
+        (6, 3)
+        """
         import pandas as pd
 
         afford(self._codes.size * _PAIR_BYTES / 3, "the table of pairs", "look pairs up as facts[a, b]")
