@@ -273,6 +273,8 @@ def test_columns_that_miss_the_same_rows_make_no_clique():
     rows[:60, :130] = np.nan
     false, score = errors(rows, true)
     assert false < 0.2 and score > 0.5
+    false, score = errors(an.prepare(rows).take(np.arange(10, 120)), true)
+    assert false < 0.25 and score > 0.45
 
 
 def with_two_factors(rows, rng):

@@ -31,7 +31,8 @@ def variance_slopes(sheet: Worksheet, columns: Indices, *, are_gaps_means: bool)
     # Trimming fills the gaps.
     had_gaps = sheet.has_gaps or sheet.trimmed.size
     if are_gaps_means and had_gaps and (patterns := _patterns_of_gaps(sheet)).size:
-        scores = np.linalg.qr(np.hstack([patterns, scores]))[0] * math.sqrt(sheet.n)
+        both = np.hstack([patterns, scores]) if scores.size else patterns
+        scores = np.linalg.qr(both)[0] * math.sqrt(sheet.n)
     if not scores.shape[1]:
         return None
     slopes, kurtosis = [], []
