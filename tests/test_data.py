@@ -115,8 +115,9 @@ def test_an_exact_sum_gives_no_nan(learn, frame):
 
 
 @pytest.mark.parametrize("learn", [an.skeleton, an.upc, an.recover, an.fci, an.rfci, an.search])
-def test_a_block_of_low_rank_ends(learn):
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(2))
+def test_a_block_of_low_rank_ends(learn, seed):
+    rng = np.random.default_rng(seed)
     angles = np.linspace(0.1, 1.2, 45)
     plane = rng.standard_normal((5000, 2)) @ np.array([np.cos(angles), np.sin(angles)])
     table = learn(np.column_stack([plane, dag_rows(10, 5000, 0)[0]])).table()

@@ -8,6 +8,8 @@ use crate::{Control, Result};
 /// Unlike a library's Cholesky factor it passes over a determined variable and can say what determines it.
 #[derive(Clone, Debug, Default)]
 pub struct Regressions {
+    /// A further share of its variance that a variable must keep, not to count as determined.
+    pub margin: f64,
     size: usize,
     /// U by rows. Its diagonal D holds the residual variances, zero for a determined variable.
     upper: Vec<f64>,
@@ -38,7 +40,7 @@ impl Regressions {
             for (earlier, &precision) in done.chunks_exact(size).zip(&self.precision) {
                 add_multiple(current, -earlier[row] * precision, &earlier[row..]);
             }
-            if current[0] > DETERMINED * variance {
+            if current[0] > (DETERMINED + self.margin) * variance {
                 self.precision[row] = 1.0 / current[0];
             } else {
                 (current[0], self.precision[row]) = (0.0, 0.0);

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::budget;
 use super::problem::Problem;
+use super::stepwise::LEAST_VARIANCE;
 use crate::graph::{Graph, Link};
 use crate::likelihood::{District, undirected_objective};
 use crate::{Result, Vertex};
@@ -53,7 +54,7 @@ impl<'a> Scorer<'a> {
             work: 0.0,
             tolerance: 0.2 * problem.resolution(),
             most_sweeps: 40,
-            district: District::default(),
+            district: District::with_margin(LEAST_VARIANCE),
             cache: FxHashMap::default(),
         }
     }

@@ -8,7 +8,7 @@ use crate::Vertex;
 use crate::numeric::{add_multiple, vectorized};
 
 /// No step may leave a variable less than this share of its variance, which keeps clear of rounding error.
-const LEAST_VARIANCE: f64 = 1e-8;
+pub const LEAST_VARIANCE: f64 = 1e-8;
 
 /// Candidates are named by their position in the list, which every call must be given unchanged.
 #[derive(Debug, Default)]

@@ -72,6 +72,13 @@ struct Scratch {
 }
 
 impl District {
+    /// For correlations that were rounded, in which a determined variable seems to keep up to this `margin`.
+    pub fn with_margin(margin: f64) -> Self {
+        let mut district = Self::default();
+        district.regressions.margin = margin;
+        district
+    }
+
     /// Takes the graph on `members` and their parents. Spouses outside `members` are passed over, which
     /// leaves the model of the members' own errors.
     pub fn load<P: IntoIterator<Item = Vertex>, S: IntoIterator<Item = Vertex>>(
