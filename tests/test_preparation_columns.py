@@ -285,7 +285,7 @@ def leading_components(rows):
     return np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)[0][:, :2]
 
 
-@each("way", ["removed", "removed and rounded", "covariates", "found, with a few gaps"])
+@each("way", ["removed", "removed and rounded", "as a matrix", "covariates", "found, with a few gaps"])
 def test_components_that_were_regressed_out_leave_the_graph_sparse(way):
     rng, (rows, true) = np.random.default_rng(0), dag_rows(60, 1000, 0, degree=2)
     rows = with_two_factors(rows, rng)
@@ -294,6 +294,7 @@ def test_components_that_were_regressed_out_leave_the_graph_sparse(way):
     data = {
         "removed": lambda: left,
         "removed and rounded": lambda: left.round(2),
+        "as a matrix": lambda: an.Covariance(np.cov(left.T), n=1000),
         "covariates": lambda: an.prepare(rows, covariates=scores),
         "found, with a few gaps": lambda: np.where(rng.random(rows.shape) < 0.002, np.nan, rows),
     }[way]()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -24,10 +25,11 @@ from .covariates import adjustment_note
 from .duplicates import duplicates
 from .factors import without_factors
 from .intake import check_rows
+from .lost_directions import can_restore, restored
 from .options import Options, Use
 from .variables import Variables
 from .vertices import Vertices, variables_of
-from .worksheet import Mask
+from .worksheet import Floats, Mask
 
 
 def covariance_vertices(data: Covariance, options: Options, job: Job, use: Use) -> Vertices:
@@ -45,9 +47,26 @@ def covariance_vertices(data: Covariance, options: Options, job: Job, use: Use) 
     if labels:
         correlations = correlations.without(np.eye(len(chosen), len(labels), -len(names)), job)
     notes = (adjustment_note(labels),) if labels else ()
-    return adjusted_vertices(
+    found = adjusted_vertices(
         correlations, names, constant, data.n, options, job, notes, for_model=use.for_model
     )
+    return restored_vertices(found, None, job) if options.test == "auto" and math.isfinite(data.n) else found
+
+
+def restored_vertices(found: Vertices, log_deviations: Floats | None, job: Job) -> Vertices:
+    """With any directions that their correlations have lost."""
+    assert found.correlations is not None and found.loadings is not None
+    every, deviations = np.arange(len(found.variables.columns)), found.correlations.deviations
+    if not can_restore(len(every), found.effective_rows):
+        return found
+    given = found.correlations.table(every, job)
+    matrix, notes = restored(given, found.effective_rows, found.loadings.shape[1], log_deviations)
+    if matrix is given:
+        return found
+    matrix *= np.outer(deviations, deviations)
+    correlations = moments.Correlations.from_covariance(matrix, every, found.effective_rows, job)
+    test = independence.Test.gaussian(correlations)
+    return replace(found, correlations=correlations, test=test, notes=(*found.notes, *notes))
 
 
 def adjusted_vertices(

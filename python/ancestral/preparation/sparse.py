@@ -17,13 +17,12 @@ from ..runtime import Job, afford, interruptible
 from .covariates import adjustment_note, design
 from .depth import Depth, depth_design, log_base
 from .factors import without_factors
-from .lost_directions import can_restore, restored
 from .margins import are_rare
 from .noise import RowVariances
 from .nulls import slopes_beyond_chance
 from .options import Options
 from .row_maps import Regress
-from .sources import adjusted_vertices
+from .sources import adjusted_vertices, restored_vertices
 from .vertices import Vertices
 from .worksheet import Floats, Indices, Survey, Worksheet
 
@@ -98,8 +97,7 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
     if options.test != "auto":
         return found
     kept = np.argsort(order)[found.variables.columns]
-    if can_restore(len(kept), found.effective_rows):
-        found = _restored(found, None if depth is None else log_deviations[kept], job)
+    found = restored_vertices(found, None if depth is None else log_deviations[kept], job)
     factors = matrix @ (removed.weights / np.where(deviations > 0, deviations, np.inf)[:, None])
     skewness, slopes = _shapes(matrix, basis, factors, job)
     return replace(found, skewness=skewness[kept], variance_slopes=slopes[kept] if slopes.size else None)
@@ -136,17 +134,6 @@ def _deviations(matrix: Any) -> Floats:
     columns = np.split(matrix.data, matrix.indptr[1:-1])
     mean, second = np.array([(cells.sum(), cells @ cells) for cells in columns]).T / matrix.shape[0]
     return np.asarray(np.sqrt(np.maximum(second - mean**2, 0)))
-
-
-def _restored(found: Vertices, log_deviations: Floats | None, job: Job) -> Vertices:
-    assert found.correlations is not None and found.loadings is not None
-    every, deviations = np.arange(len(found.variables.columns)), found.correlations.deviations
-    matrix = found.correlations.table(every, job)
-    matrix, notes = restored(matrix, found.effective_rows, found.loadings.shape[1], log_deviations)
-    matrix *= np.outer(deviations, deviations)
-    correlations = _core.moments.Correlations.from_covariance(matrix, every, found.effective_rows, job)
-    test = _core.independence.Test.gaussian(correlations)
-    return replace(found, correlations=correlations, test=test, notes=(*found.notes, *notes))
 
 
 def _residuals(matrix: Any, basis: Floats, job: Job) -> Iterator[tuple[Survey, Floats]]:
