@@ -227,7 +227,7 @@ def test_regulators_and_ranking():
     Path("regulators.txt").write_text("d\nabsent\n")
     done = run("recover data.csv --regulators regulators.txt --regulators e --ranking pairs.csv --top 5")
     expected = an.recover(DATA, regulators=["d", "e"]).ranking(5)
-    found = pd.read_csv("pairs.csv", float_precision="round_trip")
+    found = pd.read_csv("pairs.csv", converters={"score": float})
     assert_same_table(found, expected, check_dtype=False, check_categorical=False)
     assert "'absent'" in done.stderr
 
