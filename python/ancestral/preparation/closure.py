@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..runtime import interruptible
 from .worksheet import Floats
 
 _STEPS = 30
@@ -17,10 +16,6 @@ _STEPS = 30
 
 def reopened(correlations: Floats, log_deviations: Floats, rows: float) -> Floats:
     """The correlations of the amounts, from those of their logs at equal depth."""
-    return interruptible(lambda: _reopened(correlations, log_deviations, rows), long=len(correlations) > 500)
-
-
-def _reopened(correlations: Floats, log_deviations: Floats, rows: float) -> Floats:
     p = len(correlations)
     covariance = correlations * np.outer(log_deviations, log_deviations)
     centered = covariance - covariance.mean(axis=0) - covariance.mean(axis=1)[:, None] + covariance.mean()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .probes import density
+from .probes import density, once_per_sheet
 from .row_maps import Regress
 from .serial import holds_its_past, may_be_serial, unsorted_residuals
 from .worksheet import Floats, Worksheet
@@ -43,6 +43,7 @@ class Drift:
         return sheet.mapped(Regress.on(drift), "The columns share a drift down the rows, which was removed.")
 
 
+@once_per_sheet
 def _drift(sheet: Worksheet) -> Floats | None:
     white, reach = unsorted_residuals(sheet), min(_REACH, sheet.n // 20)
     if white.shape[1] < 3 or not reach:

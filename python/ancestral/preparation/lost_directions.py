@@ -36,10 +36,16 @@ def restored(
 
     Shares and counts, which come with the deviations of their logs, have lost one that is known.
     """
-    is_closed = log_deviations is not None
-    lost = interruptible(lambda: lost_directions(correlations), long=len(correlations) > _LONG)
+    is_long = len(correlations) > _LONG
+    return interruptible(lambda: _restored(correlations, rows, factors, log_deviations), long=is_long)
+
+
+def _restored(
+    correlations: Floats, rows: float, factors: int, log_deviations: Floats | None
+) -> tuple[Floats, list[str]]:
+    is_closed, lost = log_deviations is not None, lost_directions(correlations)
     if lost.shape[1] > is_closed or (lost.size and factors):
-        whole = interruptible(lambda: _with(lost, correlations, rows), long=len(correlations) > _LONG)
+        whole = _with(lost, correlations, rows)
         note = "Some components seem to have been regressed out; their variance was put back."
         return whole, [note] if lost.shape[1] > factors + is_closed else []
     # Correlations of -1 / p show only where the columns are few.

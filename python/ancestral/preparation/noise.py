@@ -10,7 +10,7 @@ import numpy as np
 
 from .covariates import adjusted
 from .margins import far_from_normal
-from .probes import Probes, whitened
+from .probes import Probes, once_per_sheet, whitened
 from .row_maps import Keep, Rescale
 from .worksheet import Floats, Indices, Worksheet
 
@@ -77,6 +77,7 @@ class RowVariances(NamedTuple):
     columns: float
 
     @staticmethod
+    @once_per_sheet
     def of(sheet: Worksheet) -> RowVariances:
         if (is_sparse := sheet.is_sparse).sum() <= sheet.is_numeric.sum() / 2:
             return _of_residuals(sheet)

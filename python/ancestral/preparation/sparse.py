@@ -150,7 +150,7 @@ def _unequal_noise(matrix: Any, basis: Floats, job: Job) -> RowVariances | None:
     """The variances of the rows, if they differ."""
     sums, kurtosis = np.zeros(matrix.shape[0]), []
     for survey, squares in _residuals(matrix, basis, job):
-        is_sparse = (survey.skewness > 1) & (survey.deviation > 0)
+        is_sparse = survey.is_mostly_zero
         sums += squares @ np.where(is_sparse, survey.deviation, np.inf) ** -2
         kurtosis += survey.kurtosis[is_sparse].tolist()
     variances = RowVariances.of_sparse(sums, np.array(kurtosis)) if kurtosis else None

@@ -13,15 +13,15 @@ import numpy as np
 
 from .probes import inflation, matching_pursuit
 from .row_maps import Shrink
-from .worksheet import Floats, Indices, Worksheet, spread_evenly
+from .worksheet import GLANCE, Floats, Indices, Worksheet, spread_evenly
 
 _FEWEST_COLUMNS, _FEWEST_ROWS = 100, 16
 # With more rows the bulk is so narrow that the graph's own modules would be trimmed. Among few columns that
 # happens sooner.
 _ROWS_PER_COLUMN = 2.5
-# Nothing is trimmed unless the correlations of so many columns vary this much more than chance. With
+# Nothing is trimmed unless the correlations of a few columns vary this much more than chance. With
 # more rows than columns, a sparse graph alone comes near the first figure, and factors far exceed the second.
-_GLANCE, _INFLATION, _TALL_INFLATION = 64, 1.15, 1.45
+_INFLATION, _TALL_INFLATION = 1.15, 1.45
 # The median F statistic from which the components count as more than the graph. It is near 1 for a sparse
 # graph, however strong its hubs and chains, and near 2 for many weak factors.
 _UNEXPLAINED = 1.35
@@ -48,7 +48,7 @@ class Trimming:
         if len(telling) < _FEWEST_COLUMNS:
             telling = np.flatnonzero(sheet.is_numeric)
         least = _INFLATION if sheet.n < columns else _TALL_INFLATION
-        if inflation(sheet.filled(spread_evenly(telling, sheet, _GLANCE)), sheet.rows) < least:
+        if inflation(sheet.filled(spread_evenly(telling, sheet, GLANCE)), sheet.rows) < least:
             return None
         return Trimming() if _beyond_neighbors(sheet, telling) > _UNEXPLAINED else None
 

@@ -29,7 +29,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 MANY_LEVELS = 13
 # The rows are judged by at most this many columns, if a glance at fewer gives cause.
 _NARROW = 768
-_GLANCE = 64
+GLANCE = 64
 # What each cached property of a worksheet is computed from.
 _COLUMNS = {"values", "aside", "copies", "is_ordinal"}
 _DERIVED = {
@@ -59,6 +59,11 @@ class Survey(NamedTuple):
     is_whole: Floats
     levels: Floats
     autocorrelation: Floats
+
+    @property
+    def is_mostly_zero(self) -> Mask:
+        """For logs of counts, also once they are adjusted: only those that are mostly 0 are skewed."""
+        return (self.skewness > 1) & (self.deviation > 0)
 
     @staticmethod
     def of(values: NDArray[Any], threads: int | None) -> Survey:
@@ -194,8 +199,8 @@ class Worksheet:
 
     @property
     def is_sparse(self) -> Mask:
-        """The counts that are mostly 0, which tell little each. The logs of other counts are not skewed."""
-        return self.is_numeric & (self.survey.skewness > 1) & (self.log_deviations is not None)
+        """The counts that are mostly 0, which tell little each."""
+        return self.is_numeric & self.survey.is_mostly_zero & (self.log_deviations is not None)
 
     @cached_property
     def correlations(self) -> moments.Correlations:
@@ -217,7 +222,7 @@ class Worksheet:
     @cached_property
     def glance(self) -> Floats:
         """A few numeric columns, `filled`: enough to pass clean rows quickly."""
-        columns = spread_evenly(np.flatnonzero(self.is_numeric), self, _GLANCE)
+        columns = spread_evenly(np.flatnonzero(self.is_numeric), self, GLANCE)
         return self.filled(slice(None) if len(columns) == len(self.owners) else columns)
 
     @property
