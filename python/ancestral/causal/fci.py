@@ -73,7 +73,7 @@ def fci(
     progress : bool, optional
         Whether to show a bar; by default on a terminal or in a notebook.
     **shared
-        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``groups`` and ``rows``.
+        The options of `prepare`.
 
     Returns
     -------
@@ -133,7 +133,7 @@ def rfci(
     colliders, max_order, selection, budget, seed, threads, progress
         As for `fci`.
     **shared
-        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``groups`` and ``rows``.
+        The options of `prepare`.
 
     Returns
     -------

@@ -86,7 +86,7 @@ def search(
     progress : bool, optional
         Whether to show a bar; by default on a terminal or in a notebook.
     **shared
-        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``groups`` and ``rows``.
+        The options of `prepare`.
 
     Returns
     -------

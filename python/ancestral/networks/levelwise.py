@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, overload
+from typing import Any, Unpack, overload
 
 from .._core import levelwise
 from ..errors import DataError
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import check_probability, checked_count
-from ..preparation.options import AS_PCALG, AUTOMATIC, Options
+from ..preparation.options import AS_PCALG, AUTOMATIC, Options, SharedOptions
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
@@ -136,15 +136,10 @@ def skeleton(
     alpha: float = 0.01,
     max_order: int | None = None,
     *,
-    test: str | Callable[..., Any] | None = None,
-    missing: str | None = None,
-    covariates: Any = None,
-    factors: int | str | None = None,
-    groups: Any = None,
-    rows: str | None = None,
     budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> LevelwiseResult:
     """The PC-stable skeleton: the adjacencies of a DAG for the data.
 
@@ -164,15 +159,15 @@ def skeleton(
         The level of each test. Lower gives fewer edges.
     max_order : int, optional
         The size of the largest conditioning set.
-    test, missing, covariates, factors, groups, rows
-        As for `prepare`, but the defaults take rows and columns as they are, as pcalg does: Fisher's z, or G²
-        if all columns are categorical.
     budget : float, default 1
         The work allowed, as a multiple of the default. ``math.inf`` sets no limit.
     threads : int, optional
         By default one for each processor.
     progress : bool, optional
         Whether to show a bar; by default on a terminal or in a notebook.
+    **shared
+        The options of `prepare`, but the defaults take rows and columns as they are, as pcalg does:
+        Fisher's z, or G² if all columns are categorical.
 
     Returns
     -------
@@ -197,8 +192,7 @@ def skeleton(
     >>> found.graph.edges, found.separator("a", "c")
     ((('a', '--', 'b'), ('b', '--', 'c')), frozenset({'b'}))
     """
-    options = Options(test, missing, covariates, factors, groups, rows)
-    return _learn("pc", data, alpha, max_order, Job((), threads, progress, budget), options)
+    return _learn("pc", data, alpha, max_order, Job((), threads, progress, budget), Options(**shared))
 
 
 def upc(
@@ -207,15 +201,10 @@ def upc(
     max_order: int | None = None,
     exhaustive: bool = False,
     *,
-    test: str | Callable[..., Any] | None = None,
-    missing: str | None = None,
-    covariates: Any = None,
-    factors: int | str | None = None,
-    groups: Any = None,
-    rows: str | None = None,
     budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> LevelwiseResult:
     """Malouche's uPC procedure: the concentration graph of a perfectly Markov distribution.
 
@@ -230,10 +219,10 @@ def upc(
     exhaustive : bool, default False
         Give the k-graphs by their definition: every pair given every k other variables, afresh at each
         order. They need not be nested. More than 10¹¹ tests, times `budget`, are refused.
-    test, missing, covariates, factors, groups, rows
-        As for `prepare`.
     budget, threads, progress
         As for `skeleton`.
+    **shared
+        The options of `prepare`.
 
     Returns
     -------
@@ -253,14 +242,13 @@ def upc(
     >>> [len(level.edges) for level in found.levels]
     [6, 6, 4]
     """
-    options = Options(test, missing, covariates, factors, groups, rows)
     return _learn(
         "exhaustive" if exhaustive else "upc",
         data,
         alpha,
         max_order,
         Job((), threads, progress, budget),
-        options,
+        Options(**shared),
     )
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from ..graphs.graph import Graph
 from ..graphs.oracle import Oracle
 from ..labels import Label, plain_labels
 from ..options import check_probability, checked_count
-from ..preparation.options import Options
+from ..preparation.options import Options, SharedOptions
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
@@ -124,16 +124,11 @@ def recover(
     *,
     fdr: float | None = None,
     regulators: Iterable[Label] | None = None,
-    test: str | None = None,
-    missing: str | None = None,
-    covariates: Any = None,
-    factors: int | str | None = None,
-    groups: Any = None,
-    rows: str | None = None,
     seed: int = 0,
     budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
+    **shared: Unpack[SharedOptions],
 ) -> Recovery:
     """The concentration graph, in which two variables are joined if they are dependent given all others.
 
@@ -154,8 +149,6 @@ def recover(
     regulators : iterable of labels, optional
         Only pairs with one of these variables can be edges. Time then grows with their number times that of
         all variables.
-    test, missing, covariates, factors, groups, rows
-        As for `prepare`.
     seed : int, default 0
         Seeds the sampler. The result does not depend on the threads or on the order of a frame's columns.
     budget : float, default 1
@@ -164,6 +157,8 @@ def recover(
         By default one for each processor.
     progress : bool, optional
         Whether to show a progress bar; by default on a terminal or in a notebook.
+    **shared
+        The options of `prepare`.
 
     Returns
     -------
@@ -188,7 +183,7 @@ def recover(
     if not isinstance(seed, Integral):
         raise DataError(f"seed must be a whole number, not {seed!r}")
     with Job((), threads, progress, budget=budget) as job:
-        prepared = enter(data, Options(test, missing, covariates, factors, groups, rows), job)
+        prepared = enter(data, Options(**shared), job)
         named = _checked_regulators(regulators, prepared.names)
         if prepared.oracle is not None:
             return _from_oracle(prepared.oracle, prepared, named)
