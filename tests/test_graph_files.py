@@ -411,7 +411,7 @@ def test_other_programs_see_the_evidence(tmp_path):
         assert "module" not in found.nodes["lone"]
     text = (tmp_path / "g.graphml").read_text()
     ids = [key.get("id") for key in ElementTree.fromstring(text).findall("{*}key")]
-    assert ">INF<" in text and len(set(ids)) == len(ids)
+    assert ">Infinity<" in text and len(set(ids)) == len(ids)
     matrix = from_tables(SIGNED, TABLE).to_sparse("Weight").toarray()
     assert matrix[SIGNED.nodes.index("b")].tolist() == [0, 0, 0.25, -0.5] and (matrix == matrix.T).all()
 
@@ -425,3 +425,39 @@ def test_no_cell_of_an_edge_table_is_a_formula(tmp_path):
         "'@one",
         "-0.5",
     }
+
+
+def test_graphml_has_a_weight_that_is_not_read_back_as_evidence(tmp_path):
+    import networkx
+
+    result = an.recover(an.datasets.moth())
+    result.write(path := tmp_path / "a.graphml")
+    edge = networkx.read_graphml(path).edges["moth", "wind"]
+    assert edge["weight"] == -edge["partial_correlation"] > 0
+    assert list(read_graph_and_parts(path, None, None, str, "utf-8")[1].tables()[0]) == list(result.table())
+
+
+YED = """<graphml xmlns="http://graphml.graphdrawing.org/xmlns" xmlns:y="http://www.yworks.com/xml/graphml">
+<key id="d" for="all" yfiles.type="graphics"/><key id="w" for="edge" attr.name="weight" attr.type="double"/>
+<graph edgedefault="directed">
+<node id="n0"><data key="d"><y:GenericNode><y:NodeLabel>rain<y:LabelModel/></y:NodeLabel></y:GenericNode></data></node>
+<node id="n1"><data key="d"><y:ShapeNode><y:NodeLabel>mud</y:NodeLabel></y:ShapeNode></data></node>
+<edge source="n0" target="n1"><data key="w">2.5</data>
+<data key="d"><y:PolyLineEdge><y:Arrows source="none" target="none"/></y:PolyLineEdge></data></edge>
+</graph></graphml>"""  # noqa: E501
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        YED,
+        "Source,Target,Type,weight\nrain,mud,Undirected,2.5\n",
+        'graph { 0 [label=rain]; 1 [label="mud"]; 0 -- 1 [weight=2.5] }',
+        'graph { rain [label="Rain, mm"]; mud [label=Mud]; rain -- mud [weight=2.5] }',
+    ],
+    ids=["yEd", "Gephi", "DOT with numbers", "DOT with names"],
+)
+def test_other_tools_labels_and_weights(tmp_path, text):
+    (tmp_path / "a").write_text(text)
+    graph, parts = read_graph_and_parts(tmp_path / "a", None, None, str, "utf-8")
+    assert graph == an.Graph("rain -- mud") and parts.evidence == {"weight": [2.5]}

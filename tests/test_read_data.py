@@ -1,5 +1,7 @@
 import gzip
 import lzma
+import pickle
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -364,3 +366,112 @@ def test_survey_exports(read):
     )
     assert list(frame) == ["Age", "I feel: calm", "I feel: tense", "I feel: sad"] and len(frame) == 2
     assert read("a,b\nfirst,second\nyes,no\nyes,yes\n", header=2).b.tolist() == ["no", "yes"]
+
+
+@pytest.mark.parametrize("separator", [";", "\t", ","])
+def test_points_that_may_part_thousands_need_the_decimal_mark(read, separator):
+    text = ("x y\n" + "5 7\n" * 300 + "12.040 310\n75 1.999\n").replace(" ", separator)
+    with pytest.raises(an.DataError, match=r"'12\.040'.*decimal="):
+        read(text)
+    assert read(text, decimal=",")[-2:].to_numpy().tolist() == [[12040, 310], [75, 1999]]
+    assert read(text, decimal=".")[-2:].to_numpy().tolist() == [[12.04, 310], [75, 1.999]]
+
+
+def test_thousands_marks_beside_a_given_decimal_mark(read):
+    assert read("x;y\n1.234.567,5;2\n-1 200;3\n7,25;4\n", decimal=",").x.tolist() == [1234567.5, -1200, 7.25]
+    assert read('x,y\n"1,234.5",2\n9,3\n', decimal=".").x.tolist() == [1234.5, 9]
+    with pytest.raises(an.DataError, match=r"'12\.34'"):
+        read("x;y\n1,5;2\n12.34;3\n7,25;4\n", decimal=",")
+
+
+def test_three_decimals_are_no_thousands(read):
+    assert read("n\tx\n1\t7.125\n1\t8.000\n3\t0\n").x.tolist() == [7.125, 8, 0]
+    assert read("x;y\n7.125;2\n8;0.125\n").x.tolist() == [7.125, 8]
+
+
+SALES = ["Ayr,3,40,0.2", "Bath,8,10,0.9", "Cork,5,70,0.4", "Derby,9,20,0.1"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["Total,25,140,1.6", *SALES],
+        [*SALES[:2], "TOTAL (all towns),25,140,0.4", *SALES[2:]],
+        ["Mean,6.25,35,0.4", "SD,2.75,26.46,0.356", *SALES, "Total,25,140,"],
+        [*SALES[:2], "Subtotal,11,50,1.1", *SALES[2:], "Subtotal,14,90,0.5", "Grand total,25,140,1.6"],
+        ["West total,11,50,1.1", *SALES[:2], "East total,14,90,0.5", *SALES[2:]],
+    ],
+)
+def test_totals_are_passed_over_wherever_they_stand(tmp_path, name, lines):
+    (tmp_path / "a.csv").write_text("\n".join(["town,x,y,rate", *lines]))
+    pd.read_csv(tmp_path / "a.csv").to_parquet(tmp_path / "a.parquet")
+    frame = an.read_data(tmp_path / name)
+    assert frame.x.tolist() == [3, 8, 5, 9] and "computed from" in frame.attrs["notes"][-1]
+
+
+def test_a_total_under_numbered_rows_leaves_them_their_names(read):
+    assert read("id,x,y\n1,2.5,3\n2,1.5,9\n3,4,1\nTotal,8,13\n").x.to_dict() == {"1": 2.5, "2": 1.5, "3": 4}
+
+
+def test_a_rating_that_is_called_average_is_an_observation(read):
+    assert len(read("rating,x\nPoor,1\nGood,3\nAverage,2\nPoor,1\nGood,3\nAverage,7\n")) == 6
+
+
+@pytest.mark.parametrize("shown", [np.ones((12, 12), bool), np.tri(12, dtype=bool)])
+def test_distances_are_no_observations(read, shown):
+    distances = pd.DataFrame(abs(CLEAN.a.to_numpy()[:, None] - CLEAN.a.to_numpy()), NAMED.index, NAMED.index)
+    with pytest.raises(an.DataError, match="distances"):
+        read(distances.where(shown).to_csv())
+    assert read(distances.to_csv(), transpose=False).shape == (12, 12)
+    assert read((distances * np.arange(1, 13)).to_csv()).shape == (12, 12)
+
+
+@pytest.mark.parametrize("encoding", [None, "cp1252"])
+def test_a_binary_file_is_not_blamed_on_its_encoding(read, encoding):
+    with pytest.raises(an.DataError, match=r"binary file.*'\.pkl'") as error:
+        read(pickle.dumps(CLEAN), "a.pkl", encoding=encoding)
+    assert "encoding=" not in str(error.value)
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx"])
+def test_pandas_header_of_two_rows(tmp_path, name):
+    frame = NAMED.set_axis(
+        pd.MultiIndex.from_product([["hot", "cold"], ["u", "v"]], names=["bath", "gene"]), axis=1
+    )
+    (frame.rename_axis("mouse").to_csv if name == "a.csv" else frame.rename_axis("mouse").to_excel)(
+        tmp_path / name
+    )
+    found = an.read_data(tmp_path / name)
+    assert list(found) == ["hot: u", "hot: v", "cold: u", "cold: v"] and list(found.index) == list(
+        NAMED.index
+    )
+
+
+def test_a_named_row_of_words_among_variables_is_one_of_them(read):
+    frame = read("Sample,a,b,c\nDiet,fat,lean,fat\nu,1,2,3\nv,4,5,7\nw,1,1,2\n", transpose=True)
+    assert frame.Diet.tolist() == ["fat", "lean", "fat"] and frame.v.tolist() == [4, 5, 7]
+
+
+def test_decimals_are_numbers_and_no_row_names(tmp_path):
+    pd.DataFrame({"price": [Decimal("1.50"), None, Decimal("7.25")], "y": 1.0}).to_parquet(tmp_path / "a.pq")
+    np.testing.assert_array_equal(an.read_data(tmp_path / "a.pq").price, [1.5, np.nan, 7.25])
+
+
+def test_a_parquet_folder_keeps_its_order_and_partitions(tmp_path):
+    (parts := tmp_path / "parts").mkdir()
+    (parts / "_SUCCESS").touch()
+    for row in range(12):
+        CLEAN[row : row + 1].to_parquet(parts / f"part.{row}.parquet", index=False)
+    assert_clean(an.read_data(parts))
+    CLEAN.assign(site=["u", "v"] * 6).to_parquet(tmp_path / "sites", partition_cols=["site"], index=False)
+    assert an.read_data(tmp_path / "sites").query("site == 'v'").a.tolist() == CLEAN.a[1::2].tolist()
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "parquet", "feather", "dta"])
+def test_binary_formats_may_be_compressed(read, tmp_path, ending):
+    frame = CLEAN.set_axis(list("abcd"), axis=1)
+    getattr(frame, "to_" + {"xlsx": "excel", "dta": "stata"}.get(ending, ending))(
+        path := tmp_path / f"a.{ending}"
+    )
+    np.testing.assert_allclose(read(gzip.compress(path.read_bytes()), f"b.{ending}.gz"), frame)

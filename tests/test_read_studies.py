@@ -198,3 +198,89 @@ def test_stata_and_spss_keep_their_labels(tmp_path, name):
     assert found.q1.cat.ordered and found.q1.cat.codes.tolist() == [0, 1, 2, -1]
     assert not found.region.cat.ordered and found.region.tolist() == ["north", "south", "west", "north"]
     assert found.age.tolist() == [31, 45, 99, 28] and found.attrs["variables"]["description"]["q2"] == "Sad?"
+
+
+def survey(tmp_path, columns, labels, measures=None, **options):
+    import pyreadstat
+
+    path = str(tmp_path / "a.sav")
+    pyreadstat.write_sav(pd.DataFrame(columns), path, variable_value_labels=labels, variable_measure=measures)
+    return an.read_data(path, **options)
+
+
+def test_a_code_that_is_labelled_as_no_answer_is_missing(tmp_path):
+    labels = {
+        "q": {-1: "-1. Refused", 1: "no", 2: "a bit", 3: "yes", 4: "Don't know / can't say"},
+        "middle": {1: "no", 2: "Don't know", 3: "yes"},
+        "age": {99: "No answer"},
+        "teeth": {1: "Missing teeth", 2: "All teeth"},
+    }
+    columns = {"q": [1, 4, 3, -1], "middle": [1, 2, 3, 2], "age": [31, 99, 45, 31], "teeth": [1, 2, 1, 2]}
+    found = survey(tmp_path, columns, labels)
+    assert found.count().tolist() == [2, 4, 3, 4] and list(found.q.cat.categories) == ["no", "yes"]
+    assert "'No answer' were read as missing in 'q', 'age'" in found.attrs["notes"][0]
+
+
+def test_a_code_apart_from_its_scale_is_not_made_its_top(tmp_path):
+    columns = {"a": [1, 2, 3, 9], "b": [3, 2, 1, 1]}
+    labels = dict.fromkeys(columns, {1: "nie", 2: "selten", 3: "oft", 9: "weiß nicht"})  # noqa: RUF024
+    found = survey(tmp_path, columns, labels)
+    assert found.a.tolist() == [1, 2, 3, 9] and "missing_values=" in found.attrs["notes"][0]
+    assert survey(tmp_path, columns, labels, missing_values="weiß nicht").a.cat.codes.tolist() == [
+        0,
+        1,
+        2,
+        -1,
+    ]
+
+
+def test_the_measurement_level_decides_the_order(tmp_path):
+    columns = {name: [1, 2, 3, 1] for name in ("born", "lives", "grade", "bare")}
+    labels = {name: {1: "north", 2: "south", 3: "west"} for name in ("born", "lives")}
+    labels["grade"] = {1: "low", 2: "fair", 3: "high"}
+    found = survey(tmp_path, columns, labels, dict.fromkeys(columns, "nominal") | {"grade": "ordinal"})
+    assert [found[name].cat.ordered for name in labels] == [False, False, True]
+    assert "calls 'bare' nominal" in found.attrs["notes"][1]
+
+
+def test_old_stata_files_take_an_encoding_and_keep_integers_with_missing_values(tmp_path):
+    frame = pd.DataFrame({"pay": pd.array([700, None, 300], "Int32"), "city": ["XXXX", "b", "b"]})
+    frame.to_stata(path := tmp_path / "a.dta", write_index=False, version=114)
+    path.write_bytes(path.read_bytes().replace(b"XXXX", "Łódź".encode("cp1250")))
+    found = an.read_data(path, encoding="cp1250")
+    assert found.city[0] == "Łódź" and found.pay.dtype == float and found.pay.sum() == 1000
+
+
+@pytest.mark.parametrize("format", ["GCT 1.2", "GCT 1.3", "GEO"])
+def test_a_file_that_lacks_declared_rows_is_cut_short(tmp_path, format):
+    (tmp_path / "a.txt").write_text(DECLARED[format][0].split("\ng7")[0])
+    with pytest.raises(an.DataError, match="cut short"):
+        an.read_data(tmp_path / "a.txt")
+
+
+def test_a_transport_file_that_is_cut_short(tmp_path):
+    import pyreadstat
+
+    pyreadstat.write_xport(COUNTS, str(path := tmp_path / "a.xpt"))
+    assert an.read_data(path).shape == (9, 5)
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(an.DataError, match="cut short"):
+        an.read_data(path)
+
+
+def test_gct_says_which_columns_are_samples(tmp_path):
+    (tmp_path / "a.gct").write_text(DECLARED["GCT 1.2"][0].replace("s0", "length").replace("s3", "POS"))
+    assert list(an.read_data(tmp_path / "a.gct").index) == ["length", "s1", "s2", "POS", "s4"]
+
+
+@pytest.mark.parametrize("cells_are_rows", [False, True])
+def test_the_lists_beside_a_matrix_say_which_axis_is_which(tmp_path, cells_are_rows):
+    (tmp_path / "matrix.mtx").write_bytes(matrix_market((COUNTS.T if cells_are_rows else COUNTS).to_numpy()))
+    (tmp_path / "barcodes.tsv").write_text("\n".join(COUNTS.columns))
+    np.testing.assert_array_equal(an.read_data(tmp_path).to_numpy(), COUNTS.T)
+    (tmp_path / "peaks.bed").write_text("".join(f"chr2\t{j}0\t{j}9\n" for j in range(1, 10)))
+    assert an.read_data(tmp_path)["chr2:30-39"].tolist() == COUNTS.loc["g2"].tolist()
+    lines = [f"E{j}\té{j}\t{'Gene Expression' if j else 'Antibody Capture'}\n" for j in range(9)]
+    (tmp_path / "features.tsv").write_text("".join(lines), encoding="cp1252")
+    found = an.read_data(tmp_path, encoding="cp1252")
+    assert found.columns[0] == "é0" and "1 of 'Antibody Capture', 8 of" in found.attrs["notes"][0]

@@ -90,21 +90,41 @@ def _all_bytes(binary: IO[bytes], least: int) -> bytes:
     return b"".join(blocks)
 
 
-def read_text(path: FilePath, encoding: str = "utf-8") -> str:
-    """A file's text, with plain line ends and no byte-order mark."""
+def read_bytes(path: FilePath) -> bytes:
+    """All of a file, uncompressed."""
     with open_binary(path) as binary:
         try:
             size = len(path.content) if isinstance(path, Pipe) else os.fstat(binary.fileno()).st_size
-            text = _all_bytes(binary, size).decode(encoding)
-        except UnicodeError as cause:
-            raise DataError(
-                f"this is not {encoding} text; save it as UTF-8, or name its encoding (such as cp1252 or "
-                "utf-16) with encoding="
-            ) from cause
-        except (*READ_ERRORS, LookupError) as cause:
+            return _all_bytes(binary, size)
+        except READ_ERRORS as cause:
             raise DataError(f"it cannot be read: {cause}") from cause
-    if "\0" in text:
-        raise DataError("this is not a text file; check the ending of its name, or set encoding=")
+
+
+def open_seekable(path: FilePath) -> IO[bytes]:
+    """For a library that jumps about in its file, which in a compressed one means reading it again."""
+    return open_binary(path) if _opener(path) is open else io.BytesIO(read_bytes(path))
+
+
+def read_text(path: FilePath, encoding: str | None = None) -> str:
+    """A file's text, with plain line ends and no byte-order mark."""
+    content, encoding = read_bytes(path), encoding or "utf-8"
+    try:
+        text = content.decode(encoding)
+    except LookupError as cause:
+        raise DataError(f"it cannot be read: {cause}") from cause
+    except UnicodeError:
+        text = None
+    if text is None or "\0" in text:
+        if b"\0\0" in content:  # UTF-16 has its zero bytes singly
+            raise DataError(
+                f"this is a binary file, and its ending, {suffix(path)!r}, names no binary format that is "
+                "read here; export it as CSV, or correct the ending"
+            )
+        raise DataError(
+            f"this is not {encoding} text; save it as UTF-8, or name its encoding (such as cp1252 or "
+            "utf-16) with encoding="
+        )
+    del content
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 

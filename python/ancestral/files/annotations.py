@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, Self
 
-from ..errors import listing
+from ..errors import DataError, listing
 from .cells import MOST_TITLES, OTU_HEADER, Table, is_number
 from .delimited import Delimited
 from .layout import Layout
@@ -25,7 +25,7 @@ _VARIABLE = re.compile(
 _GENE_ID = re.compile(r"ENS[A-Z]*[GT]\d{11}(\.\d+)?|\d+(_[a-z])?_at|ILMN_\d+|AT[1-5]G\d{5}|FBgn\d{7}")
 # The first cells of the headers of featureCounts, cBioPortal and OTU tables.
 _KNOWN_HEADERS = (["geneid", "chr", "start"], ["hugo_symbol", "entrez_gene_id"], [OTU_HEADER])
-_GEO_START = "\n!series_matrix_table_begin"
+_GEO_START, _GEO_END = "\n!series_matrix_table_begin", "!series_matrix_table_end"
 
 
 class Annotations(dict[str, dict[Any, Any]]):
@@ -80,14 +80,18 @@ def _has_known_header(table: Table) -> bool:
 def with_declared_layout(table: Table, layout: Layout) -> Layout:
     """`layout`, completed by what the formats GCT, GEO, featureCounts, cBioPortal and OTU table prescribe."""
     head = list(islice(table.rows(), 2))
-    skip, header_rows, annotations = None, None, 0
+    skip = header_rows = annotations = shape = None
     if len(head) == 2 and head[0].cells in (["#1.2"], ["#1.3"]) and all(map(str.isdecimal, head[1].cells)):
         # GCT: the numbers of rows and samples, then in version 1.3 of annotations of each.
         annotations, about_samples = map(int, head[1].cells[2:]) if len(head[1].cells) == 4 else (1, 0)
         skip, header_rows = head[1].line, 1 + about_samples
+        if len(head[1].cells) > 1:
+            shape = int(head[1].cells[0]), 1 + annotations + int(head[1].cells[1])
     elif head and head[0].cells[0].startswith("!") and isinstance(table, Delimited):
         if (at := table.text.find(_GEO_START)) < 0:
             return layout
+        if table.text.rfind(_GEO_END) < at:
+            raise DataError(f"it is cut short: the line {_GEO_END} is missing")
         skip, header_rows = table.text.count("\n", 0, at) + 2, 1
     elif not _has_known_header(table):
         return layout
@@ -98,4 +102,5 @@ def with_declared_layout(table: Table, layout: Layout) -> Layout:
         skip=skip if layout.skip is None else layout.skip,
         header=header_rows if layout.header is None else layout.header,
         annotations=annotations,
+        shape=shape if layout.skip is None and layout.header is None else None,
     )

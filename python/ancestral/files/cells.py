@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -96,6 +97,19 @@ class Cells(NamedTuple):
         """The place in `values` of each row's first cell."""
         starts: NDArray[np.int64] = self.lengths.cumsum() - self.lengths
         return starts
+
+    def without_thousands_marks(self, decimal: str) -> Cells:
+        """With the words as numbers in which the other mark, a blank or an apostrophe parts the thousands."""
+        import numpy as np
+
+        mark = re.compile(f"[{',' if decimal == '.' else '.'}\\s'\u2019]")
+        grouped = re.compile(rf"[-+\u2212]?[1-9]\d{{0,2}}({mark.pattern}\d{{3}})+([{decimal}]\d+)?")
+        numbers = [
+            number(mark.sub("", word), decimal) if grouped.fullmatch(word) else None for word in self.words
+        ]
+        self.values[self.word_places] = np.array(numbers, dtype=float)[self.word_codes]
+        stay = np.isnan(self.values[self.word_places])
+        return self._replace(word_places=self.word_places[stay], word_codes=self.word_codes[stay])
 
     def without(self, rows: Sequence[int]) -> Cells:
         """The cells of the other rows."""

@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, zip_longest
 
 from .._core import tables
 from ..errors import DataError, listing
@@ -13,7 +13,8 @@ from .cells import MISSING, Cells, Dialect, Row, Table, is_number, is_word, star
 
 _SEPARATORS = "\t;,|"
 _QUOTED_CELL = re.compile(r'(?<![^\n\t;,| ])"(?:[^"]++|"")*+"')
-_THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
+# Numbers as a table with thousands marks has them: with a mark, and too small for one.
+_THOUSANDS, _HUNDREDS = re.compile(r"[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}"), re.compile(r"[-+]?[1-9][0-9]{0,2}")
 # The dialect is judged from this many lines, or fewer if they are long. Only their starts are split.
 _SAMPLE_LINES, _SAMPLE_CHARACTERS, _SAMPLE_WIDTH = 100, 1_000_000, 200
 
@@ -57,6 +58,28 @@ class Delimited(Table):
     def cells(self, skip: int, width: int, margin: int = 0) -> Cells:
         with Job(()) as job:
             return Cells(*tables.split(job, self.text, skip, self.dialect, width, margin))
+
+    def refuse_doubtful_mark(self) -> None:
+        """Stop if what would be read as the decimal mark may as well part thousands.
+
+        That is so if it always stands as in 1.234, and either a column has whole numbers like 880 beside
+        those, or the mark is a point between semicolons, which go with decimal commas.
+        """
+        mark, separator = self.dialect.decimal, self.dialect.separator
+        if mark not in self.text:
+            return
+        lines = _sample(_lines(self.text)) + _sample(line for line in _lines(self.text) if mark in line)
+        rows = [_split([line], separator)[: -1 if len(line) > _SAMPLE_WIDTH else None] for line in lines]
+        columns = list(zip_longest(*(row for row in rows if any(map(is_number, row))), fillvalue=""))
+        marked = [[cell for cell in column if mark in cell and is_number(cell)] for column in columns]
+        if not all(_THOUSANDS.fullmatch(cell) for cells in marked for cell in cells):
+            return
+        for column, cells in zip(columns, marked, strict=True):
+            if cells and ((mark, separator) == (".", ";") or any(map(_HUNDREDS.fullmatch, column))):
+                raise DataError(
+                    f"the mark in {cells[0]!r} may be decimal or part thousands; give the decimal mark with "
+                    "decimal='.' or decimal=','"
+                )
 
     def ends_in_text(self, row: Row) -> bool:
         return self._line(row).endswith('"')

@@ -26,7 +26,7 @@ from .row_names import (
     is_unnamed,
     note_on_row_names,
 )
-from .summaries import MOST_SUMMARIES, count_summaries
+from .summaries import MOST_SUMMARIES, is_summary_label, note_on_summaries, summary_rows
 
 # A number with a thousands mark, a currency, a percent sign, a bound or the wrong decimal mark.
 _DRESSED_NUMBER = re.compile(
@@ -55,6 +55,8 @@ class Grid:
         self._table, self._start, self._layout, self._has_header = table, start, layout, has_header
         self._notes = list(start.notes)
         cells = table.cells(start.last_line if has_header else start.before, start.width, start.margin)
+        if layout.decimal:
+            cells = cells.without_thousands_marks(layout.decimal)
         if layout.missing_numbers:
             cells.values[np.isin(cells.values, layout.missing_numbers)] = np.nan
         cells = self._without_footnotes(self._without_comments(cells))
@@ -65,6 +67,11 @@ class Grid:
             raise DataError(
                 f"line {cells.lines[odd[0]]} has {cells.lengths[odd[0]]} cells where most have {width}; "
                 f"mend or remove it (cells were split at {table.dialect.separator!r})"
+            )
+        if layout.shape and layout.shape != (len(cells.lengths), width):
+            raise DataError(
+                f"it is cut short, or was edited: it declares {layout.shape[0]:,} rows of "
+                f"{layout.shape[1]:,} cells, and has {len(cells.lengths):,} of {width:,}"
             )
         self._cells = cells
         self._values = cells.values.reshape(-1, width)
@@ -166,9 +173,11 @@ class Grid:
                 if names_variables(names[j]) and names[j] not in self._layout.drop:
                     self._notes += note_on_row_names(names[j], transpose)
                     return int(j)
+        # "Total" may stand under numbers that name the rows.
+        totals = [] if is_text else self._word_rows[self._word_columns == 0][[*map(is_summary_label, words)]]
         if not are_row_names(
             name,
-            self._values[:, :COMPARED_COLUMNS],
+            np.delete(self._values[:, :COMPARED_COLUMNS], totals, axis=0),
             is_text=is_text and not all(map(_DRESSED_NUMBER.fullmatch, words)),
             is_distinct=lambda: len(set(self._first)) == len(self._first),
             transpose=transpose,
@@ -203,6 +212,8 @@ class Grid:
 
     def _annotation_columns(self, columns: list[int]) -> list[int]:
         """Where the rows are variables: the columns that are mostly text, or are known not to be samples."""
+        if self._layout.annotations is not None:
+            return [j for j in columns if j <= self._layout.annotations]
         words = np.bincount(self._word_columns, minlength=self._values.shape[1])
         is_text = np.zeros(len(words), dtype=bool)
         for j in np.flatnonzero(words):
@@ -212,7 +223,6 @@ class Grid:
         if has_words.all() and 2 * is_text[columns].sum() > len(columns):
             return []
         known = set(annotation_positions(self._names or ()))
-        known.update(range(1, self._layout.annotations + 1))
         known.update(j for j in columns[:1] if self._names and is_identifier(self._names[j]))
         return [j for j in columns if is_text[j] or j in known]
 
@@ -242,12 +252,12 @@ class Grid:
         self, rows: Sequence[int], columns: list[int], row_names: list[str] | None
     ) -> tuple[pd.DataFrame, dict[str, list[Any]]]:
         """The frame of a table whose columns are variables, and what further header rows say of them."""
-        last = (
-            self._cells.last(MOST_SUMMARIES)
-            if row_names is None
-            else [row_names[i] for i in rows[-MOST_SUMMARIES:]]
-        )
-        rows = rows[: len(rows) - self._count_summaries(last, self._block(rows, columns))]
+        inside = np.isin(self._word_rows, rows) if self._layout.drop and self._words.size else slice(None)
+        places = self._word_rows[inside]
+        places = np.searchsorted(rows, places) if len(rows) < len(self._values) else places
+        found = summary_rows(places, self._words[inside], lambda: self._block(rows, columns))
+        self._notes += note_on_summaries(found)
+        rows = [row for at, row in enumerate(rows) if at not in found] if found else rows
         index = range(len(rows)) if row_names is None else [row_names[i] for i in rows]
         variables: dict[str, list[Any]] = {}
         for position, cells in enumerate(self._start.descriptions):
@@ -270,8 +280,10 @@ class Grid:
         if not samples:
             raise DataError(f"it has no samples besides the annotations {listing(variables)}")
         if self._names:
-            last = [self._names[j] for j in samples[-MOST_SUMMARIES:]]
-            samples = samples[: len(samples) - self._count_summaries(last, self._block(rows, samples).T)]
+            names = np.array(self._labels(samples), dtype=object)
+            found = summary_rows(np.arange(len(names)), names, lambda: self._block(rows, samples).T)
+            self._notes += note_on_summaries(found)
+            samples = [j for at, j in enumerate(samples) if at not in found]
         labels: Sequence[Label] = range(len(rows))
         if row_names is not None:
             # cBioPortal leaves the symbol of some genes empty, and gives their number beside it.
@@ -282,13 +294,6 @@ class Grid:
                     f"the variable on line {self._cells.lines[rows[labels.index('')]]} has no name"
                 )
         return self._frame(rows, samples, self._labels(samples), labels), variables
-
-    def _count_summaries(self, last: list[str], values: NDArray[np.float64]) -> int:
-        if count := count_summaries(last, values):
-            self._notes.append(
-                f"The file's {listing(last[-count:])}, computed from the observations, was passed over."
-            )
-        return count
 
     def _block(self, rows: Sequence[int], columns: Sequence[int]) -> NDArray[np.float64]:
         """Some rows and columns, both in order. They are not copied if they lie together."""
@@ -334,8 +339,8 @@ def _refuse_slips(
     if 2 * (plain + dressed) > plain + words.size:
         raise DataError(
             f"line {lines[0]} has {words[0][:60]!r} in the numeric variable {name!r}; write a plain "
-            "number there, list it in missing_values=, leave the variable out with drop=, or set decimal= or "
-            "header= if the decimal mark or the header was misjudged"
+            "number there, list it in missing_values=, leave the variable out with drop=, give decimal= if "
+            "the other mark parts thousands, or header= if the header was misjudged"
         )
 
 

@@ -1,6 +1,7 @@
 """Where a table starts: its titles, its margin and the rows of its header."""
 
-from itertools import islice, zip_longest
+from collections import Counter
+from itertools import islice, takewhile, zip_longest
 from typing import NamedTuple
 
 import numpy as np
@@ -92,13 +93,22 @@ def find_start(table: Table, layout: Layout) -> Start:
     if header:
         is_counted = layout.header is not None and layout.header is not True
         further = below[: int(layout.header or 0) - 1] if is_counted else _further_header_rows(below)
+        if layout.transpose and not is_counted:
+            # A row of words that has a name is a variable, such as the samples' classes.
+            further = list(takewhile(lambda row: not row.cells[0], further))
     notes = (
         [passed_over([(row.line, next(filter(None, row.cells))) for row in above], "title")] if above else []
     )
     if further:
-        notes.append(f"The file's header was taken to go on to line {further[-1].line}.")
         first = Row(first.line, _with_subheadings(first.cells, further[0].cells))
     descriptions = [row.cells for row in further if not _is_import_ids(row)]
+    for cells in descriptions:
+        first = Row(first.line, _told_apart(first.cells, cells))
+    if further:
+        # Under a header of several rows, pandas gives the name of the index a row of its own.
+        further += [row for row in below[len(further) :][:1] if len(row.cells) == 1 and is_word(row.cells[0])]
+        first.cells[0] = further[-1].cells[0] if len(further[-1].cells) == 1 else first.cells[0]
+        notes.append(f"The file's header was taken to go on to line {further[-1].line}.")
     before, last_line = above[-1].line if above else skip, (further or [first])[-1].line
     return Start(first, header, before, last_line, margin, max(width, len(first.cells)), descriptions, notes)
 
@@ -134,6 +144,13 @@ def _with_subheadings(names: list[str], under: list[str]) -> list[str]:
         is_spanned = not name or (not next_name and next_cell)
         joined.append(f"{heading}: {cell}" if heading and cell and is_spanned else name)
     return joined
+
+
+def _told_apart(names: list[str], under: list[str]) -> list[str]:
+    """A heading that is repeated over its columns, as pandas writes it, adds the cell under it too."""
+    times = Counter(names)
+    pairs = zip_longest(names, under[: len(names)], fillvalue="")
+    return [f"{name}: {cell}" if name and cell and times[name] > 1 else name for name, cell in pairs]
 
 
 def _head(table: Table, skip: int, header_rows: int) -> list[Row]:
@@ -172,7 +189,8 @@ def _leaves_names_to(row: Row, under: Row) -> bool:
     gaps = [j for j, (_, cell) in enumerate(pairs) if not cell]
     headings = [j for j, (cell, _) in enumerate(pairs) if cell]
     spans = len(headings) > 1 and (headings[-1] >= len(headings) or is_identifier(row.cells[0]))
-    return all(a or b for a, b in pairs) and bool(gaps) and spans
+    repeats = len({*under.cells}) < len(under.cells)
+    return all(a or b for a, b in pairs) and (bool(gaps) or repeats) and spans
 
 
 def _under(column: int, below: list[Row]) -> list[str]:

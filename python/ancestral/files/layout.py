@@ -24,8 +24,12 @@ class Layout:
     drop: tuple[Label, ...] = ()
     missing_words: tuple[str, ...] = ()
     missing_numbers: tuple[float, ...] = ()
-    # How many columns after the row names the format itself declares to be annotations.
-    annotations: int = 0
+    # The decimal mark, if it was given. The other mark may then part thousands.
+    decimal: str | None = None
+    # What the file itself declares: how many columns after the row names are annotations, and how many rows
+    # and columns stand under the header.
+    annotations: int | None = None
+    shape: tuple[int, int] | None = None
 
     def check_dropped(self, *present: Iterable[Any]) -> None:
         """Refuse to drop what is in none of the lists of names."""

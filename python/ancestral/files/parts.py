@@ -65,6 +65,16 @@ def role_in(attributes: Mapping[Any, object]) -> str | None:
     return next((role for role in ROLES if attributes.get(role) in (True, "true")), None)
 
 
+def take_labels(nodes: Mapping[str, dict[str, Any]], names: Iterable[str]) -> dict[str, str]:
+    """For each ID, the first of these attributes that tells all the vertices apart, which they then lose."""
+    for name in names:
+        if len({str(values[name]) for values in nodes.values() if values.get(name) is not None}) == len(
+            nodes
+        ):
+            return {node: str(values.pop(name)) for node, values in nodes.items()}
+    return {node: node for node in nodes}
+
+
 def plain_columns(frame: pd.DataFrame) -> dict[str, list[Value]]:
     """A frame's columns as lists of plain values, under names that no format reserves."""
     columns: dict[str, list[Value]] = {}

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,7 +13,7 @@ from scipy import io, sparse
 from ..errors import DataError, listing
 from ..extras import require
 from ..runtime import afford
-from .access import READ_ERRORS, FilePath, open_binary, read_text
+from .access import READ_ERRORS, FilePath, open_seekable, read_text
 from .layout import Layout, Reading
 
 _MATRIX = re.compile(r"(.*)matrix\.mtx(\.gz|\.bz2)?")
@@ -20,8 +21,8 @@ _MATRIX = re.compile(r"(.*)matrix\.mtx(\.gz|\.bz2)?")
 _ENTRY_BYTES, _COLUMN_BYTES = 40, 1_000
 
 
-def read_sparse(path: FilePath, layout: Layout) -> Reading:
-    """A Matrix Market file, or a folder with one. With 10x's lists of names beside it, its rows are genes."""
+def read_sparse(path: FilePath, layout: Layout, encoding: str | None) -> Reading:
+    """A Matrix Market file, or a folder with one. The lists of names beside it say which axis is which."""
     file = Path(path).expanduser()
     if file.is_dir():
         matrices = sorted(name for name in os.listdir(file) if _MATRIX.fullmatch(name))
@@ -29,32 +30,44 @@ def read_sparse(path: FilePath, layout: Layout) -> Reading:
             found = f"has the matrices {listing(matrices)}" if matrices else "has no matrix.mtx"
             raise DataError(f"this folder {found}; name one file")
         file /= matrices[0]
-    matrix = _load_matrix(file)
-    genes, barcodes = (
-        _list_beside(file, "features") or _list_beside(file, "genes"),
-        _list_beside(file, "barcodes"),
-    )
-    if genes is None:
-        return _unnamed_reading(matrix, layout)
-    if layout.transpose is False:
-        raise DataError("the rows of a 10x matrix are genes, and are read as variables; leave out transpose=")
-    if len(genes) != matrix.shape[0] or (barcodes is not None and len(barcodes) != matrix.shape[1]):
+    matrix, variables = _load_matrix(file), _features_beside(file, encoding)
+    barcodes = _columns_beside(file, "barcodes.tsv", encoding)
+    names, cells = variables.pop("symbol", variables.get("gene_id")), barcodes[0] if barcodes else None
+    if _has_rows_of_variables(matrix.shape, names, cells, layout.transpose):
+        matrix = matrix.T
+    labels = names or range(matrix.shape[1])
+    layout.check_dropped(labels)
+    kept = layout.kept(labels)
+    matrix = sparse.csc_array(matrix)[:, kept] if layout.drop else matrix
+    reading = Reading(_sparse_frame(matrix, layout, cells, [labels[j] for j in kept]))
+    reading.variables = {name: [values[j] for j in kept] for name, values in variables.items()}
+    if len(kinds := Counter(reading.variables.get("feature_type", ()))) > 1:
+        counts = ", ".join(f"{count:,} of {kind!r}" for kind, count in kinds.items())
+        reading.notes.append(f"The file's features are of several types, and all were read: {counts}.")
+    return reading
+
+
+def _has_rows_of_variables(
+    shape: tuple[int, int], names: list[str] | None, cells: list[str] | None, transpose: bool | None
+) -> bool:
+    """As the lengths of the lists say. Where they fit either way, the rows are features, as 10x has them."""
+    if not (names or cells):
+        return bool(transpose)
+    fitting = [
+        by_rows
+        for by_rows, (p, n) in ((True, shape), (False, shape[::-1]))
+        if (not names or len(names) == p) and (not cells or len(cells) == n)
+    ]
+    if not fitting:
         raise DataError(
-            f"the matrix is {matrix.shape[0]:,} by {matrix.shape[1]:,}, which the lists of {len(genes):,} "
-            f"genes and {len(barcodes or ()):,} barcodes beside it do not fit"
+            f"the matrix is {shape[0]:,} by {shape[1]:,}, which the lists of {len(names or ()):,} "
+            f"features and {len(cells or ()):,} barcodes beside it do not fit"
         )
-    # A line has the gene's ID, its symbol and, since Cell Ranger 3, the type of feature.
-    columns = dict(
-        zip(("gene_id", "symbol", "feature_type"), map(list, zip(*genes, strict=False)), strict=False)
-    )
-    symbols = columns.pop("symbol", columns["gene_id"])
-    cells = None if barcodes is None else [line[0] for line in barcodes]
-    layout.check_dropped(symbols)
-    kept = layout.kept(symbols)
-    matrix = sparse.csr_array(matrix)[kept] if layout.drop else matrix
-    frame = _sparse_frame(matrix.T, layout, cells, [symbols[j] for j in kept])
-    variables = {name: [values[j] for j in kept] for name, values in columns.items()}
-    return Reading(frame, [], variables)
+    if transpose not in (None, *fitting):
+        raise DataError(
+            "the lists beside the matrix have its variables on the other axis; leave out transpose="
+        )
+    return fitting[0] if transpose is None else transpose
 
 
 def _load_matrix(file: Path) -> Any:
@@ -73,23 +86,25 @@ def _load_matrix(file: Path) -> Any:
     return matrix
 
 
-def _unnamed_reading(matrix: Any, layout: Layout) -> Reading:
-    """A matrix without names, whose variables are numbered."""
-    matrix = matrix.T if layout.transpose else matrix
-    layout.check_dropped(range(matrix.shape[1]))
-    kept = layout.kept(range(matrix.shape[1]))
-    return Reading(
-        _sparse_frame(sparse.csc_array(matrix)[:, kept] if layout.drop else matrix, layout, None, kept)
-    )
+def _features_beside(matrix: Path, encoding: str | None) -> dict[str, list[str]]:
+    """A gene has an ID, a symbol and, since Cell Ranger 3, a type. A peak is named by its place."""
+    for name in "features.tsv", "genes.tsv":
+        if columns := _columns_beside(matrix, name, encoding):
+            return dict(zip(("gene_id", "symbol", "feature_type"), columns, strict=False))
+    if len(columns := _columns_beside(matrix, "peaks.bed", encoding)) >= 3:
+        return {"symbol": list(map("{}:{}-{}".format, *columns[:3]))}
+    return {}
 
 
-def _list_beside(matrix: Path, kind: str) -> list[list[str]] | None:
-    """The lines of the list of genes or barcodes that goes with a matrix, if there is one."""
+def _columns_beside(matrix: Path, name: str, encoding: str | None) -> list[list[str]]:
+    """The columns of a list that goes with a matrix; none if there is no such list."""
     if named := _MATRIX.fullmatch(matrix.name):
         for ending in "", ".gz", ".bz2", ".xz":
-            if (path := matrix.with_name(f"{named[1]}{kind}.tsv{ending}")).is_file():
-                return [line.split("\t") for line in read_text(path).split("\n") if line]
-    return None
+            if (path := matrix.with_name(f"{named[1]}{name}{ending}")).is_file():
+                lines = read_text(path, encoding).split("\n")
+                rows = (line.split("\t") for line in lines if line.strip() and not line.startswith("#"))
+                return list(map(list, zip(*rows, strict=False)))
+    return []
 
 
 def _sparse_frame(matrix: Any, layout: Layout, index: list[str] | None, labels: list[Any]) -> pd.DataFrame:
@@ -114,9 +129,9 @@ def read_h5ad(path: FilePath, layout: Layout) -> Any:
 
     if layout.missing_words or layout.missing_numbers:
         raise DataError("missing_values= does not apply to AnnData; put NaN in its matrix")
-    with open_binary(path):  # a file that is absent gets the usual error
+    with open_seekable(path) as file:
         try:
-            data = anndata.read_h5ad(os.path.expanduser(path))
+            data = anndata.read_h5ad(file)
         except (OSError, KeyError, TypeError, ValueError) as cause:
             raise DataError(f"it cannot be read as AnnData: {cause}") from cause
     if data.X is None:

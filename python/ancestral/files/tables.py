@@ -8,6 +8,8 @@ from collections.abc import Iterable
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from ..errors import DataError, listing, warned
 from ..labels import Label
 from ..options import checked_count
@@ -36,7 +38,7 @@ def read_data(
     decimal: str | None = None,
     skip: int | None = None,
     comments: bool | None = None,
-    encoding: str = "utf-8",
+    encoding: str | None = None,
     sheet: str | int | None = None,
 ) -> Any:
     """Read a table of observations.
@@ -48,7 +50,7 @@ def read_data(
     Parameters
     ----------
     path : str or path-like
-        A local file, which may be compressed (``.gz``, ``.bz2``, ``.xz``), or a 10x folder.
+        A local file, which may be compressed (``.gz``, ``.bz2``, ``.xz``), a 10x folder or a Parquet folder.
     transpose : bool, optional
         Whether the file has a row for each variable. By default only the formats that say so have.
     drop : label or list of labels, optional
@@ -65,13 +67,13 @@ def read_data(
     separator : str, optional
         The character between cells; a space stands for any blanks.
     decimal : {".", ","}, optional
-        The decimal mark.
+        The decimal mark. If it is given, the other one may part thousands.
     skip : int, optional
         How many lines stand above the table.
     comments : bool, optional
         Whether rows that start with ``#``, ``//`` or ``!`` are comments.
-    encoding : str, default "utf-8"
-        That of a text file.
+    encoding : str, optional
+        That of the file's text. By default UTF-8, or what a file of Stata, SPSS or SAS declares.
     sheet : str or int, optional
         The name or position of a workbook's sheet; needed if several hold numbers.
 
@@ -119,7 +121,7 @@ def read_data(
         if not isinstance(header, bool):
             header = checked_count("header", header)
         skip = checked_count("skip", skip)
-        layout = Layout(transpose, header, row_names, skip, _several(drop), *_marks(missing_values))
+        layout = Layout(transpose, header, row_names, skip, _several(drop), *_marks(missing_values), decimal)
 
         if suffix(path) == ".h5ad":
             from .sparse import read_h5ad
@@ -127,12 +129,12 @@ def read_data(
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Variable names are not unique")
                 return repeats.settle_anndata(read_h5ad(path, layout), repeated)
-        if suffix(path) == ".mtx" or os.path.isdir(os.path.expanduser(path)):
+        if typed.is_typed(path):
+            reading = typed.read_typed(path, layout, encoding)
+        elif suffix(path) == ".mtx" or os.path.isdir(os.path.expanduser(path)):
             from .sparse import read_sparse
 
-            reading, repeated = read_sparse(path, layout), repeated or "number"
-        elif suffix(path) in typed.ENDINGS:
-            reading = typed.read_typed(path, layout)
+            reading, repeated = read_sparse(path, layout, encoding), repeated or "number"
         elif is_workbook(path):
             cells = Sheet(path, sheet, decimal, layout.missing_words, comments)
             reading = read_grid(cells, layout := with_declared_layout(cells, layout))
@@ -144,10 +146,17 @@ def read_data(
             raise DataError("this is a Matrix Market file, which is read only under a name that ends in .mtx")
         else:
             table = Delimited(text, separator, decimal, layout.missing_words, comments)
+            if decimal is None:
+                table.refuse_doubtful_mark()
             reading = read_grid(table, layout := with_declared_layout(table, layout))
 
         if reading.frame.empty:
             raise DataError("it holds no data")
+        if layout.transpose is None and _are_distances(reading.frame):
+            raise DataError(
+                "it is symmetric with zeros on its diagonal, as distances are, and a network needs the "
+                "observations that they came from; if its rows are observations, give transpose=False"
+            )
         repeats.settle_frame(reading, repeated)
     if layout.transpose is None and rows_look_like_variables(
         reading.corner, reading.frame.index[:20].tolist()
@@ -157,6 +166,18 @@ def read_data(
             "observations; say which they are with transpose=True or transpose=False"
         )
     return _with_attributes(reading)
+
+
+def _are_distances(frame: Any) -> bool:
+    """Whether a frame is a symmetric square, or one triangle of it, with nothing on its diagonal."""
+    is_square = 2 < len(frame) == frame.shape[1]
+    if not (is_square and all(isinstance(kind, np.dtype) and kind.kind in "fiu" for kind in frame.dtypes)):
+        return False
+    if np.nan_to_num((values := frame.to_numpy()).diagonal()).any():
+        return False
+    agrees = np.isclose(values, values.T) | (np.isnan(values) != np.isnan(values.T))
+    np.fill_diagonal(agrees, True)
+    return bool(agrees.all() and np.nan_to_num(values).any())
 
 
 def _several(given: Any) -> tuple[Any, ...]:

@@ -1,6 +1,6 @@
 """Formats that store their columns' names and types: NumPy, Parquet, Feather, Stata, SPSS and SAS."""
 
-from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,28 +8,38 @@ import pandas as pd
 
 from ..errors import DataError, listing
 from ..extras import require
-from .access import FilePath, load_array, open_binary, suffix
+from .access import FilePath, load_array, open_seekable, suffix
 from .annotations import annotation_positions, note_on_annotations
 from .layout import Layout, Reading
 from .row_names import COMPARED_COLUMNS, are_row_names, note_on_row_names
+from .summaries import note_on_summaries, summary_rows
+from .surveys import SURVEYS, read_survey
 
-# For each ending, the program and pyreadstat's function for it.
-_SURVEYS = {
-    ".dta": ("Stata", "read_dta"),
-    ".sav": ("SPSS", "read_sav"),
-    ".zsav": ("SPSS", "read_sav"),
-    ".sas7bdat": ("SAS", "read_sas7bdat"),
-    ".xpt": ("SAS", "read_xport"),
-}
-ENDINGS = (".npy", ".parquet", ".pq", ".feather", ".arrow", *_SURVEYS)
+_PARQUET, _FEATHER = (".parquet", ".pq"), (".feather", ".arrow")
+# What pandas calls numbers that a library hands over as Python objects.
+_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
-def read_typed(path: FilePath, layout: Layout) -> Reading:
-    """The observations in a file with one of `ENDINGS`."""
+def is_typed(path: FilePath) -> bool:
+    """Whether a file is in one of these formats, or a folder holds Parquet files or their partitions."""
+    if (folder := Path(path).expanduser()).is_dir():
+        return any(
+            suffix(part) in _PARQUET or (part.is_dir() and "=" in part.name) for part in folder.iterdir()
+        )
+    return suffix(path) in (".npy", *_PARQUET, *_FEATHER, *SURVEYS)
+
+
+def read_typed(path: FilePath, layout: Layout, encoding: str | None) -> Reading:
+    """The observations in a file that `is_typed`."""
     if suffix(path) == ".npy":
         reading = Reading(pd.DataFrame(load_array(path), copy=False))
     else:
-        reading = _read_survey(path, layout) if suffix(path) in _SURVEYS else Reading(_read_arrow(path))
+        reading = (
+            read_survey(path, layout, encoding) if suffix(path) in SURVEYS else Reading(_read_arrow(path))
+        )
+        for j in np.flatnonzero([dtype.kind == "O" for dtype in reading.frame.dtypes]).tolist():
+            if pd.api.types.infer_dtype(column := reading.frame.iloc[:, j]) in _NUMBERS:
+                reading.frame.isetitem(j, column.to_numpy(float, na_value=np.nan))
         _set_row_names(reading, layout)
     frame = reading.frame
     if layout.drop:
@@ -45,7 +55,7 @@ def read_typed(path: FilePath, layout: Layout) -> Reading:
             name: list(map(dict(zip(reading.frame.columns, values, strict=True)).get, frame.columns))
             for name, values in reading.variables.items()
         }
-    reading.frame = frame
+    reading.frame = _without_summaries(frame, reading.notes)
     return reading
 
 
@@ -56,59 +66,40 @@ def _row_labels(frame: pd.DataFrame) -> list[Any]:
 
 def _read_arrow(path: FilePath) -> pd.DataFrame:
     require("parquet")
-    from pyarrow import ArrowException, ipc, parquet
+    from pyarrow import ArrowException, dataset, ipc, parquet
 
-    is_parquet = suffix(path) in (".parquet", ".pq")
-    with open_binary(path) as file:
-        try:
-            table = parquet.ParquetFile(file).read() if is_parquet else ipc.open_file(file).read_all()
-            frame: pd.DataFrame = table.to_pandas()
-        except (ArrowException, OSError) as cause:
-            raise DataError(
-                f"it cannot be read as {'Parquet' if is_parquet else 'Feather'}: {cause}"
-            ) from cause
+    is_parquet = suffix(path) not in _FEATHER
+    try:
+        if (folder := Path(path).expanduser()).is_dir():
+            # Arrow would put part.10 before part.2, and the order of the rows may matter.
+            parts = sorted(dataset.dataset(folder).files, key=lambda name: (len(name), name))
+            table = dataset.dataset(
+                parts, partitioning="hive", partition_base_dir=folder.as_posix()
+            ).to_table()
+        else:
+            with open_seekable(path) as file:
+                table = parquet.ParquetFile(file).read() if is_parquet else ipc.open_file(file).read_all()
+        frame: pd.DataFrame = table.to_pandas()
+    except (FileNotFoundError, PermissionError):
+        raise
+    except (ArrowException, OSError) as cause:
+        raise DataError(f"it cannot be read as {'Parquet' if is_parquet else 'Feather'}: {cause}") from cause
     return frame
 
 
-def _read_survey(path: FilePath, layout: Layout) -> Reading:
-    """Values that the file declares missing are gaps, and its descriptions of the variables are kept."""
-    require("survey")
-    import pyreadstat
-
-    program, function = _SURVEYS[suffix(path)]
-    with open_binary(path) as file:
-        try:
-            frame, about = getattr(pyreadstat, function)(file)
-        except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OSError) as cause:
-            raise DataError(f"it cannot be read as a file of {program}: {cause}") from cause
-    reading = Reading(frame.mask(frame.isin(["", *layout.missing_numbers])))
-    if any(about.column_labels):
-        reading.variables["description"] = [label or None for label in about.column_labels]
-    _label_levels(reading, about.variable_value_labels, about.variable_measure)
-    return reading
-
-
-def _label_levels(reading: Reading, labels: dict[str, dict[Any, str]], measures: dict[str, str]) -> None:
-    """Make categories of the columns in which every code has a label of its own.
-
-    They are in the order of their codes if the file calls them ordinal or a scale, if there are two, or if
-    several columns share the labels, as a questionnaire's items do. The others are nominal.
-    """
-    uses = Counter(tuple(sorted(levels.items(), key=str)) for levels in labels.values())
-    nominal = []
-    for name, levels in labels.items():
-        codes = sorted(reading.frame[name].dropna().unique())
-        if len({levels[code] for code in codes if code in levels}) < len(codes):
-            continue
-        is_shared = uses[tuple(sorted(levels.items(), key=str))] > 1
-        ordered = measures.get(name) in ("ordinal", "scale") or len(codes) <= 2 or is_shared
-        reading.frame[name] = pd.Categorical(reading.frame[name], codes, ordered).rename_categories(levels)
-        if not ordered:
-            nominal.append(name)
-    if nominal:
-        reading.notes.append(
-            f"The labelled codes of {listing(nominal)} were read as levels without an order."
-        )
+def _without_summaries(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Their labels may be the names of the rows, or stand in any column of text."""
+    columns = [
+        pd.Series(frame.index),
+        *(column for _, column in frame.select_dtypes(exclude="number").items()),
+    ]
+    texts = [column.to_numpy(object) for column in columns if pd.api.types.infer_dtype(column) == "string"]
+    if not texts:
+        return frame
+    rows, words = np.tile(np.arange(len(frame)), len(texts)), np.concatenate(texts)
+    found = summary_rows(rows, words, lambda: frame.select_dtypes("number").to_numpy(float, na_value=np.nan))
+    notes += note_on_summaries(found)
+    return frame.iloc[np.delete(np.arange(len(frame)), list(found))] if found else frame
 
 
 def _set_row_names(reading: Reading, layout: Layout) -> None:

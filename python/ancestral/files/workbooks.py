@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import DataError, listing
 from ..extras import require
-from .access import FilePath, open_binary, suffix
+from .access import FilePath, open_seekable, suffix
 from .cells import MISSING, Cells, Dialect, Row, Table, number
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -96,7 +96,7 @@ def _chosen_sheet(path: FilePath, sheet: str | int | None) -> tuple[list[list[An
     require("excel")
     from python_calamine import CalamineError, CalamineWorkbook
 
-    with open_binary(path) as file:
+    with open_seekable(path) as file:
         try:
             book = CalamineWorkbook.from_filelike(file)
             names = book.sheet_names
@@ -107,7 +107,9 @@ def _chosen_sheet(path: FilePath, sheet: str | int | None) -> tuple[list[list[An
     candidates = filled = [found for found in sheets if found.height]
     if len(filled) > 1:
         starts = [found.to_python(nrows=_SAMPLE_ROWS) for found in filled]
-        numeric = [sum(float in map(type, row) for row in rows) > 1 for rows in starts]
+        numeric = [
+            sum(any(type(cell) in (int, float) for cell in row) for row in rows) > 1 for rows in starts
+        ]
         candidates = list(compress(filled, numeric)) or filled
     if not chosen or len(candidates) > 1:
         raise DataError(f"it has the sheets {listing(names)}; choose one with sheet=")

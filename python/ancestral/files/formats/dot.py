@@ -1,9 +1,12 @@
 """Graphviz's DOT."""
 
+import re
+
 from ...errors import GraphError
 from ...graphs.kinds import Kind
 from ...graphs.marks import ARROW, CIRCLE, MARKS, SYMBOLS, TAIL
-from ..parts import Parts, role_in
+from ..cells import number
+from ..parts import Parts, Value, role_in, take_labels
 from .statements import Attributes, parse_statements, quoted
 
 _SHAPES = {TAIL: "none", ARROW: "normal", CIRCLE: "odot"}
@@ -14,16 +17,22 @@ _LOOKS = {"latent": "style=dashed", "selected": "peripheries=2"}
 _LABEL_ESCAPES = str.maketrans({"&": "&amp;", "\\": "\\\\", '"': '\\"'})
 # Graphviz reads strings of up to 16,384 bytes, and escaping makes a label up to five times as long.
 _LONGEST_NAME = 3_000
+# An ID that a program made up, as igraph and causal-learn do. The name is then in the label.
+_COUNTER = re.compile(r"(n|node)?\d+", re.IGNORECASE)
 
 
 def parse(text: str, kind: str | None) -> Parts:
-    """The marks follow ``dir``, ``arrowhead`` and ``arrowtail``. A vertex is its ID, not its label."""
+    """The marks follow ``dir``, ``arrowhead`` and ``arrowtail``. A vertex is its ID, or a number's label."""
     found = parse_statements(text, ("graph", "digraph"), ("->", "--"), dot=True)
     if found.type is None:
         raise GraphError("DOT starts with 'graph {' or 'digraph {'")
-    edges = [(a, _symbol(a, connector, b, attributes), b) for a, connector, b, attributes in found.edges]
-    roles = {v: role for v, attributes in found.nodes.items() if attributes and (role := role_in(attributes))}
-    return Parts(list(found.nodes), edges, roles, found.options.get("kind"))
+    are_counted = all(map(_COUNTER.fullmatch, found.nodes))
+    label = take_labels(found.nodes, ["label"] if are_counted and len(found.nodes) > 1 else [])
+    edges = [(label[a], _symbol(a, line, b, given), label[b]) for a, line, b, given in found.edges]
+    roles = {label[v]: role for v, given in found.nodes.items() if given and (role := role_in(given))}
+    weights: list[Value] = [number(given.get("weight") or "", ".") for *_, given in found.edges]
+    evidence = {"weight": weights} if any(weights) else {}
+    return Parts(list(label.values()), edges, roles, found.options.get("kind"), evidence)
 
 
 def _symbol(a: str, connector: str, b: str, attributes: Attributes) -> str:

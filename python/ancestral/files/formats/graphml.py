@@ -1,18 +1,22 @@
-"""GraphML, for Cytoscape and Gephi."""
+"""GraphML, for Cytoscape, Gephi, igraph and yEd."""
 
 import math
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
 from html import escape
+from typing import Any
 from xml.etree import ElementTree
 
 from ...errors import GraphError
 from ...graphs.kinds import Kind
-from ..parts import ROLES, Parts, Value, role_in
+from ...graphs.marks import ARROW, SYMBOLS, TAIL
+from ...results.evidence import column_with_role
+from ..parts import ROLES, Parts, Value, role_in, take_labels
 
 _UNFIT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _BLANKS = {ord(blank): f"&#{ord(blank)};" for blank in "\t\n\r"}
+_YED = "{http://www.yworks.com/xml/graphml}"
 # Ctrl-C is seen between pieces of this many characters.
 _PIECE = 1 << 18
 
@@ -56,6 +60,8 @@ class _Keys:
             if item.tag == self._data_tag and (key := self._keys.get(item.get("key"))):
                 name, reader = key
                 found[name] = reader(item.text or "")
+            elif owner == "node" and (drawn := item.findtext(f".//{_YED}NodeLabel", "").strip()):
+                found.setdefault("label", drawn)
         return found
 
 
@@ -73,8 +79,10 @@ def parse(text: str, kind: str | None) -> Parts:
         raise GraphError("GraphML must hold one graph, with no nested graphs and no hyperedges")
     graph, keys = graphs[0], _Keys(root, namespace)
 
-    nodes = {node.get("id"): keys.attributes(node, "node") for node in graph.findall(namespace + "node")}
-    label = _take_labels(nodes)
+    nodes = {node.get("id", ""): keys.attributes(node, "node") for node in graph.findall(namespace + "node")}
+    if any("id" not in node.attrib for node in graph.findall(namespace + "node")):
+        raise GraphError("a node has no id")
+    label = take_labels(nodes, ("name", "label", "Name", "Label"))
     stated = {name: str(value) for name, value in keys.attributes(graph, "graph").items() if value}
     parts = Parts(list(label.values()), kind=stated.get("kind"), preparation=stated.get("preparation"))
     for node, attributes in nodes.items():
@@ -91,21 +99,29 @@ def parse(text: str, kind: str | None) -> Parts:
         if a not in label or b not in label:
             raise GraphError(f"the edge from {a!r} to {b!r} ends at a node that is not listed")
         details.append(keys.attributes(edge, "edge"))
-        plain = "->" if edge.get("directed", directed) in ("true", "1") else "--"
+        plain = _drawn_symbol(edge) or ("->" if edge.get("directed", directed) in ("true", "1") else "--")
         parts.edges.append((label[a], str(details[-1].pop("edge", plain)), label[b]))
     names = dict.fromkeys(name for detail in details for name in detail)
     parts.evidence = {name: [detail.get(name) for detail in details] for name in names}
+    if "weight" in parts.evidence and parts.evidence["weight"] == _weights(parts.evidence):
+        del parts.evidence["weight"]  # `render` added it
     return parts
 
 
-def _take_labels(nodes: dict[str | None, dict[str, Value]]) -> dict[str | None, str]:
-    """The label for each ID. An attribute that serves as the label is removed from the others."""
-    if None in nodes:
-        raise GraphError("a node has no id")
-    for name in "name", "label":
-        if len({str(values[name]) for values in nodes.values() if name in values}) == len(nodes):
-            return {node: str(values.pop(name)) for node, values in nodes.items()}
-    return {node: str(node) for node in nodes}
+def _drawn_symbol(edge: ElementTree.Element) -> str | None:
+    """yEd calls every graph directed, and says apart which ends have arrowheads."""
+    if (arrows := edge.find(f".//{_YED}Arrows")) is None:
+        return None
+    tail, head = (TAIL if arrows.get(end, "none") == "none" else ARROW for end in ("source", "target"))
+    return SYMBOLS[tail, head]
+
+
+def _weights(evidence: dict[str, Any]) -> list[Value] | None:
+    """The ``weight`` of Gephi, igraph and networkx: the size of the signed column, and 0 if it is unknown."""
+    signed = column_with_role({name: cells for name, cells in evidence.items() if name != "weight"}, "weight")
+    if signed is None:
+        return None
+    return [float(abs(value)) if isinstance(value, int | float) else 0.0 for value in evidence[signed]]
 
 
 def _escaped(text: str) -> str:
@@ -115,9 +131,9 @@ def _escaped(text: str) -> str:
 
 
 def _spelled(value: Value) -> str:
-    """A value as XML Schema spells it."""
+    """A value as Java spells it, on whose types GraphML's rest."""
     if isinstance(value, float):
-        return repr(value) if math.isfinite(value) else "INF" if value > 0 else "-INF"
+        return repr(value) if math.isfinite(value) else "Infinity" if value > 0 else "-Infinity"
     return str(value).lower() if isinstance(value, bool) else _escaped(str(value))
 
 
@@ -131,7 +147,7 @@ def _type_of(values: Iterable[Value]) -> str:
 
 
 def render(parts: Parts) -> str:
-    """Each edge has its symbol in the attribute ``edge``, and its evidence in further ones."""
+    """Each edge has its symbol in the attribute ``edge``, and its evidence and ``weight`` in further ones."""
     parts.refuse_labels(_UNFIT.search, "XML has no control codes")
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
@@ -154,7 +170,10 @@ def render(parts: Parts) -> str:
     of_nodes = declare(
         "node", {"name": [*parts.nodes], "role": [*map(parts.roles.get, parts.nodes)], **variables}
     )
-    of_edges = declare("edge", {"edge": [symbol for _, symbol, _ in parts.edges], **parts.evidence})
+    columns: dict[str, list[Value]] = {"edge": [symbol for _, symbol, _ in parts.edges], **parts.evidence}
+    if weights := _weights(parts.evidence):
+        columns.setdefault("weight", weights)
+    of_edges = declare("edge", columns)
 
     ids = {node: _escaped(node) for node in parts.nodes}
     default = "undirected" if Kind.named(parts.kind).is_undirected else "directed"

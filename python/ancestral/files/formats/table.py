@@ -16,6 +16,8 @@ from ..formulas import guarded, is_signed_word, unguarded
 from ..parts import EDGE_COLUMNS, ROLES, Parts, Value
 
 _TRUTH = {"True": True, "False": False}
+# Gephi's column ``Type``.
+_GEPHI = {"directed": "->", "undirected": "--"}
 # Columns that speak of the whole table. ``guard`` is `_SIGNS` if a label like ``-dose`` got an apostrophe.
 _STATEMENTS, _SIGNS = ("kind", "preparation", "guard"), "signs"
 
@@ -53,6 +55,14 @@ def parse(text: str, kind: str | None) -> Parts:
             )
         cells += [""] * (len(header) + 1 - len(cells))
     guards_signs = _stated(rows, at_guard) == _SIGNS
+    # Gephi calls edges directed unless it is told otherwise, so the caller may overrule that.
+    at_type = (
+        header.index("type") if "type" in header and not (kind and Kind.named(kind).is_undirected) else -1
+    )
+    if at_edge < 0 and rows and all(cells[at_type].lower() in _GEPHI for _, cells in rows):
+        own.append(at_edge := at_type)
+        for _, cells in rows:
+            cells[at_edge] = _GEPHI[cells[at_edge].lower()]
     plain = "" if at_edge >= 0 else _implied_edge(ends, kind)
     further = {unguarded(name): j for j, name in enumerate(names) if name and j not in own}
 
