@@ -71,3 +71,49 @@ def test_error_norm_is_scikit_learns(options):
     ours, theirs = an.NetworkEstimator().fit(np.random.default_rng(0).random((50, 4))), EmpiricalCovariance()
     theirs.covariance_ = ours.covariance_
     assert ours.error_norm(np.eye(4), **options) == pytest.approx(theirs.error_norm(np.eye(4), **options))
+
+
+def test_a_row_with_missing_values_has_the_density_of_the_others():
+    fitted = an.NetworkEstimator().fit(TRAIN)
+    rows = TEST[:6].mask(np.random.default_rng(0).random((6, 80)) < [[0], [0.02], [0.3], [0.3], [0.9], [0]])
+    densities, distances = [], []
+    for row in (rows - fitted.location_).to_numpy():
+        seen = ~np.isnan(row)
+        covariance = fitted.covariance_[np.ix_(seen, seen)]
+        densities.append(multivariate_normal(cov=covariance).logpdf(row[seen]))
+        distances.append(row[seen] @ np.linalg.solve(covariance, row[seen]))
+    assert fitted.score(rows) == pytest.approx(np.mean(densities))
+    np.testing.assert_allclose(fitted.mahalanobis(rows), distances)
+    with pytest.raises(an.DataError, match="NaN"):
+        an.NetworkEstimator(missing="error").fit(TRAIN).score(rows)
+
+
+def test_new_rows_are_adjusted_by_the_fitted_regression():
+    rng, plain = np.random.default_rng(0), MODEL.sample(600, seed=3).iloc[:, :5]
+    age, site = rng.normal(50, 10, 600), rng.integers(0, 3, 600)
+    rows = plain.add(age + 9 * (site == 1), axis=0).assign(age=age, site=site)
+    terms = np.column_stack([age, site[:, None] == np.arange(3)])
+    residuals = rows[plain.columns] - terms @ np.linalg.lstsq(terms[:400], rows[plain.columns][:400])[0]
+
+    fitted = an.NetworkEstimator(covariates=["age", "site"], rows="independent").fit(rows[:400])
+    expected = multivariate_normal(cov=fitted.covariance_).logpdf(residuals)
+    assert fitted.score(rows[400:]) == pytest.approx(expected[400:].mean())
+    assert fitted.score(rows[-1:].iloc[:, ::-1]) == pytest.approx(expected[-1])
+    assert np.isfinite(fitted.score(rows[400:].assign(site=7)))
+
+    array = rows.to_numpy()[:, [5, 0, 1, 2, 3, 4, 6]]
+    fitted = an.NetworkEstimator(covariates=[0, 6], rows="independent").fit(array[:400])
+    assert fitted.score(array[400:]) == pytest.approx(expected[400:].mean())
+
+    values, sides = array[:, 1:6], array[:, [0, 6]]
+    fitted = an.NetworkEstimator(covariates=sides[:400], rows="independent").fit(values[:400])
+    assert fitted.score(values[:400]) == pytest.approx(expected[:400].mean())
+    assert fitted.score(values[400:], covariates=sides[400:]) == pytest.approx(expected[400:].mean())
+    with pytest.raises(an.DataError, match="covariates="):
+        fitted.score(values[200:])
+
+
+def test_a_level_keeps_its_code_in_rows_that_lack_the_other():
+    rows = TEST.iloc[:, :4].assign(smokes=np.where(TEST["v4"] > 0, "yes", "no"))
+    fitted, smokers = an.NetworkEstimator().fit(rows), (rows.smokes == "yes").to_numpy()
+    np.testing.assert_allclose(fitted.mahalanobis(rows[smokers]), fitted.mahalanobis(rows)[smokers])

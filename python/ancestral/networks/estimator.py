@@ -14,17 +14,20 @@ from numpy.typing import NDArray
 from .._core import numeric
 from ..data.arrays import as_array
 from ..data.covariance import Covariance
+from ..data.covariates import covariate_labels
 from ..data.frames import as_frame
-from ..data.table import read_table
+from ..data.table import Table, read_table
 from ..errors import DataError, listing
 from ..graphs.graph import Graph
+from ..labels import Label
 from ..models import fit
 from ..models.matrices import Root
-from ..preparation.options import AUTOMATIC, Options
+from ..preparation.options import AUTOMATIC, Options, SharedOptions
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..runtime import Job, afford, interruptible
-from .recovery import recover
+from .recovery import Recovery, recover
+from .scoring import Adjustment, coded_like, distances_and_densities
 
 # Factors are part of the covariance that is to be estimated, so none is removed unless that is asked for.
 _DEFAULTS = Options(factors=0).over(AUTOMATIC)
@@ -143,7 +146,8 @@ class NetworkEstimator:
         model = fit(drawn, Covariance._unchecked(matrix, data.n, names), threads=self.threads).model
         for stale in "covariance_", "precision_", "feature_names_in_":
             vars(self).pop(stale, None)
-        self.result_ = result
+        self.result_: Recovery = result
+        self._table: Table | None = data._source if isinstance(data._source, Table) else None
         self.graph_: Graph = result.graph
         self.n_features_in_: int = len(names)
         self.location_: NDArray[np.float64] = columns.means
@@ -153,8 +157,11 @@ class NetworkEstimator:
         return self
 
     def _prepared(self, X: Any) -> Prepared:
-        test = None if isinstance(X, Prepared) and self.test == "auto" else self.test
-        options = Options(test, self.missing, self.covariates, self.factors, self.groups, self.rows)
+        shared = {
+            name: value for name, value in self.get_params().items() if name in SharedOptions.__annotations__
+        }
+        if isinstance(X, Prepared) and self.test == "auto":
+            del shared["test"]
         # scikit-learn's checks look for these words.
         n, p = (2, 1) if isinstance(X, Prepared | Covariance) else _shape(X)
         if p == 0:
@@ -163,7 +170,7 @@ class NetworkEstimator:
             )
         if n == 1:
             raise DataError("too few rows: the data have only 1 sample")
-        return enter(X, options, Job((), self.threads), _DEFAULTS)
+        return enter(X, Options(**shared), Job((), self.threads), _DEFAULTS)
 
     @cached_property
     def precision_(self) -> NDArray[np.float64]:
@@ -193,13 +200,16 @@ class NetworkEstimator:
         """
         return self.precision_
 
-    def mahalanobis(self, X: Any) -> NDArray[np.float64]:
-        """Each row's squared Mahalanobis distance from `location_`.
+    def mahalanobis(self, X: Any, *, covariates: Any = None) -> NDArray[np.float64]:
+        """Each row's squared Mahalanobis distance from `location_`, or from its regression on the covariates.
 
         Parameters
         ----------
         X : array or frame
-            Complete rows of the same variables. A frame is matched by label.
+            Rows with the columns that `fit` was given. A frame is matched by label. A row with missing values
+            is judged by the cells that it has.
+        covariates : labels or values, optional
+            Those of these rows. They are needed if the estimator's were values and not columns of the data.
 
         Returns
         -------
@@ -213,31 +223,19 @@ class NetworkEstimator:
         >>> round(an.NetworkEstimator().fit(rows).mahalanobis(rows).mean())
         3
         """
-        if not hasattr(self, "location_"):
-            raise DataError("this NetworkEstimator is not fitted yet; call fit() first")
-        by_label = as_frame(X) is not None and hasattr(self, "feature_names_in_")
-        values = read_table(X, self.graph_.nodes if by_label else None).numbers()
-        if values.shape[1] != self.n_features_in_:
-            raise DataError(
-                f"X has {values.shape[1]} features, but NetworkEstimator is expecting "
-                f"{self.n_features_in_} features as input"
-            )
-        if not np.isfinite(values).all():
-            raise DataError(
-                "the rows must hold finite numbers, with no NaN or inf; leave out those that do not"
-            )
-        centered = values - self.location_
-        return np.asarray(((centered @ self.sparse_precision_) * centered).sum(axis=1))
+        return self._distances_and_densities(X, covariates)[0]
 
-    def score(self, X_test: Any, y: object = None) -> float:
+    def score(self, X_test: Any, y: object = None, *, covariates: Any = None) -> float:
         """The mean Gaussian log-likelihood of new rows.
 
         Parameters
         ----------
         X_test : array or frame
-            Complete rows of the same variables.
+            As for `mahalanobis`. A row with missing values has the density of the cells that it has.
         y : None
             Not used.
+        covariates : labels or values, optional
+            Those of these rows. They are needed if the estimator's were values and not columns of the data.
 
         Returns
         -------
@@ -252,9 +250,45 @@ class NetworkEstimator:
         >>> estimator.score(rows[400:]) > estimator.score(2 * rows[400:])
         True
         """
-        distance = self.mahalanobis(X_test).mean()
-        log_determinant = Root(self.sparse_precision_.tocsc(), "the precision").log_determinant
-        return float(log_determinant - distance - len(self.location_) * math.log(math.tau)) / 2
+        return float(self._distances_and_densities(X_test, covariates)[1].mean())
+
+    def _distances_and_densities(self, X: Any, covariates: Any) -> tuple[NDArray[np.float64], ...]:
+        if not hasattr(self, "location_"):
+            raise DataError("this NetworkEstimator is not fitted yet; call fit() first")
+        precision = self.sparse_precision_.tocsc()
+        log_determinant = Root(precision, "the precision").log_determinant
+        return distances_and_densities(self._residuals(X, covariates), precision, log_determinant)
+
+    def _residuals(self, X: Any, covariates: Any) -> NDArray[np.float64]:
+        """Rows less their means, or less what the fitted regression expects from their covariates."""
+        options, fitted = self.result_.data.options, self._table
+        if covariates is None:
+            covariates = _as_labels(options.covariates, fitted)
+        by_label = as_frame(X) is not None and hasattr(self, "feature_names_in_")
+        groups = None if by_label else _as_labels(options.groups, fitted)
+        table = read_table(X, self.graph_.nodes if by_label else None, covariates=covariates, groups=groups)
+        if len(table.names) != self.n_features_in_:
+            raise DataError(
+                f"X has {len(table.names)} features, but NetworkEstimator is expecting "
+                f"{self.n_features_in_} features as input"
+            )
+        values = coded_like(table, fitted or table)
+        if np.isinf(values).any() or (options.missing == "error" and np.isnan(values).any()):
+            raise DataError(
+                "the rows must hold finite numbers, with no NaN or inf; leave out those that do not"
+            )
+        if fitted is None or fitted.covariates is None:
+            if table.covariates is not None:
+                raise DataError("this NetworkEstimator was fitted without covariates; leave them out")
+            return values - self.location_
+        own, known = table.covariates, fitted.numbers().astype(np.float64)
+        if own is None and np.array_equal(values, known, equal_nan=True):
+            own = fitted.covariates
+        if own is None or own.shape[1] != fitted.covariates.shape[1]:
+            raise DataError(f"give these rows' values of {listing(fitted.covariates)} with covariates=")
+        if {*own.columns} == {*fitted.covariates.columns}:
+            own = own[fitted.covariates.columns]
+        return values - Adjustment(known, fitted.covariates).expected(own)
 
     def error_norm(
         self, comp_cov: Any, norm: str = "frobenius", scaling: bool = True, squared: bool = True
@@ -353,6 +387,14 @@ class NetworkEstimator:
             f"{name}={value!r}" for name, value in self.get_params().items() if value is not defaults[name]
         )
         return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def _as_labels(given: Any, fitted: Table | None) -> list[Label] | None:
+    """The columns that ``covariates=`` or ``groups=`` named; None if it gave values, or nothing."""
+    if given is None or fitted is None:
+        return None
+    sides = [name for side in (fitted.covariates, fitted.groups) if side is not None for name in side.columns]
+    return covariate_labels(given, [*fitted.names, *sides], fitted.values.shape[0])
 
 
 def _shape(X: Any) -> tuple[int, ...]:
