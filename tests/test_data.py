@@ -62,8 +62,12 @@ def test_frames_keep_their_labels_in_order(learn, frame):
     assert found.graph.nodes == tuple("hgfedcba")
     assert learn(pl.DataFrame(frame.to_dict("list"))).graph == found.graph
     assert learn(an.Covariance(frame.cov().iloc[::-1], n=300)).graph == found.graph
-    for a, b, r in found.table()[["source", "target", "partial_correlation"]].to_numpy():
-        assert r * an.partial_correlation(frame, a, b).r > 0 or learn is an.recover
+    edges = found.table()[["source", "target", "partial_correlation"]].to_numpy()
+    assert len(edges) > 3
+    for a, b, r in edges:
+        # An edge of `recover` is an association given all the other variables.
+        given = list(frame.columns.drop([a, b])) if learn is an.recover else []
+        assert r * an.partial_correlation(frame, a, b, given).r > 0
 
 
 @learners

@@ -1,5 +1,6 @@
 """Every function that takes data, on every kind of array and on degenerate ones."""
 
+import itertools
 import warnings
 
 import numpy as np
@@ -47,9 +48,7 @@ CALLS = {
     "edge_exclusion_deviances": lambda data: an.edge_exclusion_deviances(data).deviance,
     "prepare": lambda data: an.prepare(data, covariates=np.arange(len(data)) % 2).values(),
     "groups": lambda data: evidence(an.recover(data, groups=np.arange(len(data)) // 2)),
-    "difference": lambda data: (
-        an.difference(data, ROWS[:, ::-1][:, : data.shape[1]], permutations=19).p_value
-    ),
+    "difference": lambda data: an.difference(data, np.asarray(data)[::-1, ::-1], permutations=19).p_value,
     "ranking": lambda data: an.recover(data).ranking().score,
     "lagged": lambda data: an.lagged(data).data,
     "NetworkEstimator": lambda data: an.NetworkEstimator().fit(data).covariance_,
@@ -104,19 +103,31 @@ def test_a_covariance_takes_them_too(tmp_path):
         assert (an.Covariance(given, n=9).matrix == matrix).all()
 
 
+def degenerate_data():
+    """Each table, with the causes for which it may be refused. One that has none must give numbers."""
+    for n, p in itertools.product((0, 1, 2, 3, 4, 80), (0, 1, 2, 6)):
+        few_rows = ["rows", "1 sample", "no values"] if n < 80 else []
+        few_columns = ["no column", "no variables", "0 feature", "not a vertex", "0 complete", "two numeric"]
+        yield ROWS[:n, :p], few_rows + (few_columns if p < 2 else [])
+    yield ROWS[:, [0] * 6], ["dependent", "two numeric"]
+    yield np.ones((80, 6)), ["constant", "that vary"]
+    yield np.eye(6), ["rows"]
+    yield np.random.default_rng(0).poisson(0.03, (80, 6)).astype(float), []
+
+
 @calls
 @pytest.mark.parametrize("scale", [1, 1e-150, 1e150])
-def test_degenerate_data_give_numbers_or_a_clear_error(call, scale):
-    counts = np.random.default_rng(0).poisson(0.03, (80, 6)).astype(float)
-    shapes = [ROWS[:n, :p] for n in (0, 1, 2, 3, 4, 80) for p in (0, 1, 2, 6)]
-    for data in *shapes, ROWS[:, [0] * 6], np.ones((80, 6)), counts, np.eye(6):
+def test_degenerate_data_give_numbers_or_an_error_that_names_the_cause(call, scale):
+    for data, causes in degenerate_data():
         with warnings.catch_warnings(action="ignore", category=an.DataWarning):
             try:
                 found = np.asarray(call(scale * data), dtype=float)
-                # No test has NaN for its answer.
-                assert found.size == 0 or call is CALLS["partial_correlation"] or not np.isnan(found).all()
             except (an.DataError, an.GraphError) as error:
-                assert len(str(error).split()) > 5
+                assert any(cause in str(error) for cause in causes), f"shape {data.shape}: {error}"
+            else:
+                # A constant column has no partial correlation, and no other answer is all NaN.
+                is_undefined = call is CALLS["partial_correlation"] and causes
+                assert found.size == 0 or is_undefined or not np.isnan(found).all()
 
 
 @pytest.mark.parametrize("name", [name for name in CALLS if name not in ("categorical", "lagged")])
