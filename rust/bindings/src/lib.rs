@@ -22,7 +22,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Register = fn(&Bound<'_, PyModule>) -> PyResult<()>;
 
-#[pymodule]
+/// The GIL keeps `fork` from copying a lock on the thread pools while another thread holds it.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     let parts: [(&str, Register); _] = [
@@ -41,6 +42,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     ];
     for (name, register) in parts {
         let part = PyModule::new(module.py(), name)?;
+        part.gil_used(true)?;
         register(&part)?;
         module.add_submodule(&part)?;
     }
