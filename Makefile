@@ -21,6 +21,7 @@ lint: .venv/built .venv/tools
 	cargo fmt --all --check
 	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy --locked --workspace --all-targets -- -D warnings
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/python .ci/check_stubs.py
 	$(BIN)/python .ci/crate_licenses.py --check
 
