@@ -202,6 +202,7 @@ def test_a_first_column_of_levels_stays(read):
         ("# 1,1.5,2.5\ns2,3.5,1.5\ns3,0.5,4.5\n", "line 1, '# 1', .* comments="),
         ("id,x\na,1\nb,2\nc,3\nMean,2\nd,9\n", "'d' follows"),
         ('a,b\n1,"1,234"\n3,"4,567"\n', "'1,234'"),
+        ('a,b\n1,"New York"\n3,"New Y', "cut short"),
         ("a,b\n1,5%\n3,7%\n", "'5%'"),
         ("yes,no\nno,no\nyes,yes\n", "header=False"),
         ("x,0.1,0.2,0.3\n" + BODY, "header=False"),

@@ -152,12 +152,13 @@ def test_a_10x_folder(tmp_path, prefix, genes, ending):
             "cannot be read as Matrix Market",
         ),
         ("a.mtx", b"%%MatrixMarket matrix coordinate real general\n9 9 9000000000000\n", "the matrix needs"),
+        ("a.mtx", b"%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 2.5E", "cut short"),
         ("a.txt", matrix_market(COUNTS.to_numpy()), "ends in .mtx"),
         ("a.dta", b"a,b\n1,2\n", "Stata"),
         ("a.sav", b"a,b\n1,2\n", "SPSS"),
         ("a.feather", b"a,b\n1,2\n", "Feather"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_damaged_file_is_named(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
@@ -258,12 +259,15 @@ def test_a_file_that_lacks_declared_rows_is_cut_short(tmp_path, format):
         an.read_data(tmp_path / "a.txt")
 
 
-def test_a_transport_file_that_is_cut_short(tmp_path):
+@pytest.mark.parametrize("name", ["a.xpt", "a.dta"])
+def test_a_survey_file_that_is_cut_short(tmp_path, name):
     import pyreadstat
 
-    pyreadstat.write_xport(COUNTS, str(path := tmp_path / "a.xpt"))
+    (pyreadstat.write_xport if name == "a.xpt" else pyreadstat.write_dta)(
+        COUNTS, str(path := tmp_path / name)
+    )
     assert an.read_data(path).shape == (9, 5)
-    path.write_bytes(path.read_bytes()[:-100])
+    path.write_bytes(path.read_bytes()[: -100 if name == "a.xpt" else -20])
     with pytest.raises(an.DataError, match="cut short"):
         an.read_data(path)
 

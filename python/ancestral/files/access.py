@@ -105,6 +105,12 @@ def open_seekable(path: FilePath) -> IO[bytes]:
     return open_binary(path) if _opener(path) is open else io.BytesIO(read_bytes(path))
 
 
+def last_bytes(file: IO[bytes], count: int) -> bytes:
+    """The end of a file that can be sought in."""
+    file.seek(max(file.seek(0, os.SEEK_END) - count, 0))
+    return file.read()
+
+
 def read_text(path: FilePath, encoding: str | None = None) -> str:
     """A file's text, with plain line ends and no byte-order mark."""
     content, encoding = read_bytes(path), encoding or "utf-8"

@@ -56,6 +56,13 @@ class Delimited(Table):
             raise DataError(f"line {skip + reader.line_num}: {cause}; is a quote left open?") from None
 
     def cells(self, skip: int, width: int, margin: int = 0) -> Cells:
+        last = self.text[self.text.rfind("\n") + 1 :]
+        if (
+            last.count('"') % 2
+            and last.rpartition('"')[0].endswith(self.dialect.separator)
+            and last[-1] != '"'
+        ):
+            raise DataError("it is cut short: its last line ends inside quotes")
         with Job(()) as job:
             return Cells(*tables.split(job, self.text, skip, self.dialect, width, margin))
 

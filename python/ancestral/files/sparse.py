@@ -13,7 +13,7 @@ from scipy import io, sparse
 from ..errors import DataError, listing
 from ..extras import require
 from ..runtime import afford
-from .access import READ_ERRORS, FilePath, open_seekable, read_text
+from .access import READ_ERRORS, FilePath, last_bytes, open_seekable, read_text
 from .layout import Layout, Reading
 
 _MATRIX = re.compile(r"(.*)matrix\.mtx(\.gz|\.bz2)?")
@@ -72,7 +72,12 @@ def _has_rows_of_variables(
 
 def _load_matrix(file: Path) -> Any:
     """The matrix of a Matrix Market file. SciPy gets its name, since it can abort on an open file."""
-    file.stat()  # a file that is absent gets the usual error
+    # It also crashes on a last line that breaks off. A compressed file shows by itself that it was cut.
+    with open(file, "rb") as raw:
+        if file.suffix.lower() == ".mtx" and not re.fullmatch(rb"[\d\n]", last_bytes(raw, 1)):
+            raise DataError(
+                "it cannot be read as Matrix Market: it is cut short, or its last line has no end"
+            )
     try:
         rows, columns, entries, *_ = io.mminfo(str(file))
         afford(_ENTRY_BYTES * entries + _COLUMN_BYTES * max(rows, columns), "the matrix", "read a part of it")

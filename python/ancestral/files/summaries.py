@@ -44,7 +44,7 @@ _ALSO_NAMES = re.compile(r"n|min|max")
 # These may stand among the others, but prove nothing by themselves.
 _UNCHECKED = r"cv|range|iqr|mode|q[13]|(25|50|75)%"
 _LABEL = re.compile("|".join([*_STATISTICS, _UNCHECKED]))
-_PUNCTUATION = re.compile(r"(?:[^\w%]|_)+")
+_PUNCTUATION, _DIGIT = re.compile(r"(?:[^\w%]|_)+"), re.compile(r"\d")
 
 
 def _spelled(word: str) -> str:
@@ -53,7 +53,9 @@ def _spelled(word: str) -> str:
 
 def is_summary_label(word: object) -> bool:
     """Whether a cell is a word like ``Total`` or ``Std. dev.``"""
-    return isinstance(word, str) and _LABEL.fullmatch(_spelled(word)) is not None
+    if not isinstance(word, str) or (len(word) > 3 and _DIGIT.search(word) and "total" not in word.lower()):
+        return False  # most names of rows end here, and there may be millions
+    return _LABEL.fullmatch(_spelled(word)) is not None
 
 
 def summary_rows(

@@ -1,15 +1,16 @@
 """Stata, SPSS and SAS files, which declare what their columns and codes mean."""
 
+import os
 import re
 from collections import Counter
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
 
 from ..errors import DataError, listing
 from ..extras import require
-from .access import FilePath, open_seekable, suffix
+from .access import FilePath, last_bytes, open_seekable, suffix
 from .layout import Layout, Reading
 
 # For each ending, the program and pyreadstat's function for it.
@@ -45,14 +46,22 @@ def read_survey(path: FilePath, layout: Layout, encoding: str | None) -> Reading
             is_of_text = isinstance(cause, UnicodeError) or "encoding" in str(cause)
             advice = "; name its encoding with encoding=" if is_of_text else ""
             raise DataError(f"it cannot be read as a file of {program}: {cause}{advice}") from cause
-        if suffix(path) == ".xpt" and file.seek(0, 2) % _RECORD:
-            raise DataError("it is cut short: its last record is incomplete")
+        if _is_cut_short(file, suffix(path)):
+            raise DataError("it is cut short")
     reading = Reading(frame.mask(frame.isin(["", *layout.missing_numbers])))
     if any(about.column_labels):
         reading.variables["description"] = [label or None for label in about.column_labels]
     labels = _mask_non_answers(reading, about.variable_value_labels, layout.missing_words)
     _label_levels(reading, labels, about.variable_measure)
     return reading
+
+
+def _is_cut_short(file: IO[bytes], ending: str) -> bool:
+    """pyreadstat does not miss the last rows of a transport file, nor the value labels that end Stata's."""
+    if ending == ".xpt":
+        return file.seek(0, os.SEEK_END) % _RECORD > 0
+    file.seek(0)
+    return file.read(11) == b"<stata_dta>" and b"</stata_dta>" not in last_bytes(file, _RECORD)
 
 
 def _mask_non_answers(
