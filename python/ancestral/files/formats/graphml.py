@@ -118,7 +118,9 @@ def _drawn_symbol(edge: ElementTree.Element) -> str | None:
 
 def _weights(evidence: dict[str, Any]) -> list[Value] | None:
     """The ``weight`` of Gephi, igraph and networkx: the size of the signed column, and 0 if it is unknown."""
-    signed = column_with_role({name: cells for name, cells in evidence.items() if name != "weight"}, "weight")
+    signed = column_with_role(
+        {name: cells for name, cells in evidence.items() if name.lower() != "weight"}, "weight"
+    )
     if signed is None:
         return None
     return [float(abs(value)) if isinstance(value, int | float) else 0.0 for value in evidence[signed]]
