@@ -7,6 +7,7 @@ from . import likelihood as likelihood
 from . import moments as moments
 from . import numeric as numeric
 from . import recovery as recovery
+from . import sandwich as sandwich
 from . import search as search
 from . import sparse as sparse
 from . import tables as tables

@@ -10,8 +10,6 @@ def recover(
     correlations: Correlations,
     job: Job,
     *,
-    skewness: NDArray[np.float64] | None = None,
-    variance_slopes: NDArray[np.float64] | None = None,
     factors: int = 0,
     regulators: Sequence[int] | None = None,
     fdr: float | None = None,

@@ -65,3 +65,10 @@ def looks_like_covariance(values: NDArray[np.floating[Any]]) -> bool:
     is_proper = 0 < (abs(np.fmax(top, side)[0, 1:]) / deviations[0] / deviations[1:]).max() < 1
     is_triangle = (np.isnan(top) != np.isnan(side)).sum() == top.size - len(top)
     return bool(is_proper and (is_triangle or np.allclose(top, side, atol=0)))
+
+
+def looks_like_distances(values: NDArray[np.floating[Any]]) -> bool:
+    """Square and symmetric, with zeros on the diagonal and nothing negative."""
+    if values.shape[0] != values.shape[1] or len(values) < 3 or values.diagonal().any():
+        return False
+    return bool(values[0, 1:].min() > 0 and np.allclose(values[:8], values[:, :8].T, atol=0))

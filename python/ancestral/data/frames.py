@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,13 @@ if TYPE_CHECKING:
 
 # Text that holds more distinct whole numbers than this was meant as numbers.
 _MOST_DIGIT_LEVELS = 30
+# A level that is a number or a range of them: 2, 2+, <1, 18-24.
+_NUMBERED = re.compile(
+    r"(?:(<|≤|under|below)|(>|≥|over|above))?=? *(-?\d+(?:\.\d+)?) *(\+|(?:-|\u2013|to) *[\d.]+|or \w+)?",
+    re.IGNORECASE,
+)
+# Text that stands in so many rows beside a few numbers is a level, as the K of school grades is.
+_FEW_LEVELS, _MANY_ROWS = 12, 30
 
 
 def is_instance(data: Any, library: str, name: str) -> bool:
@@ -36,10 +44,11 @@ def as_frame(data: Any) -> pd.DataFrame | None:
         if all(dtype.is_numeric() for dtype in set(data.dtypes)):
             return pd.DataFrame(data.to_numpy(), columns=data.columns, copy=False)
         frame = pd.DataFrame({column.name: column.to_numpy() for column in data})
-        categories = sys.modules["polars"].Categorical, sys.modules["polars"].Enum
-        frame = frame.astype(
-            {column.name: "category" for column in data if isinstance(column.dtype, categories)}
-        )
+        for name, dtype in data.schema.items():
+            if isinstance(dtype, sys.modules["polars"].Enum):
+                frame[name] = pd.Categorical(frame[name], dtype.categories.to_list(), ordered=True)
+            elif isinstance(dtype, sys.modules["polars"].Categorical):
+                frame[name] = frame[name].astype("category")
     return frame
 
 
@@ -61,8 +70,26 @@ def is_categorical(column: pd.Series[Any]) -> bool:
 
 
 def is_ordered(column: pd.Series[Any]) -> bool:
-    """Whether a column's type says that its levels have an order."""
+    """Whether a column's type says that its levels have an order, or their names do."""
+    return _has_ordered_type(column) or _numbered_levels(column) is not None
+
+
+def _has_ordered_type(column: pd.Series[Any]) -> bool:
     return bool(getattr(getattr(column.dtype, "pyarrow_dtype", column.dtype), "ordered", False))
+
+
+def _numbered_levels(column: pd.Series[Any]) -> list[object] | None:
+    """Levels such as 0, 1, 2+ in their order. Bare digits may be codes, so one at least must be a range."""
+    if column.dtype.kind not in "OU" or _has_ordered_type(column):
+        return None
+    levels = column.dropna().unique().tolist()
+    found = [
+        match for level in levels[:_MOST_DIGIT_LEVELS] if (match := _NUMBERED.fullmatch(str(level).strip()))
+    ]
+    if len(found) < len(levels) or not any(match[1] or match[2] or match[4] for match in found):
+        return None
+    keys = [(float(match[3]), bool(match[2] or match[4]) - bool(match[1])) for match in found]
+    return [levels[k] for k in sorted(range(len(levels)), key=keys.__getitem__)]
 
 
 def level_codes(column: pd.Series[Any]) -> tuple[NDArray[np.float64], list[object]]:
@@ -71,6 +98,8 @@ def level_codes(column: pd.Series[Any]) -> tuple[NDArray[np.float64], list[objec
 
     if isinstance(column.dtype, pd.ArrowDtype):
         column = sys.modules["pyarrow"].array(column).to_pandas()
+    if (numbered := _numbered_levels(column)) is not None:
+        column = column.astype(object).astype(pd.CategoricalDtype(numbered))
     codes, levels = column.factorize(sort=True)
     return np.where(codes < 0, np.nan, codes), levels.tolist()
 
@@ -108,7 +137,10 @@ def _text(column: pd.Series[Any]) -> pd.Series[Any]:
 
 
 def _refuse_stray_text(name: Label, column: pd.Series[Any], levels: int) -> None:
-    if levels > 2 and column.dtype != "category" and 0 < len(text := _text(column)) < column.count() / 2:
+    is_plain = column.dtype != "category" and not is_ordered(column)
+    if levels > 2 and is_plain and 0 < len(text := _text(column)) < column.count() / 2:
+        if levels <= _FEW_LEVELS and len(text) >= _MANY_ROWS:
+            return
         raise DataError(
             f"column {name!r} has the text {text.iloc[0]!r} among its numbers, in row "
             f"{text.index.tolist()[0]!r}; correct it or mark it as missing"

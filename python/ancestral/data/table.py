@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import DataError
+from ..errors import DataError, listing
 from ..labels import Label
 from ..runtime import interruptible
 from .arrays import LARGE, as_array, real_numbers
 from .covariates import aligned, covariate_labels
+from .declarations import checked_depth, chosen_layer, with_missing_values, with_types
 from .frames import as_frame, is_instance, is_ordered, numbers_and_levels
 from .names import checked_names, positions
 
@@ -37,6 +38,16 @@ class Table:
         The categorical columns whose levels have an order.
     covariates, groups
         Frames with the same rows.
+    depth
+        Each row's declared depth.
+    types
+        The declared type of some columns, by position.
+    lags
+        For each column that holds another's past, by position, that column and the lag.
+    series
+        A code for each row, shared by those that follow one another in time; None without lags.
+    index
+        The labels of the rows, if they have any.
     annotations
         What the file or container says of each variable, indexed by label: a frame, or what makes one.
     notes
@@ -51,6 +62,11 @@ class Table:
     groups: pd.DataFrame | None = None
     annotations: Any = None
     notes: tuple[str, ...] = ()
+    depth: NDArray[np.float64] | None = None
+    types: Mapping[int, str] = field(default_factory=dict)
+    lags: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+    series: NDArray[np.int64] | None = None
+    index: Any = None
 
     @property
     def is_sparse(self) -> bool:
@@ -71,33 +87,46 @@ class Table:
 
     def take(self, rows: NDArray[Any]) -> Table:
         """Some of the rows, by number."""
-        covariates, groups = (
-            None if side is None else side.take(rows) for side in (self.covariates, self.groups)
-        )
-        return replace(self, values=self.values[rows], covariates=covariates, groups=groups)
+        sides = {name: getattr(self, name) for name in ("covariates", "groups", "depth", "series", "index")}
+        taken = {name: side.take(rows) for name, side in sides.items() if side is not None}
+        return replace(self, values=self.values[rows], **taken)
+
+    def row_labels(self, rows: NDArray[np.int64]) -> Any:
+        return rows if self.index is None else self.index.take(rows)
+
+    def listed_rows(self, rows: NDArray[np.int64]) -> str:
+        """Their labels, for a message."""
+        return listing(self.row_labels(rows).tolist())
 
 
 def read_table(
-    data: Any, columns: Sequence[Label] | None = None, *, covariates: Any = None, groups: Any = None
+    data: Any,
+    columns: Sequence[Label] | None = None,
+    *,
+    covariates: Any = None,
+    groups: Any = None,
+    types: Mapping[Any, str] | None = None,
+    depth: Any = None,
+    layer: str | None = None,
+    missing_values: Any = None,
 ) -> Table:
     """An array, frame, sparse matrix or AnnData, with just `columns` if they are given.
 
-    `covariates` and `groups` are labels of columns, which are then no variables, or values for each row.
-    A frame from `lagged` names its own groups.
+    `covariates`, `groups` and `depth` are labels of columns, which are then no variables, or values for each
+    row. The other options are those of `prepare`.
     """
     if isinstance(data, Table) and columns is None:
         return data
-    body, names, described, annotations = _unpacked(data)
-    if groups is None and {*(marked := getattr(body, "attrs", {}).get("groups") or ())} <= {*names}:
-        groups = [*marked] or None
+    body, names, described, annotations = _unpacked(chosen_layer(data, layer))
+    index = getattr(body if described is None else described, "index", None)
+    body = with_types(with_missing_values(body, names, missing_values), names, types)
     sides: dict[str, pd.DataFrame] = {}
     taken: set[Label] = set()
-    for option, given in ("covariates", covariates), ("groups", groups):
+    for option, given in ("covariates", covariates), ("groups", groups), ("depth", depth):
         if given is None:
             continue
         available = names if described is None else (*names, *described.columns)
         if (labels := covariate_labels(given, available, body.shape[0])) is None:
-            index = getattr(body if described is None else described, "index", None)
             sides[option] = aligned(given, body.shape[0], index, option)
         elif labels:
             sides[option] = _side_columns(body, names, described, labels)
@@ -107,14 +136,20 @@ def read_table(
         if wanted != names:
             body, names = _columns(body, positions(names, wanted)), wanted
     values, levels = _numbers(body, names)
-    ordered = frozenset(j for j in levels if is_ordered(body.iloc[:, j]))
-    notes = (
-        getattr(data, "attrs", {}).get("notes", ())
-        if described is None
-        else data.uns.get("notes_on_reading", ())
-    )
+    uns = getattr(data, "uns", {})
+    notes = getattr(data, "attrs", {}).get("notes") if described is None else uns.get("notes_on_reading")
     return Table(
-        names, values, levels, ordered, sides.get("covariates"), sides.get("groups"), annotations, (*notes,)
+        names,
+        values,
+        levels,
+        frozenset(j for j in levels if is_ordered(body.iloc[:, j])),
+        sides.get("covariates"),
+        sides.get("groups"),
+        annotations,
+        () if notes is None else (*notes,),
+        checked_depth(sides.get("depth")),
+        {j: types[name] for j, name in enumerate(names) if name in types} if types else {},
+        index=index,
     )
 
 
@@ -123,7 +158,7 @@ def _unpacked(data: Any) -> tuple[Any, tuple[Label, ...], pd.DataFrame | None, A
     if is_instance(data, "anndata", "AnnData"):
         data = data.to_memory() if data.isbacked else data
         if data.X is None:
-            raise DataError("the AnnData has no X; set it to the layer that you want")
+            raise DataError("the AnnData has no X; name a layer with layer=")
         return _matrix(data.X), checked_names(data.var_names.tolist()), data.obs, data.var
     if (frame := as_frame(data)) is not None:
         return frame, checked_names(frame.columns.tolist()), None, frame.attrs.get("variables")
@@ -161,15 +196,19 @@ def _numbers(body: Any, names: tuple[Label, ...]) -> tuple[Any, dict[int, list[o
     if not hasattr(body, "iloc"):
         return real_numbers(body), {}
     if names and all(hasattr(dtype, "fill_value") for dtype in set(body.dtypes.tolist())):
-        # From a SciPy matrix pandas leaves the zeros out as NaN, and then stores no zero.
         columns = [column.array for _, column in body.items()]
-        if all(
-            column.fill_value == 0 or (np.isnan(column.fill_value) and column.sp_values.all())
-            for column in columns
-        ):
+        if all(column.fill_value == 0 for column in columns) or _has_zeros_as_nan(columns):
             return _sparse_matrix(columns), {}
     values, levels = interruptible(partial(numbers_and_levels, body, names), long=body.size > LARGE)
     return real_numbers(values), levels
+
+
+def _has_zeros_as_nan(columns: list[Any]) -> bool:
+    """From a SciPy matrix pandas leaves the zeros out as NaN. Amounts that come down to them show that."""
+    if not all(np.isnan(column.fill_value) and column.sp_values.all() for column in columns):
+        return False
+    cells = np.concatenate([column.sp_values for column in columns])
+    return bool(cells.size and abs(cells).min() < 3 * cells.std())
 
 
 def _sparse_matrix(columns: list[Any]) -> Any:

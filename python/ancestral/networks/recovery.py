@@ -196,8 +196,6 @@ def recover(
             pairs, log_odds, partial, unsettled_after = recovery.recover(
                 problem.correlations,
                 job,
-                skewness=problem.vertices.skewness,
-                variance_slopes=problem.vertices.variance_slopes,
                 factors=problem.factors,
                 regulators=_vertices(named, problem.variables),
                 fdr=fdr,

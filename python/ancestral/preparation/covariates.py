@@ -9,31 +9,42 @@ import numpy as np
 from ..data.frames import is_categorical, level_codes
 from ..data.table import read_table
 from ..errors import DataError, listing
+from . import tuning
 from .depth import depth_design
+from .groups import between_groups, group_codes, within_groups
 from .intake import indicators
-from .row_maps import Regress
-from .worksheet import Floats, Worksheet
+from .row_maps import Regress, group_means
+from .survey import Floats
+from .worksheet import Worksheet
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Whole numbers are levels if each is repeated this often, on average. Levels include the straight line.
-_REPEATS = 4
 
-
-def adjusted(sheet: Worksheet) -> Worksheet:
-    """The residuals of a regression on the covariates, and on the depth of counts."""
-    covariates = sheet.table.covariates
-    depth = np.empty((sheet.n, 0)) if sheet.sizes is None else depth_design(sheet.sizes[sheet.source_rows])
-    if covariates is None and not depth.size:
+def adjusted(sheet: Worksheet, level: str | None) -> Worksheet:
+    """One level of the groups, and there the residuals of a regression on the covariates and the depth."""
+    table, groups = sheet.table, group_codes(sheet)
+    covariates = None if table.covariates is None else table.covariates.take(sheet.source_rows)
+    terms = np.empty((sheet.n, 0)) if sheet.sizes is None else depth_design(sheet.sizes[sheet.source_rows])
+    if terms.size and table.depth is None:
+        # The depth is a sum of the columns, so a direction goes with it.
+        slopes = sheet.filled().T @ terms[:, :1] * (sheet.units * sheet.survey.deviation)[:, None]
+        sheet = sheet.changed(lost=slopes)
+    if groups is None and level == "between":
+        raise DataError('level="between" needs groups=, with several groups and several rows in some')
+    if groups is not None:
+        terms = terms if covariates is None else np.hstack([design(covariates), terms])
+        if level == "between":
+            sheet, terms = between_groups(sheet, groups, terms), group_means(terms, groups)
+        else:
+            sheet, terms = within_groups(sheet, groups, terms)
+    if covariates is None and not terms.size:
         return sheet
-    if covariates is None:
-        regression, note = Regress.on(depth), None
-    else:
-        regression = _regression(covariates.take(sheet.source_rows), depth)
-        note = adjustment_note(covariates.columns)
+    regression = (
+        Regress.on(terms) if covariates is None or groups is not None else _regression(covariates, terms)
+    )
     varied = sheet.is_used
-    sheet = sheet.mapped(regression, note)
+    sheet = sheet.mapped(regression, None if covariates is None else adjustment_note(covariates.columns))
     return sheet.without("Columns that the covariates determine", np.flatnonzero(varied & ~sheet.is_used))
 
 
@@ -68,12 +79,13 @@ def design(covariates: pd.DataFrame) -> Floats:
 
 
 def _has_levels(column: pd.Series[Any]) -> bool:
+    """Whole numbers that repeat are levels too. Levels include the straight line."""
     if is_categorical(column):
         return True
     values = read_table(column.dropna().to_frame()).numbers()
     return bool(
         np.isfinite(values).all() and (values == values.round()).all()
-    ) and column.nunique() * _REPEATS <= len(column)
+    ) and column.nunique() * tuning.ROWS_PER_LEVEL <= len(column)
 
 
 def _codes(name: object, column: pd.Series[Any]) -> tuple[Floats, int]:

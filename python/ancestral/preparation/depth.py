@@ -1,101 +1,134 @@
-"""Counts of unequal depth and shares of a whole: each row has a meaningless multiplier."""
+"""Counts of unequal depth and compositions: each row has a multiplier that means nothing.
+
+The amounts become log(1 + count), and the depth becomes a covariate.
+"""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from .worksheet import Floats, Indices, Worksheet
+from ..errors import DataError
+from . import tuning
+from .row_maps import Regress
+from .survey import Floats, Indices, Mask
+from .worksheet import Worksheet
 
-# Fewer columns are not taken for a table of counts, nor for shares.
-_FEWEST_COUNTS, _FEWEST_SHARES = 15, 5
-# Rounding may move the sum of a row's shares by this part of it.
-_ROUNDING = 0.005
-# The first rows are enough to recognize a normalization.
-_GLANCE = 24
-
-Scale = Literal["counts", "shares", "logs", "residuals", "centered"]
-_NAMES = {
-    "counts": "counts of unequal depth",
-    "shares": "shares of a whole",
-    "residuals": "Pearson residuals of counts",
-    "logs": "normalized logs of counts or shares",
-}
+# The first rows are enough to recognize a normalization, and so many cells to measure elasticities.
+_GLANCE, _CELLS = 24, 2_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Depth:
-    """Each amount becomes log(1 + amount / size of its row), and the effect of the size is regressed out."""
+    """Which columns are amounts, how to read them as counts, and their say in a row's depth.
 
-    scale: Scale
+    Attributes
+    ----------
+    base
+        That of the logs, if the cells are logs.
+    unit
+        What one count is, once any logs are undone; None if it is each row's least positive amount.
+    weights
+        The depth is this sum of the counts; None if it was declared, or is not needed.
+    is_closed
+        Whether the amounts are a composition without zeros. Their centered logs then have no depth left.
+    """
+
+    columns: Indices
+    base: float | None = None
+    unit: float | None = 1.0
+    weights: Floats | None = None
+    is_closed: bool = False
 
     @staticmethod
-    def decide(sheet: Worksheet) -> Depth | None:
-        columns = _amounts_among(sheet)
-        if len(columns) < _FEWEST_SHARES:
+    def fit(sheet: Worksheet) -> Depth | None:
+        table, survey = sheet.table, sheet.survey
+        declared = np.array([j for j, kind in table.types.items() if kind == "amount"], np.int64)
+        for j in declared[survey.least[declared] < 0]:
+            raise DataError(f"column {sheet.listed([j])} is declared an amount, but has negative values")
+        is_open = np.arange(len(sheet.owners)) < len(table.names)
+        is_open[[*table.levels, *table.types]] = False
+        found = _normalized(sheet, np.union1d(np.flatnonzero(is_open), declared))
+        if found is None:
+            found = Depth(np.union1d(_counts(sheet, is_open, declared), declared))
+        if table.depth is not None or found.is_closed:
+            return found
+        if not len(found.columns):
             return None
-        if looks_like_counts(sheet):
-            return Depth("counts")
-        head = sheet.values[:_GLANCE].take(columns, axis=1).astype(np.float64, copy=False)
-        if sheet.has_gaps:
-            head = head[~np.isnan(head).any(axis=1)]
-        if len(head) < 4 or not 1e-100 < abs(head).max() < 1e100:
-            return None
-        if (
-            sheet.survey.least[columns].min() >= 0
-            and _sums_are_fixed(head)
-            and np.median(sheet.survey.levels) > 2
-        ):
-            return Depth("shares")
-        if log_base(head):
-            return Depth("logs")
-        if np.mean(sheet.survey.skewness[columns] > 1) > 0.2 and sheet.n >= _GLANCE:
-            some = sheet.values[:200].take(columns[:: 1 + len(columns) // 1000], axis=1)
-            if _from_residuals(some.astype(np.float64)) is not None:
-                return Depth("residuals")
-        return Depth("centered") if _are_centered(head) else None
+        if len(found.columns) < tuning.FEWEST_PARTS:
+            raise DataError(f"{len(found.columns)} amounts are too few to tell a row's depth; give depth=")
+        means = np.nanmean(found._counts(sheet.values), axis=0)
+        # Each column has about the same say, so that no few abundant ones decide it, as they would a total.
+        return replace(found, weights=1 / (means + tuning.NOISY_COUNT))
 
     @property
     def note(self) -> str:
-        return f"The columns were taken as {_NAMES[self.scale]}: they are compared as logs, at equal depth."
+        if self.is_closed:
+            return (
+                f"{len(self.columns):,} columns have a fixed total, and were compared as centered log ratios."
+            )
+        kind = "counts" if self.unit == 1 and not self.base else "normalized counts or parts of a whole"
+        depth = "declared" if self.weights is None else "estimated"
+        return (
+            f"{len(self.columns):,} columns were taken as {kind} and compared as log(1 + count). All "
+            f"variables were adjusted for each row's {depth} depth."
+        )
 
-    def apply(self, sheet: Worksheet) -> Worksheet:
-        columns = _amounts_among(sheet)
-        if self.scale == "centered":
-            note = "Each row sums to the same value; the negative correlations that this makes were undone."
-            return sheet.treated("centered row", columns, note, log_deviations=sheet.survey.deviation)
-        amounts = sheet.values.take(columns, axis=1).astype(np.float64, copy=False)
-        if self.scale == "logs":
-            amounts = _from_logs(amounts)
-        elif self.scale == "residuals":
-            if (counts := _from_residuals(amounts)) is None:
-                return sheet
-            amounts = counts
-        has_depth = self.scale == "counts" or bool(np.mean((amounts == 0).any(axis=1)) > 0.5)
-        sizes = np.ones(sheet.table.values.shape[0])
-        sizes[sheet.source_rows] = self.equalize(amounts, has_depth=has_depth)
-        values = amounts
-        if len(columns) < len(sheet.owners):
+    def transform(self, sheet: Worksheet) -> Worksheet:
+        sizes, lost = sheet.table.depth, sheet.lost
+        if self.is_closed:
+            logs = np.log(self._counts(sheet.values))
+            logs -= np.nanmean(logs, axis=0)
+            logs -= np.nanmean(logs, axis=1, keepdims=True)
+            lost = np.isin(np.arange(len(lost)), self.columns)[:, None] * 1.0
+        else:
+            logs, sizes = self.logs_and_sizes(sheet.values, sizes)
+        values = logs
+        if len(self.columns) < len(sheet.owners):
             values = sheet.values.astype(np.float64)
-            values[:, columns] = amounts
-        sheet = sheet.treated("log at equal depth", columns, self.note, values=values)
-        return sheet.changed(log_deviations=sheet.survey.deviation, sizes=sizes if has_depth else None)
+            values[:, self.columns] = logs
+        fields = {"values": values, "amounts": self.columns, "sizes": sizes, "lost": lost}
+        return sheet.treated("log at equal depth", self.columns, self.note, **fields)
 
-    def equalize(self, amounts: Any, *, has_depth: bool) -> Floats:
-        """Turns amounts, dense or in sparse columns, into logs at equal depth. Returns the rows' sizes."""
-        is_dense = isinstance(amounts, np.ndarray)
+    def logs_and_sizes(self, values: Any, declared: Floats | None) -> tuple[Any, Floats]:
+        """The logs of the amounts of a dense or sparse matrix, and each row's depth."""
+        counts = self._counts(values)
+        sizes = declared
+        if self.weights is not None:
+            is_missing = isinstance(counts, np.ndarray) and np.isnan(counts.sum())
+            filled = np.where(np.isnan(counts), np.nanmean(counts, axis=0), counts) if is_missing else counts
+            # Half a count in the column with most say keeps an empty row finite.
+            sizes = filled @ self.weights + self.weights.max() / 2
+        assert sizes is not None
+        cells = counts if isinstance(counts, np.ndarray) else counts.data
+        np.log1p(cells.clip(0, out=cells), out=cells)
+        return counts, sizes
+
+    def _counts(self, values: Any) -> Any:
+        """A copy of the amounts, as counts."""
+        is_dense = isinstance(values, np.ndarray)
+        amounts = values.take(self.columns, axis=1) if is_dense else values[:, self.columns]
+        amounts = amounts.astype(np.float64, copy=False)
         cells, rows = (amounts, np.s_[:, None]) if is_dense else (amounts.data, amounts.indices)
-        if self.scale in ("shares", "logs"):
-            # In a row with zeros the least positive amount is one count. Otherwise all are far above that.
-            least = _least_positive(amounts)
-            cells /= least[rows] if has_depth else least.min() / 100
-        sizes = _row_sizes(amounts)
-        cells /= sizes[rows]
-        np.log1p(cells, out=cells)
-        return sizes
+        if self.base and self.unit is None:
+            # A row's least value stands for 0.
+            cells -= np.nanmin(cells, axis=1, keepdims=True) if is_dense else 0
+            np.expm1(cells * math.log(self.base), out=cells)
+        elif self.base:
+            np.power(self.base, cells, out=cells)
+        if self.unit != 1:
+            cells /= self.unit or _least_positive(amounts)[rows]
+        return amounts
+
+
+def depth_design(sizes: Floats) -> Floats:
+    """Powers of the log depth, as covariates: the logs of low counts are no straight line in it."""
+    logs = np.log(sizes)
+    degree = max(1, int(math.log10(len(sizes)) + 0.5))
+    return np.asarray((logs - logs.mean())[:, None] ** np.arange(1, degree + 1))
 
 
 def _least_positive(amounts: Any) -> Floats:
@@ -107,123 +140,111 @@ def _least_positive(amounts: Any) -> Floats:
     return least
 
 
-def _amounts_among(sheet: Worksheet) -> Indices:
-    """The columns that are no categories."""
-    columns = np.arange(len(sheet.table.names))
-    return np.delete(columns, [*sheet.table.levels]) if sheet.table.levels else columns
-
-
-def depth_design(sizes: Floats) -> Floats:
-    """Powers of the log size, as covariates: the logs of low counts are not proportional to the depth."""
-    logs = np.log(sizes)
-    degree = 0 if logs.std() < 0.05 else 1 if len(sizes) < 50 else 2 if len(sizes) < 500 else 3
-    return np.asarray((logs - logs.mean())[:, None] ** np.arange(1, degree + 1))
-
-
-def looks_like_counts(sheet: Worksheet) -> bool:
-    """Many columns of mostly whole numbers from 0 up, of very unequal size, that spread as counts do."""
-    survey, numeric = sheet.survey, _amounts_among(sheet)
-    numeric = numeric[sheet.is_used[numeric]]
-    if len(numeric) < _FEWEST_COUNTS or survey.least[numeric].min() < 0:
-        return False
-    # Reads that map to several genes are shared out, so estimated counts are not all whole.
-    head = sheet.values[:_GLANCE].take(numeric, axis=1)
-    are_mostly_whole = np.sum((head == head.round()) & (head > 0)) > np.sum(head > 0) / 2
-    if not (survey.is_whole[numeric].all() or are_mostly_whole):
-        return False
-    mean, deviation = survey.mean[numeric], survey.deviation[numeric]
-    # Answers on a scale vary less than Poisson counts, and stop at the same greatest value.
-    is_spread = np.mean(deviation**2 > 0.9 * mean) > 0.7 and np.median(survey.skewness[numeric]) > 0.2
-    return bool(
-        is_spread and np.log(survey.greatest[numeric]).std() > 0.25 and survey.greatest[numeric].max() > 12
-    )
-
-
-def _row_sizes(amounts: Any) -> Floats:
-    """Each row's depth, with geometric mean 1. No few abundant columns decide it, as they would its total."""
-    means = np.asarray(amounts.mean(axis=0))
-    if np.isnan(means).any():
-        means = np.nanmean(amounts, axis=0)
-        amounts = np.where(np.isnan(amounts), means, amounts)
-    # Each column has about the same say, unless its counts are so low that they are mostly chance.
-    weights = 1 / (means + 5)
-    sizes = np.maximum(amounts @ weights, 1e-3 * (means @ weights))
-    return np.asarray(sizes / np.exp(np.log(sizes).mean()))
-
-
-def _sums_are_fixed(amounts: Floats) -> bool:
-    sums = amounts.sum(axis=1)
-    return bool(
-        sums.std() < _ROUNDING * sums.mean() and sums.std() < 0.05 * np.linalg.norm(amounts.std(axis=0))
-    )
-
-
-def _are_centered(head: Floats) -> bool:
-    """Whether each row's mean was taken from it, and no one column is minus the sum of the others."""
-    if abs(head[0].sum() - head[1].sum()) > 0.05 * np.linalg.norm(head[0] - head[1]):
-        return False
-    spreads = head.std(axis=0)
-    return bool(
-        head.sum(axis=1).std() < 0.01 * np.linalg.norm(spreads)
-        and spreads.max() < 0.6 * np.linalg.norm(spreads)
-    )
-
-
-def log_base(head: Floats) -> float | None:
-    """The base, if the rows are logs of counts, or of amounts that were brought to one total."""
-    if not 0 < abs(head).max() < 50 or (head == head.round()).all():
+def _normalized(sheet: Worksheet, columns: Indices) -> Depth | None:
+    """The reading under which each row is whole multiples of a unit of its own, or all have one total."""
+    if len(columns) < tuning.FEWEST_PARTS or np.median(sheet.survey.levels[columns]) <= 2:
         return None
-    head = head[:8]
-    above = head - head.min(axis=1, keepdims=True)
-    has_zeros = (above == 0).sum() >= 2 * len(head) and head.shape[1] >= _FEWEST_COUNTS
-    bases = [math.e, 2.0, 10.0]
-    totals = np.exp(np.log(bases)[:, None, None] * head[:2]).sum(axis=2)
-    for base, is_fixed in zip(bases, abs(totals[:, 0] / totals[:, 1] - 1) < 4 * _ROUNDING, strict=True):
-        if (is_fixed and _sums_are_fixed(base**head)) or (has_zeros and _are_multiples(base**above - 1)):
-            return base
+    head = sheet.values[:_GLANCE].take(columns, axis=1).astype(np.float64, copy=False)
+    head = head[~np.isnan(head).any(axis=1)]
+    if len(head) < 4 or not 1e-100 < abs(head).max() < 1e100:
+        return None
+    is_whole, every = sheet.survey.is_whole[columns].all(), np.arange(len(columns))
+    bases: list[float | None] = [None] if sheet.survey.least[columns].min() >= 0 else []
+    bases += [math.e, 2, 10] if abs(head).max() < 100 and not is_whole else []
+    has_zeros = np.mean((head == head.min(axis=1, keepdims=True)).sum(axis=1) > 1) > 0.5
+    for base in bases:
+        if has_zeros and not is_whole:
+            counts = Depth(every, base, None)._counts(head)
+            is_multiple = (abs(counts - counts.round()) < 0.02) & (counts < 1e9)
+            small = (counts > 1.02) & (counts < 10)
+            if small.sum() > tuning.FEWEST_COUNTS * len(head) and is_multiple[small].mean() > 0.9:
+                # A measurement beside them is far from whole in some row, and is left as it is.
+                return Depth(columns[(is_multiple | (counts > 10) & (counts < 1e9)).all(axis=0)], base, None)
+        # Two rows refute most tables, and spare the powers of the others.
+        first, second = Depth(every, base)._counts(head[:2]).sum(axis=1)
+        if abs(first - second) < 4 * tuning.FIXED_TOTAL * first:
+            amounts = Depth(every, base)._counts(head)
+            totals, spread = amounts.sum(axis=1), np.linalg.norm(amounts.std(axis=0))
+            if totals.std() < tuning.FIXED_TOTAL * min(totals.mean(), 10 * spread):
+                if base or sheet.survey.least[columns].min() > 0:
+                    return Depth(columns, base, is_closed=True)
+                return Depth(columns, base, float(np.median(_least_positive(amounts))))
     return None
 
 
-def _are_multiples(amounts: Floats) -> bool:
-    """Whether each row is whole multiples of a unit of its own."""
-    units = _least_positive(amounts)[:, None]
-    counts = (amounts / units)[amounts > units]
-    counts = counts[counts < 10]
-    return bool(len(counts) > len(amounts) and np.mean(abs(counts - counts.round()) < 0.02) > 0.9)
+def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
+    """The columns of whole numbers that rise in proportion to a depth that they share.
 
-
-def _from_logs(logs: Floats) -> Floats:
-    """Amounts, to a multiplier for each row. Where a row's least value is shared, it stands for 0."""
-    complete = logs[~np.isnan(logs).any(axis=1)]
-    floors = np.nanmin(logs, axis=1, keepdims=True)
-    base = log_base(complete[:_GLANCE]) or np.e
-    if np.mean((logs == floors).sum(axis=1) > 1) < 0.5:
-        return np.asarray(base**logs)
-    return np.asarray(base ** (logs - floors) - 1)
-
-
-def _from_residuals(residuals: Floats) -> Floats | None:
-    """The counts behind Pearson residuals, if their zeros show it.
-
-    Where the count is 0 the residual is about minus the root of the expected count, which is a product of one
-    number for the row and one for the column. Where that is under 1, no other count has a negative residual.
+    A count's elasticity to depth is 1, and that of an age is 0. A column is taken for a count unless it is
+    clearly nearer to 0. The table must then show that there is a depth at all, unless that was declared.
     """
-    is_sparse = (residuals < 0).mean(axis=0) > 0.7
-    if is_sparse.sum() < _FEWEST_COUNTS or np.isnan(residuals).any():
-        return None
-    zeros = residuals[:, np.flatnonzero(is_sparse)[:256]]
-    # Rows without a zero among these columns tell nothing, and get the typical depth.
-    has_zeros = (zeros < 0).any(axis=1)
-    logs = 2 * np.log(np.where(zeros < 0, -zeros, np.nan)[has_zeros])
-    depth_logs = np.zeros((len(logs), 1))
-    for _ in range(3):
-        depth_logs = np.nanmedian(logs - np.nanmedian(logs - depth_logs, axis=0), axis=1, keepdims=True)
-    left = logs - depth_logs
-    if np.nanmedian(abs(left - np.nanmedian(left, axis=0))) > 0.02 * depth_logs.std():
-        return None
-    of_rows = np.zeros((len(zeros), 1))
-    of_rows[has_zeros] = depth_logs
-    depths = np.exp(of_rows)
-    expected = depths * (np.minimum(residuals, 0) ** 2 / depths).max(axis=0)
-    counts = expected + residuals * np.sqrt(expected)
-    return np.where(counts < 0.3, 0, counts)
+    survey, depth = sheet.survey, sheet.table.depth
+    candidates = np.flatnonzero(is_open & (survey.least >= 0))
+    # Reads that map to several genes are shared out, so estimated counts are not all whole.
+    head = sheet.values[:_GLANCE].take(candidates, axis=1)
+    is_whole = head == head.round()
+    are_estimated = is_whole[head > 0].sum() / max((head > 0).sum(), 1) > 0.5 and is_whole.any(axis=0).all()
+    candidates = candidates if are_estimated else candidates[survey.is_whole[candidates] > 0]
+    columns = np.union1d(candidates[survey.deviation[candidates] > 0], declared)
+    is_declared = depth is not None or len(declared) > 0
+    if len(columns) < (1 if is_declared else tuning.FEWEST_COUNTS):
+        return candidates[:0]
+    rows = slice(None, None, 1 + sheet.n * len(columns) // _CELLS)
+    counts = sheet.values[rows].take(columns, axis=1).astype(np.float64, copy=False)
+    counts = np.where(np.isnan(counts), survey.mean[columns], counts)
+    # A count that is 1 so often would now and then be 2.
+    is_indicator = (survey.greatest[columns] == 1) & (sheet.n * survey.mean[columns] ** 2 > tuning.CHANCE**2)
+    is_count = np.ones(len(columns), bool)
+    for _ in range(2):
+        weights = is_count / (survey.mean[columns] + tuning.NOISY_COUNT)
+        sizes = (counts @ weights if depth is None else depth[rows])[:, None]
+        # No column may vouch for itself.
+        others = sizes - counts * weights + weights.max() / 2 if depth is None else sizes
+        elasticities, errors = _elasticities(counts, others)
+        is_telling = is_count & (errors <= np.median(errors[is_count]))
+        typical = np.median(elasticities[is_telling])
+        spread = 1.5 * np.median(abs(elasticities[is_telling] - typical))
+        # A gene may be flat too, if it marks shallow cells. But then it has the long tail of a count.
+        doubts = np.where(survey.skewness[columns] < 1, errors, 2 * np.hypot(errors, spread))
+        is_flat = (elasticities < tuning.PROPORTIONAL * typical) & (
+            abs(elasticities) < tuning.CHANCE * errors
+        )
+        is_count = ~(is_flat & (typical - elasticities > tuning.CHANCE * doubts)) & ~is_indicator
+        if not is_count.any():
+            return candidates[:0]
+    found = np.setdiff1d(candidates, columns[~is_count])
+    if is_declared:
+        return found
+    expected = sizes / sizes.mean() * counts.mean(axis=0) + 1e-12
+    dispersion = ((counts - expected) ** 2).sum(axis=0) / expected.sum(axis=0)
+    # Answers on a scale stop at one greatest value, and vary less than a sample of molecules would.
+    _, ceilings = np.unique(survey.greatest[columns[is_count]], return_counts=True)
+    is_sampled = np.median(dispersion[is_count]) > tuning.DISPERSION and ceilings.max() < 0.8 * is_count.sum()
+    error = np.median(errors[is_telling]) / math.sqrt(is_telling.sum())
+    is_shared = typical > max(tuning.PROPORTIONAL, tuning.CHANCE * error)
+    # Elasticities differ by more than chance only among many columns, where some mark kinds of cells.
+    is_alike = spread < np.median(errors) + tuning.SCATTER * is_count.sum()
+    is_most = is_alike and is_count.sum() >= max(tuning.FEWEST_COUNTS, is_open.sum() / 2)
+    if not (is_sampled and is_shared and is_most):
+        return candidates[:0]
+    # Sizes of towns or firms share a factor too, and much else besides. A depth leaves most pairs alike.
+    logs = np.log1p(counts[:, is_count][:, :: 1 + is_count.sum() // tuning.WIDE])
+    left = Regress.on(depth_design(sizes[:, 0] + weights.max() / 2))(logs - logs.mean(axis=0))
+    left = left[:, left.any(axis=0)]
+    pairs = np.corrcoef(left.T)[np.triu_indices(left.shape[1], 1)]
+    scatter = np.median(abs(pairs - np.median(pairs)))
+    return (
+        found
+        if scatter < len(counts) ** -0.5 + tuning.SCATTER * (is_count.sum() - tuning.FEWEST_COUNTS)
+        else candidates[:0]
+    )
+
+
+def _elasticities(counts: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """How each column rises with the log of its size, over how that size does; and the standard errors."""
+    logs = np.log(sizes)
+    logs -= logs.mean(axis=0)
+    relative = counts / np.maximum(counts.mean(axis=0), 1e-300) - 1
+    rise = np.maximum((logs * sizes).mean(axis=0) / sizes.mean(axis=0), 1e-300)
+    errors = relative.std(axis=0) * logs.std(axis=0) / math.sqrt(len(counts)) / rise
+    return (relative * logs).mean(axis=0) / rise, np.where(errors > 0, errors, np.inf)

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ..data.table import Table
+from .duplicates import BY_CHANCE
 from .vertices import Vertices
-from .worksheet import Survey, Worksheet
+from .worksheet import Worksheet
 
 
 def column_frame(vertices: Vertices, sheet: Worksheet | None, table: Table | None) -> pd.DataFrame:
@@ -21,15 +22,13 @@ def column_frame(vertices: Vertices, sheet: Worksheet | None, table: Table | Non
     treatments: list[list[str]] = [[] for _ in names]
     reasons = np.full(p, "", dtype=object)
     if sheet is not None:
-        if sheet.sizes is not None:
-            types[:] = "amount"
+        given = sheet.changed(values=sheet.original)
         types[sheet.is_ordinal[:p]] = "ordinal"
-        types[Survey.of(sheet.original, sheet.threads).levels[:p] == 2] = "yes/no"
+        types[given.survey.levels[:p] == 2] = "yes/no"
+        types[sheet.amounts] = "amount"
         types[sheet.is_nominal[:p]] = "nominal"
-        levels = np.setdiff1d(
-            np.flatnonzero(sheet.is_ordinal & (types != "yes/no")[sheet.owners]), vertices.latent
-        )
-        done = [*sheet.treatments, ("level scores", levels), ("latent correlations", vertices.latent)]
+        types[[*sheet.table.types]] = [*sheet.table.types.values()]
+        done = [*sheet.treatments, ("latent correlations", vertices.latent)]
         for treatment, some in done:
             for j in some.tolist():
                 treatments[j].append(treatment)
@@ -43,13 +42,13 @@ def column_frame(vertices: Vertices, sheet: Worksheet | None, table: Table | Non
     )
     if table is None or table.annotations is None:
         return frame
-    given = pd.DataFrame(table.annotations).reindex([*names])
-    return frame.join(given.rename(columns={name: f"{name}_given" for name in frame.columns}))
+    annotations = pd.DataFrame(table.annotations).reindex([*names])
+    return frame.join(annotations.rename(columns={name: f"{name}_given" for name in frame.columns}))
 
 
 _REASONS = {
     "Constant columns": "constant",
-    "Nearly constant columns": "nearly constant",
+    BY_CHANCE: "nearly constant",
     "Columns that others determine": "determined by other columns",
     "Columns that the covariates determine": "determined by the covariates",
     "Columns with no variation left": "no variation left",

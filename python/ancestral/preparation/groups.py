@@ -1,145 +1,58 @@
-"""Rows that belong together: replicates of a sample, visits of a subject, members of a litter or batch."""
+"""Rows that were declared to belong together: pupils of a school, visits of a patient, replicates.
+
+Each value is its group's mean plus a departure from it. The two have a covariance each, and so a network each
+(Muthén 1994).
+"""
 
 from __future__ import annotations
-
-import math
-from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
 from ..errors import DataError
-from .clusters import alike_rows, intraclass, runs_of_rows
-from .probes import MEDIAN_SQUARE, once_per_sheet
-from .row_maps import Average, Center, group_means
-from .serial import holds_its_past
-from .worksheet import Floats, Indices, Worksheet, spread_evenly
-
-# At most this many columns are read to tell where the dependence among columns lies.
-_COMPARED = 1500
-_LONG_SERIES = 15
-_FEWEST_GROUPS, _MOST_REPLICATES = 5, 4
+from .row_maps import Average, Center, Regress, group_means
+from .survey import Floats, Indices, Mask
+from .worksheet import Worksheet
 
 
-@dataclass(frozen=True)
-class Groups:
-    """A treatment, chosen by where the columns' dependence shows.
+def group_codes(sheet: Worksheet) -> Indices | None:
+    """0, 1, … for each row in use; None if there are no groups, or only one, or none with two rows."""
+    if sheet.groups is None:
+        return None
+    codes = np.unique(sheet.groups[sheet.source_rows], return_inverse=True)[1]
+    return codes if 1 < codes.max() + 1 < sheet.n else None
 
-    "between": only in the groups' means, as with technical replicates; each group becomes one row.
-    "within": the means differ in another way than the rows of a group do; they are taken out.
-    "both": alike at both levels; a part of each mean is taken out, which is generalized least squares.
-    "neither": short series with lagged columns are left as they are.
+
+def within_groups(sheet: Worksheet, groups: Indices, covariates: Floats) -> tuple[Worksheet, Floats]:
+    """The departures from the groups' means, of the columns and of the `covariates`.
+
+    A column that is constant within groups has none. So each column keeps the part of its group's mean that
+    such columns explain. Given them, the others have just the covariance within groups.
     """
-
-    level: Literal["between", "within", "both", "neither"]
-    is_declared: bool
-
-    @staticmethod
-    def decide(sheet: Worksheet, *, search: bool) -> Groups | None:
-        groups = _declared(sheet) if sheet.groups is not None else _found(sheet) if search else None
-        if groups is None or not 1 < groups.max() + 1 < sheet.n or not sheet.is_numeric.any():
-            return None
-        if holds_its_past(sheet):
-            # Taking the mean of a short series from it biases its lagged links (Nickell 1981).
-            is_long = sheet.n >= _LONG_SERIES * (groups.max() + 1)
-            return Groups("within" if is_long else "neither", True) if sheet.groups is not None else None
-        return Groups(_level(sheet, groups), sheet.groups is not None)
-
-    def apply(self, sheet: Worksheet) -> Worksheet:
-        groups = _declared(sheet) if self.is_declared else _found(sheet)
-        if groups is None:
-            return sheet
-        sizes = np.bincount(groups)
-        opening = (
-            f"The {sheet.n:,} rows {'are in' if self.is_declared else 'were found to form'} "
-            f"{len(sizes):,} groups"
-        )
-        if not self.is_declared:
-            codes = len(sizes) + np.arange(sheet.table.values.shape[0])
-            codes[sheet.source_rows] = groups
-            sheet = sheet.changed(groups=np.unique(codes, return_inverse=True)[1])
-        if self.level == "neither":
-            return sheet.changed(
-                f"{opening}, too short to remove their means: lasting differences act as hidden causes."
-            )
-        if self.level == "between":
-            if len(sizes) < _FEWEST_GROUPS:
-                raise DataError(
-                    f"too few rows: the {sheet.n} rows are replicates of only {len(sizes)} samples"
-                )
-            note = f"{opening}, and each group was averaged to one row."
-            return sheet.mapped(Average(groups), note, spent=min(sheet.spent, len(sizes) / 2))
-        if self.level == "within":
-            note = f"{opening}, whose means were removed: the graph is that within groups."
-            return sheet.mapped(Center(groups, np.ones(len(sizes))), note)
-        shared = float(np.median(intraclass(sheet.probes.values, groups)).clip(0, 0.99))
-        shares = 1 - np.sqrt((1 - shared) / (1 - shared + sizes * shared))
-        note = (
-            f"{opening}, which hold {shared:.0%} of a typical column's variance; they were weighted for that."
-        )
-        sheet = sheet.mapped(Center(groups, shares), note)
-        # Columns whose groups differ more than the typical one's keep some of their dependence.
-        left = np.maximum(intraclass(sheet.probes.values, groups), 0)
-        return sheet.changed(worth=sheet.worth / (1 + (sizes @ sizes / sheet.n - 1) * np.median(left**2)))
+    values = sheet.standardized()
+    is_constant = _is_constant(values, groups) & sheet.is_used
+    constants = np.hstack([values[:, is_constant], covariates[:, _is_constant(covariates, groups)]])
+    kept = Regress.on(np.nan_to_num(group_means(constants, groups))[groups]).basis
+    center = Center(groups, kept, is_constant)
+    note = f"The {sheet.n:,} rows are in {groups.max() + 1:,} groups, and the graph is that within groups."
+    if is_constant.any():
+        which = sheet.listed(np.flatnonzero(is_constant))
+        note += f" The edges of {which}, which do not vary there, rest on the groups' means."
+    removed = center.removed(values) * (sheet.units * sheet.survey.deviation)
+    covariates = center(covariates - covariates.mean(axis=0)) if covariates.size else covariates
+    return sheet.mapped(center, note, other_level=removed), covariates
 
 
-def _declared(sheet: Worksheet) -> Indices | None:
-    return (
-        None if sheet.groups is None else np.unique(sheet.groups[sheet.source_rows], return_inverse=True)[1]
-    )
+def between_groups(sheet: Worksheet, groups: Indices, covariates: Floats) -> Worksheet:
+    """A row for each group. `other_level` becomes a matrix whose products are the noise in a group's mean."""
+    values, sizes = sheet.standardized(), np.bincount(groups)
+    departures = np.nan_to_num(Regress.on(covariates, groups)(values))
+    departures *= np.sqrt(np.mean(1 / sizes) / (sheet.n - len(sizes))) * sheet.units * sheet.survey.deviation
+    note = f"The {sheet.n:,} rows are in {len(sizes):,} groups, and the graph is that between their means."
+    if len(sizes) < 4:
+        raise DataError(f'too few rows: level="between" has a row for each group, and there are {len(sizes)}')
+    return sheet.mapped(Average(groups), note, other_level=departures, spent=0.0)
 
 
-@once_per_sheet
-def _found(sheet: Worksheet) -> Indices | None:
-    groups = alike_rows(sheet)
-    return runs_of_rows(sheet) if groups is None else groups
-
-
-def _level(sheet: Worksheet, groups: Indices) -> Literal["between", "within", "both"]:
-    used = spread_evenly(np.flatnonzero(sheet.is_used), sheet, _COMPARED)
-    values = sheet.filled(slice(None) if len(used) == len(sheet.owners) else used)
-    shared, count = intraclass(values, groups), int(groups.max()) + 1
-    of_groups = shared > 1 - 1e-9
-    # Two traits of whole groups can only be compared across groups.
-    if len(np.unique(sheet.owners[used][of_groups])) > 1:
-        return "between" if count >= _FEWEST_GROUPS else "both"
-    if of_groups.any():
-        values = values[:, ~of_groups]
-    if values.shape[1] < 2:
-        return "both"
-    # Rows that were found by their likeness, in small sets, are replicates.
-    if sheet.groups is None and np.median(shared) > 0.5 and sheet.n <= _MOST_REPLICATES * count:
-        return "between"
-    means = group_means(values, groups)
-    within = _correlations(values - means[groups])
-    between = _correlations((means - values.mean(axis=0)) * np.sqrt(np.bincount(groups))[:, None])
-    pairs, freedom = len(within), sheet.n - count
-    # Noise of unequal size widens all the correlations within groups, which is no structure.
-    by_chance = float(np.clip(np.median(within**2) / MEDIAN_SQUARE, 1 / freedom, 2 / freedom))
-    structure_within, error_within = (
-        float(within @ within) - pairs * by_chance,
-        2 * math.sqrt(pairs) * by_chance,
-    )
-    structure_between = float(between @ between) - pairs / (count - 1)
-    if (
-        np.median(shared) > 0.5
-        and count > sheet.n / 25
-        and structure_within < max(4 * error_within, structure_between / 4)
-    ):
-        return "between"
-    noise = 1 / freedom + 1 / (count - 1)
-    # If the means are like the rows within groups, their correlations are the same, but for chance.
-    slope = within @ between / max(structure_within, 1e-12)
-    are_alike = (
-        ((within - between) ** 2).sum() < noise * (pairs + 3 * math.sqrt(2 * pairs))
-        and slope > 0.75
-        and structure_within > 4 * error_within
-    )
-    return "both" if are_alike or of_groups.any() or np.median(shared) < 0.02 < count / sheet.n else "within"
-
-
-def _correlations(centered: Floats) -> Floats:
-    """Of each pair of columns, once."""
-    products = centered.T @ centered
-    lengths = np.sqrt(products.diagonal()) + 1e-12
-    return np.asarray((products / np.outer(lengths, lengths))[np.triu_indices(len(products), 1)])
+def _is_constant(values: Floats, groups: Indices) -> Mask:
+    departures = values - group_means(values, groups)[groups]
+    return np.asarray(np.nansum(departures**2, axis=0) <= 1e-12 * np.nansum(values**2, axis=0))

@@ -1,4 +1,4 @@
-"""The correlations of the normal variables that lie behind ordered levels.
+"""The correlations of the normal variables that lie behind ordered levels, floors and ceilings.
 
 If a column's score is the function sum_k h_k He_k(z) / sqrt(k!) of a normal z, then by Mehler's formula two
 scores correlate by sum_k h_k h'_k rho^k. Solving that for rho gives the polychoric correlation with no
@@ -8,41 +8,21 @@ integrals.
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from .probes import density
-from .worksheet import Floats, Mask
+from . import tuning
+from .sparsity import edge_count, squared_z
+from .survey import Floats
 
 _TERMS = 16
-# The shares of the correction that are tried. The largest is made that keeps this much of the best one's
-# power.
-_SHARES, _POWER_KEPT = (1, 0.85, 0.7, 0.5, 0), 0.5
-# What is left uncorrected may make the most exposed pairs look dependent by this many standard errors.
-_BIAS = 1.0
-# But it never divides the rows by more than this: real levels are not all cuts of normal variables.
-_MOST_DISCOUNT = 3.0
-_ROWS_PER_COLUMN = 3
-# Each reading of a column is tried against the other up to this many columns.
-_MOST_COMPARED = 200
-
-
-class Latent(NamedTuple):
-    """The correlations; each column's inflation of sampling variance; and the columns that were corrected."""
-
-    correlations: Floats
-    inflation: Floats
-    corrected: Mask
-    share: float
 
 
 def hermite_coefficients(scores: Floats) -> Floats:
-    """h_1, h_2, … of a column of level scores, scaled to unit variance."""
+    """h_1, h_2, … of a column with ties, scaled to unit variance. The square of h_1 is its reliability."""
     from scipy.special import ndtri
 
-    levels, counts = np.unique(scores, return_counts=True)
-    levels, counts = levels[~np.isnan(levels)], counts[~np.isnan(levels)]
+    levels, counts = np.unique(scores[~np.isnan(scores)], return_counts=True)
     shares = counts / counts.sum()
     deviation = math.sqrt(shares @ (levels - shares @ levels) ** 2)
     thresholds = ndtri(counts.cumsum()[:-1] / counts.sum())
@@ -53,62 +33,39 @@ def hermite_coefficients(scores: Floats) -> Floats:
 
 def latent_correlations(
     observed: Floats, coefficients: dict[int, Floats], left: Floats, rows: float
-) -> Latent:
-    """`left` is the share of each column's variance that the row maps left, relative to that of noise."""
+) -> tuple[Floats, Floats]:
+    """The latent correlations, and the variance of the noise of cutting each variable, over its own.
+
+    `left` is the share of each column's variance that the row maps left, relative to that of noise.
+    """
     p = len(observed)
-    series = np.zeros((p, _TERMS))
-    series[:, 0] = 1
+    noises, higher = np.zeros(p), np.zeros((p, _TERMS - 1))
     for j, h in coefficients.items():
         # Regressions take variance from the latent variable, and none from the noise of cutting it.
-        noise = min((1 - h[0] ** 2) / left[j], 1 - h[0] ** 2 / 2)
-        series[j] = np.append(math.sqrt(1 - noise), h[1:] * math.sqrt(noise / (1 - h[0] ** 2)))
-    corrected = np.isin(np.arange(p), [*coefficients])
-    if corrected.sum() <= p / 2 and p <= _MOST_COMPARED:
-        corrected &= _coarsened(observed, series[:, 0], corrected, rows)
-        series[~corrected] = np.eye(1, _TERMS)
-    plain = Latent(observed, np.ones(p), np.zeros(p, bool), 0)
-    if not corrected.any():
-        return plain
-    latent, reliabilities = _inverted(observed, series), series[:, 0] ** 2
-    tried = [_blend(observed, latent, reliabilities, share, rows) for share in _SHARES]
-    least = _POWER_KEPT * max(power for power, _, _ in tried)
-    for share, (power, blend, inflation) in zip(_SHARES, tried, strict=True):
-        if power >= least and power > 0:
-            return Latent(blend, inflation, corrected & (share > 0), share)
-    return plain
+        noises[j] = min((1 - h[0] ** 2) / left[j], 1 - h[0] ** 2 / 2)
+        higher[j] = h[1:] / math.sqrt(1 - h[0] ** 2)
+    noises *= _may_be_cut(observed, noises, rows)
+    if not noises.any():
+        return observed, noises
+    series = np.column_stack([np.sqrt(1 - noises), higher * np.sqrt(noises)[:, None]])
+    return _inverted(observed, series), noises / (1 - noises)
 
 
-def _blend(
-    observed: Floats, latent: Floats, reliabilities: Floats, share: float, rows: float
-) -> tuple[float, Floats, Floats]:
-    """A share of the correction: the power that it leaves to find edges, its matrix, and the inflations.
+def _may_be_cut(observed: Floats, noises: Floats, rows: float) -> Floats:
+    """From 0 to 1 for each column. A few levels may be the cause itself, as sex or a dose is.
 
-    Correcting adds variance. Not correcting leaves bias: a variable that is read with noise does not quite
-    screen off its neighbors. Either way the rows count for less.
+    Such a column screens off its neighbors as it is, and taking noise out of it would join them.
     """
-    p, blend = len(observed), observed + share * (latent - observed)
-    if np.linalg.eigvalsh(blend)[0] <= 1e-6:
-        return 0, blend, np.ones(p)
-    precision = np.linalg.inv(blend)
-    inflation = 1 + precision**2 @ (share * (1 / reliabilities - 1)) / precision.diagonal()
-    partials = precision / np.sqrt(np.outer(precision.diagonal(), precision.diagonal())) - np.eye(p)
-    edges = np.where(partials**2 * rows > 9 * np.outer(inflation, inflation), partials, 0)
-    noises = np.minimum((1 - share) * (1 - reliabilities) * precision.diagonal(), 1)
-    biases = np.sort(((edges * noises) @ edges)[np.triu_indices(p, 1)] ** 2)[-(p // 2) :]
-    inflation *= math.sqrt(
-        np.clip(rows / typical(inflation) ** 2 * biases.mean() / _BIAS**2, 1, _MOST_DISCOUNT)
-    )
-    left = rows / typical(inflation) ** 2
-    plain = np.linalg.inv(observed)
-    strong = plain**2 / np.outer(plain.diagonal(), plain.diagonal()) * rows > 9
-    signal = (partials[strong] ** 2).sum() + 1e-9
-    return (left * signal if left > _ROWS_PER_COLUMN * p or not share else 0), blend, inflation
-
-
-def typical(inflation: Floats) -> float:
-    """A mean in which the worst columns count for more, because false edges gather at them."""
-    capped = np.minimum(inflation, 3 * np.median(inflation))
-    return float(capped @ capped / capped.sum())
+    precision = np.linalg.inv(observed + 1e-6 * np.eye(len(observed)))
+    saved, scales = np.zeros(len(observed)), np.sqrt(precision.diagonal())
+    for j in np.flatnonzero(noises).tolist():
+        near = np.argsort(-abs(precision[j]) / scales, kind="stable")[1 : tuning.NEIGHBORS + 1]
+        noise = min(noises[j], (1 - tuning.VARIANCE_KEPT) / precision[j, j])
+        among = precision[np.ix_(near, near)]
+        change = np.outer(precision[j, near], precision[j, near]) / (1 / noise - precision[j, j])
+        saved[j] = edge_count(squared_z(among, rows)) - edge_count(squared_z(among + change, rows))
+    # Where most columns are cut, the bias from the others hides what one column does.
+    return tuning.ramp(saved + tuning.CHANCE * np.mean(noises > 0) ** 4, (-0.5, 0))
 
 
 def _inverted(observed: Floats, series: Floats) -> Floats:
@@ -126,17 +83,3 @@ def _inverted(observed: Floats, series: Floats) -> Floats:
     latent[np.ix_(is_plain, is_plain)] = observed[np.ix_(is_plain, is_plain)]
     np.fill_diagonal(latent, 1)
     return latent
-
-
-def _coarsened(observed: Floats, reliabilities: Floats, candidates: Mask, rows: float) -> Mask:
-    """Among measurements, a few levels may be the cause itself, as sex or a dose is, and not a cut of one.
-
-    The right reading of a column explains its neighbors' dependence, so it gives the sparser graph.
-    """
-    coarsened = np.zeros(len(observed), bool)
-    for j in np.flatnonzero(candidates).tolist():
-        scales = np.where(np.arange(len(observed)) == j, 1 / reliabilities[j], 1)
-        stretched = observed * np.outer(scales, scales)
-        stretched[j, j] = 1
-        coarsened[j] = density(stretched, rows, j) < density(observed, rows, j) - 0.3
-    return coarsened

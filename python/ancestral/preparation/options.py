@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypedDict
 
@@ -11,6 +11,8 @@ from ..labels import Label
 from ..options import checked_count
 
 _TESTS = ("auto", "categorical", "gaussian", "pearson", "rank")
+# The options that say something of rows or cells.
+OF_ROWS = "groups", "level", "types", "depth", "layer", "missing_values"
 
 
 class SharedOptions(TypedDict, total=False):
@@ -22,6 +24,16 @@ class SharedOptions(TypedDict, total=False):
     factors: int | str | None
     groups: Any
     rows: str | None
+    types: Mapping[Any, str] | None
+    depth: Any
+    layer: str | None
+    missing_values: Any
+
+
+class LearnerOptions(SharedOptions, total=False):
+    """Those of a learner. In `effect` and others, ``level`` is that of the intervals."""
+
+    level: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +42,7 @@ class Options:
 
     Three values of `test` are only used inside. "linear" keeps the columns but reads their missing-value
     codes; "pcalg" is "pearson" unless all columns are categorical; and "levels" is G², chosen because they
-    are.
+    are. So is one of `rows`: "as given" leaves them, but lets an effect's error allow for their order.
     """
 
     test: str | Callable[..., Any] | None = None
@@ -39,6 +51,11 @@ class Options:
     factors: int | str | None = None
     groups: Any = None
     rows: str | None = None
+    level: str | None = None
+    types: Mapping[Any, str] | None = None
+    depth: Any = None
+    layer: str | None = None
+    missing_values: Any = None
 
     def check(self) -> None:
         """Refuse values that a user may not give."""
@@ -46,6 +63,7 @@ class Options:
             _check_choice("test", self.test, _TESTS, "a function or ")
         _check_choice("missing", self.missing, ("use", "drop", "testwise", "error"))
         _check_choice("rows", self.rows, ("auto", "independent"))
+        _check_choice("level", self.level, ("within", "between"))
         if not self.finds_factors:
             checked_count('factors, unless "auto",', self.factors)
 
@@ -57,6 +75,11 @@ class Options:
         """Those that are not None."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
+    def reading(self) -> dict[str, Any]:
+        """Those that `read_table` takes."""
+        names = "covariates", "groups", "types", "depth", "layer", "missing_values"
+        return {name: getattr(self, name) for name in names}
+
     def over(self, defaults: Options) -> Options:
         """These options, with `defaults` where none was given."""
         return replace(defaults, **self.given())
@@ -65,7 +88,7 @@ class Options:
         """Stop at any of these options that asks for something."""
         for name in names:
             value = getattr(self, name)
-            if value is not None and not (isinstance(value, str | int) and value in _IDLE[name]):
+            if value is not None and not (isinstance(value, str | int) and value in _IDLE.get(name, ())):
                 raise DataError(f"{name}= does not apply to {source}; leave it out")
 
 
@@ -79,16 +102,13 @@ class Use(NamedTuple):
 _IDLE: dict[str, tuple[object, ...]] = {
     "test": ("auto", "linear", "pcalg"),
     "missing": ("use",),
-    "covariates": (),
     "factors": (0, "auto"),
-    "groups": (),
-    "rows": ("auto", "independent"),
 }
 
 # The defaults of the learners, of models on a graph that the user drew, and of what reproduces pcalg.
 AUTOMATIC = Options(test="auto", missing="use", factors="auto", rows="auto")
-LINEAR = Options(test="linear", missing="use", factors=0, rows="independent")
-AS_PCALG = replace(LINEAR, test="pcalg")
+LINEAR = Options(test="linear", missing="use", factors=0, rows="as given")
+AS_PCALG = replace(LINEAR, test="pcalg", rows="independent")
 
 
 def _check_choice(name: str, value: object, choices: tuple[str, ...], other: str = "") -> None:

@@ -11,10 +11,13 @@ from ..data.names import positions
 from ..errors import DataError, listing
 from ..labels import Label
 from ..runtime import Job
-from .gaps import ROWS_PER_COLUMN, covariance_with_gaps
-from .row_maps import Average, Center, Keep
+from . import tuning
+from .missing import estimated
+from .options import Options
+from .row_maps import Center, Filter, Keep, Rescale, Shrink
+from .survey import Floats, Indices
 from .vertices import Vertices
-from .worksheet import Floats, Indices, Worksheet
+from .worksheet import Worksheet
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,9 @@ class OwnUnits:
     groups
         A code for each row of `values`, shared by dependent rows; or None.
     means
-        Of the columns as they were given, without wild rows; 0 if they are not known.
+        Of the columns as they were given; 0 if they are not known.
+    is_ordered
+        Whether the rows of `values` may be dependent by their order.
     """
 
     positions: dict[Label, list[int]]
@@ -43,18 +48,24 @@ class OwnUnits:
     rows: float
     groups: Indices | None
     means: Floats
+    is_ordered: bool = False
 
 
 def adjusted_columns(
     sheet: Worksheet, columns: Indices, *, pools_groups: bool = False, keeps_factors: bool = False
 ) -> tuple[Floats, Floats, Indices, float]:
-    """Their values with gaps, their means, the table's row for each row, and the degrees of freedom spent."""
+    """Their values with any NaN, their means, the table's row for each row, and the degrees of freedom spent."""
     values = sheet.original.take(columns, axis=1).astype(np.float64, copy=False)
     means = np.nanmean(values, axis=0)
     values -= means
     rows, spent = np.arange(len(values)), 0.0
-    for row_map in sheet.maps[: sheet.first_found_factor if keeps_factors else None]:
-        if row_map.corrects_estimates and not (pools_groups and isinstance(row_map, Average | Center)):
+    for row_map in sheet.maps:
+        is_spared = keeps_factors and isinstance(row_map, Shrink) and not row_map.is_asked_for
+        if (
+            row_map.corrects_estimates
+            and not is_spared
+            and not (pools_groups and isinstance(row_map, Center))
+        ):
             values, rows, spent = row_map(values), row_map.sources(rows), spent + row_map.spent
             if isinstance(row_map, Keep):
                 shift = np.nanmean(values, axis=0)
@@ -62,26 +73,41 @@ def adjusted_columns(
     return values, means, rows, spent
 
 
-def of_worksheet(sheet: Worksheet, labels: Sequence[Label], *, pools_groups: bool) -> OwnUnits:
-    """With `pools_groups`, the rows of a group stay as they are, for standard errors that allow for them."""
+def as_declared(sheet: Worksheet, columns: Indices) -> Floats:
+    """Standardized columns with their margins, and with only what was declared done to their rows."""
+    values, maps = sheet.margins.take(columns, axis=1).astype(np.float64, copy=False), sheet.maps
+    if len(values) < len(sheet.original):
+        maps = maps[1:]
+    for row_map in maps:
+        if not isinstance(row_map, Filter | Rescale | Shrink) or getattr(row_map, "is_asked_for", False):
+            values = row_map(values - np.nanmean(values, axis=0))
+    values = np.nan_to_num(values - np.nanmean(values, axis=0), copy=False)
+    return np.asarray(values / (values.std(axis=0, ddof=1) + 1e-300))
+
+
+def of_worksheet(sheet: Worksheet, labels: Sequence[Label], options: Options) -> OwnUnits:
+    """Groups keep their means unless a learner removed them and the first variable varies within them."""
     blocks = [np.flatnonzero(sheet.owners == j) for j in positions(sheet.table.names, labels)]
     ends = np.cumsum([len(block) for block in blocks]).tolist()
     places = {
         label: [*range(end - len(block), end)] for label, block, end in zip(labels, blocks, ends, strict=True)
     }
+    centers = [row_map for row_map in sheet.maps if isinstance(row_map, Center)]
+    is_drawn = options.rows != "auto" and options.level is None
+    pools_groups = any(is_drawn or center.is_constant[blocks[0]].all() for center in centers)
     values, means, rows, spent = adjusted_columns(sheet, np.concatenate(blocks), pools_groups=pools_groups)
     complete = ~np.isnan(values).any(axis=1)
     kept = values[complete] - values[complete].sum(axis=0) / max(complete.sum(), 1)
-    if complete.all() or len(values) < ROWS_PER_COLUMN * values.shape[1]:
+    if complete.all() or len(values) < tuning.ROWS_PER_COLUMN * values.shape[1]:
         filled = np.nan_to_num(values - np.nanmean(values, axis=0))
         covariance = filled.T @ filled / (len(values) - 1)
     else:
         scales = np.nanstd(values, axis=0)
         standardized = (values - np.nanmean(values, axis=0)) / np.where(scales > 0, scales, 1)
-        covariance = covariance_with_gaps(standardized, sheet.job()) * np.outer(scales, scales)
+        covariance = estimated(standardized, sheet.job()).covariance * np.outer(scales, scales)
     worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
-    groups = None if sheet.groups is None or sheet.table.groups is None else sheet.groups[rows[complete]]
-    return OwnUnits(places, kept, covariance, float(worth), groups, means)
+    groups = None if sheet.groups is None else sheet.groups[rows[complete]]
+    return OwnUnits(places, kept, covariance, float(worth), groups, means, options.rows != "independent")
 
 
 def of_correlations(vertices: Vertices, labels: Sequence[Label]) -> OwnUnits:

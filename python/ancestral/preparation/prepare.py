@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -17,8 +17,8 @@ from ..graphs.origin import preparation_of, set_preparation
 from ..labels import Label
 from ..runtime import Job
 from .intake import first_worksheet
-from .options import AUTOMATIC, LINEAR, Options, SharedOptions, Use
-from .plan import decide
+from .options import AUTOMATIC, LINEAR, OF_ROWS, Options, SharedOptions, Use
+from .plan import fit_plan
 from .prepared import Prepared
 from .sparse import stays_sparse
 
@@ -32,6 +32,11 @@ def prepare(
     factors: int | str | None = None,
     groups: Any = None,
     rows: str | None = None,
+    level: str | None = None,
+    types: Mapping[Any, str] | None = None,
+    depth: Any = None,
+    layer: str | None = None,
+    missing_values: Any = None,
     threads: int | None = None,
 ) -> Prepared:
     """Decide what the data need, and apply it. Every learner does this by itself, with the same options.
@@ -43,23 +48,34 @@ def prepare(
     data : array, frame, sparse matrix, AnnData, Covariance or Oracle
         A row for each observation. Text and categories are levels.
     test : {"auto", "pearson", "rank", "categorical"} or callable, default "auto"
-        What is done to columns. ``"auto"`` reads missing-value codes, evens out the depth of counts and
-        shares, sets aside totals, and takes normal scores or latent correlations where they are needed; if
-        all columns are unordered categories, the test is G². ``"pearson"`` (or ``"gaussian"``) takes columns
-        as they are, ``"rank"`` takes normal scores of all, and ``"categorical"`` takes all as levels. A
-        function ``test(x, y, given)`` or ``test(data, x, y, given)`` of labels returns a p-value.
+        What is done to columns. ``"auto"`` reads missing-value codes, adjusts counts and compositions for
+        depth, sets aside totals, and takes normal scores or latent correlations where they are needed; if all
+        columns are unordered categories, the test is G². ``"pearson"`` (or ``"gaussian"``) takes columns as
+        they are, ``"rank"`` takes normal scores of all, and ``"categorical"`` takes all as levels. A function
+        ``test(x, y, given)`` or ``test(data, x, y, given)`` of labels returns a p-value.
     missing : {"use", "drop", "testwise", "error"}, default "use"
         Use every observed cell; leave out incomplete rows; do so for each test by itself; or refuse them.
     covariates : label, labels or values, optional
         What to adjust for: columns of `data`, or values with a row for each observation. Text, categories
         and whole numbers with many repeats are levels.
     factors : int or "auto", default "auto"
-        How many principal components to remove. ``"auto"`` removes those that look like hidden causes of
-        many variables, and with more columns than rows also trims what a sparse graph cannot explain.
+        How many principal components to remove. ``"auto"`` shrinks those that no sparse graph explains.
     groups : label, labels or values, optional
-        Rows that share a label are dependent: a subject, a litter, replicates.
+        Rows that agree in these belong together: a subject, a class in a school, replicates.
     rows : {"auto", "independent"}, default "auto"
-        ``"auto"`` looks for wild rows, unequal noise, serial correlation and undeclared groups.
+        ``"auto"`` whitens serial rows, weights rows of unequal scale, and allows for the order of the rows in
+        each pair's effective sample size.
+    level : {"within", "between"}, default "within"
+        With `groups`: the network of the rows' departures from their group's mean, or that of the means.
+    types : dict, optional
+        For some columns, ``"number"``, ``"amount"``, ``"ordinal"``, ``"yes/no"`` or ``"nominal"``, in place
+        of what would be inferred. An amount is a count, or a part of a whole.
+    depth : label or values, optional
+        Each row's depth, for counts that are too few to tell it, such as a panel cut from a larger table.
+    layer : str, optional
+        The layer of an AnnData to use in place of ``X``, or ``"raw"``.
+    missing_values : value, values or dict, optional
+        Numbers or text that mark a missing value: in all columns, or by column.
     threads : int, optional
         By default one for each processor.
 
@@ -81,13 +97,13 @@ def prepare(
     Examples
     --------
     >>> import numpy as np, ancestral as an
-    >>> samples = np.random.default_rng(0).standard_normal((20, 500))
-    >>> triplicates = np.repeat(samples, 3, axis=0) + np.random.default_rng(1).normal(0, 0.3, (60, 500))
-    >>> an.prepare(triplicates)
-    60 observations of 500 variables, worth 20 independent ones
-    Note: The 60 rows were found to form 20 groups, and each group was averaged to one row.
+    >>> walks = np.random.default_rng(0).standard_normal((300, 20)).cumsum(axis=0)
+    >>> an.prepare(walks).notes[-1][:32]
+    'The rows are serially correlated'
     """
-    options = Options(test, missing, covariates, factors, groups, rows)
+    options = Options(
+        test, missing, covariates, factors, groups, rows, level, types, depth, layer, missing_values
+    )
     return enter(data, options, Job((), threads))
 
 
@@ -131,16 +147,18 @@ def prepare_for(
     given.check()
     defaults = Options(**remembered)
     if isinstance(data, Covariance):
-        return Prepared(data, given.over(replace(defaults, test="auto", groups=None)), threads=threads)
+        return Prepared(
+            data, given.over(replace(defaults, test="auto", **dict.fromkeys(OF_ROWS))), threads=threads
+        )
     options = given.over(defaults)
-    table = read_table(data, graph.nodes, covariates=options.covariates, groups=options.groups)
+    table = read_table(data, graph.nodes, **options.reading())
     if stays_sparse(table, options):
         return Prepared(table, options, threads=threads)
     sheet = first_worksheet(table, job)
     if plan is None or given.given() or options.missing != plan.options.missing:
-        plan, sheet = decide(sheet, options, for_model=False)
+        plan, sheet = fit_plan(sheet, options, for_model=False)
     else:
-        sheet = plan.apply(sheet)
+        sheet = plan.transform(sheet)
     return Prepared(table, options, sheet, plan)
 
 
@@ -162,21 +180,21 @@ def remember(graph: Graph, data: Prepared) -> None:
 def _prepared(data: Any, given: Options, defaults: Options, job: Job, use: Use) -> Prepared:
     options, threads = given.over(defaults), job.threads or None
     if isinstance(data, Oracle):
-        given.refuse("an Oracle", "test", "missing", "covariates", "factors", "groups")
+        given.refuse("an Oracle", "test", "missing", "covariates", "factors", *OF_ROWS)
     elif callable(options.test):
-        given.refuse("your own test", "missing", "covariates", "factors", "groups")
+        given.refuse("your own test", "missing", "covariates", "factors", *OF_ROWS)
     if isinstance(data, Oracle | Covariance) or callable(options.test):
         return Prepared(data, options, threads=threads, use=use)
-    table = read_table(data, use.only, covariates=options.covariates, groups=options.groups)
+    table = read_table(data, use.only, **options.reading())
     if options.test == "categorical":
-        given.refuse("categorical data", "factors", "groups")
+        given.refuse("categorical data", "factors", "groups", "level", "depth")
         return Prepared(table, options, threads=threads)
     if not use.for_model and _are_all_levels(data, table, options):
         given.refuse("categorical data", "factors")
         return Prepared(table, replace(options, test="levels"), threads=threads)
     if not use.for_model and stays_sparse(table, options):
         return Prepared(table, options, threads=threads)
-    plan, sheet = decide(first_worksheet(table, job), options, for_model=use.for_model)
+    plan, sheet = fit_plan(first_worksheet(table, job), options, for_model=use.for_model)
     return Prepared(table, options, sheet, plan, use=use)
 
 

@@ -19,19 +19,20 @@ from ..graphs.oracle import Oracle
 from ..labels import Label
 from ..results.evidence import Evidence
 from ..runtime import Job
-from . import own_units
+from . import own_units, tuning
 from .categorical import categorical_vertices
-from .gaps import ROWS_PER_COLUMN, completed
 from .intake import check_rows, codes_of_groups, first_worksheet
+from .missing import estimated
 from .numeric import vertices_of
 from .options import Options, Use
-from .plan import Plan, decide
-from .row_maps import Average, Keep
+from .plan import Plan, fit_plan
+from .row_maps import Keep
 from .sources import covariance_vertices, oracle_vertices, own_test_vertices
 from .sparse import sparse_vertices
+from .survey import Floats, Indices
 from .variables import Variables
 from .vertices import Vertices
-from .worksheet import Floats, Indices, Worksheet
+from .worksheet import Worksheet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +51,7 @@ class Prepared:
     n : int
         The observations used; infinite for an exact matrix or an oracle.
     effective_rows : float
-        What they are worth in independent, complete and exact rows. Tests rest on this number.
+        The effective sample size of the median pair. Each pair's tests rest on its own.
     notes : tuple of str
         What was done, a sentence each.
     columns : pandas.DataFrame
@@ -58,7 +59,8 @@ class Prepared:
     factors : int
         How many common factors were removed.
     loadings, scores : pandas.DataFrame
-        The variables' correlations with those factors, and the factors' values in each row.
+        The variables' correlations with those factors and with each further component that was shrunk, and
+        the values of them all in each row.
 
     See Also
     --------
@@ -103,7 +105,11 @@ class Prepared:
         return categorical_vertices(source, options.missing)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in ("vertices", "numeric")}
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in ("vertices", "numeric", "with_numbers")
+        }
 
     @property
     def variables(self) -> Variables:
@@ -132,7 +138,7 @@ class Prepared:
 
     @property
     def effective_rows(self) -> float:
-        """What the observations are worth in independent, complete and exact rows."""
+        """The effective sample size of the median pair."""
         return self.vertices.effective_rows
 
     @property
@@ -143,7 +149,7 @@ class Prepared:
     @property
     def factors(self) -> int:
         """How many common factors were removed."""
-        return int(self._loadings.shape[1])
+        return int(self._loadings.shape[1]) if self._sheet is None else self._sheet.factors
 
     @property
     def _loadings(self) -> Floats:
@@ -153,21 +159,22 @@ class Prepared:
 
     @property
     def loadings(self) -> pd.DataFrame:
-        """The variables' correlations with the factors that were removed."""
+        """The variables' correlations with the components that were removed or shrunk."""
         return self._factor_frame(self._loadings, [*self.names])
 
     @property
     def scores(self) -> pd.DataFrame:
-        """The values of those factors in each row."""
+        """The values of those components in each row."""
         if self._sheet is None:
             return self._factor_frame(np.empty((0, self.factors)), [])
-        return self._factor_frame(self._sheet.scores, self.source_rows)
+        return self._factor_frame(self._sheet.scores, self.row_labels)
 
     def _factor_frame(self, values: Floats, index: Any) -> pd.DataFrame:
         import pandas as pd
 
-        values = values if self.factors else np.empty((len(index), 0))
-        return pd.DataFrame(values, index, [f"factor_{k + 1}" for k in range(self.factors)])
+        count = self._loadings.shape[1]
+        names = [f"{'factor' if k < self.factors else 'component'}_{k + 1}" for k in range(count)]
+        return pd.DataFrame(values if count else np.empty((len(index), 0)), index, names)
 
     @property
     def columns(self) -> pd.DataFrame:
@@ -192,12 +199,7 @@ class Prepared:
 
     @property
     def groups(self) -> Indices | None:
-        """A code for each given row, shared by the rows of a declared group and by replicates; or None."""
-        if self._sheet is not None:
-            is_binding = self._source.groups is not None or any(
-                isinstance(m, Average) for m in self._sheet.maps
-            )
-            return self._sheet.groups if is_binding else None
+        """A code for each given row, shared by the rows of a declared group; or None."""
         return codes_of_groups(self._source.groups) if isinstance(self._source, Table) else None
 
     @property
@@ -241,7 +243,9 @@ class Prepared:
         ):
             return self
         options = replace(self.options, test="auto") if self.options.test == "levels" else self.options
-        plan, sheet = decide(first_worksheet(self._source, Job((), self._threads)), options, for_model=False)
+        plan, sheet = fit_plan(
+            first_worksheet(self._source, Job((), self._threads)), options, for_model=False
+        )
         return Prepared(self._source, options, sheet, plan)
 
     def evidence(self, outcomes: NDArray[np.float64]) -> Evidence:
@@ -250,24 +254,39 @@ class Prepared:
         return columns | {"p_value": outcomes[:, 1]}
 
     def values(self) -> Floats | None:
-        """The treated rows, with a standardized column for each vertex and gaps filled; None without rows."""
+        """The treated rows, with a standardized column for each vertex and no missing value; None without rows."""
         if (sheet := self.with_numbers._sheet) is None:
             return None
         values = sheet.standardized(self.variables.columns)
-        if sheet.has_gaps and sheet.n >= ROWS_PER_COLUMN * values.shape[1]:
-            return completed(values, sheet.job())
+        if sheet.has_missing and sheet.n >= tuning.ROWS_PER_COLUMN * values.shape[1]:
+            return estimated(values, sheet.job()).completed
         return np.nan_to_num(values, copy=False)
+
+    def marginal_values(self) -> Floats | None:
+        """As `values`, but before all that is estimated of the rows: the filter, weights and components.
+
+        Missing values are 0.
+        """
+        if (sheet := self.with_numbers._sheet) is None:
+            return None
+        return own_units.as_declared(sheet, self.variables.columns)
+
+    @property
+    def row_labels(self) -> Any:
+        """The label of each row of `values`, or else its number."""
+        rows = self.source_rows
+        return self._source.row_labels(rows) if isinstance(self._source, Table) else rows
 
     def own_values(self) -> Floats | None:
         """All of `names` as `own_units` adjusts them, but with the factors that nobody asked to remove.
 
-        Gaps and nominal columns are 0. None without dense rows. Counts and shares stay as they were treated,
+        Missing values and nominal columns are 0. None without dense rows. Amounts stay as they were treated,
         since their own units mean nothing.
         """
         if (sheet := self._sheet) is None:
             return None
         columns = np.arange(len(self.names))
-        if sheet.log_deviations is not None:
+        if len(sheet.amounts):
             values = sheet.filled(columns)
         else:
             values = np.nan_to_num(
@@ -279,9 +298,7 @@ class Prepared:
     def own_units(self, labels: Sequence[Label]) -> own_units.OwnUnits:
         """Some variables for a regression: adjusted as they were for learning, but in their own units."""
         if self._sheet is not None:
-            return own_units.of_worksheet(
-                self._sheet, labels, pools_groups=self.options.rows == "independent"
-            )
+            return own_units.of_worksheet(self._sheet, labels, self.options)
         if self.options.test == "levels":
             return self.with_numbers.own_units(labels)
         return own_units.of_correlations(self.numeric.vertices, labels)
@@ -301,13 +318,9 @@ class Prepared:
         kept = np.flatnonzero(np.isin(sheet.source_rows, chosen))
         share = len(kept) / sheet.n
         check_rows(len(kept), sheet.rows * share)
-        scores, trimmed = (
-            values[kept] if values.size else values for values in (sheet.scores, sheet.trimmed)
-        )
         spent, observations = sheet.spent * share, round(sheet.observations * share)
-        part = sheet.mapped(
-            Keep(kept), scores=scores, trimmed=trimmed, spent=spent, observations=observations
-        )
+        scores = sheet.scores[kept] if sheet.scores.size else sheet.scores
+        part = sheet.mapped(Keep(kept), scores=scores, spent=spent, observations=observations)
         return Prepared(self._source, self.options, part, self.plan)
 
     def __repr__(self) -> str:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
+from .survey import Floats, Indices, Mask
 
 # A regression on the observed cells is reached by filling the others with its fitted values, this often.
 _FILLS = 12
@@ -20,7 +19,7 @@ _BLOCK_CELLS = 2**17
 
 
 class RowMap(ABC):
-    """Takes centered columns, with NaN in their gaps, and returns new ones. It may overwrite them."""
+    """Takes centered columns, with NaN where values are missing, and returns new ones. It may overwrite them."""
 
     # Whether a regression in the columns' own units needs it too.
     corrects_estimates = True
@@ -50,21 +49,6 @@ class Keep(RowMap):
 
 
 @dataclass(frozen=True, eq=False)
-class Rescale(RowMap):
-    weights: Floats
-    corrects_estimates = False
-
-    def __call__(self, values: NDArray[Any]) -> Floats:
-        squares = self.weights**2
-        mean = squares @ values / squares.sum()
-        if np.isnan(mean).any():
-            mean = squares @ np.nan_to_num(values) / (squares @ ~np.isnan(values))
-        values -= mean
-        values *= self.weights[:, None]
-        return values
-
-
-@dataclass(frozen=True, eq=False)
 class Average(RowMap):
     """One row for each group. Groups are coded 0, 1, …."""
 
@@ -79,82 +63,131 @@ class Average(RowMap):
 
 @dataclass(frozen=True, eq=False)
 class Center(RowMap):
-    """Takes a share of its group's mean from each row."""
+    """Takes its group's mean from each row, but for the part that lies along the orthonormal columns `kept`.
+
+    Those span the columns that are constant within groups, which `is_constant` marks.
+    """
 
     groups: Indices
-    shares: Floats
+    kept: Floats
+    is_constant: Mask
 
     @property
     def spent(self) -> int:
-        return len(self.shares) - 1 if (self.shares == 1).all() else 0
+        return int(self.groups.max() - self.kept.shape[1])
+
+    def removed(self, values: Floats) -> Floats:
+        """What is taken from the rows of each group."""
+        means, kept = np.nan_to_num(group_means(values, self.groups)), group_means(self.kept, self.groups)
+        return means - kept @ ((kept.T * np.bincount(self.groups)) @ means)
 
     def __call__(self, values: NDArray[Any]) -> Floats:
-        means = np.nan_to_num(group_means(values, self.groups)) * self.shares[:, None]
-        return _without_rounding(values - means[self.groups], _squares(values))
+        return _without_rounding(values - self.removed(values)[self.groups], _squares(values))
 
 
 @dataclass(frozen=True, eq=False)
 class Regress(RowMap):
-    """The residuals of a regression on the levels of `groups` and on the orthonormal columns of `basis`."""
+    """The residuals of a regression on the levels of `groups` and on the orthonormal columns of `basis`.
+
+    With `scales`, the rows and the regressors have been multiplied by those: it is weighted least squares.
+    """
 
     groups: Indices
     basis: Floats
+    scales: Floats | None = None
 
     @staticmethod
     def on(design: Floats, groups: Indices | None = None) -> Regress:
         groups = np.zeros(len(design), np.int64) if groups is None else groups
-        sizes = np.linalg.norm(design - design.mean(axis=0), axis=0)
-        within = (design - group_means(design, groups)[groups]) / np.where(sizes > 0, sizes, np.inf)
+        return Regress(groups, design[:, :0])._and(
+            design, np.linalg.norm(design - design.mean(axis=0), axis=0)
+        )
+
+    def weighted(self, scales: Floats) -> Regress:
+        design = self.basis * scales[:, None]
+        return Regress(self.groups, design[:, :0], scales)._and(design, np.linalg.norm(design, axis=0))
+
+    def _and(self, design: Floats, sizes: Floats) -> Regress:
+        within = (design - self._levels(design)) / np.where(sizes > 0, sizes, np.inf)
         vectors, lengths, _ = np.linalg.svd(within, full_matrices=False)
-        return Regress(groups, vectors[:, lengths**2 > _DETERMINED])
+        return Regress(self.groups, vectors[:, lengths**2 > _DETERMINED], self.scales)
 
     @property
     def spent(self) -> int:
         return int(self.groups.max() + self.basis.shape[1])
 
     def __call__(self, values: NDArray[Any]) -> Floats:
-        if np.isnan(values.sum()):
-            return self._through_gaps(values)
         before = _squares(values)
-        coefficients = self.basis.T @ values
-        values -= group_means(values, self.groups)[self.groups] if self.groups.any() else values.mean(axis=0)
-        _subtract_product(values, self.basis, coefficients)
+        if np.isnan(values.sum()):
+            is_missing, fitted = np.isnan(values), np.nan_to_num(self._levels(values))
+            for _ in range(_FILLS if self.basis.size else 0):
+                filled = np.where(is_missing, fitted, values)
+                fitted = self.basis @ (self.basis.T @ filled) + self._levels(filled)
+            return _without_rounding(values - fitted, before)
+        values -= self._levels(values)
+        _subtract_product(values, self.basis, self.basis.T @ values)
         return _without_rounding(values, before)
 
-    def _fitted(self, values: Floats) -> Floats:
-        fitted = self.basis @ (self.basis.T @ values)
-        fitted += group_means(values, self.groups)[self.groups] if self.groups.any() else values.mean(axis=0)
-        return fitted
+    def _levels(self, values: Floats) -> Floats:
+        """The fitted values of the regression on the levels alone."""
+        if self.scales is None:
+            means = group_means(values, self.groups)
+            return means[self.groups] if len(means) > 1 else means
+        means = group_means(values, self.groups, self.scales)
+        return (means[self.groups] if len(means) > 1 else means) * self.scales[:, None]
 
-    def _through_gaps(self, values: Floats) -> Floats:
-        gaps = np.isnan(values)
-        fitted = np.nan_to_num(group_means(values, self.groups))[self.groups]
-        for _ in range(_FILLS if self.basis.size else 0):
-            fitted = self._fitted(np.where(gaps, fitted, values))
-        return _without_rounding(values - fitted, _squares(values))
+
+@dataclass(frozen=True, eq=False)
+class Rescale(RowMap):
+    """Multiplies the rows by the scales of a weighted `regression`, and takes that out again."""
+
+    regression: Regress
+    corrects_estimates = False
+
+    def __call__(self, values: NDArray[Any]) -> Floats:
+        assert self.regression.scales is not None
+        values *= self.regression.scales[:, None]
+        return self.regression(values)
 
 
 @dataclass(frozen=True, eq=False)
 class Filter(RowMap):
-    """Row t becomes the sum over k of ``weights[t, k]`` times its k-th predecessor, itself being the 0th."""
+    """Each row becomes a weighted sum of itself and the rows before it in its series.
 
-    previous: Indices
-    weights: Floats
+    `order` lists the rows series after series, and `places` their places there. Row k of `filters` has the
+    weights for a row with k before it, and the last row those for all later ones.
+    """
+
+    order: Indices
+    places: Indices
+    filters: Floats
 
     def __call__(self, values: NDArray[Any]) -> Floats:
-        from scipy.sparse import csr_array
-
-        n, width = self.weights.shape
-        lags = [np.arange(n)]
-        for _ in range(width - 1):
-            lags.append(self.previous[lags[-1]])
-        matrix = csr_array((self.weights.ravel(), np.ravel(lags, "F"), width * np.arange(n + 1)), (n, n))
-        if not (gaps := np.isnan(values)).any():
-            return np.asarray(matrix @ values)
-        filtered: Floats = matrix @ carried_forward(values, self.previous)
-        # After a gap, much of what a row would be predicted from is unknown.
-        filtered[gaps | (gaps[self.previous] & (abs(self.weights[:, 1:2]) > 0.5))] = np.nan
+        is_missing = np.isnan(values) if np.isnan(values.sum()) else None
+        filled = values if is_missing is None else self._carried_forward(values)
+        filtered, width = np.empty_like(values), len(self.filters)
+        step = max(_BLOCK_CELLS // (1 + values.shape[1]), 16)
+        for first in range(0, len(values), step):
+            rows = np.arange(first, min(first + step, len(values)))
+            weights = self.filters[np.minimum(self.places[rows], width - 1)]
+            block = filled[self.order[np.arange(first - width + 1, rows[-1] + 1).clip(0)]]
+            windows = np.lib.stride_tricks.sliding_window_view(block, width, axis=0)
+            filtered[self.order[rows]] = np.einsum("ijk,ik->ij", windows, weights[:, ::-1])
+        if is_missing is not None:
+            # After a missing value, much of what a row would be predicted from is unknown.
+            later = np.flatnonzero((self.places > 0) & (abs(self.filters[1, 1]) > self.filters[1, 0] / 2))
+            is_missing[self.order[later]] |= is_missing[self.order[later - 1]]
+            filtered[is_missing] = np.nan
         return filtered
+
+    def _carried_forward(self, values: Floats) -> Floats:
+        """Each missing value is what the row before predicts."""
+        later = np.flatnonzero(self.places > 0)
+        rows, before = self.order[later], self.order[later - 1]
+        for _ in range(len(self.filters) + 2):
+            predicted = values[before] * (-self.filters[1, 1] / self.filters[1, 0])
+            values[rows] = np.where(np.isnan(values[rows]), predicted, values[rows])
+        return np.nan_to_num(values, copy=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -163,31 +196,35 @@ class Shrink(RowMap):
 
     directions: Floats
     factors: Floats
+    is_asked_for: bool = False
 
     def __call__(self, values: NDArray[Any]) -> Floats:
-        values[np.isnan(values)] = 0
-        _subtract_product(values, self.directions * (1 - self.factors), self.directions.T @ values)
-        return values
+        before, is_missing = _squares(values), np.isnan(values)
+        removed = self.directions * (1 - self.factors)
+        values[is_missing] = 0
+        for _ in range(_FILLS if is_missing.any() else 0):
+            values[is_missing] = (removed @ (self.directions.T @ values))[is_missing]
+        _subtract_product(values, removed, self.directions.T @ values)
+        values[is_missing] = np.nan
+        return _without_rounding(values, before)
 
 
-def group_means(values: NDArray[Any], groups: Indices) -> Floats:
-    """Each column's mean in each group, over the cells that are present."""
-    from scipy.sparse import csr_array
+def group_means(values: NDArray[Any], groups: Indices, scales: Floats | None = None) -> Floats:
+    """Each column's mean in each group, over the cells that are present; or its slope on the `scales`."""
+    scales = np.ones(len(groups)) if scales is None else scales
+    members: Any = scales[None, :]
+    if groups.any():
+        from scipy.sparse import csr_array
 
-    members = csr_array((np.ones(len(groups)), (groups, np.arange(len(groups)))))
-    gaps = np.isnan(values)
-    if not gaps.any():
-        return np.asarray(members @ values / np.bincount(groups)[:, None])
+        members = csr_array((scales, (groups, np.arange(len(groups)))))
+    sums = members @ values
+    if not np.isnan(sums).any():
+        return np.asarray(sums / (members @ scales)[:, None])
+    is_present = ~np.isnan(values)
     with np.errstate(invalid="ignore"):
-        return np.asarray(members @ np.where(gaps, 0, values) / (members @ (1.0 - gaps)))
-
-
-def carried_forward(values: Floats, previous: Indices) -> Floats:
-    """Centered columns with each gap filled from the rows just before it, or else with 0."""
-    for _ in range(3):
-        if (gaps := np.isnan(values)).any():
-            values = np.where(gaps, values[previous], values)
-    return np.nan_to_num(values)
+        return np.asarray(
+            members @ np.where(is_present, values, 0) / (members @ (is_present * scales[:, None]))
+        )
 
 
 def _subtract_product(values: Floats, left: Floats, right: Floats) -> None:

@@ -1,223 +1,141 @@
-"""Rows in time order, each of which carries on from those before it."""
+"""Rows in time order, each of which carries on from those before it.
+
+One autoregressive filter for all columns whitens what they have in common, and leaves the linear relations
+among them as they are (Cochrane and Orcutt 1949). The sandwich allows for what is left in each pair.
+"""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from .probes import once_per_sheet, whitened
-from .row_maps import Filter, Regress, carried_forward
-from .worksheet import Floats, Indices, Worksheet
+from . import tuning
+from .residuals import probe_residuals
+from .row_maps import Filter
+from .sample_sizes import Corrections, with_pair_rows
+from .survey import Floats, Indices
+from .worksheet import Worksheet
 
-_FEWEST_ROWS, _MOST_LAGS = 12, 12
-# Less autocorrelation than this changes the variance of a correlation by under 5%.
-_MATTERS = 0.15
-# Within smaller groups than this, serial correlation cannot be told from the group's mean.
-_SHORTEST_SERIES = 8
-# The row before is a covariate only with this many rows for each of its columns.
-_ROWS_PER_COLUMN = 8
-# So many cells of lagged rows are gathered at a time, and stay in cache.
-_BLOCK = 1 << 16
+# The filter is fitted to at most so many cells.
+_CELLS = 1_000_000
 
 
 @dataclass(frozen=True)
-class Serial:
-    """One autoregression for all columns turns the rows into innovations.
+class Autoregression:
+    """The filter, by its partial autocorrelations at lags 1, 2, …. With none it does nothing.
 
-    If the columns differ in their memory, the row before is regressed out as well, or the rows count for
-    less.
+    `left` is the common autocorrelation that it leaves on purpose.
     """
 
+    partials: tuple[float, ...] = ()
+    left: float = 0
+
     @staticmethod
-    def decide(sheet: Worksheet) -> Serial | None:
-        previous = _previous_rows(sheet)
-        if (
-            previous is None
-            or not (sheet.groups is not None or may_be_serial(sheet))
-            or holds_its_past(sheet)
-        ):
-            return None
-        residuals = unsorted_residuals(sheet)
-        if residuals.shape[1] < 2:
-            return None
-        memories, chance = persistence(residuals, previous, sheet.probes.are_whitened)
-        if sheet.groups is None:
-            memories = abs(memories) if np.median(memories) < -_MATTERS else memories
-        # Sorting makes one direction persistent, and a correlation is misjudged only if two are.
-        typical = np.median(memories) if len(memories) > 2 else memories.min()
-        is_general = typical > _MATTERS + 2 / math.sqrt(residuals.size)
-        is_partial = (memories > max(chance, 2 * _MATTERS)).sum() >= max(2, len(memories) / 10)
-        return Serial() if is_general or is_partial else None
+    def fit(sheet: Worksheet) -> Autoregression:
+        order, places = _series(sheet)
+        longest = min(tuning.MOST_LAGS, sheet.n // (places == 0).sum() // tuning.ROWS_PER_LAG)
+        if sheet.is_numeric.sum() < 2 or not longest or sheet.table.lags:
+            return Autoregression()
+        if not (plain := _lattice(sheet.filled(sheet.sample(tuning.PROBES // 4)), order, places, 1)):
+            return Autoregression()
+        found = Autoregression(_lattice(probe_residuals(sheet, plain[0]), order, places, longest))
+        if not (found.partials and (strength := float(tuning.ramp(found.partials[0], tuning.PERSISTENT)))):
+            return Autoregression()
+        # A filter stresses what changes fast. If the columns agree only in what is slow, as replicates and
+        # smooth signals do, it would bury that in noise.
+        some = sheet.narrow(sheet.sample(tuning.PROBES))
+        whitened = found.transform(some)
+        strength *= float(
+            tuning.ramp(_evidence(whitened) / _evidence(some), tuning.EVIDENCE_KEPT)
+            * tuning.ramp(_unevenness(whitened) / _unevenness(some), tuning.UNEVEN)
+        )
+        partials = tuple(strength * partial for partial in found.partials) if strength else ()
+        return Autoregression(partials, (1 - strength) * found.partials[0])
 
-    def apply(self, sheet: Worksheet) -> Worksheet:
-        if (previous := _previous_rows(sheet)) is None:
+    def transform(self, sheet: Worksheet) -> Worksheet:
+        sheet = sheet.changed(persistence=self.left)
+        if not self.partials:
             return sheet
-        before = sheet.probes.values
-        if sheet.has_gaps:
-            before = carried_forward(sheet.narrow.standardized(sheet.probes.columns), previous)
-        # A date or a phase of the study is all but known from the row before, and would be regressed away.
-        varies = ~np.isin(sheet.probes.columns, _sort_keys(sheet.narrow))
-        before, columns = before[:, varies], sheet.probes.columns[varies]
-        if not before.size:
-            return sheet
-        is_complete = len(sheet.probes) == sheet.is_numeric.sum()
-        weights = _autoregression(before, previous)
-        past = before[previous]
-        memory = np.vdot(before, past) / before.size
-        gain = sheet.noise_gain * float(np.mean(np.sum(weights**2, axis=1)))
+        # Levinson's recursion. A series' first rows have fewer before them, and get the shorter filters.
+        filters = np.eye(1, len(self.partials) + 1).repeat(len(self.partials) + 1, axis=0)
+        for k, partial in enumerate(self.partials, 1):
+            filters[k, : k + 1] = filters[k - 1, : k + 1] - partial * filters[k - 1, k::-1]
+        variances = np.cumprod([1, *(1 - np.square(self.partials))])
+        filters *= np.sqrt(variances[-1] / variances)[:, None]
         note = (
-            f"The rows are serially correlated ({memory:.2f} from one to the next), so the graph is that of "
-            "what is new in each row."
+            f"The rows are serially correlated ({self.partials[0] + self.left:.2f} from one to the next), and were "
+            f"whitened by an autoregression of order {len(self.partials)}: the graph is that of what is new in "
+            "each row."
         )
-        sheet = sheet.mapped(Filter(previous, weights), note, noise_gain=gain)
-        past[previous == np.arange(sheet.n)] = 0
-        if is_complete and sheet.rows >= _ROWS_PER_COLUMN * past.shape[1]:
-            regression = Regress.on(past)
-            if _explains(regression, sheet):
-                sheet = sheet.mapped(regression)
-        return sheet.changed(worth=sheet.worth / _bartlett(sheet.narrow.filled(columns), previous))
+        gain = sheet.noise_gain * float(filters[-1] @ filters[-1])
+        return sheet.mapped(Filter(*_series(sheet), filters), note, noise_gain=gain)
 
 
-def may_be_serial(sheet: Worksheet) -> bool:
-    """Whether the columns follow their last values more than chance allows."""
-    memories = sheet.survey.autocorrelation[sheet.is_numeric]
-    if sheet.n < _FEWEST_ROWS or len(memories) < 2:
-        return False
-    is_general = abs(memories.mean()) > 0.03 + 3 / math.sqrt(sheet.n * min(len(memories), 100))
-    return bool(is_general or (memories > max(0.1, 4.5 / math.sqrt(sheet.n))).sum() >= 2)
+def _series(sheet: Worksheet) -> tuple[Indices, Indices]:
+    """The rows series after series, and the place of each in its series.
 
-
-@once_per_sheet
-def _sort_keys(sheet: Worksheet) -> list[int]:
-    """The columns that the table is sorted by: all, for an experiment that is listed setting by setting."""
-    keys: list[int] = []
-    ties = np.ones(sheet.n - 1, bool)
-    candidates = np.flatnonzero(sheet.is_used & (sheet.survey.autocorrelation > 0.3))[:256]
-    values = sheet.filled(candidates)
-    up, down = values[1:] > values[:-1], values[1:] < values[:-1]
-    changes = up | down
-    change_counts = changes.sum(axis=0)
-    is_setting = (sheet.survey.autocorrelation[candidates] > 0.9) & (change_counts < 0.2 * len(changes))
-    if is_setting.sum() >= sheet.is_used.sum() / 2:
-        return [*np.flatnonzero(sheet.is_used).tolist()]
-    while ties.sum() > _FEWEST_ROWS:
-        rises, falls = (up & ties[:, None]).sum(axis=0), (down & ties[:, None]).sum(axis=0)
-        # A key runs one way, but for the few rows at which an earlier key starts it again.
-        if not (is_key := np.minimum(rises, falls) < 0.05 * np.maximum(rises, falls)).any():
-            break
-        if not keys and is_key.sum() > max(2, min(sheet.is_used.sum(), 256) / 2):
-            # Columns that all grow are series in time, as cumulative counts are.
-            return []
-        keys += candidates[is_key].tolist()
-        ties &= ~changes[:, is_key].any(axis=1)
-    # The indicators of a nominal column rise and fall, but change seldom if the table is sorted by it.
-    return [*keys, *candidates[sheet.is_nominal[candidates] & (change_counts <= 2)].tolist()]
-
-
-@once_per_sheet
-def unsorted_residuals(sheet: Worksheet) -> Floats:
-    """The probes' residuals, apart from what the columns that the table is sorted by explain."""
-    keys, probes = _sort_keys(sheet), sheet.probes
-    if len(keys) >= sheet.is_used.sum():
-        return np.empty((sheet.n, 0))
-    if not keys:
-        return np.asarray(probes.residuals)
-    regression = Regress.on(sheet.filled(np.array(keys)))
-    left = regression((probes.values if probes.are_whitened else probes.residuals).copy())
-    left = left[:, left.any(axis=0)]
-    return whitened(left) if probes.are_whitened and left.size else left
-
-
-def persistence(values: Floats, previous: Indices, are_white: bool) -> tuple[Floats, float]:
-    """The lag-one autocorrelation in each direction, and the largest that chance gives."""
-    follows = previous != np.arange(len(values))
-    if np.array_equal(previous[1:], np.arange(len(values) - 1)):
-        now, before = values[1:], values[:-1]
-    else:
-        now, before = values[follows], values[previous[follows]]
-    if not are_white:
-        squares = (now**2 + before**2).sum(axis=0) / 2 + 1e-12
-        return (now * before).sum(axis=0) / squares, 4.5 / math.sqrt(len(now))
-    products = now.T @ before / len(now)
-    chance = (1.1 * math.sqrt(2 * values.shape[1]) + 2) / math.sqrt(len(now))
-    return np.asarray(np.linalg.eigvalsh((products + products.T) / 2), np.float64), chance
-
-
-def _previous_rows(sheet: Worksheet) -> Indices | None:
-    """The row before each row in its group, or itself if it is the first; None if series are too short."""
-    rows = np.arange(sheet.n)
+    A declared group is a series. So is a level of a nominal column that stands in one run, as a panel's units do.
+    """
     groups = np.zeros(sheet.n, np.int64) if sheet.groups is None else sheet.groups[sheet.source_rows]
-    if sheet.groups is not None and len(np.unique(groups)) == sheet.n:
-        groups = np.zeros_like(groups)
-    order, previous = np.argsort(groups, kind="stable"), rows.copy()
-    same = groups[order[1:]] == groups[order[:-1]]
-    previous[order[1:][same]] = order[:-1][same]
-    return previous if sheet.n >= max(_FEWEST_ROWS, _SHORTEST_SERIES * (sheet.n - same.sum())) else None
+    order = np.argsort(groups, kind="stable")
+    starts = np.diff(groups[order], prepend=-1) != 0
+    for j in sheet.table.nominal:
+        codes = sheet.table.values[sheet.source_rows[order], j]
+        changes = np.append(True, codes[1:] != codes[:-1])
+        starts |= changes & (changes.sum() <= len(sheet.table.levels[j]))
+    rows = np.arange(sheet.n)
+    return order, rows - np.maximum.accumulate(np.where(starts, rows, 0))
 
 
-def holds_its_past(sheet: Worksheet) -> bool:
-    """Whether the table has lagged columns, as `lagged` makes them: their links are what is studied."""
-    names = {*map(str, sheet.table.names)}
-    return any(name.endswith("_lag1") and name.removesuffix("_lag1") in names for name in names)
-
-
-def _autoregression(values: Floats, previous: Indices) -> Floats:
-    """For each row, the weights of itself and its predecessors. The order is chosen by BIC."""
-    n, count = values.shape
-    has_previous = previous != np.arange(n)
-    longest = int(np.clip(n / (n - has_previous.sum()) / 6, 1, _MOST_LAGS))
-    lags = _predecessors(previous, longest)
-    depth = (lags[1:] < n).sum(axis=0)
-    full = np.flatnonzero(depth == longest)[: 2_000_000 // count]
-    products = 1e-9 * np.eye(longest + 1)
-    for block in _gathered(values, lags[:, full]):
-        stacked = block.reshape(longest + 1, -1)
-        products += stacked @ stacked.T / (len(full) * count)
-    filters, variances = np.zeros((longest + 1, longest + 1)), np.empty(longest + 1)
-    for k in range(longest + 1):
-        filters[k, : k + 1] = np.append(
-            1, -np.linalg.solve(products[1 : k + 1, 1 : k + 1], products[0, 1 : k + 1])
+def _lattice(values: Floats, order: Indices, places: Indices, longest: int) -> tuple[float, ...]:
+    """Burg's method, in which each lag takes the partial autocorrelation that most columns reach."""
+    count = _CELLS // values.shape[1]
+    values, places = values[order[:count]], places[:count]
+    # Outliers would hide the autocorrelation of all the other rows.
+    limit = (tuning.CHANCE + 1) * abs(values).mean(axis=0)
+    forward = values.clip(-limit, limit)
+    backward, partials = forward.copy(), list[float]()
+    for lag in range(1, longest + 1):
+        rows = np.flatnonzero(places >= lag)
+        now, before = forward[rows], backward[rows - 1]
+        sums = [np.einsum("ij,ij->j", a, b) for a, b in ((now, before), (now, now), (before, before))]
+        own = 2 * sums[0] / (sums[1] + sums[2] + 1e-300)
+        typical = float(np.median(own))
+        error = math.sqrt(max(1 - typical**2, 1e-6) / max(len(rows), 1))
+        # Chance alone puts the lower quartile two thirds of a standard error under the median.
+        common = np.quantile(np.sign(typical) * own, tuning.COMMON, method="lower") + 2 / 3 * error
+        chance = tuning.CHANCE * error / math.sqrt(min(len(own), 4) / 2)
+        partial = math.copysign(
+            tuning.beyond_chance(float(np.clip(common, 0, abs(typical))), chance), typical
         )
-        variances[k] = filters[k] @ products @ filters[k]
-    size = len(full) * min(count, 10)
-    order = max(1, int(np.argmin(size * np.log(variances) + math.log(size) * np.arange(longest + 1))))
-    used = np.minimum(depth, order)
-    return np.asarray(filters[used, : order + 1] * np.sqrt(variances[order] / variances[used])[:, None])
+        if lag == 1 and partial <= 0:
+            return ()
+        partials.append(float(np.clip(partial, -0.9999, 0.9999)))
+        forward[rows], backward[rows] = now - partial * before, before - partial * now
+    return tuple(np.trim_zeros(partials, "b"))
 
 
-def _explains(regression: Regress, sheet: Worksheet) -> bool:
-    """Whether the regression takes more of the columns' variance than chance would."""
-    residuals = sheet.probes.residuals
-    freedom = regression.spent * residuals.shape[1]
-    return bool(((regression.basis.T @ residuals) ** 2).sum() > freedom + 4 * math.sqrt(2 * freedom))
+def _unevenness(sheet: Worksheet) -> float:
+    """The ratio of a large row's mean square to a small one's, beyond what the columns' number explains."""
+    values = sheet.filled(np.flatnonzero(sheet.is_numeric))
+    low, high = np.quantile(np.mean(values**2, axis=1), [0.15, 0.85])
+    return float((high + 1 / values.shape[1]) / (low + 1 / values.shape[1]))
 
 
-def _bartlett(values: Floats, previous: Indices) -> float:
-    """How much the autocorrelation that is left inflates the variance of a correlation."""
-    n, count = values.shape
-    lags = _predecessors(previous, min(2 * _MOST_LAGS, n // 10))
-    products = np.zeros((len(lags), count))
-    for block in _gathered(np.vstack([values, np.zeros(count)]), lags):
-        products += np.einsum("kij,ij->kj", block, block[0])
-    memories = products[1:] / products[0]
-    return max(1 + 2 * float(np.sum(np.mean(memories**2, axis=1) - 1 / n)), 1.0)
-
-
-def _predecessors(previous: Indices, longest: int) -> Indices:
-    """For each lag from 0 to `longest`, the row that far before each row; the number of rows if none is."""
-    n = len(previous)
-    step = np.append(np.where(previous == np.arange(n), n, previous), n)
-    lags = [np.arange(n)]
-    for _ in range(longest):
-        lags.append(step[lags[-1]])
-    return np.array(lags)
-
-
-def _gathered(values: Floats, lags: Indices) -> Iterator[Floats]:
-    """The array of lags by rows by columns, a few rows at a time."""
-    size = 1 + _BLOCK // (len(lags) * max(values.shape[1], 1))
-    for first in range(0, lags.shape[1], size):
-        yield values[lags[:, first : first + size]]
+def _evidence(sheet: Worksheet) -> float:
+    """The typical z² of a column's best partner, by that pair's effective rows."""
+    sheet = sheet.within_levels()
+    columns = sheet.order[sheet.is_used[sheet.order]]
+    if (p := len(columns)) < 2:
+        return 1
+    correlations = sheet.changed(values=sheet.values).correlations_among(sheet.is_used)
+    matrix = correlations.table(np.arange(p), sheet.job())
+    with_pair_rows(
+        correlations, sheet, columns, Corrections.none(p), tails=True, serial=True, is_marginal=True
+    )
+    squares = matrix**2 - np.eye(p)
+    rows = correlations.pair_rows(np.arange(p), squares.argmax(axis=0), sheet.job())
+    deviances = -(rows - 2.5).clip(0) * np.log1p(-squares.max(axis=0).clip(0, 1 - 1e-9))
+    return math.exp(np.log(deviances + 2 * math.log(p)).mean())

@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -22,18 +21,18 @@ from ..graphs.oracle import Oracle
 from ..labels import Label, label_order
 from ..runtime import Job
 from .covariates import adjustment_note
-from .duplicates import duplicates
-from .factors import without_factors
+from .duplicates import BY_CHANCE, duplicates, told_from_chance
 from .intake import check_rows
 from .lost_directions import can_restore, restored
-from .options import Options, Use
+from .options import OF_ROWS, Options, Use
+from .spectral import without_factors
+from .survey import Floats, Mask
 from .variables import Variables
 from .vertices import Vertices, variables_of
-from .worksheet import Floats, Mask
 
 
 def covariance_vertices(data: Covariance, options: Options, job: Job, use: Use) -> Vertices:
-    options.refuse("a Covariance", "groups")
+    options.refuse("a Covariance", *OF_ROWS)
     if options.test in ("rank", "categorical"):
         raise DataError(f'test="{options.test}" needs the rows of the data, not a Covariance')
     labels = [] if options.covariates is None else covariate_labels(options.covariates, data.names, data.n)
@@ -45,28 +44,11 @@ def covariance_vertices(data: Covariance, options: Options, job: Job, use: Use) 
     correlations = moments.Correlations.from_covariance(data.matrix, chosen, data.n, job)
     constant = correlations.deviations[: len(names)] == 0
     if labels:
-        correlations = correlations.without(np.eye(len(chosen), len(labels), -len(names)), job)
+        correlations = correlations.without(np.eye(len(chosen), len(labels), -len(names)), None, job)
     notes = (adjustment_note(labels),) if labels else ()
-    found = adjusted_vertices(
-        correlations, names, constant, data.n, options, job, notes, for_model=use.for_model
-    )
-    return restored_vertices(found, None, job) if options.test == "auto" and math.isfinite(data.n) else found
-
-
-def restored_vertices(found: Vertices, log_deviations: Floats | None, job: Job) -> Vertices:
-    """With any directions that their correlations have lost."""
-    assert found.correlations is not None and found.loadings is not None
-    every, deviations = np.arange(len(found.variables.columns)), found.correlations.deviations
-    if not can_restore(len(every), found.effective_rows):
-        return found
-    given = found.correlations.table(every, job)
-    matrix, notes = restored(given, found.effective_rows, found.loadings.shape[1], log_deviations)
-    if matrix is given:
-        return found
-    matrix *= np.outer(deviations, deviations)
-    correlations = moments.Correlations.from_covariance(matrix, every, found.effective_rows, job)
-    test = independence.Test.gaussian(correlations)
-    return replace(found, correlations=correlations, test=test, notes=(*found.notes, *notes))
+    arrangements = None if use.for_model else np.full(len(names), np.inf)
+    slopes = np.empty((len(chosen), 0))
+    return adjusted_vertices(correlations, names, constant, data.n, options, job, notes, arrangements, slopes)
 
 
 def adjusted_vertices(
@@ -77,40 +59,54 @@ def adjusted_vertices(
     options: Options,
     job: Job,
     notes: tuple[str, ...],
-    *,
-    for_model: bool,
+    arrangements: Floats | None,
+    slopes: Floats,
 ) -> Vertices:
-    """Treats constants, duplicates and factors. `correlations` begin with the sorted `names`."""
+    """Treats constants, duplicates, factors and lost directions. All arrays begin with the sorted `names`.
+
+    `arrangements` are as `told_from_chance` takes them, or None to keep duplicates apart. `slopes` are those
+    on any sum of the columns that was regressed out.
+    """
     order = np.array(label_order(names), dtype=np.int64)
-    used = np.arange(len(correlations.deviations)) < len(names)
-    used &= correlations.deviations > 0
-    aside = (
+    used = (np.arange(len(correlations.deviations)) < len(names)) & (correlations.deviations > 0)
+    aside = [
         ("Constant columns", order[constant]),
         ("Columns that the covariates determine", order[~used[: len(names)] & ~constant]),
-    )
-    columns = np.append(order, np.full(len(used) - len(names), -1))
-    copies = {} if for_model else duplicates(correlations, columns, used, job)
-    used &= ~np.isin(columns, [j for group in copies.values() for j, _ in group])
+    ]
+    columns, copies = np.append(order, np.full(len(used) - len(names), -1)), {}
+    if arrangements is not None:
+        copies = duplicates(correlations, columns, used, job)
+        copies, matches = told_from_chance(copies, arrangements[np.argsort(order)], len(names))
+        used &= ~np.isin(columns, [*matches, *(j for group in copies.values() for j, _ in group)])
+        aside.append((BY_CHANCE, np.array(matches, np.int64)))
     if not used.all():
         correlations = correlations.select(np.flatnonzero(used), job)
-    if isinstance(correlations, sparse.Draft):
-        correlations = correlations.finish()
-    is_exact = math.isinf(n)
-    count = (0 if is_exact else None) if options.finds_factors else int(options.factors or 0)
-    if not for_model:
+    count = (0 if math.isinf(n) else None) if options.finds_factors else int(options.factors or 0)
+    if arrangements is not None:
         check_rows(n, (correlations.rows if used.any() else n) - (count or 0))
-    found = without_factors(correlations, count, job)
-    loadings = np.zeros((len(names), found.weights.shape[1]))
-    loadings[columns[used]] = found.loadings
+    before = correlations.deviations[:, None]
+    correlations, factors = without_factors(correlations, count, job)
+    found = correlations.finish() if isinstance(correlations, sparse.Draft) else correlations
+    notes, p = notes + factors.notes(len(before)), len(before)
+    if options.test == "auto" and math.isfinite(n) and can_restore(p, found.rows):
+        slopes = np.hstack([slopes[used], (factors.loadings * before)[:, : count or 0]])
+        given = found.table(np.arange(p), job)
+        matrix, surprises = restored(given, found.rows, slopes / found.deviations[:, None])
+        if matrix is not given:
+            matrix *= np.outer(found.deviations, found.deviations)
+            found = moments.Correlations.from_covariance(matrix, np.arange(p), found.rows, job)
+            notes += (*surprises,)
+    loadings = np.zeros((len(names), len(factors.removed)))
+    loadings[columns[used]] = factors.loadings
     return Vertices(
         variables_of(names, columns[used], copies),
-        independence.Test.gaussian(found.correlations),
+        independence.Test.gaussian(found),
         n,
-        found.correlations.rows if used.any() else n,
-        notes + found.notes,
-        found.correlations,
+        found.rows if used.any() else n,
+        notes,
+        found,
         has_correlations=True,
-        aside=aside,
+        aside=(*aside,),
         loadings=loadings,
     )
 

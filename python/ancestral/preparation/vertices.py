@@ -12,8 +12,8 @@ from .._core import independence, moments
 from ..errors import listing
 from ..labels import Label
 from .duplicates import Copies, duplicates_note
+from .survey import Floats, Indices
 from .variables import Variables
-from .worksheet import Floats, Indices
 
 
 class Blocks(NamedTuple):
@@ -37,10 +37,6 @@ class Vertices:
         Whether each test yields a partial correlation beside its p-value.
     units
         What the deviations of `correlations` must be multiplied by to be in the variables' own units.
-    skewness
-        For each vertex, the skewness that ties leave after its scores or logs; None if there is none.
-    variance_slopes
-        For each vertex, the regression of its squares on the factors that were removed; None without factors.
     aside
         The positions of the variables that are left without edges, by the reason.
     latent
@@ -55,8 +51,6 @@ class Vertices:
     correlations: moments.Correlations | None = None
     has_correlations: bool = False
     units: Floats | float = 1.0
-    skewness: Floats | None = None
-    variance_slopes: Floats | None = None
     aside: tuple[tuple[str, Indices], ...] = ()
     latent: Indices = field(default_factory=lambda: np.empty(0, np.int64))
     loadings: Floats | None = None

@@ -2,165 +2,115 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from .._core import moments
 from ..data.table import Table
 from ..errors import listing
-from ..labels import label_order
 from ..runtime import Job, afford
 from .row_maps import Keep, Regress, RowMap
+from .survey import Floats, Indices, Mask, Survey
 
-if TYPE_CHECKING:
-    from .gaps import Estimate
-    from .probes import Probes
-
-Floats: TypeAlias = NDArray[np.float64]
-Indices: TypeAlias = NDArray[np.int64]
-Mask: TypeAlias = NDArray[np.bool_]
-
-# `Survey.levels` stops counting here.
-MANY_LEVELS = 13
-# The rows are judged by at most this many columns, if a glance at fewer gives cause.
-_NARROW = 768
-GLANCE = 64
-# What each cached property of a worksheet is computed from.
-_COLUMNS = {"values", "aside", "copies", "is_ordinal"}
-_DERIVED = {
+_NONE = np.empty(0, np.int64)
+# What each cached property is computed from.
+_SOURCES = {
     "survey": {"values"},
-    "has_gaps": {"values"},
-    "estimates": {"values"},
+    "has_missing": {"values"},
     "correlations": {"values", "spent", "worth"},
-    "is_used": _COLUMNS,
-    "is_numeric": _COLUMNS,
-    "_narrow": {*_COLUMNS, "spent", "worth", "groups", "sizes", "log_deviations", "treatments"},
-    "glance": _COLUMNS,
-    "probes": _COLUMNS,
+    "is_used": {"values", "aside", "copies"},
 }
 
 
-class Survey(NamedTuple):
-    """Figures for each column, over its values that are present. `Summary` in the core defines them."""
-
-    present: Floats
-    mean: Floats
-    deviation: Floats
-    skewness: Floats
-    kurtosis: Floats
-    least: Floats
-    greatest: Floats
-    at_least: Floats
-    is_whole: Floats
-    levels: Floats
-    autocorrelation: Floats
-
-    @property
-    def is_mostly_zero(self) -> Mask:
-        """For logs of counts, also once they are adjusted: only those that are mostly 0 are skewed."""
-        return (self.skewness > 1) & (self.deviation > 0)
-
-    @staticmethod
-    def of(values: NDArray[Any], threads: int | None) -> Survey:
-        return Survey(*moments.survey(values, Job((), threads)).T)
-
-
+@dataclass(frozen=True, eq=False)
 class Worksheet:
-    """Values and the record of what was done to them. A step returns a changed copy.
+    """Values and the record of what was done to them. A stage returns a changed copy.
 
     Attributes
     ----------
-    values
-        A column for each variable, then the further indicators of the nominal ones.
-    original
-        The same columns in their own units, for all the rows of the table.
-    owners
-        The variable that each column belongs to.
-    is_nominal, is_ordinal
-        Which columns are indicators of levels, and which are scores of ordered levels.
-    is_cut, level_values
-        The ordinal columns and those with a floor or ceiling; and the values when they had just been scored.
-    shapes
-        The size of each column's skewness as it was given, by which columns are picked to be looked at.
+    values, original
+        A column for each variable, then the further indicators of the nominal ones; as they are now, and in
+        their own units for all the rows of the table.
+    owners, order
+        The variable of each column; and the columns in the order of their labels, as the core sees them.
     units
         What one unit of each column is in the variable's own units.
+    shapes
+        The size of each column's skewness as it was given, by which columns are picked to be looked at.
+    source_rows, observations
+        For each row, the row of the table that it stands for; and how many of those are used.
     maps
         What was done to the rows, in order.
-    first_found_factor
-        The place among them from which factors were looked for, if they were.
-    source_rows
-        For each row, the row of the table that it stands for.
+    spent, worth
+        The degrees of freedom used, and what each of the others counts for.
     groups
-        A code for each row of the table, shared by rows that are dependent.
-    spent, worth, noise_gain
-        Degrees of freedom used up; what one of the others is worth in independent rows; and by how much
-        the maps multiply the variance of noise.
-    log_deviations, sizes
-        For counts and shares, the deviation of each column's logs and the depth of each row of the table.
-    treatments, aside
-        What was done to which columns, and why others are left out.
-    copies
-        For a column with duplicates, those, each with the sign of its correlation.
-    scores, loadings
-        The common factors that were removed, and the columns' correlations with them.
-    trimmed
-        The rows' scores in the few largest components that were trimmed.
+        A code for each row of the table, shared by the rows of a declared group.
+    is_ordinal
+        Which columns have ordered levels.
+    amounts, sizes
+        The columns that are counts or parts of a whole, and the depth of each row of the table.
+    margins
+        The values after the stages on columns, and before those on rows.
+    noise_gain
+        What the maps have multiplied the variance of noise by.
+    persistence
+        The autocorrelation that the residuals have in common and the filter has left.
+    other_level
+        What the chosen level of the groups leaves out, in the columns' own units: the groups' means, or the
+        rows' departures from them.
+    lost
+        The columns' slopes, in their own units, on sums of themselves that were regressed out.
+    scores, loadings, factors
+        The components that were removed or shrunk, the columns' correlations with them, and how many of the
+        first are common factors.
+    treatments, aside, copies
+        What was done to which columns; why others are left out; and each column's duplicates, with the sign
+        of their correlation.
     """
 
-    def __init__(self, table: Table, values: Any, owners: Indices, job: Job) -> None:
-        self.table, self.owners, self.threads = table, owners, job.threads or None
-        self.values = self.original = values
-        self.is_nominal: Mask = np.zeros(len(owners), bool)
-        if table.nominal:
-            self.is_nominal = np.isin(owners, table.nominal)
-        self.is_ordinal: Mask = np.zeros(len(owners), bool)
-        self.is_cut: Mask = self.is_ordinal
-        self.units: Floats = np.ones(len(owners))
-        self.maps: tuple[RowMap, ...] = ()
-        self.first_found_factor: int | None = None
-        self.source_rows: Indices = np.arange(values.shape[0])
-        self.observations: int = values.shape[0]
-        self.groups: Indices | None = None
-        self.spent, self.worth, self.noise_gain = 0.0, 1.0, 1.0
-        self.log_deviations: Floats | None = None
-        self.sizes: Floats | None = None
-        self.level_values: Floats | None = None
-        self.treatments: tuple[tuple[str, Indices], ...] = ()
-        self.aside: tuple[tuple[str, Indices], ...] = ()
-        self.copies: dict[int, list[tuple[int, float]]] = {}
-        self.notes: tuple[str, ...] = ()
-        self.scores: Floats = np.empty((values.shape[0], 0))
-        self.trimmed = self.scores
-        self.loadings: Floats = np.empty((len(owners), 0))
-        self.shapes: Floats = abs(self.survey.skewness)
-        order = np.array(label_order(table.names), dtype=np.int64)
-        # The core sees the columns in the order of their labels, so no result depends on the table's order.
-        self.order: Indices = order
-        if len(owners) > len(order):
-            self.order = np.argsort(np.argsort(order)[owners], kind="stable")
+    table: Table
+    threads: int | None
+    values: Any
+    original: Any
+    margins: Any
+    owners: Indices
+    order: Indices
+    units: Floats
+    shapes: Floats
+    is_ordinal: Mask
+    source_rows: Indices
+    observations: int
+    scores: Floats
+    loadings: Floats
+    lost: Floats
+    factors: int = 0
+    maps: tuple[RowMap, ...] = ()
+    spent: float = 0.0
+    worth: float = 1.0
+    groups: Indices | None = None
+    amounts: Indices = field(default_factory=lambda: _NONE)
+    sizes: Floats | None = None
+    noise_gain: float = 1.0
+    persistence: float = 0.0
+    other_level: Floats | None = None
+    treatments: tuple[tuple[str, Indices], ...] = ()
+    aside: tuple[tuple[str, Indices], ...] = ()
+    copies: dict[int, list[tuple[int, float]]] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def changed(self, note: str | None = None, **fields: Any) -> Self:
-        sheet = copy.copy(self)
-        vars(sheet).update(fields)
-        for name, sources in _DERIVED.items():
-            if name not in fields and not sources.isdisjoint(fields):
-                vars(sheet).pop(name, None)
-        if note:
-            sheet.notes = (*sheet.notes, note)
-        return sheet
-
-    def __copy__(self) -> Self:
-        sheet = type(self).__new__(type(self))
-        vars(sheet).update(vars(self))
+        sheet = replace(self, **({"notes": (*self.notes, note)} if note else {}) | fields)
+        still_true = (name for name in _SOURCES.keys() & vars(self) if _SOURCES[name].isdisjoint(fields))
+        vars(sheet).update({name: vars(self)[name] for name in still_true})
         return sheet
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in _DERIVED}
+        return {name: value for name, value in vars(self).items() if name not in _SOURCES}
 
     @property
     def n(self) -> int:
@@ -168,7 +118,7 @@ class Worksheet:
 
     @property
     def rows(self) -> float:
-        """What the rows are worth in independent observations."""
+        """The effective sample size, before each pair's own is estimated."""
         return (self.n - self.spent) * self.worth
 
     @cached_property
@@ -176,13 +126,8 @@ class Worksheet:
         return Survey.of(self.values, self.threads)
 
     @cached_property
-    def has_gaps(self) -> bool:
+    def has_missing(self) -> bool:
         return bool((self.survey.present < self.n).any())
-
-    @cached_property
-    def estimates(self) -> dict[bytes, Estimate]:
-        """How far the EM algorithm has come, for each list of columns that it was run on."""
-        return {}
 
     @cached_property
     def is_used(self) -> Mask:
@@ -193,24 +138,25 @@ class Worksheet:
         used[[j for copies in self.copies.values() for j, _ in copies]] = False
         return used
 
-    @cached_property
+    @property
+    def is_nominal(self) -> Mask:
+        """The indicators of levels."""
+        nominal = self.table.nominal
+        return np.isin(self.owners, nominal) if nominal else np.zeros(len(self.owners), bool)
+
+    @property
     def is_numeric(self) -> Mask:
         return self.is_used & ~self.is_nominal
 
-    @property
-    def is_sparse(self) -> Mask:
-        """The counts that are mostly 0, which tell little each."""
-        return self.is_numeric & self.survey.is_mostly_zero & (self.log_deviations is not None)
-
     @cached_property
     def correlations(self) -> moments.Correlations:
-        """Pearson's, of all columns in `order`, with each gap at its column's mean."""
+        """Pearson's, of all columns in `order`, with each missing value at its column's mean."""
         return self.correlate(on_demand=False)
 
     def correlate(self, *, on_demand: bool) -> moments.Correlations:
-        values = (
-            np.where(np.isnan(self.values), self.survey.mean, self.values) if self.has_gaps else self.values
-        )
+        values = self.values
+        if self.has_missing:
+            values = np.where(np.isnan(values), self.survey.mean, values)
         return moments.Correlations.from_columns([values], self.order, on_demand, self.rows, self.job())
 
     def correlations_among(self, wanted: Mask) -> moments.Correlations:
@@ -219,50 +165,32 @@ class Worksheet:
             return self.correlations
         return self.correlations.select(np.flatnonzero(wanted[self.order]), self.job())
 
-    @cached_property
-    def glance(self) -> Floats:
-        """A few numeric columns, `filled`: enough to pass clean rows quickly."""
-        columns = spread_evenly(np.flatnonzero(self.is_numeric), self, GLANCE)
-        return self.filled(slice(None) if len(columns) == len(self.owners) else columns)
+    def sample(self, most: int, among: Mask | None = None) -> Indices:
+        """At most so many numeric columns, chosen without regard to their labels, order, scale or sign."""
+        columns = np.flatnonzero(self.is_numeric if among is None else among)
+        if len(columns) <= most:
+            return columns
+        by_shape = columns[np.argsort(self.shapes[columns], kind="stable")]
+        return np.sort(by_shape[(np.arange(most) * 2 + 1) * len(columns) // (2 * most)])
 
-    @property
-    def narrow(self) -> Worksheet:
-        """Enough of the columns to judge the rows by: what makes rows dependent shows in any large part."""
-        return self if len(self.owners) <= _NARROW else self._narrow
-
-    @cached_property
-    def _narrow(self) -> Worksheet:
-        some = spread_evenly(np.flatnonzero(self.is_numeric), self, _NARROW)
-        return self.part(np.append(some, np.flatnonzero(self.is_nominal & self.is_used)))
-
-    def part(self, columns: Indices) -> Self:
-        """Some columns that are in use, to be looked at. The records of columns no longer apply to it."""
-        fields = {
-            name: getattr(self, name)[columns]
-            for name in ("owners", "is_nominal", "is_ordinal", "units", "shapes")
+    def narrow(self, columns: Indices) -> Self:
+        """Some columns in use and the nominal ones, to be looked at. The records of columns do not follow."""
+        columns = np.union1d(columns, np.flatnonzero(self.is_nominal & self.is_used))
+        if len(columns) == len(self.owners):
+            return self
+        taken = {
+            name: getattr(self, name)[columns] for name in ("owners", "units", "shapes", "is_ordinal", "lost")
         }
-        survey = Survey(*(figure[columns] for figure in self.survey))
-        return self.changed(values=self.values[:, columns], survey=survey, aside=(), copies={}, **fields)
-
-    @cached_property
-    def probes(self) -> Probes:
-        """What the numeric columns show of the rows."""
-        from .probes import Probes
-
-        # A copy does not refer back to this worksheet, so both are freed as soon as it is.
-        return Probes(self.narrow.changed())
+        values, order = self.values[:, columns], np.arange(len(columns))
+        return self.changed(values=values, order=order, amounts=_NONE, aside=(), copies={}, **taken)
 
     def job(self) -> Job:
         return Job((), self.threads)
 
     def standardized(self, columns: Indices | slice = slice(None)) -> Floats:
-        """A copy of some columns with mean 0 and variance 1, or all 0 if they are constant. Gaps stay."""
-        deviation = self.survey.deviation[columns]
-        afford(
-            16.0 * self.n * len(deviation),
-            "a prepared copy of the data",
-            'pass test="pearson", rows="independent"',
-        )
+        """A copy of some columns with mean 0 and variance 1, or all 0 if they are constant."""
+        deviation, remedy = self.survey.deviation[columns], 'pass test="pearson", rows="independent"'
+        afford(16.0 * self.n * len(deviation), "a prepared copy of the data", remedy)
         if isinstance(columns, slice) or not self.values.flags.c_contiguous:
             values: Floats = self.values[:, columns] - self.survey.mean[columns]
         else:
@@ -273,9 +201,9 @@ class Worksheet:
         return values
 
     def filled(self, columns: Indices | slice = slice(None)) -> Floats:
-        """As `standardized`, with 0 in the gaps."""
+        """As `standardized`, with 0 for the missing values."""
         values = self.standardized(columns)
-        if self.has_gaps:
+        if self.has_missing:
             values[np.isnan(values)] = 0
         return values
 
@@ -285,13 +213,9 @@ class Worksheet:
             values, units = row_map(self.values), self.units
         else:
             values, units = row_map(self.standardized()), self.units * self.survey.deviation
+        moved = {"maps": (*self.maps, row_map), "source_rows": row_map.sources(self.source_rows)}
         return self.changed(
-            note,
-            values=values,
-            units=units,
-            maps=(*self.maps, row_map),
-            source_rows=row_map.sources(self.source_rows),
-            **({"spent": self.spent + row_map.spent} | fields),
+            note, values=values, units=units, **(moved | {"spent": self.spent + row_map.spent} | fields)
         )
 
     def treated(self, treatment: str, columns: Indices, note: str | None, **fields: Any) -> Self:
@@ -308,18 +232,9 @@ class Worksheet:
         """Adjusted for the nominal columns, which are left out."""
         if not (nominal := self.is_nominal & self.is_used).any():
             return self
-        regression = Regress.on(self.filled(np.flatnonzero(nominal)))
-        sheet = self.mapped(regression)
+        sheet = self.mapped(Regress.on(self.filled(np.flatnonzero(nominal))))
         return sheet.without("Nominal columns", np.flatnonzero(nominal))
 
     def listed(self, columns: Iterable[int]) -> str:
         """The labels of some columns, for a message."""
         return listing(dict.fromkeys(self.table.names[self.owners[j]] for j in columns))
-
-
-def spread_evenly(columns: Indices, sheet: Worksheet, most: int) -> Indices:
-    """At most so many of the columns, chosen without regard to their labels, order, scale or sign."""
-    if len(columns) <= most:
-        return columns
-    by_shape = columns[np.argsort(sheet.shapes[columns], kind="stable")]
-    return np.sort(by_shape[(np.arange(most) * 2 + 1) * len(columns) // (2 * most)])

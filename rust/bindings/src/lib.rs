@@ -10,6 +10,7 @@ mod moments;
 mod numeric;
 mod recovery;
 mod runtime;
+mod sandwich;
 mod sparse;
 mod tables;
 
@@ -36,6 +37,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("moments", moments::register),
         ("numeric", numeric::register),
         ("recovery", recovery::register),
+        ("sandwich", sandwich::register),
         ("search", discovery::search::register),
         ("sparse", sparse::register),
         ("tables", tables::register),

@@ -2,6 +2,7 @@
 
 use ancestral_core::Vertex;
 use ancestral_core::moments::{self, Column, Correlations};
+use ancestral_core::numeric::each;
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, ToPyArray,
 };
@@ -17,7 +18,7 @@ pub enum Values<'py> {
 }
 
 impl Values<'_> {
-    fn columns(&self) -> Vec<Column<'_>> {
+    pub fn columns(&self) -> Vec<Column<'_>> {
         match self {
             Self::Double(array) => {
                 let view = array.as_array();
@@ -117,14 +118,36 @@ impl NativeCorrelations {
             .into_pyarray(a.py())
     }
 
+    /// The effective sample size of each pair.
+    fn pair_rows<'py>(
+        &self,
+        a: PyReadonlyArray1<i64>,
+        b: PyReadonlyArray1<i64>,
+        job: Job<'py>,
+    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+        let (a, b) = (indices(&a), indices(&b));
+        let rows = job.run_unless(a.len() <= SMALL, |control| {
+            let some = |(a, b): (&[Vertex], &[Vertex])| {
+                control.check().map(|()| {
+                    Vec::from_iter(a.iter().zip(b).map(|(&a, &b)| self.correlations.pair_rows(a, b)))
+                })
+            };
+            each(a.chunks(64).zip(b.chunks(64)).collect(), some)
+        })?;
+        Ok(rows.concat().into_pyarray(job.labels.py()))
+    }
+
     fn select(&self, chosen: PyReadonlyArray1<i64>, job: Job) -> PyResult<Self> {
         let chosen = indices(&chosen);
         Ok(Self { correlations: job.run(|control| self.correlations.select(&chosen, control))? })
     }
 
-    fn without(&self, weights: PyReadonlyArray2<f64>, job: Job) -> PyResult<Self> {
+    fn without(&self, weights: PyReadonlyArray2<f64>, shares: Option<Vec<f64>>, job: Job) -> PyResult<Self> {
         let weights = weights.as_array();
-        Ok(Self { correlations: job.run(|control| self.correlations.without(weights, control))? })
+        Ok(Self {
+            correlations: job
+                .run(|control| self.correlations.without(weights, shares.as_deref(), control))?,
+        })
     }
 
     /// The weights of the first `count` principal components; with `None`, of those that look hidden.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use ancestral_core::Vertex;
 use ancestral_core::recovery::{self, Request, Tuning};
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use crate::levelwise::edge_rows;
@@ -18,13 +18,10 @@ type Recovered<'py> =
 
 /// `tuning` replaces some of the tuned numbers, for the ablation.
 #[pyfunction]
-#[pyo3(signature = (correlations, job, *, skewness=None, variance_slopes=None, factors=0, regulators=None, fdr=None, seed=0, tuning=HashMap::new()))]
-#[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+#[pyo3(signature = (correlations, job, *, factors=0, regulators=None, fdr=None, seed=0, tuning=HashMap::new()))]
 pub fn recover<'py>(
     correlations: &NativeCorrelations,
     job: Job<'py>,
-    skewness: Option<PyReadonlyArray1<f64>>,
-    variance_slopes: Option<PyReadonlyArray2<f64>>,
     factors: usize,
     regulators: Option<Vec<Vertex>>,
     fdr: Option<f64>,
@@ -32,15 +29,7 @@ pub fn recover<'py>(
     tuning: HashMap<String, f64>,
 ) -> PyResult<Recovered<'py>> {
     let py = job.labels.py();
-    let mut request = Request {
-        skewness: skewness.map(|values| values.as_array().to_owned()),
-        variance_slopes: variance_slopes.map(|values| values.as_array().to_owned()),
-        factors,
-        regulators,
-        fdr,
-        seed,
-        tuning: Tuning::default(),
-    };
+    let mut request = Request { factors, regulators, fdr, seed, tuning: Tuning::default() };
     let (posterior, partials) = job.run(|control| {
         tuning.iter().try_for_each(|(name, &value)| request.tuning.set(name, value))?;
         recovery::recover(&correlations.correlations, &request, control)

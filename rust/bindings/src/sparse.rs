@@ -85,10 +85,11 @@ impl Draft {
     fn without<'py>(
         mut this: PyRefMut<'py, Self>,
         weights: PyReadonlyArray2<f64>,
+        shares: Option<Vec<f64>>,
         job: Job,
     ) -> PyResult<PyRefMut<'py, Self>> {
         let (correlations, weights) = (this.0.take().ok_or_else(finished)?, weights.as_array());
-        this.0 = Some(job.run(|control| correlations.into_residuals(weights, control))?);
+        this.0 = Some(job.run(|control| correlations.into_residuals(weights, shares.as_deref(), control))?);
         Ok(this)
     }
 

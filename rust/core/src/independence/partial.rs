@@ -73,7 +73,13 @@ impl Correlations {
 
     /// The partial correlation with its p-value; `None` if there is no test.
     pub fn fisher_test(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Option<Outcome> {
-        fisher_z(self.partial(x, y, given)?, self.rows, given.len())
+        fisher_z(self.partial(x, y, given)?, self.test_rows(x, y, given.len()), given.len())
+    }
+
+    /// A pair with next to no effective rows still has a test, which finds nothing. Without one it would keep
+    /// its edge.
+    pub fn test_rows(&self, x: Vertex, y: Vertex, order: usize) -> f64 {
+        self.pair_rows(x, y).max(order as f64 + 3.01).min(self.rows)
     }
 }
 

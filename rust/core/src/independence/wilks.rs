@@ -36,11 +36,17 @@ impl PairTest for Wilks<'_> {
         let (rank_x, _) = eliminate(&mut matrix, given.len()..first);
         let (rank_left, after) = eliminate(&mut matrix, first..first + size);
         let lambda = if rank_left < rank_y { 0.0 } else { (after - before).exp().min(1.0) };
-        Ok(rao(lambda, rank_x as f64, rank_y as f64, self.correlations.rows() - 1.0 - spent as f64))
+        // The pairs of columns have their mean inflation. A long block is stood for by its first few.
+        let pairs = Vec::from_iter(itertools::iproduct!(x.iter().take(8), y.iter().take(8)));
+        let order = (spent + rank_x + rank_y).saturating_sub(2);
+        let inverses: f64 =
+            pairs.iter().map(|&(&a, &b)| self.correlations.test_rows(a, b, order).recip()).sum();
+        let rows = pairs.len() as f64 / inverses;
+        Ok(rao(lambda, rank_x as f64, rank_y as f64, rows - 1.0 - spent as f64))
     }
 
     fn max_order(&self) -> usize {
-        (self.correlations.rows() - 4.0) as usize
+        (self.correlations.most_rows() - 4.0) as usize
     }
 
     fn obeys_t_set_rule(&self) -> bool {

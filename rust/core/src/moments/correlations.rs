@@ -1,9 +1,12 @@
 //! The correlations among the variables in float64, stored or computed on demand.
 
+use std::sync::OnceLock;
+
 use nalgebra::DMatrix;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
+use super::sandwich::Sandwich;
 use crate::numeric::{Buffer, dot, each, mirror, multiply, submatrix};
 use crate::{Control, Result, Vertex};
 
@@ -20,15 +23,24 @@ pub struct Correlations {
     pub(crate) is_matrix: bool,
     pub(crate) deviations: Vec<f64>,
     pub(crate) rows: f64,
+    /// For the tests given other variables, and for the plain correlation if that needs its own.
+    pub(crate) sandwiches: OnceLock<(Sandwich, Option<Sandwich>)>,
 }
 
 impl Correlations {
     pub(crate) fn of_columns(values: Buffer<f64>, stride: usize, deviations: Vec<f64>, rows: f64) -> Self {
-        Self { values, stride, is_matrix: false, deviations, rows }
+        Self { values, stride, is_matrix: false, deviations, rows, sandwiches: OnceLock::new() }
     }
 
     pub(crate) fn of_matrix(values: Buffer<f64>, deviations: Vec<f64>, rows: f64) -> Self {
-        Self { values, stride: deviations.len().max(1), is_matrix: true, deviations, rows }
+        Self {
+            values,
+            stride: deviations.len().max(1),
+            is_matrix: true,
+            deviations,
+            rows,
+            sandwiches: OnceLock::new(),
+        }
     }
 
     /// The correlations among the `chosen` variables of a covariance matrix from `rows` observations.
@@ -67,9 +79,35 @@ impl Correlations {
         self.values.len()
     }
 
-    /// The number of observations, less one for each covariate or factor removed; infinite if exact.
+    /// The effective sample size of the typical pair; infinite if the correlations are exact.
     pub fn rows(&self) -> f64 {
+        self.sandwiches
+            .get()
+            .map_or(self.rows, |(given, _)| (self.rows / given.typical()).max(self.rows.min(4.0)))
+    }
+
+    /// The number of observations, less one for each covariate or factor removed. No pair has more.
+    pub fn most_rows(&self) -> f64 {
         self.rows
+    }
+
+    /// The effective sample size of one pair, in tests given other variables.
+    pub fn pair_rows(&self, a: Vertex, b: Vertex) -> f64 {
+        self.sandwiches.get().map_or(self.rows, |(given, _)| self.rows / given.inflation(a, b))
+    }
+
+    /// That of their plain correlation, if it is estimated apart.
+    pub fn marginal_rows(&self, a: Vertex, b: Vertex) -> Option<f64> {
+        self.sandwiches.get()?.1.as_ref().map(|plain| self.rows / plain.inflation(a, b))
+    }
+
+    pub fn has_pair_rows(&self) -> bool {
+        self.sandwiches.get().is_some()
+    }
+
+    /// Gives each pair its own effective sample size. Only the first call counts.
+    pub fn set_sandwiches(&self, given: Sandwich, plain: Option<Sandwich>) {
+        self.sandwiches.get_or_init(|| (given, plain));
     }
 
     /// The same correlations, taken to rest on this many independent observations.
@@ -138,7 +176,7 @@ impl Correlations {
             control.check()
         })?;
         let deviations = chosen.iter().map(|&v| self.deviations[v]).collect();
-        Ok(Self { values, stride, deviations, ..*self })
+        Ok(Self { values, stride, deviations, sandwiches: OnceLock::new(), ..*self })
     }
 
     pub(crate) fn view(&self) -> ArrayView2<'_, f64> {

@@ -11,7 +11,7 @@ use crate::numeric::{DETERMINED, each};
 use crate::{Control, Result, Vertex};
 
 /// Among fewer variables, a factor cannot be told from a dense graph.
-const FEWEST_VARIABLES: usize = 50;
+const FEWEST_VARIABLES: usize = 28;
 const MOST_FACTORS: usize = 20;
 /// A cause of fewer variables than this is a module of the network, and stays in it.
 const VARIABLES_PER_FACTOR: usize = 25;
@@ -51,7 +51,7 @@ impl Correlations {
     pub fn hidden_factors(&self, control: &Control) -> Result<Array2<f64>> {
         let p = self.vertex_count();
         let none = Array2::zeros((p, 0));
-        let most = MOST_FACTORS.min(p / VARIABLES_PER_FACTOR).min((self.rows / 10.0) as usize);
+        let most = MOST_FACTORS.min((p / VARIABLES_PER_FACTOR).max(2)).min((self.rows / 10.0) as usize);
         if p < FEWEST_VARIABLES || most == 0 {
             return Ok(none);
         }

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::correlations::Correlations;
-use crate::numeric::{Buffer, DETERMINED, each, multiply, subtract_product};
+use crate::numeric::{DETERMINED, each, multiply, subtract_product};
 use crate::{Control, Result, Vertex};
 
 /// Variables in one task. It is fixed, so that sums do not depend on the number of threads.
@@ -65,30 +65,42 @@ impl Correlations {
 
     /// What remains after regressing every variable on the sums that the columns of `weights` define. Each
     /// independent sum costs one observation. A variable that they determine becomes a constant.
-    pub fn without(&self, weights: ArrayView2<f64>, control: &Control) -> Result<Self> {
+    ///
+    /// With `shares`, the sums must be uncorrelated and of unit variance, and each loses only its share of the
+    /// variance that it explains.
+    pub fn without(
+        &self,
+        weights: ArrayView2<f64>,
+        shares: Option<&[f64]>,
+        control: &Control,
+    ) -> Result<Self> {
         let what = format!("adjusting {} variables", self.vertex_count());
         control.afford(8.0 * self.values.len() as f64, &what, "use fewer")?;
-        let mut values = Buffer::zeroed(self.values.len())?;
-        let size = CHUNK * self.stride;
-        values.par_chunks_mut(size).zip(self.values.par_chunks(size)).try_for_each(|(to, from)| {
-            to.copy_from_slice(from);
-            control.check()
-        })?;
-        Self { values, deviations: self.deviations.clone(), ..*self }.into_residuals(weights, control)
+        self.select(&Vec::from_iter(0..self.vertex_count()), control)?
+            .into_residuals(weights, shares, control)
     }
 
     /// As `without`, in the memory that these correlations had.
-    pub fn into_residuals(mut self, weights: ArrayView2<f64>, control: &Control) -> Result<Self> {
+    pub fn into_residuals(
+        mut self,
+        weights: ArrayView2<f64>,
+        shares: Option<&[f64]>,
+        control: &Control,
+    ) -> Result<Self> {
         let covariances = self.times(weights, control)?;
-        let whiten = whitening(product(weights.t(), covariances.view()).view());
-        let loadings = product(covariances.view(), whiten.view());
+        let diagonal =
+            |of: fn(f64) -> f64| Some(Array2::from_diag(&Array1::from_iter(shares?.iter().map(|&s| of(s)))));
+        let to_loadings =
+            diagonal(f64::sqrt).unwrap_or_else(|| whitening(product(weights.t(), covariances.view()).view()));
         let scores = if self.is_matrix {
             Array2::zeros((0, 0))
         } else {
-            product(self.scores(weights, control)?.view(), whiten.view())
+            // With the loadings, this takes 1 − √(1 − share) of each sum from the values.
+            let to_scores = diagonal(|share| share.sqrt() / (1.0 + (1.0 - share).sqrt()));
+            product(self.scores(weights, control)?.view(), to_scores.as_ref().unwrap_or(&to_loadings).view())
         };
-        self.subtract(loadings.view(), scores.view(), control)?;
-        self.rows -= whiten.ncols() as f64;
+        self.subtract(product(covariances.view(), to_loadings.view()).view(), scores.view(), control)?;
+        self.rows -= to_loadings.ncols() as f64;
         Ok(self)
     }
 

@@ -37,7 +37,7 @@ impl<T: Copy + Into<f64> + Sync> SparseColumns<'_, T> {
         rows[from..to].iter().zip(&values[from..to]).map(|(&row, &value)| (row as usize, value.into()))
     }
 
-    fn column(&self, v: Vertex) -> impl Iterator<Item = (usize, f64)> {
+    pub(super) fn column(&self, v: Vertex) -> impl Iterator<Item = (usize, f64)> {
         self.part(v, 0, self.row_count)
     }
 

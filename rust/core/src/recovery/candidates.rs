@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use super::evidence::Null;
 use crate::Vertex;
 use crate::moments::Correlations;
 
@@ -18,9 +17,10 @@ pub(super) struct Slot {
 pub(super) struct Pair {
     pub ends: [u32; 2],
     pub correlation: f64,
-    /// The test of the correlation.
+    /// The test of the correlation, by the pair's own effective rows.
     pub z: f64,
-    pub null: Null,
+    /// What brings a test given other variables to those rows.
+    pub rescaling: f64,
 }
 
 impl Pair {

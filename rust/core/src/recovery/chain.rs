@@ -154,12 +154,9 @@ impl<'a> Chain<'a> {
         let (vertices, own) = ([first.vertex, second.vertex], usize::from(state.signs[pair] != 0));
         let degrees = [state.network.degree(first.vertex) - own, state.network.degree(second.vertex) - own];
         let context = Context::new(degrees, state.network.closeness(vertices, second.vertex));
-        let evidence = state.evidence(vertices, degrees, [state.partial(first), state.partial(second)]);
-        let null = self.candidates.pairs[pair].null;
-        let given = |z: f64| {
-            let z = null.normalized(z);
-            (prior.log_odds(&context) + prior.log_factor(&context, z), z)
-        };
+        let mut evidence = state.evidence(vertices, degrees, [state.partial(first), state.partial(second)]);
+        evidence.z *= self.candidates.pairs[pair].rescaling;
+        let given = |z: f64| (prior.log_odds(&context) + prior.log_factor(&context, z), z);
         let (conditional, z) = given(evidence.z);
         if context.closeness >= ONE_COMMON_NEIGHBOR {
             return (conditional, z, context);
@@ -239,7 +236,6 @@ impl<'a> Chain<'a> {
         let degrees = vertices.map(|v| self.state.network.degree(v) - 1);
         let context = Context::new(degrees, self.state.network.closeness(vertices, far.vertex));
         let is_only_route = self.trust(vertices, far.vertex, &context, prior) >= 1.0;
-        let null = candidates.pairs[pair].null;
         for &(rival, held, coefficient) in &contenders {
             let mut ends = candidates.ends(rival);
             if ends[0].vertex != near.vertex {
@@ -247,15 +243,16 @@ impl<'a> Chain<'a> {
             }
             let rival_vertices = [near.vertex, ends[1].vertex];
             let rival_degrees = [degrees[0], self.state.network.degree(ends[1].vertex)];
-            let rival_null = candidates.pairs[rival].null;
-            let log_ratio = |rival: f64, held: f64| {
-                0.5 * (rival_null.normalized(rival).powi(2) - null.normalized(held).powi(2))
-            };
+            let log_ratio = |rival: f64, held: f64| 0.5 * (rival * rival - held * held);
             let marginal = log_ratio(candidates.pairs[rival].z, candidates.pairs[pair].z);
             let conditional = |state: &State| {
                 let partials = [state.partial(ends[0]), state.partial(ends[1])];
-                let rival = state.evidence(rival_vertices, rival_degrees, partials);
-                log_ratio(rival.z, state.evidence(vertices, degrees, [held, state.partial(far)]).z)
+                let of_rival = state.evidence(rival_vertices, rival_degrees, partials).z;
+                let of_held = state.evidence(vertices, degrees, [held, state.partial(far)]).z;
+                log_ratio(
+                    of_rival * candidates.pairs[rival].rescaling,
+                    of_held * candidates.pairs[pair].rescaling,
+                )
             };
             let mut ratio = if is_only_route { marginal } else { conditional(&self.state) };
             self.state.work += 0.5;

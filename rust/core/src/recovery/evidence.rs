@@ -68,25 +68,7 @@ impl Evidence {
     }
 }
 
-/// How a pair's z departs from the standard normal if there is no edge.
-#[derive(Clone, Copy)]
-pub(super) struct Null {
-    precision_root: f32,
-    skewness: f32,
-}
-
-impl Null {
-    /// Columns that vary in the same rows widen z to `variance`. For `skewness` the rows were taken as alike.
-    pub(super) fn new(variance: f64, skewness: f64) -> Self {
-        let precision_root = variance.sqrt().recip();
-        Self { precision_root: precision_root as f32, skewness: (skewness * precision_root) as f32 }
-    }
-
-    /// The correlation of two skewed columns is skewed, like a count. This gives the count's signed deviance.
-    #[inline]
-    pub(super) fn normalized(self, z: f64) -> f64 {
-        let (z, skewness) = (z * f64::from(self.precision_root), f64::from(self.skewness));
-        let excess = skewness * z;
-        if excess < 1e-3 { z } else { (2.0 * ((1.0 + excess) * excess.ln_1p() - excess)).sqrt() / skewness }
-    }
+/// What a pair's z is multiplied by, for having other effective rows than the typical pair.
+pub(super) fn rescaling(pair_rows: f64, rows: f64) -> f64 {
+    ((pair_rows - 2.5).max(0.0) / freedom(rows, 0)).sqrt()
 }

@@ -34,8 +34,6 @@ mod screens;
 mod state;
 mod tuning;
 
-use ndarray::{Array1, Array2};
-
 use self::problem::Problem;
 use self::sampler::Sampler;
 pub use self::tuning::Tuning;
@@ -44,10 +42,6 @@ use crate::{Control, Result, Vertex};
 
 #[derive(Clone, Debug, Default)]
 pub struct Request {
-    /// Each variable's skewness.
-    pub skewness: Option<Array1<f64>>,
-    /// In each variable's row, the slopes of its variance on factors that are uncorrelated, with unit variance.
-    pub variance_slopes: Option<Array2<f64>>,
     /// How many principal components were removed from the data.
     pub factors: usize,
     /// If given, in increasing order: each edge has one of these as an end.

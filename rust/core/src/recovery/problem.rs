@@ -5,7 +5,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::Request;
-use super::evidence::Null;
+use super::evidence::rescaling;
 use super::screens::Proposal;
 use super::tuning::Tuning;
 use crate::moments::Correlations;
@@ -18,7 +18,7 @@ const INVERSE_BUDGET: f64 = 8e9;
 pub(super) struct Problem<'a> {
     pub correlations: &'a Correlations,
     pub tuning: &'a Tuning,
-    /// The number of rows that the tests count on.
+    /// The number of effective rows of the typical pair.
     pub rows: f64,
     /// The most predictors that a regression takes.
     pub most_given: usize,
@@ -27,7 +27,8 @@ pub(super) struct Problem<'a> {
     /// The regulators in order, if not all variables are.
     pub regulators: Option<&'a [Vertex]>,
     pub is_regulator: Vec<bool>,
-    request: &'a Request,
+    /// The variance that the removal of components adds to every correlation.
+    noise: f64,
 }
 
 impl<'a> Problem<'a> {
@@ -39,7 +40,7 @@ impl<'a> Problem<'a> {
         let p = correlations.vertex_count();
         // Removing k components leaves all pairs correlated by up to 2√k / p. That counts as noise.
         let noise = 4.0 * request.factors as f64 / (p * p) as f64;
-        let rows = (correlations.rows().recip() + noise).recip().max(4.0);
+        let rows = with_noise(correlations.rows(), noise).max(4.0);
         let regulators = request.regulators.as_deref();
         let mut is_regulator = vec![regulators.is_none(); p];
         regulators.into_iter().flatten().for_each(|&v| is_regulator[v] = true);
@@ -52,7 +53,7 @@ impl<'a> Problem<'a> {
             given_all: if is_inverted { given_all(correlations, control)? } else { None },
             regulators,
             is_regulator,
-            request,
+            noise,
         })
     }
 
@@ -71,12 +72,11 @@ impl<'a> Problem<'a> {
         self.is_regulator[a] || self.is_regulator[b]
     }
 
-    pub(super) fn null(&self, [a, b]: [Vertex; 2]) -> Null {
-        let Request { skewness, variance_slopes, .. } = self.request;
-        Null::new(
-            variance_slopes.as_ref().map_or(1.0, |slopes| 1.0 + slopes.row(a).dot(&slopes.row(b)).max(0.0)),
-            skewness.as_ref().map_or(0.0, |skewness| skewness[a] * skewness[b] / self.rows.sqrt()),
-        )
+    /// What the pair's z given other variables is multiplied by, and the z of its plain correlation.
+    pub(super) fn rescalings(&self, [a, b]: [Vertex; 2]) -> [f64; 2] {
+        let (correlations, given) = (self.correlations, self.correlations.pair_rows(a, b));
+        let plain = correlations.marginal_rows(a, b).map_or(given, |rows| rows.min(given));
+        [given, plain].map(|rows| rescaling(with_noise(rows, self.noise), self.rows))
     }
 
     /// An order of the variables that follows from the data, so that their names do not steer the chains:
@@ -92,6 +92,10 @@ impl<'a> Problem<'a> {
         order.par_sort_by_cached_key(|&v| larger_first(self.correlations.get(anchor, v)));
         order
     }
+}
+
+fn with_noise(rows: f64, noise: f64) -> f64 {
+    (rows.recip() + noise).recip()
 }
 
 /// A key that sorts by size. It is rounded, so that ties stay ties when the data are rescaled.

@@ -134,14 +134,14 @@ impl<'a> Sampler<'a> {
         proposals.retain(|&(a, b, _)| seen.insert((a, b)));
         let pair = |&(a, b, _): &Proposal| {
             let correlation = problem.correlations.get(a as Vertex, b as Vertex);
-            let (z, null) =
-                (z_of_correlation(problem.rows, correlation, 0), problem.null([a as Vertex, b as Vertex]));
-            Pair { ends: in_order(a, b), correlation, z, null }
+            let [rescaling, of_plain] = problem.rescalings([a as Vertex, b as Vertex]);
+            let z = of_plain * z_of_correlation(problem.rows, correlation, 0);
+            Pair { ends: in_order(a, b), correlation, z, rescaling }
         };
         let new: Vec<Pair> = proposals.par_iter().map(pair).collect();
         let sign = |pair: &Pair| {
             let Some(partials) = problem.given_all.as_ref().filter(|_| is_start) else { return 0 };
-            let z = pair.null.normalized(z_of_correlation(problem.rows, partials[pair.vertices()], p - 2));
+            let z = pair.rescaling * z_of_correlation(problem.rows, partials[pair.vertices()], p - 2);
             if z * z > 4.0 * (p as f64).ln() { z.signum() as i8 } else { 0 }
         };
         let signs = new.iter().map(sign).collect_vec();

@@ -22,16 +22,14 @@ pub(super) struct Votes {
 pub(super) struct Ballots<'a> {
     test: &'a dyn Test,
     max_order: usize,
-    /// For Fisher's z: the correlations, and the square of the critical one at each order.
+    /// For Fisher's z: the correlations, and the square of the critical one at each order with all the rows.
     gaussian: Option<(&'a Correlations, Vec<f64>)>,
 }
 
 impl<'a> Ballots<'a> {
     pub fn new(test: &'a dyn Test, correlations: Option<&'a Correlations>, max_order: usize) -> Self {
-        let limits = |rows| {
-            (0..=FULL.min(max_order)).map(move |k| critical_correlation(test.alpha(), rows, k).powi(2))
-        };
-        Self { test, max_order, gaussian: correlations.map(|all| (all, limits(all.rows()).collect())) }
+        let limits = |rows| limits(test.alpha(), FULL.min(max_order), |_| rows);
+        Self { test, max_order, gaussian: correlations.map(|all| (all, limits(all.most_rows()))) }
     }
 
     /// Adds the subsets of `voters` that separate `a` and `c` to `votes`.
@@ -47,14 +45,18 @@ impl<'a> Ballots<'a> {
         votes.holding.extend(voters.iter().map(|&v| (v, 0)));
         let holding = &mut votes.holding[first..];
         votes.total += match &self.gaussian {
-            Some((correlations, limits)) if voters.len() <= FULL => {
+            Some((correlations, usual)) if voters.len() <= FULL => {
                 let order: SmallVec<[Vertex; FULL + 2]> = [a, c].iter().chain(voters).copied().collect();
                 let mut stack: SmallVec<[f64; 256]> = smallvec![0.0; (2..=order.len()).map(triangle).sum()];
                 for (i, &v) in order.iter().enumerate() {
                     let row = stack[triangle(i)..].iter_mut().zip(&order[..=i]);
                     row.for_each(|(entry, &w)| *entry = correlations.get(v, w));
                 }
-                eliminate(&mut stack, limits, holding)
+                let own = (correlations.pair_rows(a, c) < correlations.most_rows()).then(|| {
+                    let last = voters.len().min(usual.len() - 1);
+                    limits(self.test.alpha(), last, |order| correlations.test_rows(a, c, order))
+                });
+                eliminate(&mut stack, own.as_ref().unwrap_or(usual), holding)
             }
             _ => {
                 let mut separates =
@@ -69,6 +71,11 @@ impl<'a> Ballots<'a> {
         };
         control.check()
     }
+}
+
+/// The square of the critical correlation at each order up to the `last`.
+fn limits(alpha: f64, last: usize, rows: impl Fn(usize) -> f64) -> Vec<f64> {
+    (0..=last).map(|order| critical_correlation(alpha, rows(order), order).powi(2)).collect()
 }
 
 fn triangle(rows: usize) -> usize {

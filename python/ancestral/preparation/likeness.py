@@ -1,0 +1,55 @@
+"""Dependence among rows that nobody declared and their order need not show: replicates, relatives, smoothing.
+
+It widens the correlations of all pairs alike. Where most pairs have no edge, their median measures by how
+much: the empirical null of Efron (2004). No row is merged or dropped; all count for less.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from . import tuning
+from .residuals import empirical_null, inverse_power, is_tall, probe_residuals
+from .survey import Floats
+from .worksheet import Worksheet
+
+
+def discounted(sheet: Worksheet) -> Worksheet:
+    is_fine = sheet.is_numeric & ~sheet.is_ordinal
+    if (p := int(is_fine.sum())) < tuning.SPREAD or sheet.rows < 2 * tuning.ROWS_PER_LAG:
+        return sheet
+    numeric = sheet.within_levels()
+    values = numeric.filled(numeric.sample(tuning.WIDE, is_fine))
+    if is_tall(sheet):
+        # Most pairs may have an edge here, so the rows themselves must show that they are alike.
+        widening = _likeness(values @ inverse_power(values, 0.5))
+        if widening > tuning.INFLATED[0] and p > tuning.FACTOR_COLUMNS[0]:
+            null = empirical_null(values @ inverse_power(values, 1), sheet.rows - values.shape[1])
+            widening = max(widening, null ** float(tuning.ramp(widening, (tuning.INFLATED[0], 1.5))))
+    elif (widening := empirical_null(values, sheet.rows)) > tuning.INFLATED[0]:
+        widening = min(
+            widening,
+            empirical_null(probe_residuals(sheet, discount=min(widening, tuning.CHANCE)), sheet.rows),
+        )
+    # The median of m squares is known to a part in the root of m / 5.
+    chance = (
+        tuning.INFLATED[0] - 1 + tuning.CHANCE * math.sqrt(10) / min(p, tuning.WIDE) * (not is_tall(sheet))
+    )
+    excess = tuning.beyond_chance(max(widening - 1, 0), chance)
+    return sheet.changed(worth=sheet.worth / (1 + excess)) if excess else sheet
+
+
+def _likeness(white: Floats) -> float:
+    """One, plus a typical row's squared correlations with the rows that are closer than any two would be by chance."""
+    n, p = white.shape
+    units = (white / (np.linalg.norm(white, axis=1, keepdims=True) + 1e-12)).astype(np.float32)
+    some = np.argsort(np.vecdot(white, white), kind="stable")[n // 128 :: 1 + n // 64]
+    cosines = units[some] @ units.T
+    # Among few columns unrelated rows are often near, and only those count that no two would be by chance.
+    least = np.interp(p, tuning.FACTOR_COLUMNS, (1 - n ** (-4 / (p - 1)), tuning.CHANCE**2 / p))
+    # Independent rows point apart as often as together.
+    sums = np.where(cosines**2 > least, cosines * abs(cosines), 0).sum(axis=1)
+    # Outliers and rare kinds of rows resemble each other too, so the rows with most neighbors are left out.
+    return float(np.sort(sums)[: math.ceil(len(sums) * (1 - tuning.COMMON))].mean())
