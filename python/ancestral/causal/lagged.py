@@ -14,6 +14,7 @@ from ..errors import DataError, listing
 from ..labels import Label
 from ..options import checked_count
 from ..runtime import afford
+from .courses import courses
 from .knowledge import Knowledge
 
 if TYPE_CHECKING:
@@ -27,7 +28,8 @@ class Lagged(NamedTuple):
     ----------
     data : pandas.DataFrame
         The rows that have a full past, under their own index. Beside each variable ``x`` stand ``x_lag1``,
-        ``x_lag2`` and so on. Columns that `groups` named come last.
+        ``x_lag2`` and so on. The groups come last, with any trends and cycles. The frame tells the
+        learners what its columns are.
     knowledge : Knowledge
         A tier for each time, the earliest first.
 
@@ -49,7 +51,8 @@ class Lagged(NamedTuple):
 def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) -> Lagged:
     """Put the earlier values of each variable beside it, for a learner to find links across and within times.
 
-    It assumes equal steps of time, and links that stay the same throughout and in every group.
+    It assumes equal steps of time, and links that stay the same throughout and in every group. Trends and
+    cycles that the rows follow become covariates.
 
     Parameters
     ----------
@@ -59,9 +62,10 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
         How many steps to look back.
     groups : label, labels or values, optional
         Which series each row belongs to: a person, or a person and a day. No lag reaches into another series.
-        Columns that are named here stay in the table, and learners take them as their ``groups``.
+        Learners take the first as their ``groups``, and remove each person's level.
     time : label or values, optional
-        The occasion's number. Rows may then come in any order, and no lag reaches over a missed occasion.
+        The occasion's number or date; by default the index, if that has dates. Rows may then come in any
+        order, and no lag reaches over a missed occasion.
 
     Returns
     -------
@@ -89,6 +93,8 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
     """
     import pandas as pd
 
+    from ..data.series import LaggedFrame, Lags
+
     if not (steps := checked_count("lags", lags)):
         raise DataError(f"lags must be a whole number from 1 up, not {lags!r}")
     if (frame := as_frame(data)) is None:
@@ -100,28 +106,39 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
     if steps >= len(frame):
         raise DataError(f"{steps:,} lags need more rows than that, and there are {len(frame):,}")
     keys, key_labels = _side(frame, names, groups, "groups")
+    if time is None and isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+        time = frame.index
     clock, clock_labels = _side(frame, names, time, "time")
     series = np.zeros(len(frame), np.int64) if keys is None else _series(keys)
     afford(16.0 * (steps + 1) * frame.size, f"a table with {steps:,} lags", "take fewer lags or columns")
-    earlier = _earlier_rows(series, clock, steps)
+    occasions = _occasions(series, clock)
+    earlier = _earlier_rows(series, occasions, steps)
     rows = np.flatnonzero((earlier >= 0).all(axis=0))
     if not rows.size:
         raise DataError(f"no row has its {steps} occasions before it; check groups= and time=, or lower lags")
 
     variables = [name for name in names if name not in (*key_labels, *clock_labels)]
-    own = frame[variables]
-    changes = (own.ne(own.groupby(series).transform("first")) & own.notna()).any().to_numpy(bool)
+    own, people = frame[variables], series if keys is None else _series(keys.iloc[:, :1])
+    changes = (own.ne(own.groupby(people).transform("first")) & own.notna()).any().to_numpy(bool)
     varying, fixed = own.columns[changes].tolist(), own.columns[~changes].tolist()
     tiers = [[f"{name}_lag{lag}" for name in varying] for lag in range(1, steps + 1)]
-    if taken := {*map(str, names)}.intersection(name for tier in tiers for name in tier):
-        raise DataError(f"the data have columns named {listing(sorted(taken))} already; rename them")
     present = frame.take(rows)
     pasts = [
         frame[varying].take(before[rows]).set_axis(tier, axis=1).set_axis(present.index)
         for before, tier in zip(earlier, tiers, strict=True)
     ]
-    table = pd.concat([present[variables], *pasts, present[key_labels]], axis=1)
-    table.attrs = frame.attrs | {"groups": key_labels or None}
+    sides = pd.DataFrame(index=present.index) if keys is None else keys.take(rows).set_axis(present.index)
+    if not key_labels:
+        sides = sides.rename(columns=lambda name: str(name).replace("covariate", "group"))
+    numeric = [name for name in varying if frame[name].dtype.kind in "iuf"]
+    values = _within(frame[numeric].to_numpy(np.float64, na_value=np.nan), people)
+    terms = courses(values[rows], np.hstack([values[before[rows]] for before in earlier]), occasions[rows])
+    table = LaggedFrame(pd.concat([present[variables], *pasts, sides.assign(**terms)], axis=1))
+    if not table.columns.is_unique:
+        repeated = listing(table.columns[table.columns.duplicated()])
+        raise DataError(f"the data have columns named {repeated} already; rename them")
+    past_of = {f"{name}_lag{lag}": (name, lag) for name in varying for lag in range(1, steps + 1)}
+    table.attrs, table.lags = dict(frame.attrs), Lags(past_of, (*sides,), (*terms,))
     return Lagged(table, Knowledge([tier for tier in (fixed, *tiers[::-1], varying) if tier]))
 
 
@@ -129,8 +146,12 @@ def _side(
     frame: pd.DataFrame, names: tuple[Label, ...], given: Any, option: str
 ) -> tuple[pd.DataFrame | None, list[Label]]:
     """The values that an option gives for each row, and the labels of the columns that it names."""
+    import pandas as pd
+
     if given is None:
         return None, []
+    if isinstance(given, pd.Index):
+        given = given.to_series(index=pd.RangeIndex(len(given)))
     labels = covariate_labels(given, names, len(frame))
     side = (
         aligned(given, len(frame), frame.index, option)
@@ -146,16 +167,72 @@ def _series(keys: pd.DataFrame) -> np.ndarray:
     return keys.groupby(list(keys.columns), sort=False, observed=True).ngroup().to_numpy()
 
 
-def _earlier_rows(series: np.ndarray, clock: pd.DataFrame | None, steps: int) -> np.ndarray:
-    """For each lag from 1 and each row, the row that many occasions before it in its series, or -1."""
+def _within(values: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """Standardized departures from each person's mean, with 0 where they are missing."""
+    import pandas as pd
+
+    finite = pd.DataFrame(np.where(np.isfinite(values), values, np.nan))
+    departures = np.nan_to_num((finite - finite.groupby(people).transform("mean")).to_numpy())
+    return np.asarray(departures / (departures.std(axis=0) + 1e-300))
+
+
+def _occasions(series: np.ndarray, clock: pd.DataFrame | None) -> np.ndarray:
+    """Each row's time, counted in steps."""
     import pandas as pd
 
     if clock is None:
-        occasions = pd.Series(series).groupby(series).cumcount().to_numpy()
-    elif clock.shape[1] == 1 and clock.dtypes.iloc[0].kind in "iuf" and (clock.iloc[:, 0] % 1 == 0).all():
-        occasions = clock.iloc[:, 0].to_numpy(np.int64)
-    else:
-        raise DataError("time= must be one column of whole numbers that count the occasions, such as 1, 2, 3")
+        return pd.Series(series).groupby(series).cumcount().to_numpy()
+    times = clock.iloc[:, 0]
+    if clock.shape[1] == 1 and times.dtype.kind in "iuf" and (times % 1 == 0).all():
+        return times.to_numpy(np.int64)
+    if clock.shape[1] == 1 and isinstance(times.dtype, pd.PeriodDtype):
+        return times.astype("int64").to_numpy() // times.dtype.freq.n
+    try:
+        if clock.shape[1] == 1 and times.dtype.kind in "MOU":
+            return _steps(pd.DatetimeIndex(pd.to_datetime(times, format="ISO8601")), series)
+    except (TypeError, ValueError) as error:
+        if isinstance(error, DataError):
+            raise
+    raise DataError(
+        "time= must be one column of whole numbers that count the occasions, such as 1, 2, 3, or of dates, such "
+        "as 2024-01-31"
+    )
+
+
+def _steps(dates: pd.DatetimeIndex, series: np.ndarray) -> np.ndarray:
+    """Dates as whole numbers. The step is the commonest one: in months, weekdays or days if it is that long."""
+    order = np.lexsort([dates.to_numpy("datetime64[s]"), series])
+    follows = np.diff(series[order]) == 0
+
+    def usual_step(counts: np.ndarray) -> int:
+        steps, repeats = np.unique(np.diff(counts[order])[follows], return_counts=True)
+        return int(steps[repeats.argmax()]) if len(steps) else 0
+
+    local = dates.tz_localize(None).to_numpy()
+    days = local.astype("datetime64[D]")
+    weekdays = np.busday_count(days.min(), days)
+    calendars = [local.astype("datetime64[M]"), days, dates.to_numpy("datetime64[ms]")]
+    # Daily rows that never fall on a weekend are trading or working days, and Monday follows Friday.
+    if usual_step(days.astype(np.int64)) == 1 and np.is_busday(days).all():
+        calendars[1] = weekdays
+    for counts in (calendar.astype(np.int64) for calendar in calendars):
+        if (step := usual_step(counts)) and np.diff(counts[order])[follows].all():
+            break
+    steps = (counts - counts.min()) / max(step, 1)
+    starts = steps[order][np.append(True, ~follows)] % 1
+    steps -= starts[series]
+    if (is_off := abs(steps - steps.round()) > 0.25).any():
+        raise DataError(
+            f"time {dates[is_off.argmax()]} in row {is_off.argmax()} (from 0) is not a whole number of steps from "
+            "the others; give time= as the occasions' numbers"
+        )
+    return np.asarray(steps.round().astype(np.int64))
+
+
+def _earlier_rows(series: np.ndarray, occasions: np.ndarray, steps: int) -> np.ndarray:
+    """For each lag from 1 and each row, the row that many occasions before it in its series, or -1."""
+    import pandas as pd
+
     index = pd.MultiIndex.from_arrays([series, occasions])
     if (repeats := index.duplicated()).any():
         row = repeats.argmax()

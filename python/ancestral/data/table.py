@@ -120,6 +120,9 @@ def read_table(
     body, names, described, annotations = _unpacked(chosen_layer(data, layer))
     index = getattr(body if described is None else described, "index", None)
     body = with_types(with_missing_values(body, names, missing_values), names, types)
+    lags = data.lags if is_instance(data, "ancestral.data.series", "LaggedFrame") else None
+    if lags is not None and groups is None:
+        groups = [label for label in lags.groups if label in names] or None
     sides: dict[str, pd.DataFrame] = {}
     taken: set[Label] = set()
     for option, given in ("covariates", covariates), ("groups", groups), ("depth", depth):
@@ -131,6 +134,10 @@ def read_table(
         elif labels:
             sides[option] = _side_columns(body, names, described, labels)
             taken.update(labels)
+    if lags is not None and (courses := [label for label in lags.covariates if label in {*names} - taken]):
+        terms, given = _side_columns(body, names, None, courses), sides.get("covariates")
+        sides["covariates"] = terms if given is None else terms.join(given.reset_index(drop=True))
+        taken.update(courses)
     if columns is not None or taken:
         wanted = tuple(name for name in names if name not in taken) if columns is None else tuple(columns)
         if wanted != names:
@@ -138,7 +145,7 @@ def read_table(
     values, levels = _numbers(body, names)
     uns = getattr(data, "uns", {})
     notes = getattr(data, "attrs", {}).get("notes") if described is None else uns.get("notes_on_reading")
-    return Table(
+    table = Table(
         names,
         values,
         levels,
@@ -151,6 +158,19 @@ def read_table(
         {j: types[name] for j, name in enumerate(names) if name in types} if types else {},
         index=index,
     )
+    return table if lags is None else _with_lags(table, lags.earlier)
+
+
+def _with_lags(table: Table, earlier: Mapping[Label, tuple[Label, int]]) -> Table:
+    """The first column of the groups tells the person, and all together the series."""
+    place = {name: j for j, name in enumerate(table.names)}
+    lags = {
+        place[past]: (place[now], lag) for past, (now, lag) in earlier.items() if {past, now} <= place.keys()
+    }
+    if table.groups is None or not lags:
+        return replace(table, lags=lags)
+    series = table.groups.groupby([*table.groups], sort=False, observed=True, dropna=False).ngroup()
+    return replace(table, lags=lags, series=series.to_numpy(np.int64), groups=table.groups.iloc[:, :1])
 
 
 def _unpacked(data: Any) -> tuple[Any, tuple[Label, ...], pd.DataFrame | None, Any]:

@@ -22,6 +22,7 @@ from ..runtime import Job
 _SHARES = np.array([0.01, 0.04, 0.15, 0.5])
 # The rate of edges at a nominal variable is estimated as if so many more pairs, with one edge, were seen.
 _PRIOR_PAIRS = 5
+_COLUMNS_SEEN = 6
 
 
 def with_nominal_edges(
@@ -87,7 +88,11 @@ def edge_log_odds(
         np.add.reduceat(widths[vertices], np.append(0, ends[:-1]))
         - (widths[owners] + widths[partners] + 1) / 2
     )
-    rows = np.maximum(data.effective_rows - 1 - spent, 1)[:, None]
+    firsts = np.array([block[0] for block in data.vertices.blocks.columns])
+    # A few pairs of the two blocks' columns stand for all.
+    columns = ((firsts[side] + k % widths[side] for side in (owners, partners)) for k in range(_COLUMNS_SEEN))
+    inverses = [1 / np.maximum(data.vertices.blocks.correlations.pair_rows(a, b, job), 1) for a, b in columns]
+    rows = np.maximum(1 / np.mean(inverses, axis=0) - 1 - spent, 1)[:, None]
     # Bartlett's chi-square, whose variance a normal prior on the effects multiplies by 1 + g.
     statistic = -rows * np.log1p(-np.minimum(sizes**2, 1 - 1e-12))[:, None]
     g = rows * _SHARES / freedom

@@ -233,11 +233,8 @@ def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
     left = left[:, left.any(axis=0)]
     pairs = np.corrcoef(left.T)[np.triu_indices(left.shape[1], 1)]
     scatter = np.median(abs(pairs - np.median(pairs)))
-    return (
-        found
-        if scatter < len(counts) ** -0.5 + tuning.SCATTER * (is_count.sum() - tuning.FEWEST_COUNTS)
-        else candidates[:0]
-    )
+    allowed = min(tuning.SCATTER * (is_count.sum() - tuning.FEWEST_COUNTS), tuning.MOST_SCATTER)
+    return found if scatter < len(counts) ** -0.5 + allowed else candidates[:0]
 
 
 def _elasticities(counts: Floats, sizes: Floats) -> tuple[Floats, Floats]:

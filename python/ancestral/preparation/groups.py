@@ -48,6 +48,8 @@ def between_groups(sheet: Worksheet, groups: Indices, covariates: Floats) -> Wor
     departures = np.nan_to_num(Regress.on(covariates, groups)(values))
     departures *= np.sqrt(np.mean(1 / sizes) / (sheet.n - len(sizes))) * sheet.units * sheet.survey.deviation
     note = f"The {sheet.n:,} rows are in {len(sizes):,} groups, and the graph is that between their means."
+    if sheet.table.lags:
+        raise DataError('level="between" has no place for lags; pass the table as it was before lagged()')
     if len(sizes) < 4:
         raise DataError(f'too few rows: level="between" has a row for each group, and there are {len(sizes)}')
     return sheet.mapped(Average(groups), note, other_level=departures, spent=0.0)

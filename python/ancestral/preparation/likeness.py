@@ -23,33 +23,36 @@ def discounted(sheet: Worksheet) -> Worksheet:
     numeric = sheet.within_levels()
     values = numeric.filled(numeric.sample(tuning.WIDE, is_fine))
     if is_tall(sheet):
-        # Most pairs may have an edge here, so the rows themselves must show that they are alike.
-        widening = _likeness(values @ inverse_power(values, 0.5))
-        if widening > tuning.INFLATED[0] and p > tuning.FACTOR_COLUMNS[0]:
-            null = empirical_null(values @ inverse_power(values, 1), sheet.rows - values.shape[1])
-            widening = max(widening, null ** float(tuning.ramp(widening, (tuning.INFLATED[0], 1.5))))
-    elif (widening := empirical_null(values, sheet.rows)) > tuning.INFLATED[0]:
-        widening = min(
-            widening,
-            empirical_null(probe_residuals(sheet, discount=min(widening, tuning.CHANCE)), sheet.rows),
+        # Most pairs may have an edge here, so the rows themselves must show that they are alike. Among few
+        # columns unrelated rows are often near, and only those count that no two would be by chance.
+        count = values.shape[1]
+        least = np.interp(
+            count, tuning.FACTOR_COLUMNS, (1 - sheet.n ** (-4 / (count - 1)), tuning.CHANCE**2 / count)
         )
-    # The median of m squares is known to a part in the root of m / 5.
-    chance = (
-        tuning.INFLATED[0] - 1 + tuning.CHANCE * math.sqrt(10) / min(p, tuning.WIDE) * (not is_tall(sheet))
-    )
-    excess = tuning.beyond_chance(max(widening - 1, 0), chance)
+        widening = likeness(values @ inverse_power(values, 0.5), least)
+        if widening > tuning.INFLATED[0] and p > tuning.FACTOR_COLUMNS[0]:
+            null = empirical_null(values @ inverse_power(values, 1), sheet.rows - count)
+            widening = max(widening, null ** float(tuning.ramp(widening, (tuning.INFLATED[0], 1.5))))
+    elif empirical_null(values, sheet.rows) > tuning.INFLATED[0]:
+        residuals = probe_residuals(sheet)
+        # The median of the squares of m pairs is known to a part in the root of m / 5.
+        null = empirical_null(residuals, sheet.rows) - max(
+            tuning.CHANCE * math.sqrt(10) / p - tuning.UNEQUAL, 0
+        )
+        widening = max(null, likeness(residuals, tuning.REPLICATE) if p > tuning.FACTOR_COLUMNS[0] else 1)
+    else:
+        return sheet
+    excess = tuning.beyond_chance(max(widening - 1, 0), tuning.INFLATED[0] - 1)
     return sheet.changed(worth=sheet.worth / (1 + excess)) if excess else sheet
 
 
-def _likeness(white: Floats) -> float:
-    """One, plus a typical row's squared correlations with the rows that are closer than any two would be by chance."""
-    n, p = white.shape
-    units = (white / (np.linalg.norm(white, axis=1, keepdims=True) + 1e-12)).astype(np.float32)
-    some = np.argsort(np.vecdot(white, white), kind="stable")[n // 128 :: 1 + n // 64]
+def likeness(residuals: Floats, least: float) -> float:
+    """One, plus a typical row's squared correlations with other rows, where those are over `least`."""
+    n = len(residuals)
+    units = (residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-12)).astype(np.float32)
+    some = np.argsort(np.vecdot(residuals, residuals), kind="stable")[n // 128 :: 1 + n // 64]
     cosines = units[some] @ units.T
-    # Among few columns unrelated rows are often near, and only those count that no two would be by chance.
-    least = np.interp(p, tuning.FACTOR_COLUMNS, (1 - n ** (-4 / (p - 1)), tuning.CHANCE**2 / p))
     # Independent rows point apart as often as together.
     sums = np.where(cosines**2 > least, cosines * abs(cosines), 0).sum(axis=1)
     # Outliers and rare kinds of rows resemble each other too, so the rows with most neighbors are left out.
-    return float(np.sort(sums)[: math.ceil(len(sums) * (1 - tuning.COMMON))].mean())
+    return max(float(np.sort(sums)[: math.ceil(len(sums) * (1 - tuning.COMMON))].mean()), 1)

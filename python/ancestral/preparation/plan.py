@@ -14,6 +14,7 @@ from .intake import check_rows, usable_rows
 from .likeness import discounted
 from .margins import Margins, ordered_levels
 from .options import Options
+from .panel import check_occasions
 from .relations import Relations
 from .serial import Autoregression
 from .spectral import factors_shrunk, trimmed
@@ -92,6 +93,8 @@ def _rows_treated(
         # Each test has its own rows, and is given the covariates itself.
         options.refuse('missing="testwise"', "groups", "factors")
         return merged(sheet) if merges else sheet, Autoregression()
+    if options.level != "between":
+        check_occasions(sheet)
     sheet = adjusted(sheet.changed(margins=sheet.values), options.level)
     if merges:
         check_rows(sheet.n, sheet.rows)

@@ -25,18 +25,18 @@ def is_tall(sheet: Worksheet) -> bool:
     return bool(sheet.is_used.sum() <= min(rows / tuning.ROWS_FOR_RESIDUALS, tuning.MOST_INVERTED))
 
 
-def probe_residuals(sheet: Worksheet, carry: float = 0, discount: float = 1) -> Floats:
+def probe_residuals(sheet: Worksheet, carry: float = 0) -> Floats:
     """The standardized residuals of some numeric columns: given all the others, or in wide data a few.
 
     The regressions are fitted to each row less `carry` times the one before. Otherwise unrelated series would
-    explain away each other's slow part. A neighbor must be significant in the rows over `discount`.
+    explain away each other's slow part.
     """
     if not is_tall(sheet):
         pool = sheet.sample(3 * tuning.PROBES)
         probes = np.searchsorted(
             pool, sheet.sample(tuning.PROBES, np.isin(np.arange(len(sheet.owners)), pool))
         )
-        rows = sheet.rows * (1 - carry**2) / (1 + carry**2) / discount
+        rows = sheet.rows * (1 - carry**2) / (1 + carry**2)
         residuals = matching_pursuit(sheet.within_levels().filled(pool).T, probes, rows)[0].T
     else:
         sheet = sheet.narrow(sheet.sample(tuning.PROBES))

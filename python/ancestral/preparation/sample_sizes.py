@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import moments, sandwich
-from ..runtime import interruptible
+from ..runtime import Job, interruptible
 from .residuals import is_tall
 from .row_maps import Center, Regress
 from .survey import Floats, Indices, Mask
@@ -94,6 +94,15 @@ def with_pair_rows(
         )
     residuals = residuals if are_partial else None
     sandwich.from_dense(correlations, sheet.values, columns, residuals, series, design, sheet.job())
+
+
+def serial_inflation(x: Floats, y: Floats) -> float:
+    """What the order of the rows multiplies the variance of the correlation of two columns by."""
+    values, both, job = np.column_stack([x, y]), np.arange(2), Job(())
+    correlations = moments.Correlations.from_columns([values], both, False, len(x), job)
+    design = Design.plain(2)._replace(tails=False)
+    sandwich.from_dense(correlations, values, both, None, np.arange(len(x)), design, job)
+    return len(x) / correlations.rows
 
 
 def _design_effects(sheet: Worksheet, center: Center, columns: Indices, precision: Floats | None) -> Floats:

@@ -15,9 +15,10 @@ from .._core import moments, sparse
 from ..errors import DataError
 from ..runtime import Job
 from . import tuning
+from .likeness import likeness
 from .residuals import empirical_null, matching_pursuit
 from .row_maps import Shrink
-from .survey import Floats
+from .survey import Floats, Mask
 from .worksheet import Worksheet
 
 # A weak factor may stand out only once the strong ones are gone.
@@ -102,18 +103,19 @@ def trimmed(sheet: Worksheet) -> Worksheet:
     strength = strength * tuning.ramp(widening ** (1 / max(sheet.n / p, 1) ** 2), tuning.INFLATED)
     if not strength:
         return sheet
-    strength = strength * tuning.ramp(_beyond_neighbors(numeric, is_telling), tuning.UNEXPLAINED)
-    if not strength:
+    statistic, replicates = _beyond_neighbors(numeric, is_telling)
+    if not (strength := strength * tuning.ramp(statistic, tuning.UNEXPLAINED)):
         return sheet
     variances, directions = _components(numeric.filled(np.flatnonzero(numeric.is_numeric)))
-    cap = edge = _edge(sheet, p)
+    cap = edge = _edge(sheet, p, replicates)
     # The bulk has only the variance that trimming leaves, so its edge falls with the cap.
     for _ in range(_ROUNDS):
         cap = edge * (1 - np.maximum(variances - cap, 0).sum() / (sheet.n - 1))
     if not (above := variances > cap).any():
         return sheet
     # A component at the edge may be chance. One far beyond it is not, and falls to the bulk's mean.
-    lowered = cap / edge + (cap - cap / edge) * cap / variances[above]
+    mean = replicates * cap / edge
+    lowered = mean + (cap - mean) * cap / variances[above]
     note = (
         f"The rows share more than a sparse graph explains, so {above.sum()} of their principal components "
         "were shrunk; factors=0 keeps all."
@@ -128,14 +130,14 @@ def _shrunk(sheet: Worksheet, shrink: Shrink, note: str) -> Worksheet:
     return sheet.mapped(shrink, note, loadings=np.hstack([sheet.loadings, loadings]), **kept)
 
 
-def _edge(sheet: Worksheet, columns: int) -> float:
-    """The largest eigenvalue of ZZ'/p that so many independent columns give."""
-    freedom = sheet.n - sheet.spent - 1
+def _edge(sheet: Worksheet, columns: int, replicates: float = 1) -> float:
+    """The largest eigenvalue of ZZ'/p that so many independent columns give, if rows come in `replicates`."""
+    freedom = (sheet.n - sheet.spent - 1) / replicates
     return (1 + math.sqrt(freedom / columns)) ** 2 * (sheet.n - 1) / freedom
 
 
-def _beyond_neighbors(sheet: Worksheet, among: Any) -> float:
-    """The median F statistic of the large components, for some columns given their own neighbors.
+def _beyond_neighbors(sheet: Worksheet, among: Mask) -> tuple[float, float]:
+    """The median F statistic of the large components for some columns given their neighbors; and the `likeness`.
 
     In a sparse graph the neighbors screen a variable off from all others, and so from their components.
     """
@@ -150,13 +152,13 @@ def _beyond_neighbors(sheet: Worksheet, among: Any) -> float:
     others = len(pool) - len(tested)
     count = min(int((variances * len(pool) / others > _edge(sheet, others)).sum()), sheet.n // 5)
     if not count:
-        return 0
+        return 0, 1
     overlaps, fits = bases @ directions[:, :count], residuals @ directions[:, :count]
     apart = (1 + 1e-6) * np.eye(count) - overlaps.mT @ overlaps
     gains = np.vecdot(fits, np.linalg.solve(apart, fits[:, :, None])[:, :, 0])
     freedom = sheet.n - sheet.spent - 1 - count - bases.any(axis=2).sum(axis=1)
     left = np.maximum(np.vecdot(residuals, residuals) - gains, 1e-9)
-    return float(np.median(gains / count * freedom / left))
+    return float(np.median(gains / count * freedom / left)), likeness(residuals.T, tuning.REPLICATE)
 
 
 def _components(values: Floats) -> tuple[Floats, Floats]:

@@ -37,8 +37,8 @@ def selected_intervals(graph: Graph, data: Prepared, level: float) -> Evidence:
         )
     if data.correlations is None and not data.nominal:
         raise DataError("intervals need correlations, and these data were tested in another way")
-    estimates, given = _given_neighbors(graph, data.numeric)
-    freedom = data.numeric.effective_rows - given - 3
+    estimates, given, rows = _given_neighbors(graph, data.numeric)
+    freedom = rows - given - 3
     lower, upper = estimates.copy(), estimates.copy()
     lower[freedom <= 0], upper[freedom <= 0] = -1, 1
     unsure = np.flatnonzero((abs(estimates) < 1) & (freedom > 0) & np.isfinite(freedom))
@@ -64,8 +64,8 @@ def _mean_with_tail(z: Floats, threshold: Floats, tail: float) -> Floats:
     return np.asarray((low + high) / 2)
 
 
-def _given_neighbors(graph: Graph, data: Prepared) -> tuple[Floats, Floats]:
-    """Each edge's partial correlation given the other neighbors of both ends, and how many those are."""
+def _given_neighbors(graph: Graph, data: Prepared) -> tuple[Floats, Floats, Floats]:
+    """Each edge's partial correlation given both ends' other neighbors, their number, and its effective rows."""
     variables = data.variables
     vertices, signs = [variables.vertex(label) for label in graph.nodes], np.ones(len(graph.nodes))
     place = {label: position for position, label in enumerate(graph.nodes)}
@@ -87,4 +87,7 @@ def _given_neighbors(graph: Graph, data: Prepared) -> tuple[Floats, Floats]:
     given, edges = np.zeros(len(pairs)), [edge for edge, _, _ in tested]
     with Job(variables.labels) as job:
         estimates[edges], given[edges] = data.test.run(flat, sizes.cumsum(), job)[:, 0], sizes - 2
-    return estimates * signs[a] * signs[b], given
+        assert data.correlations is not None
+        rows, ends = np.full(len(pairs), data.effective_rows), np.array(tested, np.int64).reshape(-1, 3)
+        rows[edges] = data.correlations.pair_rows(ends[:, 1], ends[:, 2], job)
+    return estimates * signs[a] * signs[b], given, rows

@@ -4,7 +4,7 @@ The covariates are first regressed out of x and y. The slope is then Σ w y / Σ
 with instruments, its prediction from them. The variance is the sandwich of Bell and McCaffrey (2002): each
 cluster's residuals are enlarged by what the fit took from them, and clusters that carry most of the weight,
 such as the few rows with a rare exposure, lower the degrees of freedom. Without groups each row is a cluster
-(HC2).
+(HC2), and rows that depend on those before them count for less.
 """
 
 from __future__ import annotations
@@ -18,6 +18,7 @@ import numpy as np
 from ...errors import DataError, listing
 from ...labels import Label
 from ...preparation.prepared import Prepared
+from ...preparation.sample_sizes import serial_inflation
 from ..sample import Floats
 
 # A column is determined by others if they leave less than this share of its variance.
@@ -121,6 +122,10 @@ class _Model:
         self._prediction = prediction
         self.estimate = float(prediction @ covariance @ self._y) / self._explained
         self._sandwich = None if own.values is None else _Sandwich(own.values, own.groups, self._regressors)
+        if own.values is not None and own.is_ordered and own.groups is None:
+            residuals = self._y - covariates @ (covariates.T @ covariance @ self._y)
+            rows = own.rows / serial_inflation(own.values @ prediction, own.values @ residuals)
+            self._spare_rows = max(rows - 1 - self._regressors.shape[1], 1)
         self.df = self._spare_rows
         if self._sandwich is not None:
             self.df = min(self.df, self._sandwich.df(prediction))
