@@ -10,10 +10,15 @@ import math
 
 import numpy as np
 
+from ..errors import DataError
 from . import tuning
 from .residuals import empirical_null, inverse_power, is_tall, probe_residuals
 from .survey import Floats
 from .worksheet import Worksheet
+
+
+# Rows are compared among the first so many cells.
+_CELLS = 500_000
 
 
 def discounted(sheet: Worksheet) -> Worksheet:
@@ -21,29 +26,45 @@ def discounted(sheet: Worksheet) -> Worksheet:
     if (p := int(is_fine.sum())) < tuning.SPREAD or sheet.rows < 2 * tuning.ROWS_PER_LAG:
         return sheet
     numeric = sheet.within_levels()
-    values = numeric.filled(numeric.sample(tuning.WIDE, is_fine))
+    values = numeric.head(_CELLS).filled(numeric.sample(tuning.WIDE, is_fine))
     if is_tall(sheet):
         # Most pairs may have an edge here, so the rows themselves must show that they are alike. Among few
         # columns unrelated rows are often near, and only those count that no two would be by chance.
         count = values.shape[1]
         least = np.interp(
-            count, tuning.FACTOR_COLUMNS, (1 - sheet.n ** (-4 / (count - 1)), tuning.CHANCE**2 / count)
+            count, tuning.FACTOR_COLUMNS, (1 - len(values) ** (-4 / (count - 1)), tuning.CHANCE**2 / count)
         )
         widening = likeness(values @ inverse_power(values, 0.5), least)
         if widening > tuning.INFLATED[0] and p > tuning.FACTOR_COLUMNS[0]:
-            null = empirical_null(values @ inverse_power(values, 1), sheet.rows - count)
+            _refuse_smoothed(values)
+            null = empirical_null(
+                values @ inverse_power(values, 1), sheet.rows * len(values) / sheet.n - count
+            )
             widening = max(widening, null ** float(tuning.ramp(widening, (tuning.INFLATED[0], 1.5))))
-    elif empirical_null(values, sheet.rows) > tuning.INFLATED[0]:
+    elif (plain := empirical_null(values, sheet.rows * len(values) / sheet.n)) > tuning.INFLATED[0]:
         residuals = probe_residuals(sheet)
         # The median of the squares of m pairs is known to a part in the root of m / 5.
         null = empirical_null(residuals, sheet.rows) - max(
             tuning.CHANCE * math.sqrt(10) / p - tuning.UNEQUAL, 0
         )
-        widening = max(null, likeness(residuals, tuning.REPLICATE) if p > tuning.FACTOR_COLUMNS[0] else 1)
+        # Spurious neighbors take from the residuals of replicates some of what they share.
+        replicates = likeness(residuals, tuning.REPLICATE) if p > tuning.FACTOR_COLUMNS[0] else 1
+        widening = max(null, replicates, min(plain, replicates**2))
     else:
         return sheet
     excess = tuning.beyond_chance(max(widening - 1, 0), tuning.INFLATED[0] - 1)
     return sheet.changed(worth=sheet.worth / (1 + excess)) if excess else sheet
+
+
+def _refuse_smoothed(values: Floats) -> None:
+    """Averaging each row with its neighbors among some components makes those stand out, and joins all columns."""
+    variances = np.linalg.eigvalsh(values.T @ values)[::-1].clip(1e-9)
+    counts = np.arange(len(variances) // 5, len(variances) * 2 // 3)
+    if (gaps := variances[counts - 1] / variances[counts]).max() > tuning.SMOOTHED:
+        raise DataError(
+            f"the rows resemble their neighbors along {counts[gaps.argmax()]} principal components, as smoothed or "
+            'imputed values do, and that invents edges; use the values as measured, or pass rows="independent"'
+        )
 
 
 def likeness(residuals: Floats, least: float) -> float:

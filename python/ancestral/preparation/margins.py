@@ -23,6 +23,10 @@ from .survey import MANY_LEVELS, Floats, Mask
 from .worksheet import Worksheet
 
 
+# The two scales are compared on the first so many cells.
+_CELLS = 1_000_000
+
+
 @dataclass(frozen=True, eq=False)
 class Margins:
     """How far each column is moved from its standardized values, at 0, to its normal scores, at 1."""
@@ -36,7 +40,7 @@ class Margins:
         is_measured = is_open & ~sheet.is_ordinal
         shares = _far_from_normal(sheet, is_measured)
         if shares.any() and not (options.missing == "testwise" and sheet.has_missing):
-            some = sheet.narrow(sheet.sample(tuning.PROBES))
+            some = sheet.narrow(sheet.sample(tuning.PROBES)).head(_CELLS)
             scored, given = adjusted(Margins(shares[some.owners]).transform(some), None), adjusted(some, None)
             shares *= 1 - _linear_as_given(given, scored)
             # Batches and trends make normal columns look skewed.

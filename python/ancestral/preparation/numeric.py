@@ -17,10 +17,11 @@ from .lost_directions import can_restore, restored
 from .missing import estimated
 from .options import Options
 from .panel import without_bias_of_means
+from .residuals import looks_gaussian
 from .row_maps import Average
 from .sample_sizes import Corrections, with_pair_rows
 from .sparsity import edges_saved
-from .survey import Floats, Indices, Survey
+from .survey import Floats, Indices
 from .vertices import Blocks, Vertices, variables_of
 from .worksheet import Worksheet
 
@@ -72,7 +73,7 @@ def vertices_of(sheet: Worksheet, options: Options, *, on_demand: bool = False) 
         how = "each counts as its column's mean" if cost.completed is None else "the others are used by EM"
         notes.append(f"{100 * missing:.2g}% of the cells are missing; {how}.")
     tails, serial = options.test == "auto" or options.rows == "auto", options.rows == "auto"
-    if p > 1 and (tails or missing > 0 or sheet.other_level is not None):
+    if p > 1 and (tails or missing > 0 or sheet.other_level is not None) and not looks_gaussian(sheet):
         with_pair_rows(correlations, sheet, columns, cost, tails=tails, serial=serial)
     rows = correlations.rows if p else sheet.rows
     if rows < 0.95 * (sheet.n - sheet.spent):
@@ -192,7 +193,7 @@ def _without_noise_of_means(found: _Corrected, departures: Floats) -> _Corrected
 
 
 def _with_latent(found: _Corrected, sheet: Worksheet, columns: Indices) -> _Corrected:
-    given = sheet.changed(values=sheet.original)
+    given = sheet if sheet.values is sheet.original else sheet.changed(values=sheet.original)
     is_tied = sheet.is_ordinal | (given.survey.at_least > 1 - tuning.RELIABLE**5)
     if sheet.margins is not sheet.original:
         is_tied |= np.mean(sheet.original == given.survey.greatest, axis=0) > 1 - tuning.RELIABLE**5
@@ -201,8 +202,7 @@ def _with_latent(found: _Corrected, sheet: Worksheet, columns: Indices) -> _Corr
     coefficients = {k: hermite_coefficients(sheet.margins[:, columns[k]]) for k in tied}
     if not (coefficients := {k: h for k, h in coefficients.items() if h[0] ** 2 < tuning.RELIABLE}):
         return found
-    own = Survey.of(sheet.original, sheet.threads).deviation[columns]
-    left = (found.deviations * sheet.units[columns] / own) ** 2 / sheet.noise_gain
+    left = (found.deviations * sheet.units[columns] / given.survey.deviation[columns]) ** 2 / sheet.noise_gain
     latent, noises = latent_correlations(found.matrix, coefficients, left, sheet.rows)
     if not noises.any():
         return found

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Protocol
 
+from ..runtime import afford
 from . import tuning
 from .codes import MissingCodes
 from .covariates import adjusted
@@ -16,10 +17,15 @@ from .margins import Margins, ordered_levels
 from .options import Options
 from .panel import check_occasions
 from .relations import Relations
+from .residuals import looks_gaussian
 from .serial import Autoregression
 from .spectral import factors_shrunk, trimmed
 from .weights import weighted
 from .worksheet import Worksheet
+
+
+# The most copies of the data that the stages hold at a time.
+_COPIES = 6
 
 
 class Stage(Protocol):
@@ -67,6 +73,10 @@ def fit_plan(sheet: Worksheet, options: Options, *, for_model: bool) -> tuple[Pl
     sheet = _with_types(sheet, options)
     if not for_model:
         check_rows(sheet.n, sheet.rows)
+    if options.rows == "auto" and not looks_gaussian(sheet):
+        afford(
+            _COPIES * 8.0 * sheet.values.size, "preparing the data", 'pass test="pearson", rows="independent"'
+        )
     if options.test == "auto":
         if not for_model:
             take(Relations.fit(sheet), columns)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import tuning
-from .survey import Floats, Indices
+from .survey import MANY_LEVELS, Floats, Indices
 from .worksheet import Worksheet
 
 # The median of a chi-square on one degree of freedom.
@@ -23,6 +23,21 @@ def is_tall(sheet: Worksheet) -> bool:
     """Whether each column can be regressed on all the others."""
     rows = sheet.rows * (1 - sheet.persistence**2) / (1 + sheet.persistence**2)
     return bool(sheet.is_used.sum() <= min(rows / tuning.ROWS_FOR_RESIDUALS, tuning.MOST_INVERTED))
+
+
+def looks_gaussian(sheet: Worksheet) -> bool:
+    """Whether nothing was done to the columns, and their survey is that of independent normal rows."""
+    survey, n, p = sheet.survey, sheet.n, len(sheet.owners)
+    if sheet.treatments or sheet.maps or sheet.has_missing or (survey.levels < min(MANY_LEVELS, n)).any():
+        return False
+    furthest = math.sqrt(2 * math.log(p + 1)) + tuning.CHANCE / 2
+    memory, tails = (
+        (survey.autocorrelation + 1 / n) * math.sqrt(n),
+        (survey.kurtosis + 6 / n) * math.sqrt(n / 24),
+    )
+    # Correlated columns err together, so many are no steadier than a few dozen.
+    typical = tuning.CHANCE / math.sqrt(min(p, tuning.FACTOR_COLUMNS[1]))
+    return bool(abs(memory).max() < furthest and max(abs(memory.mean()), tails.mean()) < typical)
 
 
 def probe_residuals(sheet: Worksheet, carry: float = 0) -> Floats:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import tuning
-from .residuals import probe_residuals
+from .residuals import looks_gaussian, probe_residuals
 from .row_maps import Filter
 from .sample_sizes import Corrections, with_pair_rows
 from .survey import Floats, Indices
@@ -34,6 +34,9 @@ class Autoregression:
 
     @staticmethod
     def fit(sheet: Worksheet) -> Autoregression:
+        if looks_gaussian(sheet):
+            return Autoregression()
+        sheet = sheet.head(_CELLS) if sheet.groups is None else sheet
         order, places = _series(sheet)
         longest = min(tuning.MOST_LAGS, sheet.n // (places == 0).sum() // tuning.ROWS_PER_LAG)
         if sheet.is_numeric.sum() < 2 or not longest or sheet.table.lags:

@@ -65,6 +65,9 @@ PERSISTENT = 0.2, 0.3  # Less autocorrelation costs under a tenth of the rows, a
 EVIDENCE_KEPT = 0.65, 0.9  # What the filter must leave of the evidence for dependence. Simulation.
 UNEVEN = 2.5, 1.5  # A filter that spreads the rows' variances this much more has met runs, and no series.
 REPLICATE = 0.3  # Rows whose residuals share this much of their variance are replicates. Simulation.
+SMOOTHED = (
+    2.5  # Rows that are alike and have this ratio of successive eigenvalues were smoothed. Real tables.
+)
 UNEQUAL = 0.03  # Row variances that add less than this to that of a correlation are left. Simulation.
 
 # The spectral step.

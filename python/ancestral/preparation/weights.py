@@ -13,13 +13,15 @@ import numpy as np
 
 from ..data.table import Table
 from . import tuning
-from .residuals import inverse_power, is_tall
+from .residuals import inverse_power, is_tall, looks_gaussian
 from .row_maps import Regress, Rescale
 from .survey import Floats, Indices
 from .worksheet import Worksheet
 
 # Columns are read in blocks of about so many cells, which stay in cache.
 BLOCK_CELLS = 2**18
+# So many columns show whether rows that look normal need to be read whole.
+_GLANCE = 48
 
 
 class Weights(NamedTuple):
@@ -77,6 +79,12 @@ def weighted(sheet: Worksheet) -> Worksheet:
     columns = np.flatnonzero(is_measured)
     if len(columns) < max(2, sheet.is_numeric.sum() / 3):
         return sheet
+    if (
+        looks_gaussian(sheet)
+        and (glance := sheet.narrow(sheet.sample(_GLANCE)).head(BLOCK_CELLS)) is not sheet
+    ):
+        if weighted(glance) is glance:
+            return sheet
     if is_tall(sheet):
         values = sheet.within_levels().filled(columns)
         values = values @ inverse_power(values, 0.5)

@@ -184,6 +184,14 @@ class Worksheet:
         values, order = self.values[:, columns], np.arange(len(columns))
         return self.changed(values=values, order=order, amounts=_NONE, aside=(), copies={}, **taken)
 
+    def head(self, cells: int) -> Self:
+        """Its first rows, up to so many cells, to be looked at."""
+        count = max(cells // len(self.owners), 4 * len(self.owners))
+        if self.n <= count:
+            return self
+        first = {"values": self.values[:count], "source_rows": self.source_rows[:count], "maps": ()}
+        return self.changed(spent=self.spent * count / self.n, other_level=None, **first)
+
     def job(self) -> Job:
         return Job((), self.threads)
 

@@ -12,6 +12,9 @@ type Lanes = [f32; LANES];
 /// The frequencies in a band. With fewer, a regression on a trend would hide its error in the band that
 /// decides it. Real tables.
 const BAND: usize = 32;
+/// A residual with these shares of its power in the lowest frequencies begins to wander, and does. Simulation.
+const LOWEST: usize = 8;
+const WANDERING: [f64; 2] = [0.25, 0.55];
 /// The standard error of the serial inflation, which that of white noise keeps under from two bands on.
 const SERIAL_ERROR: f64 = 0.05;
 /// The degrees of freedom of an estimate that rests on one band: a trend has them only at its low end. Real tables.
@@ -130,8 +133,11 @@ impl Residuals {
             }
             let [aa, bb, ab] = products.map(total);
             let width = (self.row_count - 1).saturating_sub(index * BAND).clamp(1, BAND) as f64;
-            for (sum, [x, y]) in sums.iter_mut().zip([[aa, bb], [bb, aa]]) {
-                let term = x * (y - 2.0 * r * ab + r * r * x).max(0.0) / width;
+            for (sum, (x, y, ends)) in sums.iter_mut().zip([(aa, bb, [a, b]), (bb, aa, [b, a])]) {
+                let mut term = x * (y - 2.0 * r * ab + r * r * x).max(0.0) / width;
+                if index == 0 {
+                    term = with_lowest(term, ends[0].as_flattened(), ends[1].as_flattened(), r, n);
+                }
                 *sum = [sum[0] + term, sum[1] + term * term];
             }
         }
@@ -145,6 +151,24 @@ impl Residuals {
         let doubt = if value > 1.0 { (-n * left.ln() / deviance / value).max(1.0) } else { 1.0 };
         Estimate { value, error: SERIAL_ERROR, doubt }
     }
+}
+
+/// The first band's `term` for the regression of y on x. A residual that wanders as a random walk does has most
+/// of its power in the `LOWEST` frequencies, and as far as it has, the band is split there.
+fn with_lowest(term: f64, x: &[f32], y: &[f32], r: f64, rows: f64) -> f64 {
+    let powers = |from: usize, to: usize| {
+        let pairs = x[from..to].iter().zip(&y[from..to]).map(|(&x, &y)| (f64::from(x), f64::from(y)));
+        pairs.fold([0.0; 2], |[xx, ee], (x, y)| [xx + x * x, ee + (y - r * x).powi(2)])
+    };
+    let beyond_white = powers(0, LOWEST)[1] / (1.0 - r * r) - LOWEST as f64 / rows;
+    let weight = ((beyond_white - WANDERING[0]) / (WANDERING[1] - WANDERING[0])).clamp(0.0, 1.0);
+    if weight.is_nan() || weight == 0.0 {
+        return term;
+    }
+    let parts = [[0, LOWEST / 2], [LOWEST / 2, LOWEST], [LOWEST, BAND]];
+    let split: f64 =
+        parts.iter().map(|&[from, to]| powers(from, to).iter().product::<f64>() / (to - from) as f64).sum();
+    term + weight * (split - term).max(0.0)
 }
 
 /// By halves, which vectorizes.
