@@ -1,7 +1,8 @@
-"""`difference`: planted changes, random halves, and its time beside one `recover`."""
+"""`difference`: planted changes, its level and power on awkward rows, and its time beside one `recover`."""
 
 import sys
 import time
+import warnings
 
 import numpy as np
 
@@ -73,6 +74,102 @@ def accuracy(seeds):
     )
 
 
+def chains(rng, n, p, link=0.5):
+    """Chains of four variables. `link` is the correlation of the first two; all other links have 0.5."""
+    rows = rng.standard_normal((n, p))
+    for v in range(p):
+        weight = link if v == 1 else 0.5 * (v % 4 > 0)
+        rows[:, v] = weight * rows[:, v - 1] + np.sqrt(1 - weight**2) * rows[:, v]
+    return rows
+
+
+def in_runs(rng, n, p, link, length=6):
+    """Half the variance is that of subjects, whose rows stand together."""
+    subjects = np.sort(rng.integers(n // length, size=n))
+    return chains(rng, n, p, link) + chains(rng, n // length, p, link)[subjects]
+
+
+def serial(rng, n, p, link, memories=(0.3, 0.9)):
+    """The columns' autocorrelations cycle through `memories`, a chain at a time."""
+    rows, memory = chains(rng, n + 50, p, link), np.resize(np.repeat(memories, 4), p)
+    for t in range(1, len(rows)):
+        rows[t] += memory * rows[t - 1]
+    return rows[50:]
+
+
+def answers(rows, shift=0.0, cuts=(-0.3, 0.6, 1.4)):
+    return np.digitize(rows + shift, cuts).astype(float)
+
+
+def with_trait(rng, n, p, link):
+    return 0.8 * chains(rng, n, p, link) + 0.6 * rng.standard_normal((n, 1))
+
+
+def by_first(rows):
+    return rows[np.argsort(rows[:, 0])]
+
+
+# Each draws two sides. They are alike if `link` is 0.5.
+DESIGNS = {
+    "Independent rows": lambda rng, link: (chains(rng, 200, 16), chains(rng, 200, 16, link)),
+    "Sorted by a column": lambda rng, link: (
+        by_first(chains(rng, 200, 16)),
+        by_first(chains(rng, 200, 16, link)),
+    ),
+    "Runs of about 6 rows": lambda rng, link: (in_runs(rng, 150, 16, 0.5), in_runs(rng, 300, 16, link)),
+    "Runs of about 25 rows": lambda rng, link: (
+        in_runs(rng, 400, 16, 0.5, 25),
+        in_runs(rng, 400, 16, link, 25),
+    ),
+    "Series, autocorrelations 0.3 and 0.9": lambda rng, link: (
+        serial(rng, 300, 16, 0.5),
+        serial(rng, 300, 16, link),
+    ),
+    "A quarter of the columns serial": lambda rng, link: tuple(
+        serial(rng, 300, 16, own, (0, 0, 0, 0.9)) for own in (0.5, link)
+    ),
+    "Four levels": lambda rng, link: (answers(chains(rng, 400, 16)), answers(chains(rng, 400, 16, link))),
+    "Four levels, one side lower": lambda rng, link: (
+        answers(chains(rng, 600, 16)),
+        answers(chains(rng, 600, 16, link), -1.2),
+    ),
+    "The lower side is small": lambda rng, link: (
+        answers(chains(rng, 1000, 16)),
+        answers(chains(rng, 200, 16, link), -1.2),
+    ),
+    "Yes/no, one side lower": lambda rng, link: (
+        answers(chains(rng, 800, 16), 0, [0]),
+        answers(chains(rng, 800, 16, link), -1, [0]),
+    ),
+    "32 items of a trait, one side lower": lambda rng, link: (
+        answers(with_trait(rng, 800, 32, 0.5)),
+        answers(with_trait(rng, 800, 32, link), -1.2),
+    ),
+}
+
+
+def level_and_power(like_seeds, unlike_seeds, designs=DESIGNS):
+    print("| Rows | Any difference | Overall strength | Some variable's strength | Power: cut link found |")
+    print("|---|---|---|---|---|")
+    warnings.simplefilter("ignore", an.DataWarning)
+    for name, draw in designs.items():
+        alike, unlike = (
+            [
+                an.difference(*draw(np.random.default_rng(seed), link), permutations=99, threads=1)
+                for seed in seeds
+            ]
+            for link, seeds in ((0.5, like_seeds), (0, unlike_seeds))
+        )
+        p_values = [
+            (r.p_value, r.strength_p_value, r.variables()["strength_p_adjusted"].min()) for r in alike
+        ]
+        shares = (
+            *np.mean(np.array(p_values) <= 0.05, axis=0),
+            np.mean([(0, "--", 1) in r.graph.edges for r in unlike]),
+        )
+        print(f"| {name} | {' | '.join(f'{share:.2f}' for share in shares)} |", flush=True)
+
+
 def speed():
     first, second, _ = planted(4000, 1000, 20, KINDS, 0)
     times = []
@@ -87,5 +184,6 @@ def speed():
 if __name__ == "__main__":
     if "speed" not in sys.argv[1:]:
         accuracy(range(100, 105))
+        level_and_power(range(5000, 5100), range(6000, 6040))
     if "accuracy" not in sys.argv[1:]:
         speed()

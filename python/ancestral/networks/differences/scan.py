@@ -18,11 +18,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
@@ -85,8 +86,8 @@ class Scanned(NamedTuple):
 
     Attributes
     ----------
-    candidates
-        Those of the observed arrangement.
+    candidates, edges
+        The candidates of the observed arrangement, and the common edges in it.
     null_scores
         The scores of the candidates of all permutations together.
     highest, squares
@@ -94,6 +95,7 @@ class Scanned(NamedTuple):
     """
 
     candidates: Pairs
+    edges: Pairs
     null_scores: Floats
     highest: Floats
     squares: Floats
@@ -101,9 +103,10 @@ class Scanned(NamedTuple):
     @staticmethod
     def joined(parts: list[Scanned]) -> Scanned:
         """The findings of all tiles."""
-        candidates, null_scores, highest, squares = zip(*parts, strict=True)
+        candidates, edges, null_scores, highest, squares = zip(*parts, strict=True)
         return Scanned(
             Pairs._make(map(np.concatenate, zip(*candidates, strict=True))),
+            Pairs._make(map(np.concatenate, zip(*edges, strict=True))),
             np.sort(np.concatenate(null_scores)),
             np.max(highest, axis=0),
             np.sum(squares, axis=0),
@@ -148,6 +151,17 @@ class Scan:
         return math.comb(math.ceil(len(self.values) / self._tile) + 1, 2)
 
     def __call__(self, index: int) -> Scanned:
+        # The caller's limit reaches no other process, nor, with OpenMP, another thread.
+        with _libraries().limit(limits=1, user_api="blas"):
+            return self._scanned(index)
+
+    def correlations(self, x: Floats, y: Floats) -> Floats:
+        """Of two rows like those of `values`, by side and arrangement."""
+        means, deviations = self._moments(np.array([x, y]))
+        products = self._weights @ np.add.reduceat(x * y, self.starts)
+        return np.asarray((products - means.prod(axis=2)) / deviations.prod(axis=2))
+
+    def _scanned(self, index: int) -> Scanned:
         high = (math.isqrt(8 * index + 1) - 1) // 2  # tiles are counted along the rows of a triangle
         top, left = self._tile * (index - math.comb(high + 1, 2)), self._tile * high
         down, across = slice(top, top + self._tile), slice(left, left + self._tile)
@@ -181,13 +195,16 @@ class Scan:
         highest = np.full(len(self.contrasts), -np.inf)
         np.maximum.at(highest, arrangements, scores)
 
-        edges, every = np.flatnonzero(is_edge), np.arange(len(self.contrasts))
-        changes = differences_of(every[:, None], edges, self._weights @ sums[:, edges]) / errors[edges]
+        edges, every = np.flatnonzero(is_edge & (errors < np.inf)), np.arange(len(self.contrasts))
+        changes = differences_of(every[:, None], edges, self._weights @ sums[:, edges])
+        common = Pairs(top + a[edges], left + b[edges], pooled[edges], changes[0].copy(), errors[edges])
         seen = pairs[is_observed := arrangements == 0]
         candidates = Pairs(
             top + a[seen], left + b[seen], pooled[seen], differences[is_observed], errors[seen]
         )
-        return Scanned(candidates, scores[~is_observed], highest, (changes**2).sum(axis=1))
+        return Scanned(
+            candidates, common, scores[~is_observed], highest, ((changes / errors[edges]) ** 2).sum(axis=1)
+        )
 
     @cached_property
     def _shares(self) -> Floats:
@@ -242,6 +259,12 @@ class Scan:
             even = (x_squared**2).mean(axis=1)[i] + 2 * squares[strong] + (y_squared**2).mean(axis=1)[j]
             variances[strong] = squares[strong] - 2 * half * odd + half**2 * even
         return sums, rough_u, c, squares, np.sqrt(np.maximum(variances, 1e-12) / self.worth)
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    """Finding them takes longer than a small tile does."""
+    return ThreadpoolController()
 
 
 def _beyond(

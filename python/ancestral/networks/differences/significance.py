@@ -4,18 +4,31 @@ import numpy as np
 
 from ...runtime import Job
 from .echoes import own_scores
-from .scan import Floats, Pairs, Scan, Scanned
+from .scan import Floats, Pairs, Prior, Scan, Scanned
 
 # Scores that are this close are tied, as those of an arrangement and its mirror image are.
 _TIE = 1e-9
 
 
+def widened(scanned: Scanned, prior: Prior, of_candidates: Floats, of_edges: Floats) -> Scanned:
+    """With the variances of the observed changes multiplied by these."""
+    pairs, edges, factors = scanned.candidates, scanned.edges, np.sqrt(of_candidates)
+    pairs = pairs._replace(pooled=pairs.pooled / factors, errors=pairs.errors * factors)
+    pairs = pairs.take(abs(pairs.differences) > pairs.errors * prior.least_change(pairs.pooled))
+    highest, squares = scanned.highest.copy(), scanned.squares.copy()
+    highest[0] = prior.score(pairs.pooled, pairs.differences / pairs.errors).max(initial=-np.inf)
+    squares[0] = ((edges.differences / edges.errors) ** 2 / of_edges).sum()
+    return scanned._replace(candidates=pairs, highest=highest, squares=squares)
+
+
+def share_at_least(values: Floats, thresholds: Floats) -> Floats:
+    """For each threshold, the share of `values` that reach it."""
+    return _count_at_least(np.sort(values), thresholds) / len(values)
+
+
 def p_value_of(scanned: Scanned) -> float:
     """The highest score sees a few large changes, and the sum many small ones. The more extreme counts."""
-    of_highest, of_sum = (
-        _count_at_least(np.sort(values), values) / len(values)
-        for values in (scanned.highest, scanned.squares)
-    )
+    of_highest, of_sum = (share_at_least(values, values) for values in (scanned.highest, scanned.squares))
     # The less extreme one breaks ties.
     extremeness = np.minimum(of_highest, of_sum) + np.maximum(of_highest, of_sum) / (2 * len(of_sum))
     return float((extremeness <= extremeness[0]).mean())

@@ -15,6 +15,7 @@ from ...data.table import Table, read_table
 from ...errors import DataError, listing
 from ...graphs.oracle import Oracle
 from ...preparation.intake import codes_of_groups
+from ...preparation.options import Options
 from ...preparation.prepared import Prepared
 
 SIDE = "the side of the comparison"
@@ -36,22 +37,19 @@ class Stacked(NamedTuple):
     is_second: NDArray[np.bool_]
     groups: NDArray[np.int64] | None
 
-    def is_spanned_by(self, groups: NDArray[np.int64]) -> bool:
+    @property
+    def is_paired(self) -> bool:
         """Whether some group has rows on both sides."""
-        return bool(np.isin(groups[self.is_second], groups[~self.is_second]).any())
-
-    def with_groups(self, groups: NDArray[np.int64]) -> Stacked:
-        """As if these groups had been declared."""
-        table = replace(self.table, groups=pd.DataFrame({"group": groups, SIDE: self.is_second}))
-        return Stacked(table, self.is_second, groups)
+        groups = self.groups
+        return groups is not None and bool(np.isin(groups[self.is_second], groups[~self.is_second]).any())
 
     def with_whole_groups(self) -> Table:
         """The table with its groups as declared, to allow for the dependence across the sides."""
         return replace(self.table, groups=pd.DataFrame({"group": self.groups}))
 
 
-def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
-    """Each option names columns of both, or gives values: a pair of them, or one lot for all the rows."""
+def stacked(first: Any, second: Any, options: Options) -> Stacked:
+    """An option on rows names columns of both, or gives values: a pair of them, or one lot for all the rows."""
     for data in first, second:
         if isinstance(data, Covariance | Oracle | Prepared):
             raise DataError(
@@ -59,10 +57,10 @@ def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
                 f"not a {type(data).__name__}"
             )
     sizes = [_row_count(data) for data in (first, second)]
-    options = zip(_for_each(covariates, sizes, "covariates"), _for_each(groups, sizes, "groups"), strict=True)
+    own = {name: _for_each(getattr(options, name), sizes, name) for name in ("covariates", "groups", "depth")}
     upper, lower = (
-        read_table(data, covariates=own_covariates, groups=own_groups)
-        for data, (own_covariates, own_groups) in zip((first, second), options, strict=True)
+        read_table(data, **options.reading() | {name: values[side] for name, values in own.items()})
+        for side, data in enumerate((first, second))
     )
     if unshared := {*upper.names} ^ {*lower.names}:
         lacking = listing(name for name in (*upper.names, *lower.names) if name in unshared)
@@ -75,6 +73,11 @@ def stacked(first: Any, second: Any, covariates: Any, groups: Any) -> Stacked:
         covariates=side if adjusted is None else adjusted.join(side),
         groups=None if declared is None else declared.join(side),
         notes=tuple(dict.fromkeys([*upper.notes, *lower.notes])),
+        depth=None if upper.depth is None or lower.depth is None else np.append(upper.depth, lower.depth),
+        series=None
+        if upper.series is None or lower.series is None
+        else np.append(upper.series, lower.series + upper.series.max() + 1),
+        index=_labels_of(upper, lower),
     )
     return Stacked(table, is_second, codes_of_groups(declared))
 
@@ -110,6 +113,15 @@ def _rows_of(upper: pd.DataFrame | None, lower: pd.DataFrame | None) -> pd.DataF
     if {*upper.columns} != {*lower.columns}:
         lower = lower.set_axis(upper.columns, axis=1)
     return pd.concat([upper, lower], ignore_index=True)
+
+
+def _labels_of(upper: Table, lower: Table) -> Any:
+    """The rows' labels, each with its side if they would not tell the rows apart."""
+    first, second = (pd.Index(table.row_labels(np.arange(table.values.shape[0]))) for table in (upper, lower))
+    if (labels := first.append(second)).is_unique:
+        return labels
+    sides = np.repeat(["first", "second"], [len(first), len(second)])
+    return pd.MultiIndex.from_arrays([sides, labels.to_flat_index()])
 
 
 def _values_stacked(upper: Table, lower: Table) -> Table:
