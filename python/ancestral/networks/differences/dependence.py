@@ -1,88 +1,130 @@
-"""Rows that depend on those near them, though no groups were declared: runs of subjects, or a series.
+"""Rows that depend on one another: declared groups, runs of subjects that nobody declared, or a series.
 
-The typical pair's dependence is kept by permuting blocks of adjacent rows (Carlstein 1986). What the blocks cut
-through, and what a pair has beyond the typical one, no permutation shows. That widens the error of the pair's
-observed change instead.
+Groups are permuted whole. Without them, blocks of adjacent rows are, as long as the typical pair's dependence
+needs. What the blocks cut through, and what a pair's own effective sample size shows beyond them, is in no
+permutation. That widens the error of the pair's observed change instead.
+
+A design effect is what dependence multiplies the variance of a pair's change by.
 """
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core import moments
+from ..._core import moments, sandwich
 from ...preparation.prepared import Prepared
-from ...runtime import Job
+from ...preparation.sample_sizes import Design
+from ...runtime import Job, afford
 from .scan import Floats, Indices, Pairs
 from .sides import Sides
 
-# The typical pair is the median of at most so many, and of at most so many cells.
+# The typical pair is found among at most so many, with at most so many cells.
 _PROBES, _CELLS = 400, 4_000_000
-# Blocks are so long that their ends lose this share of a sum's variance, if each side then has enough of them.
+# This share of them is left out at each end, such as the pairs of a column that the rows are sorted by.
+_TRIMMED = 0.15
+# Blocks are so long that they lose this share of a sum's variance, if each side then has enough of them.
 _LOST, _FEWEST_BLOCKS = 0.05, 10
-# An autocorrelation within this many standard errors of 0 is taken for chance.
-_CHANCE = 2
+# Autocorrelations whose sum is within this many standard errors of 0 are taken for chance.
+_CHANCE = 3
 
 
-class Allowance(NamedTuple):
+class PairEffects:
+    """Each pair's design effect, from its effective sample size on each side.
+
+    The prepared data's own would not do. They are those of partial, perhaps polychoric, correlations, and
+    count tails and missing cells, which the permutations have already.
+    """
+
+    def __init__(self, sides: Sides, job: Job) -> None:
+        varies = sides.values.any(axis=1)
+        self._places, self._job, self._sides = (varies.cumsum() - 1).clip(0), job, []
+        varied = np.flatnonzero(varies)
+        design = Design.plain(len(varied))._replace(tails=False)
+        for side in ~sides.is_second, sides.is_second:
+            values, n = sides.values[:, side].T, int(side.sum())
+            correlations = moments.Correlations.from_columns([values], varied, True, n, job)
+            sandwich.from_dense(correlations, values, varied, None, np.arange(n), design, job)
+            # The variance of a difference of means is mostly that of the smaller side.
+            self._sides.append((correlations, n * (1 - side.mean())))
+
+    def __call__(self, a: Indices, b: Indices) -> Floats:
+        a, b = self._places[a], self._places[b]
+        return np.sum([rows / own.pair_rows(a, b, self._job).clip(1) for own, rows in self._sides], axis=0)
+
+    def table(self) -> NDArray[np.float32]:
+        """For the pairs a < b."""
+        p = len(self._places)
+        afford(4.0 * p**2, "the effective sample sizes", "compare fewer variables")
+        table = np.ones((p, p), np.float32)
+        for a in range(p - 1):
+            table[a, a + 1 :] = self(np.full(p - a - 1, a), np.arange(a + 1, p))
+        return table
+
+
+class Dependence(NamedTuple):
     """What is permuted, and what that leaves to allow for.
 
     Attributes
     ----------
     units
         A code for each observation, shared by those of a group or a block.
-    worth
-        What an observation is worth to the typical pair, in independent ones.
-    cut
-        The variance of the typical pair's change, over that which the blocks keep. None if the units are
-        declared to be independent.
+    length
+        Of a block; 1 if there are none.
+    typical, kept
+        The typical pair's design effect, and the part of it that the units keep.
+    of_pairs
+        None if the units were declared to be independent.
     """
 
     units: Indices
-    sides: Sides
-    effects: DesignEffects
-    worth: float
-    cut: float | None
-    notes: list[str]
+    length: int
+    typical: float
+    kept: float
+    of_pairs: PairEffects | None
 
-    def excess(self, pairs: Pairs) -> Floats:
+    def effects(self, pairs: Pairs) -> Floats:
+        if self.of_pairs is None:
+            return np.full(len(pairs.a), self.typical)
+        return self.of_pairs(pairs.a, pairs.b).clip(self.typical)
+
+    def bounds(self) -> NDArray[np.float32] | None:
+        """The most that blocks can keep of each pair's design effect."""
+        return self.of_pairs.table() if self.of_pairs is not None and self.length > 1 else None
+
+    def excess(self, pairs: Pairs, sides: Sides) -> Floats:
         """The variance of each pair's observed change, over that which the permutations give it."""
-        if self.cut is None:
-            return _unevenness(self.sides, pairs)
-        own = (self.effects(pairs.a, pairs.b) * self.worth).clip(1)
-        return np.asarray(self.cut * own * _unevenness(self.sides, pairs))
+        return np.asarray(self.effects(pairs) / pairs.effects * _unevenness(pairs, sides))
 
 
-def allowance_for(data: Prepared, sides: Sides, groups: Indices | None, job: Job) -> Allowance:
+def dependence_of(data: Prepared, sides: Sides, groups: Indices | None, job: Job) -> Dependence:
     """`groups` are those that were declared, for each given row."""
-    assert data.correlations is not None
-    effects = DesignEffects(data.correlations, sides.values, sides.is_present, job)
-    probes = _probe_pairs(sides.values)
-    worth = 1 / float(np.median(effects(*probes)))
-    if groups is not None or data.options.rows == "independent":
-        units = data.source_rows if groups is None else groups[data.source_rows]
-        return Allowance(units, sides, effects, worth, None, [])
-    autocorrelations = _autocorrelations(_influences(sides.values, *probes), sides.is_second)
-    units, length, cut = _blocks(autocorrelations, sides.is_second)
-    notes = [f"The rows depend on those near them, and were permuted in blocks of {length:,}."]
-    return Allowance(units, sides, effects, worth, cut, notes if length > 1 else [])
+    if groups is None and data.options.rows == "independent":
+        return Dependence(data.source_rows, 1, 1, 1, None)
+    influences, is_second = _influences(sides.values, *_probes(sides.values)), sides.is_second
+    for side in ~is_second, is_second:
+        influences[:, side] -= influences[:, side].mean(axis=1, keepdims=True)
+    influences /= np.linalg.norm(influences, axis=1, keepdims=True) + 1e-300
+    if groups is not None:
+        units = groups[data.source_rows]
+        sums = (np.bincount(units, own) for own in influences * np.where(is_second, 1, -1))
+        typical = max(float(np.median([own @ own for own in sums])), 1)
+        return Dependence(units, 1, typical, typical, None)
+    autocorrelations = _autocorrelations(influences, is_second)
+    lags, typical = np.arange(1, len(autocorrelations) + 1), float(1 + 2 * autocorrelations.sum())
+    sizes = int((~is_second).sum()), int(is_second.sum())
+    wanted = math.ceil(2 * (lags @ autocorrelations) / typical / _LOST)
+    length, units = max(min(wanted, min(sizes) // _FEWEST_BLOCKS), 1), np.empty(len(is_second), np.int64)
+    for second, size in enumerate(sizes):
+        units[is_second == second] = second * len(units) + np.arange(size) * (size // length) // size
+    kept = float(1 + 2 * (1 - lags / length).clip(0) @ autocorrelations)
+    return Dependence(units, length, typical, kept, PairEffects(sides, job))
 
 
-def _unevenness(sides: Sides, pairs: Pairs) -> Floats:
-    """Where few answer off the floor, correlations vary more. Permutations miss that of a small side (Welch)."""
-    ratios, share = np.ones(len(pairs.a)), sides.is_second.mean()
-    for i in np.flatnonzero(sides.is_shifted[pairs.a] | sides.is_shifted[pairs.b]):
-        influences = _influences(sides.values, pairs.a[[i]], pairs.b[[i]])[0]
-        first, second = influences[~sides.is_second].var(), influences[sides.is_second].var()
-        ratios[i] = (share * first + (1 - share) * second) / ((1 - share) * first + share * second + 1e-300)
-    return ratios.clip(1)
-
-
-def _probe_pairs(values: Floats) -> tuple[Indices, Indices]:
+def _probes(values: Floats) -> tuple[Indices, Indices]:
     """Some pairs of the variables that vary, to stand for all."""
     varied = np.flatnonzero(values.any(axis=1))
     every, count = math.comb(len(varied), 2), max(min(_PROBES, _CELLS // values.shape[1]), 10)
@@ -91,63 +133,43 @@ def _probe_pairs(values: Floats) -> tuple[Indices, Indices]:
     return varied[chosen - high * (high - 1) // 2], varied[high]
 
 
-def _blocks(autocorrelations: Floats, is_second: NDArray[np.bool_]) -> tuple[Indices, int, float]:
-    """The block of each row, their length, and the variance of a long sum over that which they keep."""
-    sizes = int((~is_second).sum()), int(is_second.sum())
-    lags = np.arange(1, len(autocorrelations) + 1)
-    whole = 1 + 2 * autocorrelations.sum()
-    wanted = math.ceil(2 * (lags @ autocorrelations) / whole / _LOST)
-    length = max(min(wanted, min(sizes) // _FEWEST_BLOCKS), 1)
-    codes = np.empty(len(is_second), np.int64)
-    for side, size in enumerate(sizes):
-        codes[is_second == side] = side * len(codes) + np.arange(size) * (size // length) // size
-    return codes, length, float(whole / (1 + 2 * (1 - lags / length).clip(0) @ autocorrelations))
-
-
 def _influences(values: Floats, a: Indices, b: Indices) -> Floats:
     """Each row's part in the correlation of each pair: the u of scan.py."""
     products = values[a] * values[b]
-    return np.asarray(products - products.mean(axis=1, keepdims=True) * (values[a] ** 2 + values[b] ** 2) / 2)
+    halves = products.mean(axis=1, keepdims=True) / 2
+    return np.asarray(products - halves * (values[a] ** 2 + values[b] ** 2))
 
 
 def _autocorrelations(influences: Floats, is_second: NDArray[np.bool_]) -> Floats:
-    """The median pair's at lags 1, 2, …, until two in a row sum to no more than chance (after Geyer 1992)."""
-    sides = [influences[:, is_second == side] for side in (False, True)]
-    longest = min(side.shape[1] for side in sides) // 4 * 2
-    sums = np.zeros((len(influences), longest + 1))
-    for side in sides:
-        centered, padded = side - side.mean(axis=1, keepdims=True), 2 * side.shape[1]
-        sums += np.fft.irfft(abs(np.fft.rfft(centered, padded)) ** 2)[:, : longest + 1]
-    # Taking out the two means lowers each by 2 / n.
-    typical = np.median(sums[:, 1:] / (sums[:, :1] + 1e-300), axis=0) + 2 / len(is_second)
-    is_chance = typical[::2] + typical[1::2] < _CHANCE * math.sqrt(math.pi / influences.size)
-    return np.asarray(typical[: 2 * np.append(is_chance, True).argmax()].clip(0))
+    """The typical pair's at lags 1, 2, …, as means over the octaves 1, 2 to 3, 4 to 7, ….
 
-
-@dataclass(frozen=True)
-class DesignEffects:
-    """What dependent rows multiply the variance of a pair's correlation by, from its effective sample size.
-
-    That also counts heavy tails and missing cells, which the scan's errors and the permutations have already.
-
-    Attributes
-    ----------
-    is_present
-        Of each cell of `values`, whether it was observed.
+    A faint, long memory shows only in such sums. They end one octave after the last that is beyond chance.
     """
+    from scipy.fft import irfft, next_fast_len, rfft
+    from scipy.stats import trim_mean
 
-    correlations: moments.Correlations
-    values: Floats
-    is_present: NDArray[np.bool_]
-    job: Job
+    sides, n = [influences[:, is_second == side] for side in (False, True)], len(is_second)
+    widths = 2 ** np.arange(int(math.log2(min(side.shape[1] for side in sides) / 4)))
+    sums = np.zeros((len(influences), len(widths)))
+    for side in sides:
+        padded = next_fast_len(side.shape[1] + 2 * int(widths[-1]), real=True)
+        products = irfft(abs(rfft(side, padded)) ** 2, padded)[:, : 2 * widths[-1]]
+        sums += np.add.reduceat(products, widths, axis=1)
+    octaves = trim_mean(sums, _TRIMMED)
+    errors = np.maximum(sums.std(axis=0), np.sqrt(widths / n)) / math.sqrt(len(sums))
+    # Taking out the two means lowers each autocorrelation by 2 / n times the design effect.
+    beyond = np.flatnonzero(octaves + 2 * widths / n > _CHANCE * errors)
+    count = beyond[-1] + 2 if len(beyond) else 0
+    octaves, widths = octaves[:count], widths[:count]
+    effect = (1 + 2 * octaves.sum()) / (1 - 4 * widths.sum() / n)
+    return np.repeat((octaves / widths + 2 * effect / n).clip(0), widths)
 
-    def __call__(self, a: NDArray[Any], b: NDArray[Any]) -> Floats:
-        if_independent, step = np.empty(len(a)), max(_CELLS // 4 // self.values.shape[1], 1)
-        for start in range(0, len(a), step):
-            some = slice(start, start + step)
-            products = self.values[a[some]] * self.values[b[some]]
-            tails = (products**2).mean(axis=1) / (1 + 2 * products.mean(axis=1) ** 2)
-            rows = (self.is_present[a[some]] & self.is_present[b[some]]).sum(axis=1)
-            if_independent[some] = rows / tails.clip(1)
-        effective = self.correlations.pair_rows(a.astype(np.int64), b.astype(np.int64), self.job)
-        return np.asarray((if_independent / effective.clip(1)).clip(1))
+
+def _unevenness(pairs: Pairs, sides: Sides) -> Floats:
+    """Correlations vary more where most answers share a level. Permutations miss that of a small side."""
+    ratios, share = np.ones(len(pairs.a)), sides.is_second.mean()
+    for i in np.flatnonzero(sides.is_shifted[pairs.a] | sides.is_shifted[pairs.b]):
+        influences = _influences(sides.values, pairs.a[[i]], pairs.b[[i]])[0]
+        first, second = influences[~sides.is_second].var(), influences[sides.is_second].var()
+        ratios[i] = (share * first + (1 - share) * second) / ((1 - share) * first + share * second + 1e-300)
+    return ratios.clip(1)

@@ -24,7 +24,7 @@ from ...results.evidence import Evidence
 from ...results.result import Result
 from ...runtime import Job, afford
 from ..recovery import recover
-from .dependence import Allowance, allowance_for
+from .dependence import Dependence, dependence_of
 from .partials import adjacency, neighbors_of, partial_correlations, residuals_of
 from .permutations import Permutations, permutations_of
 from .scan import Floats, Pairs, Prior, Scan, Scanned
@@ -52,9 +52,9 @@ class Difference(Result):
     both ends, and ``difference`` is the second less the first. ``score`` ranks the pairs, and ``q_value`` is
     the least `fdr` at which a pair is reported.
 
-    `variables` also has ``strength_first`` and ``strength_second``, the sums of the sizes of a variable's partial
-    correlations on each side; ``strength_p_value``, for their difference; and ``strength_p_adjusted``, which
-    allows for testing all variables.
+    `variables` also has ``strength_first`` and ``strength_second``, the sums of the sizes of a variable's
+    partial correlations on each side; ``strength_p_value``, for their difference; and
+    ``strength_p_adjusted``, which allows for testing all variables.
 
     Attributes
     ----------
@@ -114,13 +114,13 @@ class Difference(Result):
         return columns.assign(**self._strengths)[[*self._strengths, *columns]]
 
     def _findings(self) -> list[str]:
-        adjusted = self._strengths["strength_p_adjusted"]
+        (first, second), adjusted = self.strength, self._strengths["strength_p_adjusted"]
         differing = [self.data.names[j] for j in np.flatnonzero(adjusted <= self.fdr)]
         return [
             f"Difference between {self.sizes[0]:,} and {self.sizes[1]:,} rows: {self._edge_count()} at a "
             f"false discovery rate of {self.fdr:g}",
             f"Test of any difference: p = {self.p_value:.3g}, from {self.permutations:,} permutations",
-            f"Overall strength: {self.strength[0]:.2f} and {self.strength[1]:.2f}, p = {self.strength_p_value:.3g}",
+            f"Overall strength: {first:.2f} and {second:.2f}, p = {self.strength_p_value:.3g}",
             f"Variables whose strength differs, at an adjusted p of {self.fdr:g}: "
             + (listing(differing) if differing else "none"),
         ]
@@ -142,9 +142,9 @@ def difference(
 
     Both are prepared together. Every pair is tested, those that only pass on a change of their neighbors are
     left out, and the error rate comes from permuting the rows between the sides. A difference in a variable's
-    mean or scale is no difference in dependence. Nor is answering lower on an ordinal scale. Rows that depend on
-    those near them are permuted in blocks. The pairs are a small set that explains the rest, so few links should
-    differ.
+    mean or scale is no difference in dependence. Nor is answering lower on an ordinal scale. Rows that depend
+    on those near them are permuted in blocks. The pairs are a small set that explains the rest, so few links
+    should differ.
 
     Parameters
     ----------
@@ -163,14 +163,15 @@ def difference(
     progress : bool, optional
         Whether to show a progress bar; by default on a terminal or in a notebook.
     **shared
-        The options of `prepare`. `covariates`, `groups` and `depth` are columns of both, or a pair of values, for
-        `first` and for `second`. A group is permuted whole. One that has rows on both sides, such as a subject
-        before and after, swaps its two parts, so different subjects need different labels.
+        The options of `prepare`. `covariates`, `groups` and `depth` are columns of both, or a pair of values,
+        for `first` and for `second`. A group is permuted whole. One that has rows on both sides, such as a
+        subject before and after, swaps its two parts, so different subjects need different labels.
 
     Returns
     -------
     Difference
-        With the pairs as ``graph`` and ``table()``, ``p_value`` for any difference at all, and tests of strength.
+        With the pairs as ``graph`` and ``table()``, ``p_value`` for any difference at all, and tests of
+        strength.
 
     See Also
     --------
@@ -206,28 +207,29 @@ def difference(
         common, data = recover(pooled, threads=threads, progress=progress), whole.numeric
         sides = sides_of(data, both)
         values, is_second, notes = sides.values, sides.is_second, [*whole.notes, *sides.notes]
-        allowance = allowance_for(data, sides, both.groups, job)
+        dependence = dependence_of(data, sides, both.groups, job)
         neighbors = _neighbors(common.graph, data)
-        bundles = permutations_of(is_second, allowance.units, 0, seed).contrasts.shape[1]
+        bundles = permutations_of(is_second, dependence.units, 0, seed).contrasts.shape[1]
         _afford_permutations(count, bundles + len(values) + neighbors.nnz)
-        drawn = permutations_of(is_second, allowance.units, count, seed)
+        drawn = permutations_of(is_second, dependence.units, count, seed)
         # The products are many and small. On a busy machine, BLAS's threads would mostly wait for each other.
         with threadpool_limits(1, "blas"), ThreadPoolExecutor(_workers(threads)) as pool:
-            scan = _scan_of(sides, neighbors, drawn, allowance.worth)
+            scan = _scan_of(sides, neighbors, drawn, dependence)
             scanned = Scanned.joined(run_tasks(scan, len(scan), executor or pool, job, "pairs"))
-            of_edges = allowance.excess(scanned.edges)
+            of_edges = dependence.excess(scanned.edges, sides)
             strengths = strengths_of(scan, scanned.edges, of_edges, job)
-            scanned = widened(scanned, scan.prior, allowance.excess(scanned.candidates), of_edges)
+            scanned = widened(scanned, scan.prior, dependence.excess(scanned.candidates, sides), of_edges)
             pairs, scores = without_echoes(scan, scanned, fdr, job)
             given = neighbors + adjacency(pairs.a, pairs.b, len(values))
             before = partial_correlations(values[:, ~is_second], given, pairs)
             after = partial_correlations(values[:, is_second], given, pairs)
-        is_direct = _changes_directly(pairs, before, after, is_second, allowance)
+        is_direct = _changes_directly(pairs, before, after, is_second, dependence.effects(pairs))
     p_value = p_value_of(scanned)
     q_values = np.ones(len(scores))
     q_values[is_direct] = q_values_of(scores[is_direct], scanned).clip(min=p_value)
     kept = q_values <= fdr
-    notes += allowance.notes
+    if (length := dependence.length) > 1:
+        notes.append(f"The rows depend on those near them, and were permuted in blocks of {length:,}.")
     if drawn.distinct < 2 / fdr:
         notes.append(
             warned(f"The groups can be arranged in only {drawn.distinct} ways, too few to show a difference.")
@@ -286,22 +288,23 @@ def _graph(data: Prepared, pairs: Pairs, evidence: Evidence) -> tuple[Graph, Evi
 
 
 def _changes_directly(
-    pairs: Pairs, before: Floats, after: Floats, is_second: NDArray[np.bool_], allowance: Allowance
+    pairs: Pairs, before: Floats, after: Floats, is_second: NDArray[np.bool_], effects: Floats
 ) -> NDArray[np.bool_]:
     """Whether the partial correlations bear out each pair's change, or cannot be computed."""
-    error = np.sqrt((1 / is_second.sum() + 1 / (~is_second).sum()) * allowance.effects(pairs.a, pairs.b))
+    error = np.sqrt((1 / is_second.sum() + 1 / (~is_second).sum()) * effects)
     first, second = np.arctanh(np.clip([before, after], -1 + 1e-12, 1 - 1e-12))
     change = np.sign(pairs.differences) * (second - first) / error
     return np.asarray(np.isnan(change) | (change >= _LEAST_DIRECT_CHANGE))
 
 
-def _scan_of(sides: Sides, neighbors: Any, drawn: Permutations, worth: float) -> Scan:
+def _scan_of(sides: Sides, neighbors: Any, drawn: Permutations, dependence: Dependence) -> Scan:
     """A change is expected to be as large as a common edge is, and at least large enough to be seen."""
-    values, (p, n) = sides.values, sides.values.shape
+    values, (p, n), worth = sides.values, sides.values.shape, 1 / dependence.kept
     squares = sum(((values[neighbors_of(neighbors, v)] @ values[v] / n) ** 2).sum() for v in range(p))
     signal = max(n * worth * squares / max(neighbors.nnz, 1), _LEAST_SIGNAL)
     prior = Prior(min(max(neighbors.nnz, p) / (p * (p - 1)), 0.5), signal, float(sides.is_second.mean()))
     order = np.argsort(drawn.bundles, kind="stable")
     starts = np.flatnonzero(np.diff(drawn.bundles[order], prepend=-1))
     values = values.take(order, axis=1)
-    return Scan(values, residuals_of(values, neighbors), neighbors, starts, drawn.contrasts, worth, prior)
+    residuals = residuals_of(values, neighbors)
+    return Scan(values, residuals, neighbors, starts, drawn.contrasts, worth, prior, dependence.bounds())

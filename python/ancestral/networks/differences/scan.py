@@ -68,13 +68,17 @@ def _log_bayes_factor(z: Floats, variance: float) -> Floats:
 
 
 class Pairs(NamedTuple):
-    """Pairs a < b as observed. `change` is a pair's difference of c over its error."""
+    """Pairs a < b as observed. `change` is a pair's difference of c over its error.
+
+    `effects` are the design effects that the errors include.
+    """
 
     a: NDArray[np.int64]
     b: NDArray[np.int64]
     pooled: Floats
     differences: Floats
     errors: Floats
+    effects: Floats
 
     def take(self, chosen: NDArray[Any]) -> Pairs:
         """Some of the pairs."""
@@ -132,7 +136,10 @@ class Scan:
     starts
         Where each bundle starts.
     worth
-        What an observation is worth in independent ones.
+        What an observation is worth to the typical pair, in independent ones.
+    bounds
+        If the bundles are made of blocks, each pair's design effect. As much of it as they keep is in its
+        error.
     """
 
     values: Floats
@@ -142,6 +149,7 @@ class Scan:
     contrasts: Floats
     worth: float
     prior: Prior
+    bounds: NDArray[np.float32] | None = None
 
     @property
     def _tile(self) -> int:
@@ -168,13 +176,18 @@ class Scan:
         x, y = self.values[down], self.values[across]
         a, b = np.divmod(np.arange(len(x) * len(y)), len(y))
         sums, rough_u, correlations, squares, errors = self._products(x, y, a, b)
+        effects = np.full(len(a), 1 / self.worth)
+        if self.bounds is not None:
+            in_blocks = np.einsum("ij,ij->j", rough_u, rough_u) / x.shape[1] / errors**2
+            effects = np.maximum(effects, np.minimum(in_blocks, self.bounds[down, across].ravel()))
+        errors *= np.sqrt(effects)
         errors[top + a >= left + b] = np.inf  # each pair counts once
 
         # The sign of an edge that the common network lacks is a correlation of its ends' residuals.
         n, is_edge = x.shape[1], self.neighbors[down, across].toarray().ravel() > 0
         left_over = (self.residuals[down] @ self.residuals[across].T).ravel() / n
         # Rare values that happen to meet make a large correlation, but a large mean square too.
-        pooled = np.where(is_edge, correlations, left_over) * np.sqrt(n * self.worth / np.maximum(squares, 1))
+        pooled = np.where(is_edge, correlations, left_over) * np.sqrt(n / effects / np.maximum(squares, 1))
 
         of_x, of_y = self._moments(x), self._moments(y)
 
@@ -197,10 +210,12 @@ class Scan:
 
         edges, every = np.flatnonzero(is_edge & (errors < np.inf)), np.arange(len(self.contrasts))
         changes = differences_of(every[:, None], edges, self._weights @ sums[:, edges])
-        common = Pairs(top + a[edges], left + b[edges], pooled[edges], changes[0].copy(), errors[edges])
+        common = Pairs(
+            top + a[edges], left + b[edges], pooled[edges], changes[0].copy(), errors[edges], effects[edges]
+        )
         seen = pairs[is_observed := arrangements == 0]
         candidates = Pairs(
-            top + a[seen], left + b[seen], pooled[seen], differences[is_observed], errors[seen]
+            top + a[seen], left + b[seen], pooled[seen], differences[is_observed], errors[seen], effects[seen]
         )
         return Scanned(
             candidates, common, scores[~is_observed], highest, ((changes / errors[edges]) ** 2).sum(axis=1)
@@ -258,7 +273,7 @@ class Scan:
             odd = ((x_squared * x) @ y.T + x @ (y_squared * y).T).ravel()[strong] / n
             even = (x_squared**2).mean(axis=1)[i] + 2 * squares[strong] + (y_squared**2).mean(axis=1)[j]
             variances[strong] = squares[strong] - 2 * half * odd + half**2 * even
-        return sums, rough_u, c, squares, np.sqrt(np.maximum(variances, 1e-12) / self.worth)
+        return sums, rough_u, c, squares, np.sqrt(np.maximum(variances, 1e-12))
 
 
 @cache

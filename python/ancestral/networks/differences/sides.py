@@ -30,15 +30,12 @@ class Sides(NamedTuple):
         A row for each vertex, with mean square 1, or 0 if it cannot be compared.
     is_second
         The side of each observation.
-    is_present
-        Of each cell of `values`, whether it was observed.
     is_shifted
         The vertices whose levels the sides use differently.
     """
 
     values: Floats
     is_second: NDArray[np.bool_]
-    is_present: NDArray[np.bool_]
     is_shifted: NDArray[np.bool_]
     notes: list[str]
 
@@ -66,14 +63,13 @@ def sides_of(data: Prepared, both: Stacked) -> Sides:
     if is_flat.any():
         flat = listing(labels[v] for v in np.flatnonzero(is_flat))
         notes.append(warned(f"Columns that are constant on one side are not compared: {flat}."))
-    is_present, is_shifted = np.ones(treated.shape[::-1], bool), np.zeros(len(labels), bool)
-    if not both.table.is_sparse:
+    is_shifted = np.zeros(len(labels), bool)
+    if not both.table.is_sparse and (is_cut := _is_cut(data) & ~is_flat).any():
         given = both.table.values[np.ix_(data.source_rows, data.variables.columns)]
-        is_present = np.ascontiguousarray(~np.isnan(given.T))
-        is_cut = _is_cut(data) & ~is_flat
         is_shifted[is_cut] = [is_answered_differently(column, is_second) for column in given.T[is_cut]]
     if is_shifted.any():
-        note = f"The sides use the levels of {listing(labels[v] for v in np.flatnonzero(is_shifted))} differently"
+        shifted = listing(labels[v] for v in np.flatnonzero(is_shifted))
+        note = f"The sides use the levels of {shifted} differently"
         if len(treated) < _ROWS_PER_COLUMN * len(labels):
             notes.append(warned(f"{note}, which changes correlations. The rows are too few to allow for it."))
         else:
@@ -89,7 +85,7 @@ def sides_of(data: Prepared, both: Stacked) -> Sides:
         values[:, is_second == side] -= values[:, is_second == side].mean(axis=1, keepdims=True)
     values[is_flat] = 0
     values[~is_flat] = _on_one_scale(values[~is_flat], is_second)
-    return Sides(values, is_second, is_present, is_shifted, notes)
+    return Sides(values, is_second, is_shifted, notes)
 
 
 def _is_cut(data: Prepared) -> NDArray[np.bool_]:

@@ -49,7 +49,7 @@ class Stacked(NamedTuple):
 
 
 def stacked(first: Any, second: Any, options: Options) -> Stacked:
-    """An option on rows names columns of both, or gives values: a pair of them, or one lot for all the rows."""
+    """An option on rows names columns of both, or gives values: a pair, or one lot for all the rows."""
     for data in first, second:
         if isinstance(data, Covariance | Oracle | Prepared):
             raise DataError(

@@ -1,8 +1,8 @@
 """Whether the network, or a variable, is more strongly connected on one side.
 
-These are the tests of global and node strength of the Network Comparison Test (van Borkulo and others 2023). A
-strength is a sum of the sizes of partial correlations. The edges, and the regressions on their neighbors, are
-those of all the rows together, which no permutation changes. So no network is learned again.
+These are the tests of global and node strength of the Network Comparison Test (van Borkulo and others 2023).
+A strength is a sum of the sizes of partial correlations. The edges, and the regressions on their neighbors,
+are those of all the rows together, which no permutation changes. So no network is learned again.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from .significance import share_at_least
 
 
 class Strengths(NamedTuple):
-    """The sides' overall strengths, the p-value of their difference, and columns with a value for each vertex."""
+    """The sides' overall strengths, the p-value of their difference, and each vertex's figures."""
 
     overall: tuple[float, float]
     p_value: float

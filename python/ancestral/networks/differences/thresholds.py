@@ -2,8 +2,8 @@
 
 Cutting a normal variable into levels weakens its correlations, the more so the more answers share a level. A
 side that only answers lower thus has other correlations, though the polychoric ones are the same. Mehler's
-formula gives those that each side would have, with its own thresholds, under common polychoric correlations. Each
-side's rows are then mapped linearly, so that these become equal.
+formula gives those that each side would have, with its own thresholds, under common polychoric correlations.
+Each side's rows are then mapped linearly, so that these become equal.
 """
 
 from __future__ import annotations
