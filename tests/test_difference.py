@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import pickle
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -6,11 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse, stats
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import ancestral as an
+from ancestral.networks.differences.difference import _workers
 from ancestral.networks.differences.permutations import permutations_of
 from ancestral.networks.differences.scan import Prior, Scan, Scanned
-from differences import KINDS, planted, rewired, scored
+from differences import DESIGNS, KINDS, answers, chains, planted, rewired, scored
 from tables import assert_same_table
 
 FIRST, SECOND, TRUTH = planted(30, 400, 3, KINDS, 0)
@@ -103,16 +106,141 @@ def test_subjects_on_both_sides_are_their_own_controls():
     assert an.difference(before.iloc[:, :4], after.iloc[:, :4], groups=strangers).p_value > 0.05
 
 
-def test_near_copies_on_the_two_sides_are_paired():
+def test_near_copies_that_are_declared_make_no_common_edges():
     rng = np.random.default_rng(0)
     first, second = rng.standard_normal((80, 600)) + 0.3 * rng.standard_normal((2, 80, 600))
     second[:, 1] = second[:, 0] + 0.4 * rng.standard_normal(80)
-    found = an.difference(first, second)
+    found = an.difference(first, second, groups=(np.arange(80), np.arange(80)))
     assert pairs(found) == {frozenset((0, 1))}
-    assert "were paired" in found.summary()
-    declared = an.difference(first, second, groups=(np.arange(80), np.arange(80)))
-    assert declared.graph == found.graph
-    assert max(found.common.graph.edge_count, declared.common.graph.edge_count) < 10
+    assert found.common.graph.edge_count < 10
+
+
+def compared(design, link, seeds):
+    draw = DESIGNS[design]
+    return [an.difference(*draw(np.random.default_rng(seed), link), permutations=39) for seed in seeds]
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        "Runs of about 6 rows",
+        "A quarter of the columns serial",
+        "Four levels, one side lower",
+        "The lower side is small",
+    ],
+)
+def test_awkward_rows_keep_the_level_and_the_power(design):
+    alike = compared(design, 0.5, range(25))
+    assert np.mean([found.p_value for found in alike]) > 0.35
+    assert sum(found.p_value <= 0.05 for found in alike) <= 4
+    assert sum(found.strength_p_value <= 0.05 for found in alike) <= 4
+    assert sum(frozenset((0, 1)) in pairs(found) for found in compared(design, -0.2, range(5))) >= 4
+
+
+def test_blocks_are_for_dependent_rows_only():
+    runs = DESIGNS["Runs of about 6 rows"](np.random.default_rng(0), 0.5)
+    assert "in blocks of" in an.difference(*runs).summary()
+    assert "in blocks of" not in an.difference(*runs, rows="independent").summary()
+    assert "in blocks of" not in compared("Sorted by a column", 0.5, [0])[0].summary()
+    assert_same_table(
+        an.difference(FIRST, SECOND).table(), an.difference(FIRST, SECOND, rows="independent").table()
+    )
+
+
+def test_lower_answers_leave_the_strengths_equal_in_large_samples():
+    rng = np.random.default_rng(0)
+    first, second = answers(chains(rng, 20_000, 8)), answers(chains(rng, 20_000, 8), -1.2)
+    assert np.divide(*an.difference(first, second).strength) == pytest.approx(1, abs=0.04)
+    assert np.divide(*an.difference(first, second, test="pearson").strength) > 1.15
+
+
+def test_lower_answers_in_too_few_rows_are_warned_of():
+    rng = np.random.default_rng(0)
+    with pytest.warns(an.DataWarning, match="too few to allow for it"):
+        an.difference(answers(chains(rng, 50, 60)), answers(chains(rng, 50, 60), -1))
+
+
+def test_copies_share_changes_and_are_not_joined():
+    a, b = next(iter(TRUTH))
+    with pytest.warns(an.DataWarning, match="Duplicate"):
+        found = an.difference(*(np.column_stack([rows, -2 * rows[:, a]]) for rows in (FIRST, SECOND)), 0.01)
+    assert pairs(found) == TRUTH | {frozenset((30, b))}
+    changes = found.table().set_index(["source", "target"])["difference"]
+    assert changes[b, 30] == -changes[min(a, b), max(a, b)]
+    assert found.variables()["strength_first"][30] == found.variables()["strength_first"][a]
+
+
+def test_strengths_are_sums_of_partial_correlations():
+    rng = np.random.default_rng(0)
+    sides = [pd.DataFrame(chains(rng, 1500, 8, link), columns=[*"hgfedcba"]) for link in (0.6, 0.2)]
+    found = an.difference(*sides, permutations=999)
+    variables, edges = found.variables(), found.common.table()
+    for side, name, overall in zip(sides, ("strength_first", "strength_second"), found.strength, strict=True):
+        inverse = np.linalg.inv(side.corr())
+        sizes = pd.DataFrame(abs(inverse) / np.sqrt(np.outer(*[inverse.diagonal()] * 2)), [*side], [*side])
+        edges["size"] = [sizes.loc[a, b] for a, b in zip(edges["source"], edges["target"], strict=True)]
+        expected = edges.melt("size", ["source", "target"]).groupby("value")["size"].sum()
+        np.testing.assert_allclose(variables[name], expected[variables.index], atol=0.06)
+        assert overall == pytest.approx(edges["size"].sum(), abs=0.06)
+    assert found.strength_p_value < 0.01
+    assert (variables["strength_p_adjusted"] >= variables["strength_p_value"]).all()
+    assert "adjusted p of 0.05: 'h', 'g'\n" in found.summary()
+
+
+def test_a_reversed_edge_changes_no_strength():
+    rng = np.random.default_rng(0)
+    found = an.difference(chains(rng, 800, 8), chains(rng, 400, 8, -0.5))
+    assert found.p_value == 1 / 200
+    assert found.strength_p_value > 0.05
+
+
+def test_a_constant_column_is_warned_of_once():
+    sides = (np.column_stack([rows, np.ones(400)]) for rows in (FIRST, SECOND))
+    with pytest.warns(an.DataWarning) as caught:
+        an.difference(*sides, groups=(np.arange(400) // 4,) * 2)
+    messages = [str(warning.message) for warning in caught]
+    assert len(messages) == len(set(messages))
+
+
+def test_declared_missing_values_types_and_row_labels_reach_both_sides():
+    holes = np.random.default_rng(0).random(FIRST.shape) < 0.02
+    coded, empty = (
+        [pd.DataFrame(np.where(holes, code, rows)) for rows in (FIRST, SECOND)] for code in (0.5, np.nan)
+    )
+    found = an.difference(*coded, missing_values=0.5, types={3: "ordinal"})
+    assert_same_table(found.table(), an.difference(*empty, types={3: "ordinal"}).table())
+    assert found.variables()["type"][3] == "ordinal"
+    assert found.data.row_labels[400] == ("second", 0)
+
+
+def test_depth_is_declared_for_each_side():
+    rng = np.random.default_rng(0)
+    depths = rng.lognormal(0, 0.05, 400), rng.lognormal(0, 0.7, 400)
+    sides = [rng.poisson(30 * depth[:, None], (400, 6)) for depth in depths]
+    assert an.difference(*sides, test="pearson").p_value == 1 / 200
+    found = an.difference(*sides, depth=depths)
+    assert found.common.graph.edges == found.graph.edges == ()
+
+
+def test_the_level_between_groups_compares_their_means():
+    rng = np.random.default_rng(0)
+    sides = [chains(rng, 200, 4, link).repeat(5, axis=0) + chains(rng, 1000, 4) for link in (0.7, -0.7)]
+    groups = np.arange(2000) // 5
+    assert pairs(an.difference(*sides, 0.01, groups=groups, level="between")) == {frozenset((0, 1))}
+    assert pairs(an.difference(*sides, 0.01, groups=groups)) == set()
+
+
+def test_only_the_allowed_processors_count(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {3, 5, 8}, raising=False)
+    assert _workers(None) == 3
+
+
+def test_a_worker_limits_its_own_blas_threads(monkeypatch):
+    monkeypatch.setattr(Scan, "_scanned", lambda *_: threadpool_info())
+    with threadpool_limits(2, "blas"):
+        libraries = Scan(*[None] * 7)(0)
+    assert all(library["num_threads"] == 1 for library in libraries if library["user_api"] == "blas")
 
 
 def test_too_few_groups_are_said_to_be():
@@ -250,6 +378,8 @@ def test_a_column_that_varies_on_one_side_only_is_not_compared():
         (SECOND[:5], {}, "second has 5"),
         (an.Covariance(np.eye(30), n=50), {}, "the rows themselves"),
         (SECOND, {"fdr": 0.001}, "999 permutations"),
+        (SECOND, {"permutations": 10**10}, "GB of memory"),
+        (SECOND, {"level": "between"}, "needs groups="),
         (SECOND, {"fdr": 2}, "fdr"),
         (SECOND, {"seed": None}, "seed"),
         (SECOND, {"groups": np.arange(400)}, "give a pair"),

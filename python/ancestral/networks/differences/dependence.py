@@ -26,8 +26,8 @@ from .sides import Sides
 _PROBES, _CELLS = 400, 4_000_000
 # This share of them is left out at each end, such as the pairs of a column that the rows are sorted by.
 _TRIMMED = 0.15
-# Blocks are so long that they lose this share of a sum's variance, if each side then has enough of them.
-_LOST, _FEWEST_BLOCKS = 0.05, 10
+# Blocks lose at most this share of a sum's variance, if each side then has enough of them.
+_LOST, _FEWEST_BLOCKS = 0.1, 10
 # Autocorrelations whose sum is within this many standard errors of 0 are taken for chance.
 _CHANCE = 3
 
@@ -116,12 +116,18 @@ def dependence_of(data: Prepared, sides: Sides, groups: Indices | None, job: Job
     autocorrelations = _autocorrelations(influences, is_second)
     lags, typical = np.arange(1, len(autocorrelations) + 1), float(1 + 2 * autocorrelations.sum())
     sizes = int((~is_second).sum()), int(is_second.sum())
-    wanted = math.ceil(2 * (lags @ autocorrelations) / typical / _LOST)
-    length, units = max(min(wanted, min(sizes) // _FEWEST_BLOCKS), 1), np.empty(len(is_second), np.int64)
+    # Blocks of length L keep 1 + 2 Σ (1 - lag / L) of the autocorrelations at the lags under L.
+    lengths = np.arange(1, max(min(sizes) // _FEWEST_BLOCKS, 1) + 1)
+    under = np.minimum(lengths - 1, len(lags))
+    plain, weighted = (
+        np.append(0, terms.cumsum())[under] for terms in (autocorrelations, lags * autocorrelations)
+    )
+    kept = 1 + 2 * (plain - weighted / lengths)
+    length = min(int((kept < (1 - _LOST) * typical).sum()) + 1, len(lengths))
+    units = np.empty(len(is_second), np.int64)
     for second, size in enumerate(sizes):
         units[is_second == second] = second * len(units) + np.arange(size) * (size // length) // size
-    kept = float(1 + 2 * (1 - lags / length).clip(0) @ autocorrelations)
-    return Dependence(units, length, typical, kept, PairEffects(sides, job))
+    return Dependence(units, length, typical, float(kept[length - 1]), PairEffects(sides, job))
 
 
 def _probes(values: Floats) -> tuple[Indices, Indices]:
@@ -156,13 +162,15 @@ def _autocorrelations(influences: Floats, is_second: NDArray[np.bool_]) -> Float
         products = irfft(abs(rfft(side, padded)) ** 2, padded)[:, : 2 * widths[-1]]
         sums += np.add.reduceat(products, widths, axis=1)
     octaves = trim_mean(sums, _TRIMMED)
-    errors = np.maximum(sums.std(axis=0), np.sqrt(widths / n)) / math.sqrt(len(sums))
-    # Taking out the two means lowers each autocorrelation by 2 / n times the design effect.
-    beyond = np.flatnonzero(octaves + 2 * widths / n > _CHANCE * errors)
-    count = beyond[-1] + 2 if len(beyond) else 0
-    octaves, widths = octaves[:count], widths[:count]
-    effect = (1 + 2 * octaves.sum()) / (1 - 4 * widths.sum() / n)
-    return np.repeat((octaves / widths + 2 * effect / n).clip(0), widths)
+    # Two pairs' autocorrelations correlate by the square of their own correlation, of which 1 / n is chance.
+    overlap = max(((influences @ influences.T) ** 2).mean() - 1 / n, 1 / len(sums))
+    errors = np.maximum(sums.std(axis=0), np.sqrt(widths / n)) * math.sqrt(overlap)
+    # Taking out the sides' means lowers each sum by this much, times the design effect.
+    lowered = sum(1 - (1.5 * widths - 0.5) / side.shape[1] for side in sides) * widths / n
+    beyond = np.flatnonzero(octaves + lowered > _CHANCE * errors)
+    kept = slice(beyond[-1] + 2 if len(beyond) else 0)
+    effect = (1 + 2 * octaves[kept].sum()) / (1 - 2 * lowered[kept].sum())
+    return np.repeat(((octaves + effect * lowered) / widths)[kept].clip(0), widths[kept])
 
 
 def _unevenness(pairs: Pairs, sides: Sides) -> Floats:
