@@ -17,6 +17,8 @@ from .scan import Floats
 # The sides use a column's levels differently if Pearson's test says so at this level.
 _LEVEL = 0.01
 _HALVINGS = 14
+# A correlation within this many standard errors of 0 is taken for chance.
+_CHANCE = 3
 # No direction is taken to have less variance than this.
 _LEAST_VARIANCE = 0.02
 
@@ -47,11 +49,13 @@ def with_like_thresholds(
         series.append(coefficients)
     parts = [marginal[side] - marginal[side].mean(axis=0) for side in sides]
     observed = sum(share * np.corrcoef(part.T) for share, part in zip(shares, parts, strict=True))
+    # To correct a correlation that is only noise would add to the noise on the side with the weaker ones.
+    real = observed * (1 - _CHANCE**2 / np.maximum(len(marginal) * observed**2, _CHANCE**2))
     latent = np.zeros_like(observed)
     for halving in range(1, _HALVINGS + 1):
         expected = [_mehler(latent, coefficients) for coefficients in series]
         average = shares[0] * expected[0] + shares[1] * expected[1]
-        latent += np.sign(observed - average) / 2**halving
+        latent += np.sign(real - average) / 2**halving
     change = np.empty_like(marginal)
     for side, part, own_expected in zip(sides, parts, expected, strict=True):
         scales = np.ones(marginal.shape[1])
