@@ -184,6 +184,6 @@ def speed():
 if __name__ == "__main__":
     if "speed" not in sys.argv[1:]:
         accuracy(range(100, 105))
-        level_and_power(range(5000, 5200), range(6000, 6040))
+        level_and_power(range(7000, 7200), range(6000, 6040))
     if "accuracy" not in sys.argv[1:]:
         speed()

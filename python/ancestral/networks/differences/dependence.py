@@ -53,7 +53,8 @@ class PairEffects:
 
     def __call__(self, a: Indices, b: Indices) -> Floats:
         a, b = self._places[a], self._places[b]
-        return np.sum([rows / own.pair_rows(a, b, self._job).clip(1) for own, rows in self._sides], axis=0)
+        first, second = (rows / own.pair_rows(a, b, self._job).clip(1) for own, rows in self._sides)
+        return np.asarray(first + second)
 
     def table(self) -> NDArray[np.float32]:
         """For the pairs a < b."""
@@ -161,12 +162,12 @@ def _autocorrelations(influences: Floats, is_second: NDArray[np.bool_]) -> Float
         padded = next_fast_len(side.shape[1] + 2 * int(widths[-1]), real=True)
         products = irfft(abs(rfft(side, padded)) ** 2, padded)[:, : 2 * widths[-1]]
         sums += np.add.reduceat(products, widths, axis=1)
-    octaves = trim_mean(sums, _TRIMMED)
+    octaves = np.asarray(trim_mean(sums, _TRIMMED))
     # Two pairs' autocorrelations correlate by the square of their own correlation, of which 1 / n is chance.
     overlap = max(((influences @ influences.T) ** 2).mean() - 1 / n, 1 / len(sums))
     errors = np.maximum(sums.std(axis=0), np.sqrt(widths / n)) * math.sqrt(overlap)
     # Taking out the sides' means lowers each sum by this much, times the design effect.
-    lowered = sum(1 - (1.5 * widths - 0.5) / side.shape[1] for side in sides) * widths / n
+    lowered = (2 - (1.5 * widths - 0.5) * sum(1 / side.shape[1] for side in sides)) * widths / n
     beyond = np.flatnonzero(octaves + lowered > _CHANCE * errors)
     kept = slice(beyond[-1] + 2 if len(beyond) else 0)
     effect = (1 + 2 * octaves[kept].sum()) / (1 - 2 * lowered[kept].sum())

@@ -48,9 +48,9 @@ def with_like_thresholds(
         coefficients[[*own]] = [*own.values()]
         series.append(coefficients)
     parts = [marginal[side] - marginal[side].mean(axis=0) for side in sides]
-    observed = sum(share * np.corrcoef(part.T) for share, part in zip(shares, parts, strict=True))
+    observed = np.average([np.corrcoef(part.T) for part in parts], axis=0, weights=shares)
     # To correct a correlation that is only noise would add to the noise on the side with the weaker ones.
-    real = observed * (1 - _CHANCE**2 / np.maximum(len(marginal) * observed**2, _CHANCE**2))
+    real = observed * (1 - (_CHANCE**2 / np.maximum(len(marginal) * observed**2, _CHANCE**2)) ** 2)
     latent = np.zeros_like(observed)
     for halving in range(1, _HALVINGS + 1):
         expected = [_mehler(latent, coefficients) for coefficients in series]
