@@ -375,6 +375,7 @@ def test_a_column_that_varies_on_one_side_only_is_not_compared():
     ("second", "options", "cause"),
     [
         (SECOND[:, :29], {}, "only one has 29"),
+        ([[1.0, 2.0], [3.0]], {}, "rows"),
         (SECOND[:5], {}, "second has 5"),
         (an.Covariance(np.eye(30), n=50), {}, "the rows themselves"),
         (SECOND, {"fdr": 0.001}, "999 permutations"),

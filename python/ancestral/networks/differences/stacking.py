@@ -84,6 +84,8 @@ def stacked(first: Any, second: Any, options: Options) -> Stacked:
 
 def _row_count(data: Any) -> int:
     """0 for what is no table, which `read_table` then refuses."""
+    if isinstance(data, list | tuple):
+        return len(data)
     shape = data.shape if hasattr(data, "shape") else np.shape(data)
     return int(shape[0]) if shape else 0
 
