@@ -1,4 +1,5 @@
 import json
+import time
 from itertools import permutations
 
 import numpy as np
@@ -169,3 +170,15 @@ def test_instruments_give_the_effect():
             needed += graph.adjustment_set(x, y) is None
     assert needed > 0
     assert not an.Graph("z -> x -> y, z -> y, u -> x, u -> y", latent="u").instruments("x", "y")
+
+
+def test_instruments_take_linear_time():
+    size = 50_000
+    edges = [(v, "->", v + 1) for v in range(size)] + [
+        ("u", "->", size - 1),
+        ("u", "->", size),
+        (0, "->", size),
+    ]
+    graph, start = an.Graph(edges, latent="u"), time.process_time()
+    assert graph.instruments(size - 1, size) == dict.fromkeys(range(1, size - 1), frozenset([0]))
+    assert time.process_time() - start < 10

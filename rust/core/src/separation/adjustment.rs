@@ -1,6 +1,7 @@
 //! The generalized adjustment criterion (Perković, Textor, Kalisch and Maathuis 2018).
 
 use fixedbitset::FixedBitSet;
+use rustc_hash::FxHashMap;
 
 use super::walk::{Passage, Step, Walk};
 use super::{Hidden, Separators, collider_path_into, connecting_path};
@@ -101,21 +102,54 @@ impl<'a> Adjustment<'a> {
         let mut unfit = self.member.descendants(self.x.iter().copied());
         unfit.union_with(&self.forbidden);
         unfit.extend(self.hidden.latent.iter().chain(self.hidden.selected).copied());
-        let (mut separators, mut walk, mut found) = (self.separators(), Walk::new(self.member), Vec::new());
-        for z in unfit.zeroes() {
-            let Some(given) = separators.find(self.y, &[z], false, control)? else { continue };
-            let blocked = self.member.set_of(given.iter().chain(self.hidden.selected).copied());
-            // An open path stays among these ancestors, and among them every collider can be taken as open.
-            let relevant = self.member.ancestors(blocked.ones().chain([z]).chain(self.x.iter().copied()));
-            let path = walk.run(&[z], |Step { vertex: v, .. }| {
-                let passage =
-                    Passage { as_collider: relevant[v], as_noncollider: relevant[v] && !blocked[v] };
-                (!self.x.contains(&v)).then_some(passage)
-            });
-            if path.is_some() {
-                found.push((z, given));
-            }
+        let mut by_set = FxHashMap::<Vec<Vertex>, Vec<Vertex>>::default();
+        for (z, given) in self.nearest_separators(unfit.zeroes(), control)? {
+            by_set.entry(given).or_default().push(z);
+        }
+        let (mut walk, mut found) = (Walk::new(self.member), Vec::new());
+        for (given, candidates) in by_set {
             control.check()?;
+            let blocked = self.member.set_of(given.iter().chain(self.hidden.selected).copied());
+            // A collider among the ancestors of `x` can be taken as open: a path may leave it towards `x`.
+            let open = self.member.ancestors(blocked.ones().chain(self.x.iter().copied()));
+            walk.run(self.x, |Step { vertex: v, .. }| {
+                Some(Passage { as_collider: open[v], as_noncollider: !blocked[v] })
+            });
+            found.extend(candidates.into_iter().filter(|&z| walk.reached(z)).map(|z| (z, given.clone())));
+        }
+        found.sort_unstable();
+        Ok(found)
+    }
+
+    /// The candidates that can be separated from `y` along the back doors, each with the minimal set nearest
+    /// to `y`.
+    ///
+    /// One set, the nearest among the anteriors of `y`, separates most of them, and each of those needs just
+    /// the members that reach it. That takes a walk for each member. Only the other candidates take a search
+    /// each.
+    fn nearest_separators(
+        &self,
+        candidates: impl Iterator<Item = Vertex>,
+        control: &Control,
+    ) -> Result<Vec<(Vertex, Vec<Vertex>)>> {
+        let (graph, selected) = (&self.back_doors, self.hidden.selected);
+        let (mut separators, mut walk) = (self.separators(), Walk::new(graph));
+        let open = graph.anterior(self.y.iter().chain(selected).copied());
+        let common = separators.nearest(self.y, &[], &open, |_| true).expect("there is nowhere to get to");
+        let blocked = graph.set_of(common.ones().chain(selected.iter().copied()));
+        let passage =
+            |Step { vertex: v, .. }| Some(Passage { as_collider: open[v], as_noncollider: !blocked[v] });
+        walk.run(self.y, passage);
+        let (others, parted): (Vec<_>, Vec<_>) = candidates.partition(|&z| walk.reached(z));
+        let mut found: Vec<_> = parted.into_iter().map(|z| (z, Vec::new())).collect();
+        for member in common.ones() {
+            control.check()?;
+            walk.run(&[member], passage);
+            found.iter_mut().filter(|(z, _)| walk.reached(*z)).for_each(|(_, given)| given.push(member));
+        }
+        for z in others {
+            control.check()?;
+            found.extend(separators.find(self.y, &[z], false, control)?.map(|given| (z, given)));
         }
         Ok(found)
     }
