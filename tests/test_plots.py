@@ -252,3 +252,12 @@ def test_a_star_too_large_for_stress():
     axes = an.Graph([(0, "--", v) for v in range(1, 700)]).plot()
     dots = np.array(part(axes, "dots").get_offsets())
     assert np.hypot(*(dots - dots.mean(axis=0)).T).argmin() == 0
+
+
+def test_a_fitted_line_has_the_color_of_an_arrow_of_the_same_sign():
+    rows = an.Model.random(an.Graph("a -> b")).sample(200)
+
+    def colors(edges):
+        return part(an.fit(an.Graph(edges), rows).plot(), "edges").get_colors()[:, :3].tolist()
+
+    assert colors("a -- b") == colors("a -> b")

@@ -106,9 +106,9 @@ def plot_fit(fit: Tabled, **options: Unpack[Options]) -> Axes | None:
     subject = from_tables(fit.graph, fit.table())
     estimates, p_values = subject._evidence["estimate"], subject._evidence["p_value"]
     texts = [f"{value:.2f}" if 0.1 <= abs(value) < 1000 else f"{value:.2g}" for value in estimates]
-    strokes = strokes_of(
-        fit.graph, color=_sign_colors(estimates), dashed=p_values > 0.05, text=texts, rank=p_values
-    )
+    # A concentration has the opposite sign to the dependence that it stands for.
+    colors = _sign_colors(subject._evidence["standardized"])
+    strokes = strokes_of(fit.graph, color=colors, dashed=p_values > 0.05, text=texts, rank=p_values)
     legend = {"p > 0.05": Stroke(dashed=True)} if strokes["dashed"].any() else {}
     return show(subject, Scene(fit.graph, strokes, legend, subject._evidence), **options)
 
