@@ -40,6 +40,8 @@ class OwnUnits:
         Of the columns as they were given; 0 if they are not known.
     is_ordered
         Whether the rows of `values` may be dependent by their order.
+    source_rows
+        For each row of `values`, the number of the given row that it stands for.
     """
 
     positions: dict[Label, list[int]]
@@ -49,6 +51,7 @@ class OwnUnits:
     groups: Indices | None
     means: Floats
     is_ordered: bool = False
+    source_rows: Indices | None = None
 
 
 def adjusted_columns(
@@ -107,7 +110,8 @@ def of_worksheet(sheet: Worksheet, labels: Sequence[Label], options: Options) ->
         covariance = estimated(standardized, sheet.job()).covariance * np.outer(scales, scales)
     worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
     groups = None if sheet.groups is None else sheet.groups[rows[complete]]
-    return OwnUnits(places, kept, covariance, float(worth), groups, means, options.rows != "independent")
+    is_ordered = options.rows != "independent"
+    return OwnUnits(places, kept, covariance, float(worth), groups, means, is_ordered, rows[complete])
 
 
 def of_correlations(vertices: Vertices, labels: Sequence[Label]) -> OwnUnits:

@@ -218,6 +218,12 @@ class Prepared:
         table = self._source
         return tuple(table.names[j] for j in table.nominal) if isinstance(table, Table) else ()
 
+    def levels(self, label: Label) -> Sequence[object]:
+        """Those of a categorical variable, in the order of their codes; none for a number."""
+        table = self._source
+        is_read = isinstance(table, Table) and label in table.names
+        return table.levels.get(table.names.index(label), ()) if is_read else ()
+
     @cached_property
     def numeric(self) -> Prepared:
         """For learners that work on correlations: the numeric variables, adjusted for the nominal."""

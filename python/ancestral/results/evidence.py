@@ -39,6 +39,7 @@ COLUMNS = {
     "frequency": Column("the share of resamples that join the pair", 1, "share"),
     "support": Column("how sure the edge is, with its marks", 1, "share"),
     "adjacency": Column("how sure it is that an edge joins the pair, whatever its marks", 1),
+    "direct": Column("how sure it is that the edge is there, and that no hidden variable induces it", 1),
     "probability": Column("the estimated chance that the edge is real", 1),
     "score": Column("the strength of the evidence, on the learner's own scale", math.inf),
     "p_value": Column("the largest p-value among the tests that the edge met", 0),
