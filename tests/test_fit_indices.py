@@ -106,3 +106,13 @@ def test_a_huge_models_summary_lists_its_strongest_edges(monkeypatch):
     table, listed = fit.table()[:40], [line.split() for line in fit.summary().splitlines() if " -- " in line]
     expected = table.standardized[table.standardized.abs().nlargest(30).index]
     assert [float(cells[-1]) for cells in listed] == pytest.approx(expected.tolist(), abs=5e-4)
+
+
+def test_a_factor_model_gets_no_indices_from_its_mag():
+    items = [f"q{j}" for j in range(5)]
+    rows = an.Model.random(an.Graph("q0 -> q1 -> q2, q3 -> q4")).sample(300)
+    fit = an.fit(an.Graph([("f", "->", item) for item in items], latent="f"), rows)
+    assert np.isnan([fit.cfi, fit.tli, fit.rmsea, fit.srmr, fit.p_value]).all()
+    assert "latent 'f'" in fit.summary()
+    confounded = an.Graph("u -> q0, u -> q1, q1 -> q2", latent="u")
+    assert an.fit(confounded, rows).cfi == an.fit(confounded.to_mag(), rows).cfi

@@ -233,8 +233,11 @@ def clinics():
 
 
 @pytest.mark.parametrize("hidden", [True, False])
-def test_a_nominal_variable_is_an_exogenous_cause_that_orients_edges(clinics, hidden):
-    found = an.search(clinics, hidden=hidden)
+def test_a_nominal_variable_orients_edges_if_it_is_known_to_be_exogenous(clinics, hidden):
+    assert {edge for _, edge, _ in an.search(clinics, hidden=hidden).graph.edges} == {
+        "o-o" if hidden else "--"
+    }
+    found = an.search(clinics, an.Knowledge(exogenous="place"), hidden=hidden)
     assert {*found.graph.edges} == {("place", "->", "x"), ("place", "->", "y"), ("x", "->", "z")}
     table = found.table()
     assert (
@@ -249,9 +252,99 @@ def test_a_nominal_variable_is_an_exogenous_cause_that_orients_edges(clinics, hi
 def test_knowledge_holds_for_a_nominal_variable(clinics, penalty):
     known = an.Knowledge(not_causes=[("place", "y")], adjacent=[("a", "place")])
     found = an.search(clinics, known, penalty=penalty)
-    assert "a" in found.graph.children("place") and "place" not in found.graph.ancestors("y")
-    with pytest.raises(an.GraphError, match="takes the nominal 'place' as exogenous"):
-        an.search(clinics, an.Knowledge(causes=[("x", "place")]))
+    assert "a" in found.graph.adjacent("place") and "place" not in found.graph.possible_ancestors("y")
+    assert "place" in an.search(
+        clinics, an.Knowledge(causes=[("x", "place")]), penalty=penalty
+    ).graph.children("x")
+
+
+def choices(rng, *utilities):
+    """The option of the greatest utility, which has no order."""
+    noisy = np.array(np.broadcast_arrays(*utilities))
+    return (noisy + rng.gumbel(size=noisy.shape)).argmax(axis=0)
+
+
+@pytest.mark.parametrize("penalty", [None, 1])
+def test_a_category_may_have_causes(penalty):
+    rng = np.random.default_rng(1)
+    fare, rain, noise = rng.standard_normal((3, 3000))
+    mode = choices(rng, 0, 1.5 * fare, 1.5 * rain)
+    rows = pd.DataFrame({"fare": fare, "rain": rain, "mode": np.array([*"pqr"])[mode]})
+    found = an.search(rows.assign(time=np.array([0, 1, -1])[mode] + noise), penalty=penalty)
+    assert found.graph == an.Graph("fare o-> mode, rain o-> mode, mode -> time")
+    # Adjusting for the mode joins its causes, and the fit allows for that.
+    assert found.fit.p_value > 0.01 and an.fit(found).deviance == pytest.approx(found.fit.deviance)
+
+
+def test_a_category_may_be_confounded():
+    rng = np.random.default_rng(2)
+    a, b, h, noise = rng.standard_normal((4, 5000))
+    kind = np.array([*"pqr"])[choices(rng, 0, a + h, 2 * (a + h))]
+    found = an.search(pd.DataFrame({"a": a, "b": b, "kind": kind, "y": b + h + noise}))
+    assert found.graph == an.Graph("a o-> kind, kind <-> y, b o-> y")
+
+
+def test_only_categories_and_one_within_another():
+    rng = np.random.default_rng(3)
+    town, job = rng.integers(6, size=2000), rng.integers(3, size=2000)
+    vote = choices(rng, 0, 2.0 * (town == 1) - (job == 0), 2.0 * (job == 1) - (town == 2))
+    rows = pd.DataFrame({"town": town, "county": town // 2, "job": job, "vote": vote}).astype(str)
+    found = an.search(rows)
+    assert {("town", "o->", "vote"), ("job", "o->", "vote")} <= {*found.graph.edges}
+    assert found.graph.adjacent("county") == {"town"} and "There is no fit" in found.summary()
+    with pytest.raises(an.DataError, match="all of these are nominal"):
+        _ = found.bic
+
+
+def test_a_hidden_variable_is_listed_and_drawn_in_place_of_its_clique():
+    rows, _ = sample_of(", ".join([*(f"h -> {v}" for v in "abcdef"), "a -> z"]), 2000, latent=["h"])
+    found = an.search(rows)
+    likely = found.hidden.query("support > 0.5")
+    assert [sorted(children) for children in likely.children] == [[*"abcdef"]]
+    table = found.table()
+    is_link = (table.source == "z") | (table.target == "z")
+    assert (table.direct[is_link] > 0.7).all() and (table.direct[~is_link] < 0.3).all()
+    assert "A hidden variable acts on" in found.summary() and "no direct link: 15" in found.summary()
+    assert sum(text.get_text() == "hidden 1" for text in found.plot().texts) == 1
+    (lines,) = (part for part in found.plot().collections if part.get_gid() == "edges")
+    assert len(lines.get_segments()) == 7
+
+
+def test_nothing_hidden_is_listed_for_a_dag():
+    found = an.search(sample_of("a -> c, b -> c, c -> d, d -> e", 2000)[0])
+    assert (found.hidden.support < 0.5).all() and (found.table().direct > 0.7).all()
+    assert found.discount == 1 and found.targets.empty and "hidden variable acts" not in found.summary()
+
+
+def sure_edges(result):
+    return int((result.table().support >= 0.9).sum())
+
+
+def test_a_model_that_the_data_reject_is_tempered():
+    """Every pair depends a little, which no sparse graph can fit."""
+    rng = np.random.default_rng(0)
+    rows = rng.standard_normal((2000, 25)) @ (np.eye(25) + 0.035 * rng.standard_normal((25, 25)))
+    found = an.search(rows, hidden=False, factors=0)
+    assert found.discount > 1.5 and "tempered" in found.summary()
+    assert (found.table().adjacency >= 0.9).sum() < an.search(
+        rows, hidden=False, penalty=1
+    ).graph.edge_count / 2
+
+
+def test_a_run_that_is_cut_short_is_less_sure():
+    rows = hidden_dag(30, 4, 4, 1000, 0)[0]
+    whole, short = an.search(rows), an.search(rows, budget=0.001)
+    assert whole.discount == 1 < short.discount and sure_edges(short) < 0.7 * sure_edges(whole)
+
+
+def test_shared_features_are_those_of_the_answer_too():
+    found = an.search(hidden_dag(30, 4, 3, 200, 0)[0], effort=0.3)
+    assert found.models[0].distance > 0 and found.models[0] in found.shared(within=0).models
+
+
+def test_a_confounder_is_not_taken_for_one_more_edge():
+    samples = (sample_of("a -> x, x <-> y, b -> y, y -> z", 1000, seed) for seed in range(300, 330))
+    assert sum(an.search(rows).graph == truth for rows, truth in samples) >= 24
 
 
 @pytest.mark.parametrize("seed", range(1, 4))

@@ -1,5 +1,6 @@
 from . import datasets as datasets
 from ._core import __version__ as __version__
+from .causal.effect import effect as effect
 from .causal.fci import fci as fci
 from .causal.fci import rfci as rfci
 from .causal.knowledge import Knowledge as Knowledge
@@ -27,7 +28,6 @@ from .graphs.oracle import Oracle as Oracle
 from .graphs.separation import Independence as Independence
 from .models import Model as Model
 from .models import edge_exclusion_deviances as edge_exclusion_deviances
-from .models import effect as effect
 from .models import fit as fit
 from .models import fit_chain_graph as fit_chain_graph
 from .models import forward_selection as forward_selection

@@ -3,7 +3,6 @@ from typing import final
 
 from ..runtime import Job
 from .calculus import NativeGraph
-from .moments import Correlations
 
 LARGEST_DISTRICT: int
 
@@ -28,11 +27,15 @@ class Found:
     @property
     def draws(self) -> list[tuple[NativeGraph, NativeGraph, float]]: ...
     @property
+    def dags(self) -> list[NativeGraph]: ...
+    @property
     def distances(self) -> tuple[list[float], float] | None: ...
     @property
     def support(self) -> list[float]: ...
     @property
     def adjacency(self) -> list[float]: ...
+    @property
+    def direct(self) -> list[float]: ...
     @property
     def edge_scores(self) -> list[float]: ...
     @property
@@ -44,12 +47,4 @@ class Found:
     @property
     def work(self) -> float: ...
 
-def search(correlations: Correlations, knowledge: NativeKnowledge, settings: object, job: Job) -> Found: ...
-def combine(
-    correlations: Correlations,
-    numeric: Sequence[int],
-    draws: Sequence[tuple[NativeGraph, float]],
-    knowledge: NativeKnowledge,
-    settings: object,
-    job: Job,
-) -> Found: ...
+def search(moments: object, knowledge: NativeKnowledge, settings: object, job: Job) -> Found: ...

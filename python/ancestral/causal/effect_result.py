@@ -1,50 +1,16 @@
-"""What the results of `search`, `fci` and `rfci` have in common."""
+"""The plausible graphs of `search`, as `effect` reads them. Pickles of version 0.2.0 name this module."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from ..labels import Label
-from ..models.effects import Effect, PlausibleGraph, effect
+from ..graphs.core import edge_arrays, from_arrays
+from ..graphs.graph import Graph
+from ..graphs.kinds import Kind
+from ..models.effects import PlausibleGraph
 from ..preparation.prepared import Prepared
-from ..results.result import Result
-
-
-class CausalResult(Result):
-    """A learned graph whose marks say what may cause what."""
-
-    def effect(self, x: Label, y: Label, *, level: float = 0.95) -> Effect:
-        """The total causal effect of `x` on `y` in the result's own data, over all the plausible graphs.
-
-        For `search` these are its sampled models. For `fci` and `rfci` they are learned from 50 random halves
-        of the rows, which the first call takes the time for. Effects are assumed to be linear.
-
-        Parameters
-        ----------
-        x, y : label
-            The cause and the outcome.
-        level : float, default 0.95
-            The confidence level of the interval.
-
-        Returns
-        -------
-        Effect
-            Its ``readings`` say how much support each possible answer has.
-
-        See Also
-        --------
-        ancestral.effect : The same on other data, or for a graph that you drew.
-
-        Examples
-        --------
-        >>> import ancestral as an
-        >>> truth = an.Graph("a -> x, b -> x, x -> y")
-        >>> found = an.fci(an.Model.random(truth, seed=1).sample(5000, seed=0))
-        >>> found.effect("x", "y").identified, found.effect("a", "x").identified
-        (True, False)
-        """
-        return effect(self.graph, self.data, x, y, level=level)
 
 
 @dataclass(frozen=True)
@@ -55,3 +21,18 @@ class ListedGraphs:
 
     def __call__(self, data: Prepared) -> Sequence[PlausibleGraph]:
         return self.graphs
+
+    def plain(self) -> dict[str, Any]:
+        first = self.graphs[0].graph
+        graphs = [(edge_arrays(graph), edge_arrays(member), *rest) for graph, member, *rest in self.graphs]
+        return {"listed": {"nodes": first.nodes, "kind": first.kind, "graphs": graphs}}
+
+    @classmethod
+    def from_plain(cls, parts: dict[str, Any]) -> ListedGraphs:
+        def graph(edges: tuple[Any, Any, Any, Any], kind: str) -> Graph:
+            return from_arrays(parts["nodes"], *edges, kind)
+
+        listed = parts["graphs"]
+        return cls(
+            [PlausibleGraph(graph(a, parts["kind"]), graph(b, Kind.MAG), *rest) for a, b, *rest in listed]
+        )

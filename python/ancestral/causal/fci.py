@@ -9,7 +9,7 @@ from typing import Any, Literal, Unpack
 
 from ..errors import DataError, listing
 from ..options import check_probability, checked_count
-from ..preparation.options import Options, SharedOptions
+from ..preparation.options import LearnerOptions, Options
 from ..preparation.prepare import enter
 from ..runtime import Job
 from .fci_runs import Learned, ResampledGraphs, Settings, discover
@@ -35,7 +35,7 @@ def fci(
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
-    **shared: Unpack[SharedOptions],
+    **shared: Unpack[LearnerOptions],
 ) -> PagResult:
     """The FCI algorithm: a PAG from tests, allowing for hidden variables and selection.
 
@@ -115,7 +115,7 @@ def rfci(
     seed: int = 0,
     threads: int | None = None,
     progress: bool | None = None,
-    **shared: Unpack[SharedOptions],
+    **shared: Unpack[LearnerOptions],
 ) -> PagResult:
     """The RFCI algorithm: `fci` with a few local checks in place of its Possible-D-SEP stage.
 
@@ -177,6 +177,6 @@ def _learn(
         found = discover(prepared, knowledge, settings, job)
     plausible = None
     if not is_exact:
-        learned, threads = Learned.of(prepared, found), job.threads or None
-        plausible = ResampledGraphs(learned, knowledge, settings, int(seed) % 2**64, threads, job.budget)
+        learned = Learned.of(prepared, found)
+        plausible = ResampledGraphs.of_run(learned, knowledge, settings, int(seed) % 2**64, job)
     return PagResult(prepared, found, settings, knowledge, plausible)

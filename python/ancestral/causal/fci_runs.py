@@ -90,12 +90,28 @@ class ResampledGraphs:
         threads: int | None,
         budget: float,
     ) -> None:
-        critical = -NormalDist().inv_cdf(settings.alpha / 2)
-        # Adjustment assumes that there is no selection.
-        self._settings = replace(settings, alpha=math.erfc(critical / 2), selection=False)
+        self._settings = settings
         self._learned, self._knowledge, self._seed = learned, knowledge, seed
         self._threads, self._budget = threads, budget
         self._found: weakref.WeakKeyDictionary[Prepared, list[PlausibleGraph]] = weakref.WeakKeyDictionary()
+
+    @classmethod
+    def of_run(
+        cls, learned: Learned, knowledge: Knowledge | None, settings: Settings, seed: int, job: Job
+    ) -> ResampledGraphs:
+        """`settings` are those of the run on all the rows."""
+        critical = -NormalDist().inv_cdf(settings.alpha / 2)
+        # Adjustment assumes that there is no selection.
+        settings = replace(settings, alpha=math.erfc(critical / 2), selection=False)
+        return cls(learned, knowledge, settings, seed, job.threads or None, job.budget)
+
+    def plain(self) -> dict[str, Any]:
+        run = {"seed": self._seed, "threads": self._threads, "budget": self._budget}
+        return {"resampled": {"learned": self._learned, "settings": vars(self._settings), "run": run}}
+
+    @classmethod
+    def from_plain(cls, parts: dict[str, Any], knowledge: Knowledge | None) -> ResampledGraphs:
+        return cls(Learned(*parts["learned"]), knowledge, Settings(**parts["settings"]), **parts["run"])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_found"}

@@ -135,8 +135,13 @@ class Knowledge:
         )
 
 
-def native_knowledge(knowledge: Knowledge | None, variables: Variables) -> _core.search.NativeKnowledge:
-    """The core's form of `knowledge`. What is said of a duplicate column holds for its vertex."""
+def native_knowledge(
+    knowledge: Knowledge | None, variables: Variables, more: Sequence[Label] = ()
+) -> _core.search.NativeKnowledge:
+    """The core's form of `knowledge`. What is said of a duplicate column holds for its vertex.
+
+    `more` are further vertices, of which it says nothing.
+    """
     if knowledge is None:
         knowledge = Knowledge()
     if not isinstance(knowledge, Knowledge):
@@ -145,7 +150,7 @@ def native_knowledge(knowledge: Knowledge | None, variables: Variables) -> _core
     if unknown := [label for label in knowledge._mentioned() if label not in present]:
         raise GraphError(f"the knowledge names {listing(unknown)}, but the variables are {listing(names)}")
     copies = {names[column]: v for v, found in variables.copies.items() for column, _ in found}
-    return knowledge._native(variables.labels, copies)
+    return knowledge._native((*variables.labels, *more), copies)
 
 
 def _pairs(given: Iterable[Sequence[Label]], name: str) -> tuple[Pair, ...]:

@@ -16,7 +16,7 @@ from ..graphs.kinds import Kind
 from ..labels import Label
 from ..models.effects import remember_plausible
 from ..preparation.prepared import Prepared
-from .effect_result import CausalResult
+from .causal_result import CausalResult
 from .fci_runs import ResampledGraphs, Settings
 from .knowledge import Knowledge
 

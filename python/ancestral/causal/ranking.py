@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from ..errors import DataError
 from ..graphs.core import edge_arrays, from_arrays
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.marks import ARROW, CIRCLE, TAIL
 from ..graphs.text import format_edges
+from ..labels import Label
+from ..models.effects.readings import in_order
 from ..models.fitting import Fit
+from ..models.layout import given_nominal
+from ..models.regime_fit import RegimeFit
+from ..models.regimes import Regimes
 from ..models.sample import Sample
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
@@ -33,15 +39,33 @@ class SearchedData:
 
     prepared: Prepared
     variables: Variables
+    regimes: Regimes | None
     threads: int | None
 
     @cached_property
+    def labels(self) -> tuple[Label, ...]:
+        """Those of the core's vertices: the variables, and then any regimes."""
+        return (*self.variables.labels, *(self.regimes.labels(self.variables.names) if self.regimes else ()))
+
+    def without_regimes(self, graph: Graph) -> Graph:
+        return graph if self.regimes is None else graph.subgraph(self.variables.labels)
+
+    def regimes_in(self, mag: Graph) -> Regimes | None:
+        """The regimes, with the variables that each one's vertex is joined to in this MAG on `labels`."""
+        vertices = self.labels[len(self.variables.labels) :]
+        return self.regimes and replace(
+            self.regimes, reached=tuple((*in_order(mag.adjacent(v)),) for v in vertices)
+        )
+
+    @cached_property
     def sample(self) -> Sample:
+        if self.variables.labels and {*self.variables.labels} <= {*self.prepared.nominal}:
+            raise DataError("a Gaussian fit needs numeric variables, and all of these are nominal")
         return Sample.of(self.prepared, self.prepared.numeric.variables.labels, self.threads)
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickled `Sample` can fit nothing new, so it is made again."""
-        return {"prepared": self.prepared, "variables": self.variables, "threads": self.threads}
+        return {name: value for name, value in vars(self).items() if name != "sample"}
 
 
 class RankedModel:
@@ -73,19 +97,33 @@ class RankedModel:
     """
 
     def __init__(self, data: SearchedData, mag: Graph, marked: Graph, weight: float, distance: float) -> None:
-        self._data, self._marked = data, marked
-        self.mag, self.weight, self.distance = mag, weight, distance
+        """Both graphs are on ``data.labels``."""
+        self._data, self._whole_mag, self._marked = data, mag, marked
+        self.mag, self.weight, self.distance = data.without_regimes(mag), weight, distance
 
     @cached_property
     def graph(self) -> Graph:
         """The PAG, or with ``hidden=False`` the CPDAG, on all the columns."""
-        return self._data.variables.graph(self._marked.kind, *edge_arrays(self._marked))[0]
+        return self._data.variables.graph(
+            self._marked.kind, *edge_arrays(self._data.without_regimes(self._marked))
+        )[0]
 
     @cached_property
     def fit(self) -> Fit:
         """The fit of the numeric variables of `mag`, given any nominal ones."""
-        sample = self._data.sample
-        return Fit(self.mag if self.mag.nodes == sample.names else self.mag.subgraph(sample.names), sample)
+        sample, regimes = self._data.sample, self._data.regimes_in(self._whole_mag)
+        mag = given_nominal(self.mag, self._data.prepared.nominal)
+        mag = mag if mag.nodes == sample.names else mag.subgraph(sample.names)
+        return Fit(mag, sample) if regimes is None else RegimeFit(mag, sample, regimes)
+
+    @cached_property
+    def _why_unfit(self) -> str | None:
+        """A class is an answer even if it has no Gaussian estimate."""
+        try:
+            _ = self.fit
+        except DataError as error:
+            return str(error)
+        return None
 
     def __getattr__(self, name: str) -> Any:
         if name not in _FIGURES:
@@ -96,7 +134,8 @@ class RankedModel:
         return [*super().__dir__(), *_FIGURES]
 
     def __repr__(self) -> str:
-        return f"<BIC {self.bic:,.3f}, weight {self.weight:.3f}: {self.graph!r}>"
+        bic = "" if self._why_unfit else f"BIC {self.bic:,.3f}, "
+        return f"<{bic}weight {self.weight:.3f}: {self.graph!r}>"
 
 
 class SharedFeatures:

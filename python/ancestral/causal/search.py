@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any, Unpack
 
 from .. import _core
 from ..errors import DataError
 from ..graphs.kinds import Kind
+from ..models.regimes import POOLED, split_regimes
 from ..options import checked_count
-from ..preparation.options import Options, SharedOptions
+from ..preparation.options import AUTOMATIC, LearnerOptions, Options
 from ..preparation.prepare import enter
 from ..runtime import Job
+from .dispersion import LEAST_DISCOUNT, dispersion
 from .knowledge import Knowledge, native_knowledge
-from .nominal import nominal_vertices, with_nominal_causes
+from .moments import Moments, moments_of, pooled_moments_of, searched_part
 from .ranking import SearchedData
-from .search_result import Findings, SearchResult
+from .search_result import SearchResult
 
 # An exact covariance is searched as if it came from this many rows.
 _EXACT_ROWS = 1e8
@@ -26,6 +29,8 @@ _EXACT_ROWS = 1e8
 _PLAIN_VARIABLES = 6
 _MULTIPLICITY = 3.5
 _LISTED = 30
+# The rows are not discounted to fewer than this.
+_FEWEST_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,6 @@ class Settings:
     edge_cost: float
     sample: bool
     hidden: bool
-    selection: bool
     effort: float
     models: int
     seed: int
@@ -47,6 +51,8 @@ def search(
     knowledge: Knowledge | None = None,
     seed: int = 0,
     *,
+    regimes: Any = None,
+    targets: Mapping[Any, Any] | None = None,
     hidden: bool = True,
     penalty: float | None = None,
     effort: float = 1.0,
@@ -54,7 +60,7 @@ def search(
     models: int | None = None,
     threads: int | None = None,
     progress: bool | None = None,
-    **shared: Unpack[SharedOptions],
+    **shared: Unpack[LearnerOptions],
 ) -> SearchResult:
     """Learn a causal graph that allows for hidden variables and selection, with the support for each edge.
 
@@ -65,11 +71,17 @@ def search(
     Parameters
     ----------
     data : array, frame, Covariance or Prepared
-        A row for each observation. A nominal column is taken as exogenous.
+        A row for each observation. A nominal column is one vertex, and may be a cause or an effect.
     knowledge : Knowledge, optional
         What is known beforehand. Only graphs that agree with it are considered.
     seed : int, default 0
         The result depends on this and the labels, not on the number of threads or the order of columns.
+    regimes : label or values, optional
+        For rows that were pooled from experiments, the condition of each: a column of `data`, or a value for
+        each row. The rows are then taken as independent, unless ``rows=`` says otherwise.
+    targets : dict, optional
+        For a regime, all the variables that it intervenes on; ``[]`` for a control. Each has an equation of
+        its own in that regime. The targets of a regime that is left out are learned.
     hidden : bool, default True
         False assumes that there are no hidden common causes and no selection, and gives a CPDAG.
     penalty : float, optional
@@ -117,34 +129,71 @@ def search(
         raise DataError(f"hidden must be True or False, not {hidden!r}")
     knowledge = Knowledge() if knowledge is None else knowledge
     options = Options(**shared)
+    data, pooled = split_regimes(data, regimes, targets)
+    if pooled is not None and penalty is not None:
+        raise DataError("the plain BIC search takes no regimes; leave out penalty=")
     with Job((), threads, progress, budget=budget) as job:
-        prepared = enter(data, options, job)
-        variables, correlations = prepared.numeric.variables, prepared.numeric.correlations
-        job.labels = variables.labels
-        assert correlations is not None
+        prepared = enter(data, options, job, AUTOMATIC if pooled is None else POOLED)
+        part = searched_part(prepared)
+        if pooled is None:
+            moments = moments_of(part, job)
+        else:
+            moments, pooled = pooled_moments_of(part, pooled)
+        searched = SearchedData(prepared, part.variables, pooled, threads)
+        job.labels = searched.labels
         # An exact covariance leaves nothing in doubt, so there is nothing to sample.
-        is_exact = math.isinf(correlations.rows)
-        sample, size = penalty is None and not is_exact, _EXACT_ROWS if is_exact else correlations.rows
+        rows = part.effective_rows if part.correlations is None else part.correlations.rows
+        sample, size = penalty is None and math.isfinite(rows), _EXACT_ROWS if math.isinf(rows) else rows
+        if sample:
+            moments.round()
         if penalty is None:
-            excess = math.log(max(len(job.labels) / _PLAIN_VARIABLES, 1))
+            excess = math.log(max(len(moments.widths) / _PLAIN_VARIABLES, 1))
             penalty = 1 + _MULTIPLICITY * excess / math.log(size)
-        edge_cost = penalty * math.log(size)
         settings = Settings(
             rows=size,
-            edge_cost=edge_cost,
+            edge_cost=penalty * math.log(size),
             sample=sample,
             hidden=bool(hidden),
-            selection=not nominal_vertices(prepared),
             effort=effort,
             models=listed or _LISTED,
             seed=int(seed) % 2**64,
         )
-        found = _core.search.search(correlations, native_knowledge(knowledge, variables), settings, job)
-        findings = Findings.of(variables, found, knowledge)
-        if nominal_vertices(prepared):
-            findings = with_nominal_causes(findings, prepared, knowledge, settings, job)
-    searched, kind = SearchedData(prepared, findings.variables, threads), Kind.PAG if hidden else Kind.CPDAG
-    return SearchResult(searched, findings, kind=kind, penalty=float(penalty), listed=listed)
+        known = native_knowledge(knowledge, part.variables, searched.labels[len(moments.widths) :])
+        found, discount = _tempered_search(moments, known, settings, job)
+    kind = Kind.PAG if hidden else Kind.CPDAG
+    return SearchResult(
+        searched, found, knowledge, kind=kind, penalty=float(penalty), discount=discount, listed=listed
+    )
+
+
+def _tempered_search(
+    moments: Moments, knowledge: _core.search.NativeKnowledge, settings: Settings, job: Job
+) -> tuple[_core.search.Found, float]:
+    """The findings, and the number by which the log-likelihood was divided.
+
+    A wrong model, and chains that had no time to move, are both too sure. So the sampler runs again on a
+    sample size that is divided by the answer's dispersion, and by the root of the share of the steps that
+    were made. If that run is cut short too, and its answer still fits badly, a last one allows for its
+    dispersion.
+    """
+
+    def run(discount: float) -> _core.search.Found:
+        rows = settings.rows / discount
+        edge_cost = settings.edge_cost * math.log(rows) / math.log(settings.rows)
+        return _core.search.search(moments, knowledge, replace(settings, rows=rows, edge_cost=edge_cost), job)
+
+    found, discount, most = run(1.0), 1.0, settings.rows / _FEWEST_ROWS
+    if not settings.sample or len(moments.widths) < 2:
+        return found, discount
+    for share in max(1.0 if found.completed is None else found.completed, 1 / settings.rows), 1.0:
+        factor = dispersion(found.classes[0][0], moments, settings.rows / discount)
+        factor /= math.sqrt(share)
+        if (factor := min(factor, most / discount)) < LEAST_DISCOUNT:
+            break
+        found = run(discount := discount * factor)
+        if found.completed is None:
+            break
+    return found, discount
 
 
 def _check_multiple(name: str, value: object) -> None:

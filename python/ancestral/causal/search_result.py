@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from numbers import Real
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 
@@ -14,21 +14,28 @@ from ..errors import DataError, listing, warned
 from ..graphs.core import edge_arrays, from_core, to_core
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
+from ..graphs.origin import set_regimes
 from ..graphs.text import format_edges
 from ..models.effects import PlausibleGraph, remember_plausible
 from ..models.fitting import Fit
 from ..models.goodness import chi_square_tail
-from ..preparation.prepared import Prepared
-from ..preparation.variables import Variables
+from ..models.regime_fit import RegimeFit
+from ..models.regimes import fresh_labels
 from ..results.evidence import Evidence
-from .effect_result import CausalResult, ListedGraphs
+from .causal_result import CausalResult
+from .effect_result import ListedGraphs
+from .explained import LIKELY, with_causes
+from .hidden import hidden_variables
 from .knowledge import Knowledge
 from .ranking import RankedModel, SearchedData, SharedFeatures
+from .targets import target_shares
 
 if TYPE_CHECKING:
     import pandas as pd
+    from matplotlib.axes import Axes
 
     from .._core.calculus import NativeGraph
+    from ..plots.picture import Options
 
 # Models this close to the best are as good as tied with it, and this far from it are ruled out (Kass and
 # Raftery 1995).
@@ -37,29 +44,6 @@ _CLOSE, _DECISIVE = 2.0, 10.0
 _SURE, _SHARED = 0.9, 0.95
 _REJECTED = 0.01
 _MOST_NAMED = 5
-
-
-class Findings(NamedTuple):
-    """What a search found on the vertices of `variables`. The `evidence` is for the edges of the answer."""
-
-    variables: Variables
-    found: _core.search.Found
-    evidence: Evidence
-    knowledge: Knowledge
-    is_sampled: bool
-    knowledge_cost: float
-    completed: float | None
-
-    @classmethod
-    def of(cls, variables: Variables, found: _core.search.Found, knowledge: Knowledge) -> Findings:
-        evidence = {
-            "support": np.array(found.support),
-            "adjacency": np.array(found.adjacency),
-            "partial_correlation": np.array(found.partial_correlations),
-            "score": np.array(found.edge_scores),
-        }
-        is_sampled = found.distances is None
-        return cls(variables, found, evidence, knowledge, is_sampled, found.knowledge_cost, found.completed)
 
 
 class SearchResult(CausalResult):
@@ -72,8 +56,10 @@ class SearchResult(CausalResult):
     ``adjacency``
         The share that join the pair, with any marks. If it is high and ``support`` is low, the dependence is
         sure and its direction is not.
+    ``direct``
+        The share that join the pair by an edge of its own, and not because a hidden variable induces one.
     ``partial_correlation``
-        Of its ends, given their other parents in the fitted MAG.
+        Of its ends, given their other parents in the fitted MAG. With a nominal end it has no sign.
     ``score``
         The rise in the penalized BIC if that edge alone is dropped from the fitted MAG.
 
@@ -85,12 +71,19 @@ class SearchResult(CausalResult):
         Distinct classes: that of `graph`, then the others by falling ``weight``.
     draws : tuple of (Graph, float)
         The MAGs that all the chains drew, with weights that sum to 1.
+    hidden : pandas.DataFrame
+        The hidden variables that the draws agree on.
+    targets : pandas.DataFrame
+        What each regime intervenes on.
     fit : Fit
         The fit of a MAG in the class of `graph`.
     knowledge : Knowledge
         What the search took as given.
     penalty : float
         The multiple of the BIC's penalty in ``score``.
+    discount : float
+        What the log-likelihood was divided by, because the data rejected the first answer or the budget cut
+        its search short; otherwise 1.
 
     See Also
     --------
@@ -105,14 +98,22 @@ class SearchResult(CausalResult):
     """
 
     def __init__(
-        self, data: SearchedData, findings: Findings, *, kind: Kind, penalty: float, listed: int | None
+        self,
+        data: SearchedData,
+        found: _core.search.Found,
+        knowledge: Knowledge,
+        *,
+        kind: Kind,
+        penalty: float,
+        discount: float,
+        listed: int | None,
     ) -> None:
-        self.penalty, self._is_sampled = penalty, findings.is_sampled
-        variables, found, knowledge = findings.variables, findings.found, findings.knowledge
+        self.penalty, self._is_sampled, self._searched = penalty, found.distances is None, data
+        self.discount = discount
 
         def model(native: tuple[NativeGraph, NativeGraph, float], distance: float) -> RankedModel:
             mag, marked, weight = native
-            graphs = from_core(variables.labels, mag, Kind.MAG), from_core(variables.labels, marked, kind)
+            graphs = from_core(data.labels, mag, Kind.MAG), from_core(data.labels, marked, kind)
             return RankedModel(data, *graphs, weight, distance)
 
         draws = [model(draw, math.nan) for draw in found.draws]
@@ -125,26 +126,92 @@ class SearchResult(CausalResult):
         # The draws of the plain search also hold the ends of its chains.
         self._pooled = self._classes if found.distances is None else draws
         self.models = self._classes[:listed]
-        self.fit = self.models[0].fit
+        self._hidden = hidden_variables(found, len(data.labels))
+        self._targets = target_shares(found.dags or [mag for mag, _, _ in found.draws], data)
 
-        marked = self.models[0]._marked
-        graph, ordered = variables.graph(kind, *edge_arrays(marked), findings.evidence)
+        answer = self.models[0]
+        graph, evidence = _on_columns(answer._marked, found, data)
         notes = [
             *data.prepared.notes,
-            *self.fit.notes,
-            *_knowledge_notes(marked, findings),
-            *_limit_notes(data.prepared, self.fit, findings),
+            *_fit_notes(answer, data),
+            *_knowledge_notes(answer._marked, found, knowledge),
+            *_limit_notes(answer.mag, found, data, discount),
         ]
-        super().__init__(graph, ordered, data.prepared, dict.fromkeys(notes), knowledge)
+        super().__init__(graph, evidence, data.prepared, dict.fromkeys(notes), knowledge)
+        if (regimes := data.regimes_in(answer._whole_mag)) is not None:
+            set_regimes(graph, vars(regimes))
         if math.isfinite(self.n):
-            plausible = [PlausibleGraph(marked, self.models[0].mag, 0)]
-            plausible += [PlausibleGraph(m._marked, m.mag, m.weight, self._is_sampled) for m in draws]
+            plausible = [PlausibleGraph(answer._marked, answer._whole_mag, 0)]
+            plausible += [PlausibleGraph(m._marked, m._whole_mag, m.weight, self._is_sampled) for m in draws]
             remember_plausible(self.graph, knowledge, ListedGraphs(plausible))
+
+    @property
+    def fit(self) -> Fit:
+        """The fit of a MAG in the class of `graph`: of its numeric variables, given any nominal ones."""
+        return self.models[0].fit
+
+    @property
+    def hidden(self) -> pd.DataFrame:
+        """A row for each hidden variable that a quarter of the draws or more have, the best supported first.
+
+        Its ``children`` are a tuple of the variables that it acts on in most of those draws, and its
+        ``support`` is their share. The plain search of ``penalty=`` has no hidden variables to list.
+        """
+        import pandas as pd
+
+        variables = self._searched.variables
+        vertices = variables.by_position()[0]
+        children = [
+            tuple(variables.names[j] for j in np.flatnonzero(np.isin(vertices, hidden.children)))
+            for hidden in self._hidden
+        ]
+        index = pd.Index(fresh_labels([f"hidden {k + 1}" for k in range(len(children))], variables.names))
+        support = np.array([hidden.support for hidden in self._hidden], float)
+        return pd.DataFrame({"children": pd.Series(children, index, object), "support": support}, index)
+
+    @property
+    def targets(self) -> pd.DataFrame:
+        """A row for each ``regime`` and ``target`` that was given, or that a tenth of the draws or more have.
+
+        ``support`` is their share, and ``known`` says that it was given, in which case the support is 1 by
+        assumption. Without ``regimes=`` there are no rows.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._targets, columns=["regime", "target", "support", "known"])
 
     @property
     def bic(self) -> float:
         """The plain BIC of `fit`."""
         return self.fit.bic
+
+    def plot(self, *, truth: Graph | None = None, **options: Unpack[Options]) -> Axes | None:
+        """Draw the graph with each edge's support, or write a page for the browser.
+
+        A hidden variable of three or more children, with a support of 0.5 or more, is one dashed vertex in
+        place of the edges that it induces among them. Up to 12 regimes are vertices that point at their
+        targets. ``graph.plot()`` draws the PAG itself.
+
+        Parameters
+        ----------
+        truth : Graph, optional
+            Color the edges of `graph` by how they compare with this graph, and add the missed ones.
+        **options
+            As `ancestral.plots.plot_graph` describes them.
+
+        Returns
+        -------
+        matplotlib.axes.Axes or None
+            None for a `path` that ends in ``.html``.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> axes = an.search(an.datasets.moth()).plot()
+        """
+        if truth is None and (explained := with_causes(self, self.hidden, self.targets)) is not None:
+            return explained.plot(**options)
+        return super().plot(truth=truth, **options)
 
     def model_table(self) -> pd.DataFrame:
         """A row for each of `models`.
@@ -182,8 +249,8 @@ class SearchResult(CausalResult):
         Parameters
         ----------
         within : float, optional
-            Take the features of all the models within this ``distance`` of the best. It warns if `models` was
-            cut off before that distance.
+            Take the features of all the models within this ``distance`` of the best, and of `graph`. It warns
+            if `models` was cut off before that distance.
         support : float, optional
             Take the features that have at least this share of the draws; over 0.5 and at most 1.
 
@@ -214,7 +281,8 @@ class SearchResult(CausalResult):
                 f"The models that were kept reach a distance of only {self._reach:.3g}, so others within "
                 f"{within:g} may lack these features; search again with a larger models=."
             )
-        return SharedFeatures([model for model in self._classes if model.distance <= within])
+        answer, *others = self._classes
+        return SharedFeatures([answer, *(model for model in others if model.distance <= within)])
 
     def _findings(self) -> list[str]:
         if not self._is_sampled:
@@ -223,17 +291,44 @@ class SearchResult(CausalResult):
             method = f"Consensus of {len(self.draws)} sampled DAGs"
         else:
             method = f"Consensus of {len(self.draws)} sampled DAGs with hidden variables"
-        lines = [f"{method}: {self._edge_count()}, BIC {self.bic:,.3f}"]
-        lines += self._support_lines()
+        has_fit = self.models[0]._why_unfit is None
+        lines = [f"{method}: {self._edge_count()}" + (f", BIC {self.bic:,.3f}" if has_fit else "")]
+        lines += [*self._support_lines(), *self._hidden_lines(), *self._regime_lines()]
         if not self._is_sampled:
             within = min(_CLOSE, self._reach)
             close = sum(model.distance <= within for model in self.models) - 1
             lines.append(f"Other classes that score within {within:.2g} of it: {close}")
-        if (p_value := _corrected_p_value(self.fit)) < _REJECTED:
+        if has_fit and (p_value := _corrected_p_value(self.fit)) < _REJECTED:
             lines.append(
                 f"The data reject this model (deviance {self.fit.deviance:,.1f} on {self.fit.df:,} df, "
                 f"p = {p_value:.2g}): it lacks some dependence, so a missing edge does not show independence"
             )
+        return lines
+
+    def _hidden_lines(self) -> list[str]:
+        if not any(hidden.support >= LIKELY for hidden in self._hidden):
+            return []
+        likely = self.hidden[self.hidden.support >= LIKELY]
+        lines = [
+            f"A hidden variable acts on {listing(children)} (support {support:.2f})"
+            for children, support in zip(likely.children[:_MOST_NAMED], likely.support, strict=False)
+        ]
+        if len(likely) > _MOST_NAMED:
+            lines.append(f"{len(likely) - _MOST_NAMED:,} more hidden variables are listed in .hidden")
+        direct, adjacency = self._evidence["direct"], self._evidence["adjacency"]
+        induced = np.count_nonzero(direct < adjacency / 2)
+        return [*lines, f"Edges that hidden variables induce, with no direct link: {induced:,}"]
+
+    def _regime_lines(self) -> list[str]:
+        if (regimes := self._searched.regimes) is None:
+            return []
+        unknown = regimes.targets.count(None)
+        lines = [f"Regimes: {len(regimes.names):,}, of which {unknown:,} had unknown targets"]
+        learned = [target for target in self._targets if not target.known and target.support >= LIKELY]
+        if learned:
+            named = [f"{t.regime} on {t.target} ({t.support:.2f})" for t in learned[:_MOST_NAMED]]
+            more = f" and {len(learned) - _MOST_NAMED:,} more in .targets" if learned[_MOST_NAMED:] else ""
+            lines.append(f"Learned targets: {', '.join(named)}{more}")
         return lines
 
     def _support_lines(self) -> list[str]:
@@ -259,6 +354,21 @@ class SearchResult(CausalResult):
         return lines
 
 
+def _on_columns(marked: Graph, found: _core.search.Found, data: SearchedData) -> tuple[Graph, Evidence]:
+    """The answer on all the columns, and without the regimes' vertices; and the evidence for its edges."""
+    evidence = {
+        "support": found.support,
+        "adjacency": found.adjacency,
+        "direct": found.direct,
+        "partial_correlation": found.partial_correlations,
+        "score": found.edge_scores,
+    }
+    a, b, at_a, at_b = edge_arrays(marked)
+    kept = b < len(data.variables.labels)
+    columns = {name: np.array(values)[kept] for name, values in evidence.items()}
+    return data.variables.graph(marked.kind, a[kept], b[kept], at_a[kept], at_b[kept], columns)
+
+
 def _distances(weights: list[float]) -> list[float]:
     greatest = max(weights)
     return [2 * math.log(greatest / weight) if weight else math.inf for weight in weights]
@@ -272,43 +382,54 @@ def _corrected_p_value(fit: Fit) -> float:
     from scipy.special import digamma
 
     size = len(fit.graph.nodes)
-    if not fit.df or math.isinf(fit.n) or fit.n <= size + 1:
+    rows = np.array(fit._rows if isinstance(fit, RegimeFit) else [fit.n])
+    if not fit.df or size < 2 or math.isinf(fit.n) or rows.min() <= size + 1:
         return math.nan
-    halves = (fit.n - 1 - np.arange(size)) / 2
-    expected = fit.n * float((digamma(halves[0]) - digamma(halves)).sum())
-    return chi_square_tail(fit.deviance * math.comb(size, 2) / expected, fit.df)
+    halves = (rows[:, None] - 1 - np.arange(size)) / 2
+    expected = float(rows @ (digamma(halves[:, :1]) - digamma(halves)).sum(axis=1))
+    return chi_square_tail(fit.deviance * len(rows) * math.comb(size, 2) / expected, fit.df)
 
 
-def _limit_notes(data: Prepared, fit: Fit, findings: Findings) -> Iterator[str]:
-    """What the search left out, assumed or cut short."""
-    if len(fit.graph.nodes) < len(findings.variables.names):
+def _fit_notes(answer: RankedModel, data: SearchedData) -> Iterator[str]:
+    if answer._why_unfit is not None:
+        yield f"There is no fit or BIC: {answer._why_unfit}."
+        return
+    yield from answer.fit.notes
+    if len(data.sample.names) < len(data.variables.names):
         yield "The fit and the models' figures are for the distinct, varying, numeric columns."
-    if max(map(len, to_core(fit.graph).districts()), default=0) >= _core.search.LARGEST_DISTRICT:
+
+
+def _limit_notes(mag: Graph, found: _core.search.Found, data: SearchedData, discount: float) -> Iterator[str]:
+    """What the search cut short."""
+    if max(map(len, to_core(mag).districts()), default=0) >= _core.search.LARGEST_DISTRICT:
         yield (
             f"A district reached the limit of {_core.search.LARGEST_DISTRICT} variables, so some "
             "confounding may show as other edges; try factors=."
         )
-    if nominal := [label for label in findings.variables.labels if label in data.nominal]:
-        yield f"Nominal variables were taken as exogenous: {listing(nominal)}."
-    if findings.completed is not None:
+    if discount > 1:
         yield (
-            f"Stopped at the budget of work after {math.floor(100 * findings.completed)}% of the planned "
+            f"A first search fitted badly or was cut short, so the likelihood was tempered: each "
+            f"{discount:.3g} rows count as one. Weak edges are left out, and fewer are sure."
+        )
+    if found.completed is not None:
+        yield (
+            f"Stopped at the budget of work after {math.floor(100 * found.completed)}% of the planned "
             "steps; budget=10 allows ten times as much."
         )
 
 
-def _knowledge_notes(marked: Graph, findings: Findings) -> list[str]:
+def _knowledge_notes(marked: Graph, found: _core.search.Found, knowledge: Knowledge) -> list[str]:
     """Where the knowledge, and not the data, shaped the graph."""
-    notes, knowledge = [], findings.knowledge
+    notes = []
     stated = {frozenset(pair) for pair in (*knowledge.causes, *knowledge.adjacent)}
-    scored = zip(marked.edges, findings.evidence["score"], strict=True) if stated else ()
+    scored = zip(marked.edges, found.edge_scores, strict=True) if stated else ()
     if weak := [edge for edge, score in scored if score < 0 and frozenset(edge[::2]) in stated]:
         named = ", ".join(format_edges(weak[:_MOST_NAMED]))
         more = f" and {len(weak) - _MOST_NAMED:,} more" if len(weak) > _MOST_NAMED else ""
         notes.append(f"The data give little sign of {named}{more}, which the knowledge calls for.")
-    if findings.knowledge_cost > _DECISIVE:
+    if found.knowledge_cost > _DECISIVE:
         notes.append(
             f"The knowledge bound the search: a graph that breaks it has a penalized BIC lower by "
-            f"{findings.knowledge_cost:,.0f}."
+            f"{found.knowledge_cost:,.0f}."
         )
     return notes

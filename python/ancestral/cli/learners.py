@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import DataError
-from .inputs import Study, load_knowledge, load_regulators, load_study, two_sides
+from .inputs import Study, describing, load_knowledge, load_regulators, load_study, two_sides
 from .options import (
     PICTURE,
     POSITIVE,
@@ -36,6 +36,7 @@ from .options import (
     variables_option,
 )
 from .outputs import Outputs, report
+from .regimes import load_regimes, regime_columns, regime_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -104,7 +105,9 @@ class _Destinations:
         others = options.get("observations"), options.get("knowledge"), *options.get("regulators", ())
         self.outputs = Outputs([*inputs, *others])
         self._formats = self.outputs.claim_graphs(options.pop("outputs"), options.pop("format"))
-        self.tables = take(options, "variables", "ranking", "centralities")
+        self.tables = take(
+            options, "variables", "ranking", "centralities", "hidden_variables", "learned_targets"
+        )
         self.outputs.claim_tables(*self.tables.values())
         self.picture = take(options, *PICTURE)
 
@@ -133,7 +136,8 @@ def _learn(name: str, file: str, **options: Any) -> None:
     if "centralities" in destinations.tables and not resamples:
         raise DataError("centralities= needs bootstrap=; for the centralities alone, use variables=")
     method, encoding = public(name), options["encoding"] or "utf-8"
-    study = load_study(file, options)
+    study = load_study(file, options, regime_columns(options))
+    options |= load_regimes(options, study)
     if "tiers" in options:
         options["knowledge"] = load_knowledge(options, study, encoding)
     if options.get("regulators"):
@@ -148,6 +152,8 @@ def _learn(name: str, file: str, **options: Any) -> None:
     if intervals:
         table = table.join(result.intervals()[["lower", "upper"]])
     if resamples:
+        if "regimes" in options:  # the result's data lack the column
+            options["regimes"] = describing(study.data)[options["regimes"]].to_numpy()
         stability = public("bootstrap")(method, result.data, resamples, seed, **options)
         table["frequency"] = list(map(stability.frequency, table["source"], table["target"]))
         summary, plot = "\n".join([summary, stability.summary().split("\n")[1]]), stability.plot
@@ -157,6 +163,11 @@ def _learn(name: str, file: str, **options: Any) -> None:
             destinations.outputs.add_table(path, stability.centralities(**running), "centrality")
     if path := destinations.tables.get("ranking"):
         destinations.outputs.add_table(path, result.ranking(destinations.picture.get("top")))
+    if path := destinations.tables.get("hidden_variables"):
+        children = result.hidden.explode("children").rename(columns={"children": "child"})
+        destinations.outputs.add_table(path, children, "hidden")
+    if path := destinations.tables.get("learned_targets"):
+        destinations.outputs.add_table(path, result.targets)
     destinations.add(result, table, study, running)
     destinations.outputs.write(partial(plot, **destinations.picture))
     if not quiet:
@@ -263,6 +274,13 @@ def rfci(**options: Any) -> None:
         "--penalty", type=POSITIVE, metavar="C", help="Search by BIC, with this multiple of its penalty."
     ),
     click.option("--effort", type=click.FloatRange(0), metavar="E", help="Scales the search.  [default: 1]"),
+    output_flag(
+        "--hidden-variables", metavar="FILE", help="Also write the hidden variables and their children."
+    ),
+    output_flag(
+        "--learned-targets", metavar="FILE", help="Also write each regime's targets, with their support."
+    ),
+    regime_options,
     knowledge_options,
 )
 def search(**options: Any) -> None:
@@ -275,6 +293,8 @@ def search(**options: Any) -> None:
       ancestral search data.csv -o pag.csv -o pag.png
       ancestral search trial.csv --exogenous arm,sex --not-causes income age
       ancestral search diary.csv --lags 1 --groups person --no-hidden
+      ancestral search drugs.csv --regimes drug --control none --target u0126 mek
+      ancestral search screen.h5ad --regimes guide --control NTC --named-targets
     """
     _learn("search", **options)
 

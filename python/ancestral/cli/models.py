@@ -32,6 +32,7 @@ from .options import (
     together,
 )
 from .outputs import Outputs, is_picture, is_table
+from .regimes import load_regimes, regime_columns, regime_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,7 +77,7 @@ def _graph_and_study(graph: str, data: str, options: Options) -> tuple[Graph, St
             options[option] = options[option] or tuple(
                 [labels] if isinstance(labels, str) else map(str, labels)
             )
-    return model, load_study(data, options)
+    return model, load_study(data, options, regime_columns(options))
 
 
 @click.command(cls=Command)
@@ -109,7 +110,8 @@ def prepare(file: str, outputs: tuple[str, ...], **options: Any) -> None:
 @click.option(
     "--max-iterations", type=click.IntRange(1), metavar="N", help="The most sweeps over a district."
 )
-@together(level_option, threads_option, graph_options, preparation_options, picture_options, data_options)
+@together(level_option, threads_option, graph_options, regime_options)
+@together(preparation_options, picture_options, data_options)
 def fit(graph: str, data: str, outputs: tuple[str, ...], **options: Any) -> None:
     """Fit a graph, and print its test and its estimates.
 
@@ -129,12 +131,13 @@ def fit(graph: str, data: str, outputs: tuple[str, ...], **options: Any) -> None
     files.claim_tables(*tables.values())
     picture, level = take(options, *PICTURE), take(options, "level")
     model, study = _graph_and_study(graph, data, options)
-    result = public("fit")(model, study.data, **study.preparation, **given(options))
+    regimes = load_regimes(options, study)
+    result = public("fit")(model, study.data, **study.preparation, **regimes, **given(options))
     if name := tables.get("modification_indices"):
         files.add_table(name, result.modification_indices())
     if name := tables.get("independences"):
         tests = public("independence_tests")(
-            model, study.data, threads=options["threads"], **study.preparation
+            model, study.data, threads=options["threads"], **study.preparation, **regimes
         )
         files.add_table(name, tests)
     _add_reports(files, outputs, result.summary(**level), result.table(**level))
@@ -147,8 +150,9 @@ def fit(graph: str, data: str, outputs: tuple[str, ...], **options: Any) -> None
 @click.argument("x")
 @click.argument("y")
 @output_option("Also write each reading of the effect (.csv .tsv), or the summary (.txt).")
+@click.option("--known", is_flag=True, default=None, help="Take a learner's graph file as certain.")
 @together(level_option, hidden_option, budget_option, seed_option, threads_option)
-@together(graph_options, knowledge_options, preparation_options, data_options)
+@together(graph_options, regime_options, knowledge_options, preparation_options, data_options)
 def effect(graph: str, data: str, x: str, y: str, outputs: tuple[str, ...], **options: Any) -> None:
     """Estimate the total causal effect of X on Y.
 
@@ -163,18 +167,22 @@ def effect(graph: str, data: str, x: str, y: str, outputs: tuple[str, ...], **op
     """
     files = Outputs([graph, data, options["observations"], options["knowledge"]])
     _claim_reports(files, outputs)
-    level, encoding = take(options, "level"), options["encoding"] or "utf-8"
+    level, encoding = take(options, "level", "known"), options["encoding"] or "utf-8"
     if graph in _CAUSAL_LEARNERS:
         if take(options, "source_format", "kind") or (graph != "search" and options["hidden"] is not None):
             raise GraphError("source_format= and kind= are for a graph file, and hidden= for search")
-        study = load_study(data, options)
+        study = load_study(data, options, regime_columns(options))
+        if (regimes := load_regimes(options, study)) and graph != "search":
+            raise GraphError("regimes= is for search or a graph file")
         options["knowledge"] = load_knowledge(options, study, encoding)
-        found = public(graph)(study.data, **study.preparation, **given(options)).effect(x, y, **level)
+        result = public(graph)(study.data, **study.preparation, **regimes, **given(options))
+        found = public("effect")(result, x, y, **level)
     else:
         model, study = _graph_and_study(graph, data, options)
+        regimes = load_regimes(options, study)
         if unused := given(options).keys() - {"threads"}:
             raise GraphError(f"{min(unused)}= is for learning a graph; give search, fci or rfci as GRAPH")
-        found = public("effect")(model, study.data, x, y, **level, **study.preparation)
+        found = public("effect")(model, study.data, x, y, **level, **study.preparation, **regimes)
     _add_reports(files, outputs, found.summary(), found.table())
     files.write()
 

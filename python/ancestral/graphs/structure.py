@@ -12,6 +12,7 @@ from ..errors import GraphError, listing
 from ..labels import Label, label_order, plain_labels
 from ..runtime import Job, afford
 from .kinds import Kind
+from .plain import plain
 from .text import format_edges, parse_edges
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ class Structure:
     _learned_with: dict[str, Any] | None = None
     _plan: Any = None
     _uncertainty: Any = None
+    _regimes: dict[str, Any] | None = None
 
     def __init__(
         self,
@@ -326,8 +328,9 @@ class Structure:
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self._nodes, *self._arrays(), self.kind, self._latent, self._selected
-        remembered = {"_learned_with": self._learned_with, "_uncertainty": self._uncertainty}
-        return self._from_arrays, parts, {name: value for name, value in remembered.items() if value} or None
+        remembered = {name: getattr(self, name) for name in ("_learned_with", "_uncertainty", "_regimes")}
+        state = {name: plain(value) for name, value in remembered.items() if value is not None}
+        return self._from_arrays, parts, state or None
 
     def __repr__(self) -> str:
         vertices, edges = len(self._nodes), self._native.edge_count()

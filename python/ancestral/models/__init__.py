@@ -1,9 +1,8 @@
 """Gaussian models of ancestral graphs: parameters, maximum likelihood, tests and effects."""
 
 from .chains import fit_chain_graph
-from .effects import effect
+from .estimation import fit
 from .exclusion import edge_exclusion_deviances
-from .fitting import fit
 from .model import Model
 from .nesting import likelihood_ratio_test
 from .selection import forward_selection
@@ -11,7 +10,6 @@ from .selection import forward_selection
 __all__ = [
     "Model",
     "edge_exclusion_deviances",
-    "effect",
     "fit",
     "fit_chain_graph",
     "forward_selection",

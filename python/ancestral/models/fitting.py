@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,13 +12,11 @@ from ..graphs.core import kind_of, to_core
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..options import check_probability
-from ..preparation.options import SharedOptions
-from ..results.result import Result
 from ..runtime import Job
 from .goodness import Goodness
 from .implied import Implied
 from .information import are_quick, variances
-from .layout import Layout, as_mag
+from .layout import Layout
 from .model import Model
 from .modification import modification_indices
 from .sample import MOST_SWEEPS, Floats, Sample
@@ -270,73 +267,3 @@ class Fit(Goodness):
         from ..plots import plot_fit
 
         return plot_fit(self, **options)
-
-
-def fit(
-    graph: Graph | Result,
-    data: Any = None,
-    *,
-    max_iterations: int = MOST_SWEEPS,
-    threads: int | None = None,
-    progress: bool | None = None,
-    **shared: Unpack[SharedOptions],
-) -> Fit:
-    """Fit a Gaussian graphical model by maximum likelihood.
-
-    The model is linear, with Gaussian errors. Tests and intervals take the graph as given, so they are too
-    kind to a graph that was learned from the same rows.
-
-    Parameters
-    ----------
-    graph : Graph or result of a learner
-        Any MAG, so also a DAG, an undirected graph or a covariance graph. A PAG or a CPDAG is fitted through
-        one of its members, and a graph with latent or selected vertices through its `to_mag()`.
-    data : array, frame, Prepared or Covariance
-        Matched to the graph by label. Other columns are not used. There may be more variables than rows, if
-        the graph is sparse enough for the estimate to exist. For a result, the default is its own data.
-    max_iterations : int, default 100,000
-        The most sweeps over any one district. A fit that needs more warns, and has ``converged=False``.
-    threads : int, optional
-        By default one for each processor.
-    progress : bool, optional
-        Whether to show a bar; by default on a terminal or in a notebook.
-    **shared
-        The options of `prepare`. By default the data are treated as the graph's learner treated them; for a
-        graph that you drew, rows and columns are taken as they are, and every observed cell is used.
-
-    Returns
-    -------
-    Fit
-        The estimates, the test of the model, and fit indices.
-
-    See Also
-    --------
-    likelihood_ratio_test : Compares two fits.
-    fit_chain_graph : For arrows into undirected edges.
-    effect : The total effect of one variable on another.
-
-    Examples
-    --------
-    >>> import ancestral as an
-    >>> edges = "max -> min, cloud -> min, min -> wind, cloud -> rain, cloud -> moth, wind <-> moth"
-    >>> result = an.fit(an.Graph(edges), an.datasets.moth())
-    >>> round(result.deviance, 3), result.df
-    (6.622, 9)
-    """
-    if not isinstance(max_iterations, Integral) or not 1 <= max_iterations < 2**63:
-        raise DataError(f"max_iterations must be a positive whole number, not {max_iterations!r}")
-    if isinstance(graph, Result):
-        graph, data = graph.graph, graph.data if data is None else data
-    mag = as_mag(graph)
-    if data is None:
-        raise DataError("a graph needs data to be fitted to; pass them, or pass a learner's result instead")
-    notes: tuple[str, ...] = ()
-    if kind_of(graph).is_class:
-        notes = (
-            f"The estimates are those of one member of the {graph.kind.upper()}. Every member has the same "
-            "deviance and BIC.",
-        )
-    elif mag is not graph:
-        notes = ("The graph has latent or selected vertices, so its MAG on the others was fitted.",)
-    mag, sample = Sample.for_graph(graph, mag, data, threads, **shared)
-    return Fit(mag, sample, notes, most_sweeps=max_iterations, progress=progress)

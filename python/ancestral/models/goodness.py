@@ -29,13 +29,17 @@ def times_rows(discrepancy: float, n: float) -> float:
 class Goodness:
     """How well a model with one parameter on each vertex and edge fits a sample.
 
-    The fit indices are lavaan's, with the empty graph as the baseline. They are NaN where the deviance is.
+    The fit indices are lavaan's, with the empty graph as the baseline. They are NaN where the deviance is,
+    and for a factor model that was fitted through its MAG.
 
     Attributes
     ----------
     converged : bool
         Whether every iteration reached its limit.
     """
+
+    # Whether the graph stands for a stricter model, to which its fit indices would be too kind.
+    _is_looser = False
 
     def __init__(self, edges: int, sample: Sample, objective: float, converged: bool = True) -> None:
         self._edges, self.converged = edges, converged
@@ -64,7 +68,7 @@ class Goodness:
     @property
     def p_value(self) -> float:
         """The chi-square tail of the deviance. A small value rejects the model."""
-        return chi_square_tail(self.deviance, self.df)
+        return math.nan if self._is_looser and not self.df else chi_square_tail(self.deviance, self.df)
 
     @property
     def log_likelihood(self) -> float:
@@ -93,7 +97,7 @@ class Goodness:
         """The 90% interval of `rmsea`, from the noncentral chi-square distribution."""
         from scipy.special import chndtrinc
 
-        if self.df == 0 or math.isinf(self.n) or math.isnan(self.deviance):
+        if self.df == 0 or math.isinf(self.n) or math.isnan(self.rmsea):
             return self.rmsea, self.rmsea
 
         def limit(share_below: float) -> float:
@@ -113,7 +117,7 @@ class Goodness:
     @property
     def tli(self) -> float:
         """The Tucker-Lewis index: as `cfi`, for each degree of freedom. It can pass 1."""
-        if self.df == 0:
+        if self.df == 0 or self._is_looser:
             return self.cfi
         empty = -self._sample.saturated / (self.df + self._edges) - 1 / self.n
         return 1 - (self._discrepancy / self.df - 1 / self.n) / empty if empty else 1.0
@@ -121,12 +125,17 @@ class Goodness:
     @cached_property
     def srmr(self) -> float:
         """The root mean square of the covariances' residuals, in the sample's standard deviations."""
-        if math.isnan(self.deviance):
+        if math.isnan(self.deviance) or self._is_looser:
             return math.nan
         size = len(self._sample.names)
         residuals = self._sample.correlations(np.arange(size)) - self._implied()
         squares = np.vdot(residuals, residuals) + np.vdot(residuals.diagonal(), residuals.diagonal())
         return math.sqrt(squares / (size * (size + 1)))
+
+    @property
+    def _singularity(self) -> str:
+        """Why there is no saturated model."""
+        return self._sample.singularity
 
     def _implied(self) -> Floats:
         """The implied covariance of the variables, scaled by the sample's standard deviations."""
@@ -141,7 +150,7 @@ class Goodness:
 
     def _excess(self, discrepancy: float, df: int) -> float:
         """What a discrepancy has over its mean under the model."""
-        excess = discrepancy - df / self.n
+        excess = math.nan if self._is_looser else discrepancy - df / self.n
         return 0.0 if excess <= _EXACT else excess
 
     def __getstate__(self) -> dict[str, Any]:
@@ -155,7 +164,7 @@ class Goodness:
         if not self.converged:
             lines.append("NOT CONVERGED: the figures below are not those of the maximum")
         if math.isnan(self.deviance):
-            lines.append(f"No deviance or p-value: {self._sample.singularity}")
+            lines.append(f"No deviance or p-value: {self._singularity}")
         else:
             lower, upper = self.rmsea_interval
             lines += [

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
+from ..errors import DataError
 from ..graphs.graph import Graph
 from ..networks.correlation import partial_correlations
 from ..options import check_probability
@@ -13,6 +15,7 @@ from ..preparation.options import SharedOptions
 from ..preparation.prepare import prepare_for
 from .effects.readings import in_order
 from .layout import checked_graph
+from .regimes import regimes_for
 from .sample import Floats
 
 if TYPE_CHECKING:
@@ -24,6 +27,8 @@ def independence_tests(
     data: Any,
     *,
     alpha: float = 0.05,
+    regimes: Any = None,
+    targets: Mapping[Any, Any] | None = None,
     threads: int | None = None,
     **shared: Unpack[SharedOptions],
 ) -> pd.DataFrame:
@@ -41,6 +46,9 @@ def independence_tests(
         A row for each observation. Columns may be nominal.
     alpha : float, default 0.05
         The chance that a true graph has any test rejected.
+    regimes, targets : optional
+        For rows that were pooled from experiments, as in `fit`. Pooling makes variables dependent, so the
+        tests use the controls' rows; `fit` tests the model on all.
     threads : int, optional
         By default one for each processor.
     **shared
@@ -69,7 +77,14 @@ def independence_tests(
 
     check_probability("alpha", alpha)
     statements = checked_graph(graph).independences()
+    data, pooled = regimes_for(graph, data, regimes, targets)
     prepared = prepare_for(graph, data, threads=threads, **shared)
+    if pooled is not None:
+        if not (controls := pooled.without_targets_in(graph.nodes)):
+            raise DataError(
+                "these tests need the rows of a regime without targets; fit() tests the model on all"
+            )
+        prepared = prepared.take(np.flatnonzero(np.isin(pooled.codes, controls)))
     queries = [(x, y, in_order(given)) for x, y, given in statements]
     found = partial_correlations(prepared, queries, threads=threads)
     adjusted = _holm(found.p_value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ..graphs.core import edge_arrays, kind_of, to_core
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.marks import TAIL
+from ..labels import Label
 from .matrices import afford_square
 from .sample import Floats, Positions
 
@@ -35,6 +37,19 @@ def as_mag(graph: Any) -> Graph:
         return mag.to_mag()
     mag.check_mag()
     return mag
+
+
+def given_nominal(mag: Graph, nominal: Sequence[Label]) -> Graph:
+    """The MAG of the other variables given the nominal ones, which are left without edges.
+
+    A fit adjusts for the nominal variables, and that joins the causes of each.
+    """
+    given = [label for label in nominal if label in mag.nodes]
+    if not any(mag.parents(label) or mag.spouses(label) for label in given) or len(given) == len(mag.nodes):
+        return mag
+    return Graph(
+        Graph(mag.edges, mag.nodes, selected=given, kind=Kind.MAG).to_mag().edges, mag.nodes, kind=Kind.MAG
+    )
 
 
 def _groups(keys: Positions, count: int) -> list[Positions]:

@@ -12,6 +12,7 @@ from ..labels import Label
 from .chains import ChainFit, chain_separated
 from .fitting import Fit
 from .goodness import chi_square_tail, times_rows
+from .regime_fit import RegimeFit
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def likelihood_ratio_test(smaller: Fit | ChainFit, larger: Fit | ChainFit) -> Li
             f"the fits are to different data: only one has {listing(sorted(odd, key=str))}; "
             "add isolated vertices with Graph(..., nodes=)"
         )
-    if not smaller._sample.matches(larger._sample):
+    are_alike = isinstance(smaller, RegimeFit) == isinstance(larger, RegimeFit)
+    if not (are_alike and smaller._sample.matches(larger._sample)):
         raise DataError("the fits are to different data; fit both graphs to the same rows, in the same units")
     df = larger.dimension - smaller.dimension
     if df < 0:

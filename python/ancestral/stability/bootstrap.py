@@ -54,7 +54,8 @@ def bootstrap(
     progress : bool, optional
         Whether to show a progress bar; by default on a terminal or in a notebook.
     **options
-        Passed to `method`. Give ``covariates=`` and ``groups=`` here, so that they are drawn with the rows.
+        Passed to `method`. Give ``covariates=``, ``groups=`` and ``regimes=`` here, so that they are drawn
+        with the rows.
 
     Returns
     -------

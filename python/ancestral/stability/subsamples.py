@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,6 +18,7 @@ from ..data.frames import as_frame
 from ..errors import DataError
 from ..graphs.oracle import Oracle
 from ..labels import label_order
+from ..models.regimes import POOLED, Regimes, split_regimes
 from ..networks.levelwise import skeleton
 from ..preparation.intake import codes_of_groups
 from ..preparation.options import AS_PCALG, AUTOMATIC, Options
@@ -45,12 +46,17 @@ def _some_rows(
 class PreparedSubsamples:
     """Draws rows that were prepared together, so that all resamples have the same treatment."""
 
-    def __init__(self, data: Prepared, options: dict[str, Any]) -> None:
-        self.data, self.n, self._options = data, data.row_count or 0, options
+    def __init__(self, data: Prepared, options: dict[str, Any], regimes: Regimes | None = None) -> None:
+        self.data, self.n, self._options, self._regimes = data, data.row_count or 0, options, regimes
 
     def draw(self, size: int, random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
         """The data and the options for one call of the method."""
-        return self.data.take(_some_rows(self.n, self.data.groups, size, random)), self._options
+        part = self.data.take(rows := _some_rows(self.n, self.data.groups, size, random))
+        if (regimes := self._regimes) is None:
+            return part, self._options
+        # A part of dense data still numbers its rows as the whole does.
+        codes = regimes.codes if part.row_count == self.n else regimes.codes[rows]
+        return part, self._options | {"regimes": replace(regimes, codes=codes)}
 
 
 class RowSubsamples:
@@ -64,7 +70,7 @@ class RowSubsamples:
         # The method prepares them itself, so all that is known here is their names and number.
         self.data = Prepared(self._rows, Options(test=method))
         self._groups = None
-        for option in "covariates", "groups":
+        for option in "covariates", "groups", "regimes":
             if (given := options.get(option)) is None:
                 continue
             if (labels := covariate_labels(given, self.data.names, self.n)) is None:
@@ -143,14 +149,15 @@ def subsamples_of(method: Callable[..., Any], data: Any, options: dict[str, Any]
     if not (is_learner or isinstance(data, Prepared | Covariance | Oracle)):
         return RowSubsamples(method, data, options)
     shared = Options(**{name: options[name] for name in _SHARED if name in options})
-    whole = enter(
-        data, shared, Job((), options.get("threads")), AS_PCALG if method is skeleton else AUTOMATIC
-    )
+    options = dict(options)
+    data, regimes = split_regimes(data, options.pop("regimes", None), options.pop("targets", None))
+    defaults = AS_PCALG if method is skeleton else AUTOMATIC if regimes is None else POOLED
+    whole = enter(data, shared, Job((), options.get("threads")), defaults)
     if math.isinf(whole.n):
         raise DataError("an oracle or an exact matrix has no sampling error; bootstrap takes a sample")
     if whole.covariance is None:
         return PreparedSubsamples(
-            whole, {name: value for name, value in options.items() if name not in _SHARED}
+            whole, {name: value for name, value in options.items() if name not in _SHARED}, regimes
         )
     if isinstance(data, Prepared):
         options = options | {"covariates": whole.options.covariates, "factors": whole.factors}

@@ -7,21 +7,19 @@ from dataclasses import replace
 
 from ...errors import DataError, listing
 from ...graphs.graph import Graph
+from ...graphs.kinds import Kind
 from ...labels import Label
-from ...preparation.prepared import Prepared
-from .plausible import no_effect
-from .readings import EFFECT, PlausibleGraph, Query, Readings, in_order
-from .regression import Slope, instrumented_slope
-from .result import Effect, Reading
+from .plausible import identified, no_effect
+from .readings import PlausibleGraph, Query, Readings, in_order
+from .regression import instrumented_slope
+from .result import Effect
 
 
-def drawn_effect(
-    graph: Graph, columns: Callable[[Sequence[Label]], Prepared], x: Label, y: Label, level: float
-) -> Effect:
-    """By adjustment if that is possible, or else by instruments. `columns` prepares some of the data."""
+def drawn_effect(graph: Graph, x: Label, y: Label, ask: Callable[[Sequence[Label]], Query]) -> Effect:
+    """By adjustment if that is possible, or else by instruments. `ask` prepares some of the columns."""
 
     def query(others: Iterable[Label]) -> Query:
-        return Query(columns([x, y, *in_order(others)]), x, y, level)
+        return ask([x, y, *in_order(others)])
 
     optimal = graph.optimal_adjustment_set(x, y)
     if y not in graph.possible_descendants(x):
@@ -37,15 +35,20 @@ def drawn_effect(
         given = min((instruments[z] for z in in_order(instruments)), key=len)
         used = in_order(z for z in instruments if instruments[z] == given)
         asked = query([*given, *used])
-        slope = instrumented_slope(asked.data, x, y, in_order(given), used, level)
+        slope = instrumented_slope(asked.rows, x, y, in_order(given), used, asked.level)
         reason = f"instrumented by {listing(used)}"
         if given:
             reason += f" and adjusted for {listing(in_order(given))}"
-        return replace(_identified(asked, given, slope, reason), instruments=frozenset(used))
+        return replace(identified(asked, given, slope, reason), instruments=frozenset(used))
 
     reason = "no observed covariates block every path that may be confounded, and there is no instrument"
-    query(()).data.own_units([x, y])  # refuses data that lack them
-    found = Effect(x, y, False, reason, level=level)
+    if graph.kind == Kind.MAG and graph.is_dag():
+        reason += (
+            "; in a MAG an arrow may hide a common cause, so if none is hidden give the graph kind='dag'"
+        )
+    asked = query(())
+    asked.data.own_units([x, y])  # refuses data that lack them
+    found = Effect(x, y, False, reason, level=asked.level)
     if graph.latent or graph.selected:
         return found
     try:
@@ -58,21 +61,4 @@ def drawn_effect(
 
 def _adjusted(query: Query, given: frozenset[Label]) -> Effect:
     reason = f"adjusted for {listing(in_order(given))}" if given else "with no adjustment needed"
-    return _identified(query, given, query.slope(given), reason)
-
-
-def _identified(query: Query, given: frozenset[Label], slope: Slope, reason: str) -> Effect:
-    return Effect(
-        query.x,
-        query.y,
-        identified=True,
-        reason=reason,
-        adjustment_set=given,
-        estimate=slope.estimate,
-        standard_error=slope.standard_error,
-        interval=slope.interval,
-        p_value=slope.p_value,
-        level=query.level,
-        readings=(Reading(EFFECT, 1.0, given, slope.estimate, slope.interval),),
-        interval_if_cause=slope.interval,
-    )
+    return identified(query, given, query.slope(given), reason)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from ...graphs.graph import Graph
 from ...labels import Label, label_order
 from ...preparation.prepared import Prepared
 from ...runtime import Job
+from ..regimes import WithinRegimes
 from .regression import Slope, UnfitRegression, adjusted_slope
 from .result import Reading
 
@@ -40,16 +41,35 @@ class PlausibleGraph(NamedTuple):
 
 
 class Query(NamedTuple):
-    """An effect to estimate. `always` are covariates that the graphs leave out."""
+    """An effect to estimate.
+
+    Attributes
+    ----------
+    always
+        Covariates that the graphs leave out.
+    within
+        For pooled regimes, the rows to use. The graphs may then have vertices for the regimes, which
+        are no columns: each regime has its own intercept instead.
+    """
 
     data: Prepared
     x: Label
     y: Label
     level: float
     always: tuple[Label, ...] = ()
+    within: WithinRegimes | None = None
+
+    @property
+    def rows(self) -> Prepared:
+        """What a regression reads."""
+        return self.data if self.within is None else cast(Prepared, self.within)
+
+    def covariates(self, given: Iterable[Label]) -> frozenset[Label]:
+        chosen = frozenset([*given, *self.always])
+        return chosen if self.within is None else chosen.intersection(self.data.names)
 
     def slope(self, given: Iterable[Label]) -> Slope:
-        return adjusted_slope(self.data, self.x, self.y, in_order({*given, *self.always}), self.level)
+        return adjusted_slope(self.rows, self.x, self.y, in_order(self.covariates(given)), self.level)
 
 
 def in_order(labels: Iterable[Label]) -> list[Label]:
@@ -75,15 +95,13 @@ class Readings:
         cause: Label,
         outcome: Label,
         query: Query,
-        *,
-        is_exogenous: bool = False,
     ) -> None:
         first = graphs[0].graph
 
         def possible_effects(pairs: Iterable[tuple[Graph, Graph]]) -> list[_PossibleEffects]:
             return calculus.possible_effects(
                 [(to_core_with_circles(graph), to_core(member)) for graph, member in pairs],
-                is_exogenous or kind_of(first).has_unconfounded_arrows,
+                kind_of(first).has_unconfounded_arrows,
                 *pair_positions(first, cause, outcome),
                 Job(first.nodes, progress=False),
             )
@@ -110,7 +128,7 @@ class Readings:
                 if vertices is None:
                     supports[NO_EFFECT, None] += weight / len(sets)
                 else:
-                    given = frozenset([*(first.nodes[v] for v in vertices), *query.always])
+                    given = query.covariates(first.nodes[v] for v in vertices)
                     supports[EFFECT if is_identified else IF_UNCONFOUNDED, given] += weight / len(sets)
 
         self.slopes: dict[frozenset[Label], Slope] = {}

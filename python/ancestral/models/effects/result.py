@@ -80,6 +80,8 @@ class Effect:
         Those that were used, if no adjustment would do.
     readings : tuple of Reading
         The possible answers, the best supported first. `table` has them as a frame.
+    units : tuple of str
+        For `x` or `y` if it is categorical, a sentence on what one unit of it is.
     range : tuple of float
         The least and the greatest of their estimates.
 
@@ -108,6 +110,7 @@ class Effect:
     instruments: frozenset[Label] = frozenset()
     readings: tuple[Reading, ...] = ()
     interval_if_cause: tuple[float, float] = NO_INTERVAL
+    units: tuple[str, ...] = ()
 
     @property
     def range(self) -> tuple[float, float]:
@@ -169,7 +172,7 @@ class Effect:
                 f"The doubt is whether {self.x!r} is a cause at all, since confounding or the reverse "
                 f"direction may explain the association. If it is, the interval is {least:.4g} to {most:.4g}."
             )
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.units])
 
     def _verdict_lines(self) -> list[str]:
         grouped: dict[str, list[Reading]] = {}

@@ -1,12 +1,12 @@
 //! Learning an equivalence class by its score.
 
 use ancestral_core::Vertex;
-use ancestral_core::discovery::search::{self as core, Class, LARGEST_DISTRICT};
+use ancestral_core::discovery::search::{self as core, Class, Data, LARGEST_DISTRICT, Regime};
+use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 
 use super::knowledge::NativeKnowledge;
 use crate::calculus::NativeGraph;
-use crate::moments::NativeCorrelations;
 use crate::runtime::Job;
 
 /// The attributes of `causal.search.Settings`.
@@ -16,11 +16,21 @@ struct Settings {
     edge_cost: f64,
     sample: bool,
     hidden: bool,
-    selection: bool,
     effort: f64,
     models: usize,
     seed: u64,
 }
+
+/// The attributes of `causal.moments.Moments`.
+#[derive(FromPyObject)]
+struct Moments<'py> {
+    table: PyReadonlyArray2<'py, f64>,
+    widths: Vec<usize>,
+    regimes: Vec<RegimeMoments<'py>>,
+}
+
+/// The fields of the core's `Regime`.
+type RegimeMoments<'py> = (f64, PyReadonlyArray2<'py, f64>, Option<Vec<Vertex>>);
 
 /// A MAG, the graph of its class, and its weight.
 type NativeClass = (Py<NativeGraph>, Py<NativeGraph>, f64);
@@ -30,9 +40,11 @@ type NativeClass = (Py<NativeGraph>, Py<NativeGraph>, f64);
 struct Found {
     classes: Vec<NativeClass>,
     draws: Vec<NativeClass>,
+    dags: Vec<Py<NativeGraph>>,
     distances: Option<(Vec<f64>, f64)>,
     support: Vec<f64>,
     adjacency: Vec<f64>,
+    direct: Vec<f64>,
     edge_scores: Vec<f64>,
     partial_correlations: Vec<f64>,
     knowledge_cost: f64,
@@ -42,8 +54,8 @@ struct Found {
 
 impl Settings {
     fn core(self) -> core::Settings {
-        let Self { rows, edge_cost, sample, hidden, selection, effort, models, seed } = self;
-        core::Settings { rows, edge_cost, sample, hidden, selection, effort, models, seed }
+        let Self { rows, edge_cost, sample, hidden, effort, models, seed } = self;
+        core::Settings { rows, edge_cost, sample, hidden, effort, models, seed }
     }
 }
 
@@ -54,9 +66,11 @@ impl Found {
         Ok(Self {
             classes: found.classes.into_iter().map(convert).collect::<PyResult<_>>()?,
             draws: found.draws.into_iter().map(convert).collect::<PyResult<_>>()?,
+            dags: found.dags.into_iter().map(wrap).collect::<PyResult<_>>()?,
             distances: found.distances,
             support: found.support,
             adjacency: found.adjacency,
+            direct: found.direct,
             edge_scores: found.edge_scores,
             partial_correlations: found.partial_correlations,
             knowledge_cost: found.knowledge_cost,
@@ -67,38 +81,19 @@ impl Found {
 }
 
 #[pyfunction]
-fn search(
-    correlations: &NativeCorrelations,
-    knowledge: &NativeKnowledge,
-    settings: Settings,
-    job: Job,
-) -> PyResult<Found> {
-    let (correlations, knowledge, settings) =
-        (&correlations.correlations, &knowledge.knowledge, settings.core());
-    Found::new(job.run(|control| core::search(correlations, knowledge, settings, control))?, job.labels.py())
-}
-
-#[pyfunction]
-fn combine(
-    correlations: &NativeCorrelations,
-    numeric: Vec<Vertex>,
-    draws: Vec<(PyRef<'_, NativeGraph>, f64)>,
-    knowledge: &NativeKnowledge,
-    settings: Settings,
-    job: Job,
-) -> PyResult<Found> {
-    let (correlations, knowledge, settings) =
-        (&correlations.correlations, &knowledge.knowledge, settings.core());
-    let draws = draws.into_iter().map(|(mag, weight)| (mag.graph.clone(), weight)).collect();
-    let found =
-        job.run(|control| core::combine(correlations, &numeric, draws, knowledge, settings, control))?;
-    Found::new(found, job.labels.py())
+fn search(moments: Moments, knowledge: &NativeKnowledge, settings: Settings, job: Job) -> PyResult<Found> {
+    let mut regimes = Vec::new();
+    for (share, moments, targets) in &moments.regimes {
+        regimes.push(Regime { share: *share, moments: moments.as_slice()?, targets: targets.clone() });
+    }
+    let data = Data::new(moments.table.as_slice()?, &moments.widths, regimes);
+    let (knowledge, settings) = (&knowledge.knowledge, settings.core());
+    Found::new(job.run(|control| core::search(&data, knowledge, settings, control))?, job.labels.py())
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Found>()?;
     module.add_class::<NativeKnowledge>()?;
     module.add("LARGEST_DISTRICT", LARGEST_DISTRICT)?;
-    module.add_function(wrap_pyfunction!(combine, module)?)?;
     module.add_function(wrap_pyfunction!(search, module)?)
 }

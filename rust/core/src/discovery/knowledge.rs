@@ -1,6 +1,8 @@
 //! What is known about the graph beforehand. A cause is an ancestor, and statements about causes assume that
 //! there is no selection.
 
+use std::ops::Range;
+
 use itertools::{Itertools, iproduct};
 use rustc_hash::FxHashSet;
 
@@ -39,6 +41,10 @@ pub struct Knowledge {
     exogenous: Vec<bool>,
     /// Whether selection is ruled out even if no statement is about causes.
     no_selection: bool,
+    /// The vertices that stand for experiments. They are exogenous, and may act on any other.
+    regimes: Range<Vertex>,
+    /// The vertices whose effects the experiments reveal, so that every mark at them is known.
+    isolated: Vec<Vertex>,
 }
 
 impl Knowledge {
@@ -66,6 +72,8 @@ impl Knowledge {
             adjacent: adjacent.iter().map(|&(a, b)| (a.min(b), a.max(b))).sorted().dedup().collect(),
             exogenous: vec![false; if exogenous.is_empty() { 0 } else { vertices }],
             no_selection: false,
+            regimes: 0..0,
+            isolated: Vec::new(),
         };
         exogenous.iter().for_each(|&v| knowledge.exogenous[v] = true);
         let closure = |v: Vertex, follow: fn(Link) -> bool| match known.links(v) {
@@ -127,6 +135,10 @@ impl Knowledge {
         }
     }
 
+    pub fn with_regimes(&self, regimes: Range<Vertex>, isolated: Vec<Vertex>) -> Self {
+        Self { no_selection: self.no_selection || !regimes.is_empty(), regimes, isolated, ..self.clone() }
+    }
+
     pub fn without_selection(self) -> Self {
         Self { no_selection: true, ..self }
     }
@@ -144,16 +156,19 @@ impl Knowledge {
     /// Whether nothing causes or confounds `v`, so that each of its edges is `v -> w`.
     #[inline]
     pub fn is_exogenous(&self, v: Vertex) -> bool {
-        self.exogenous.get(v) == Some(&true)
+        self.exogenous.get(v) == Some(&true) || self.regimes.contains(&v)
     }
 
-    /// Two exogenous vertices are never adjacent.
+    /// Two exogenous vertices are never adjacent, unless just one is a regime.
     #[inline]
     pub fn adjacent_forbidden(&self, a: Vertex, b: Vertex) -> bool {
-        self.not_adjacent.contains(&(a.min(b), a.max(b))) || self.is_exogenous(a) && self.is_exogenous(b)
+        self.not_adjacent.contains(&(a.min(b), a.max(b)))
+            || self.is_exogenous(a)
+                && self.is_exogenous(b)
+                && self.regimes.contains(&a) == self.regimes.contains(&b)
     }
 
-    /// The pairs that are not adjacent, in no order.
+    /// The pairs of variables that are not adjacent, in no order.
     pub fn not_adjacent(&self) -> impl Iterator<Item = Pair> {
         let exogenous = (0..self.exogenous.len()).filter(|&v| self.exogenous[v]);
         let implied = exogenous.tuple_combinations().filter(|pair| !self.not_adjacent.contains(pair));
@@ -175,7 +190,7 @@ impl Knowledge {
     pub fn cause_forbidden(&self, a: Vertex, b: Vertex) -> bool {
         !self.tiers.is_empty() && self.tiers[a].0 > self.tiers[b].1
             || self.not_causes.contains(&(a, b))
-            || a != b && self.is_exogenous(b)
+            || a != b && self.is_exogenous(b) && (self.regimes.contains(&b) || !self.regimes.contains(&a))
     }
 
     /// The pairs whose first vertex is stated to be an ancestor of the second, in order.
@@ -192,6 +207,12 @@ impl Knowledge {
         let mut evidence = Marked(mag);
         let mut orientation = Orientation::new(pag, &mut evidence, self.rules(), control);
         self.mark(&mut orientation);
+        for (v, link) in self.isolated.iter().flat_map(|&v| mag.links(v).iter().map(move |link| (v, link))) {
+            orientation.set(v, link.to, link.near);
+            if link.is_child() {
+                orientation.set(link.to, v, Mark::Arrow);
+            }
+        }
         self.close(&mut orientation, control)?;
         Ok(orientation.into_graph())
     }

@@ -10,14 +10,10 @@ use super::draft::Draft;
 use super::moves::Mover;
 use super::orders::Order;
 use super::problem::Problem;
+use super::tuning::{DRIFT, LEAST_COLD_GAIN, MOST_COLD_SWEEPS};
 use crate::Result;
 use crate::discovery::knowledge::Pair;
 use crate::graph::Graph;
-
-/// Sweeps at temperature zero stop after this many.
-const MOST_COLD_SWEEPS: usize = 8;
-/// The chance that a step which leaves the cost unchanged is taken.
-const DRIFT: f64 = 0.7;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Schedule {
@@ -43,7 +39,7 @@ impl Schedule {
         }
         for _ in 0..MOST_COLD_SWEEPS {
             let before = std::mem::replace(&mut cost, sweep(0.0)?);
-            if before - cost < 0.002 * problem.price * problem.size as f64 {
+            if before - cost < LEAST_COLD_GAIN * problem.price * problem.size as f64 {
                 break;
             }
         }

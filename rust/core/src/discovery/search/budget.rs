@@ -6,29 +6,13 @@
 //! that ignores the knowledge.
 
 use super::Settings;
+use super::tuning::*;
 use crate::Control;
 use crate::graph::Graph;
 
-/// The work of making and judging a step, fits apart. The unit is one member's update in a small district.
-pub const STEP: f64 = 4.0;
-/// A visit to a vertex usually takes under this much, times the square of the edges for each vertex.
-const VISIT: f64 = 35.0;
-/// The visits to each vertex that a chain, and the exact score of a listed model, are worth.
-const CHAIN_VISITS: f64 = 6.0;
-const MODEL_VISITS: f64 = 0.1;
-/// The limit on the work of a chain; in a large graph, on that of a visit.
-const CHAIN_WORK: f64 = 5e5;
-const LEAST_VISIT: f64 = 1000.0;
-/// The share of those limits that goes to looking for selection before sampling.
-const SELECTION_SHARE: f64 = 0.1;
-/// Visits differ, so the work of this many may be spent in advance.
-const ADVANCE: f64 = 20.0;
-/// Visits are passed over while this many times their grants has been spent.
-const OVERDRAFT: f64 = 2.0;
-
 /// The work of fitting a district. Setting out costs about two sweeps.
 pub fn fitting(members: usize, sweeps: usize) -> f64 {
-    ((sweeps + 2) * members) as f64 * (1.0 + (members as f64 / 14.0).powi(2))
+    ((sweeps + 2) * members) as f64 * (1.0 + (members as f64 / COSTLY_DISTRICT).powi(2))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,23 +7,14 @@ use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::draft::{COARSE_REACH, copy_pair};
+use super::draft::copy_pair;
 use super::legality::{is_ancestral_at, missing_edges_near};
 use super::problem::Problem;
 use super::score::Scorer;
+use super::tuning::*;
 use crate::discovery::knowledge::Pair;
 use crate::graph::{Edge, Graph};
 use crate::{Result, Vertex};
-
-/// The rounds of edits times the edges stay under this, and the rounds between the bounds.
-const EDGE_ROUNDS: usize = 100_000;
-const ROUNDS: (usize, usize) = (12, 400);
-/// A mark is worth stating if it is this probable. Half the F1 that one expects is the best choice for F1.
-const MARK_PRICE: f64 = 0.45;
-/// The same for both marks together.
-const EDGE_PRICE: f64 = 0.3;
-/// How much an edit may worsen the fit, in units of deviance.
-const MOST_MISFIT: f64 = 8.0;
 
 /// An equivalence class, with one member and its share of the draws.
 #[derive(Clone)]
@@ -117,7 +108,8 @@ impl Tally {
         random: &mut Pcg64Mcg,
     ) -> Result<Class> {
         let mut best = Class { weight: 0.0, ..self.best_of(draws).clone() };
-        let rounds = (EDGE_ROUNDS / (best.mag.edge_count() + 1)).clamp(ROUNDS.0, ROUNDS.1);
+        let rounds = (CONSENSUS_EDGE_ROUNDS / (best.mag.edge_count() + 1))
+            .clamp(CONSENSUS_ROUNDS.0, CONSENSUS_ROUNDS.1);
         problem.control.begin("combining the graphs", rounds);
         for _ in 0..rounds {
             problem.control.advance(1)?;

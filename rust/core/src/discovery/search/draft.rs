@@ -2,21 +2,14 @@
 
 use smallvec::SmallVec;
 
-use super::budget::{Pace, STEP};
+use super::budget::Pace;
 use super::legality::{is_ancestral_at, missing_edges_near};
 use super::problem::Problem;
-use super::score::{REACH, Scorer, Vertices};
+use super::score::{Scorer, Vertices};
+use super::tuning::*;
 use crate::graph::{Edge, Graph, Link};
 use crate::likelihood::Regressions;
 use crate::{Result, Vertex};
-
-/// Bidirected edges that meet may gain this share more together than apart.
-const INTERACTION: f64 = 0.3;
-/// Over budget: the scorer's reach, the size past which a district doesn't grow, and the margin of an
-/// estimate in edges.
-pub const COARSE_REACH: usize = 6;
-const COARSE_DISTRICT: usize = 12;
-const COARSE_MARGIN: f64 = 0.2;
 
 /// A vertex's least-squares regression on its parents, which in a MAG estimates its error consistently.
 #[derive(Clone, Debug, Default)]

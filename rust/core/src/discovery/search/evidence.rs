@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::draft::COARSE_REACH;
 use super::problem::Problem;
 use super::sampler::matrix::Matrix;
 use super::score::Scorer;
+use super::tuning::COARSE_REACH;
 use crate::Result;
 use crate::graph::{Edge, Graph, Link};
 
@@ -26,19 +26,33 @@ pub fn edge_scores(problem: &Problem, graph: &Graph, work: f64) -> Result<Vec<f6
 }
 
 /// The correlation of the ends of each edge, given the other parents and neighbors of each end that is not
-/// the edge's parent. NaN where those variables are linearly dependent.
+/// the edge's parent. NaN where those variables are linearly dependent. With a nominal end it is √(1 − Λ),
+/// for Wilks' Λ, and has no sign.
 pub fn partial_correlations(problem: &Problem, graph: &Graph) -> Result<Vec<f64>> {
-    let mut matrix = Matrix::default();
+    let (mut matrix, mut covariance) = (Matrix::default(), Matrix::default());
     let correlation = |Edge { a, b, .. }| {
         let ends =
             [(a, b), (b, a)].into_iter().filter(|&(v, u)| !graph.link(v, u).is_some_and(Link::is_child));
         let given = ends.flat_map(|(v, _)| graph.linked(v, Link::is_anterior)).filter(|&v| v != a && v != b);
-        let variables = given.sorted().dedup().chain([a, b]).collect_vec();
-        matrix.fill(variables.len(), |i, j| problem.correlation(variables[i], variables[j]));
-        let last = variables.len() - 1;
-        let found = matrix
-            .factor(1e-12)
-            .map(|_| matrix[last - 1][last] / matrix[last - 1][last].hypot(matrix[last][last]));
+        let data = problem.data;
+        let columns = given.sorted().dedup().chain([a, b]).flat_map(|v| data.columns(v)).collect_vec();
+        matrix.fill(columns.len(), |i, j| data.correlation(columns[i], columns[j]));
+        let (width, last) = (data.width(b), columns.len() - 1);
+        let first = columns.len() - data.width(a) - width;
+        let found = matrix.factor(1e-12).and_then(|_| {
+            if last == first + 1 {
+                return Some(matrix[first][last] / matrix[first][last].hypot(matrix[last][last]));
+            }
+            // The covariance of b's columns is made of the factor's last rows: given a, or without.
+            let mut log_determinant = |from: usize| {
+                let column = |i: usize| last + 1 - width + i;
+                let product =
+                    |i, j| (from..=column(i)).map(|k| matrix[k][column(i)] * matrix[k][column(j)]).sum();
+                covariance.fill(width, product);
+                covariance.factor(0.0)
+            };
+            Some((-(log_determinant(last + 1 - width)? - log_determinant(first)?).exp_m1()).max(0.0).sqrt())
+        });
         problem.control.check().map(|()| found.unwrap_or(f64::NAN))
     };
     graph.edges().map(correlation).collect()

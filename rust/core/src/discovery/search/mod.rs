@@ -9,6 +9,7 @@ mod budget;
 mod candidates;
 mod consensus;
 mod constraints;
+mod data;
 mod draft;
 mod evidence;
 mod legality;
@@ -21,31 +22,26 @@ mod sampled;
 mod sampler;
 mod score;
 mod stepwise;
+mod tuning;
 
 use itertools::Itertools;
-use rand::SeedableRng;
-use rand_pcg::Pcg64Mcg;
 
 use super::knowledge::{Knowledge, Pair};
-use crate::graph::{Graph, Link};
-use crate::moments::Correlations;
+use crate::graph::{Edge, Graph, Link};
 use crate::separation::check_mag;
 use crate::transform::representative;
-use crate::{Control, Result, Vertex};
+use crate::{Control, Result};
 use candidates::Candidates;
 pub use consensus::Class;
-use consensus::{Tally, classify, listed};
+use consensus::{Tally, classify};
 use constraints::Constraints;
+pub use data::{Data, Regime};
 pub use legality::LARGEST_DISTRICT;
 use optimum::{Optimum, first_dag};
 use problem::Problem;
 use sampled::from_sampler;
 use score::Scorer;
-
-/// A list of the best classes that reaches this distance from the best holds nearly all the weight.
-const ENOUGH_REACH: f64 = 2.0;
-/// Adding and subtracting this rounds a correlation to a multiple of 2⁻³⁴.
-const ROUNDER: f64 = 1.5 * (1 << 18) as f64;
+use tuning::ENOUGH_REACH;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -57,8 +53,6 @@ pub struct Settings {
     pub sample: bool,
     /// Whether there may be hidden variables and selection.
     pub hidden: bool,
-    /// Whether there may be selection, if the knowledge and `hidden` allow it.
-    pub selection: bool,
     /// Multiplies the time spent.
     pub effort: f64,
     /// How many classes the plain search lists.
@@ -72,12 +66,15 @@ pub struct Found {
     pub classes: Vec<Class>,
     /// The MAGs that the support comes from, whose weights sum to 1.
     pub draws: Vec<Class>,
+    /// If they were sampled, the DAG behind each. Its hidden variables are numbered after the other vertices.
+    pub dags: Vec<Graph>,
     /// Of the plain search: how far the score of each class is above the best, and the distance beyond which
     /// classes were not kept. `None` if the classes were sampled.
     pub distances: Option<(Vec<f64>, f64)>,
     /// For each edge of the answer; see `Tally` and `evidence`.
     pub support: Vec<f64>,
     pub adjacency: Vec<f64>,
+    pub direct: Vec<f64>,
     pub edge_scores: Vec<f64>,
     pub partial_correlations: Vec<f64>,
     /// How much the knowledge raises the penalized BIC, at least.
@@ -89,29 +86,22 @@ pub struct Found {
 }
 
 /// Finds a class of MAGs, or of DAGs, that agrees with the knowledge.
-pub fn search(
-    correlations: &Correlations,
-    knowledge: &Knowledge,
-    settings: Settings,
-    control: &Control,
-) -> Result<Found> {
-    let size = correlations.vertex_count();
+pub fn search(data: &Data, knowledge: &Knowledge, settings: Settings, control: &Control) -> Result<Found> {
+    let size = data.vertex_count();
     if size < 2 {
         let classes = vec![Class { mag: Graph::empty(size), graph: Graph::empty(size), weight: 1.0 }];
         let distances = Some((vec![0.0], f64::INFINITY));
         return Ok(Found { draws: classes.clone(), classes, distances, ..Found::default() });
     }
-    let mut table = correlations.table(&(0..size).collect_vec(), control)?;
-    if settings.sample {
-        // A chain can magnify differences in the last bits, which depend on the units of the columns.
-        table.mapv_inplace(|r| (r + ROUNDER) - ROUNDER);
-    }
-    let nothing = Knowledge::default();
-    let free =
-        Problem::new(size, table.as_slice().expect("the table is contiguous"), &nothing, settings, control)?;
+    let with_regimes = |knowledge: &Knowledge| {
+        knowledge.with_regimes(data.regimes(), data.isolated_targets()).with_adjacent(data.known_targets())
+    };
+    let design = with_regimes(&Knowledge::default());
+    let free = Problem::new(data, &design, settings, control)?;
     let candidates = Candidates::screen(&free)?;
-    let (mut budget, mut knowledge, mut free_cost) = (free.budget, knowledge.clone(), None);
-    if !knowledge.is_empty() {
+    let is_informed = !knowledge.is_empty();
+    let (mut budget, mut knowledge, mut free_cost) = (free.budget, with_regimes(knowledge), None);
+    if is_informed {
         let dag = first_dag(&free, &candidates, settings.seed)?;
         free_cost = Some(Scorer::quick(&free).total(&dag)?);
         if !free.is_tiny() {
@@ -121,7 +111,7 @@ pub fn search(
             knowledge = knowledge.with_adjacent(causes_without_route(&knowledge, &dag));
         }
     }
-    if !settings.selection {
+    if data.has_nominal() {
         knowledge = knowledge.without_selection();
     }
     let problem = &Problem {
@@ -142,6 +132,7 @@ pub fn search(
     Ok(Found {
         support: answer.graph.edges().map(|edge| tally.support(edge)).collect(),
         adjacency: answer.graph.edges().map(|edge| tally.adjacency(edge)).collect(),
+        direct: answer.graph.edges().map(|edge| direct_share(&found, edge)).collect(),
         edge_scores: evidence::edge_scores(problem, &answer.mag, free.budget.chain)?,
         partial_correlations: evidence::partial_correlations(problem, &answer.mag)?,
         knowledge_cost: free_cost.map_or(0.0, |free| (least_cost - free).max(0.0) * problem.rows),
@@ -149,37 +140,16 @@ pub fn search(
     })
 }
 
-/// The consensus of weighted MAGs that have exogenous vertices beyond the variables of `correlations`, which are
-/// their `numeric` vertices, in ascending order. Only the edges among those get a score and a partial correlation.
-pub fn combine(
-    correlations: &Correlations,
-    numeric: &[Vertex],
-    draws: Vec<(Graph, f64)>,
-    knowledge: &Knowledge,
-    settings: Settings,
-    control: &Control,
-) -> Result<Found> {
-    // A consensus reads no correlations.
-    let whole = &Problem::new(draws[0].0.vertex_count(), &[], knowledge, settings, control)?;
-    let draws = classify(whole, draws)?;
-    let tally = Tally::new(&draws);
-    let answer = tally.consensus(whole, &draws, None, &mut Pcg64Mcg::seed_from_u64(settings.seed))?;
-    let mag = simplest_member(whole, answer.mag, &answer.graph)?;
-
-    let (table, nothing) =
-        (correlations.table(&(0..numeric.len()).collect_vec(), control)?, Knowledge::default());
-    let table = table.as_slice().expect("the table is contiguous");
-    let (part, within) =
-        (&Problem::new(numeric.len(), table, &nothing, settings, control)?, mag.subgraph(numeric));
-    Ok(Found {
-        support: answer.graph.edges().map(|edge| tally.support(edge)).collect(),
-        adjacency: answer.graph.edges().map(|edge| tally.adjacency(edge)).collect(),
-        edge_scores: evidence::edge_scores(part, &within, part.budget.chain)?,
-        partial_correlations: evidence::partial_correlations(part, &within)?,
-        classes: listed(Class { mag, ..answer }, &draws),
-        draws,
-        ..Found::default()
-    })
+/// The weight of the draws that join the ends of this edge, and not because a hidden variable induces it.
+/// Where only MAGs are known, that is any edge but `<->`.
+fn direct_share(found: &Found, Edge { a, b, .. }: Edge) -> f64 {
+    let is_direct = |index: usize, link: Link| {
+        link.is_neighbor() || found.dags.get(index).map_or(!link.is_spouse(), |dag| dag.adjacent(a, b))
+    };
+    let draws = found.draws.iter().enumerate();
+    let direct =
+        draws.filter(|(index, draw)| draw.mag.link(a, b).is_some_and(|link| is_direct(*index, link)));
+    direct.fold(0.0, |sum, (_, draw)| sum + draw.weight).min(1.0)
 }
 
 /// The known causes that are independent of their effects in a DAG learned without knowledge. The data cannot

@@ -11,6 +11,7 @@ use super::draft::{Draft, Equation};
 use super::legality::{Below, is_ancestral_at};
 use super::score::Vertices;
 use super::stepwise::Stepwise;
+use super::tuning::*;
 use crate::graph::{Edge, Graph, Link, Mark};
 use crate::{Result, Vertex};
 
@@ -38,11 +39,6 @@ impl Move {
         !matches!(self, Self::Undirect { .. })
     }
 }
-
-/// The most vertices that one move makes undirected.
-const LARGEST_SELECTION: usize = 24;
-/// The most vertices that one move refits.
-const MOST_REFITS: usize = 4;
 
 pub struct Mover<'a> {
     candidates: &'a Candidates,
@@ -72,8 +68,8 @@ impl<'a> Mover<'a> {
     pub fn single_moves(&mut self, draft: &Draft, v: Vertex, most: f64, moves: &mut Vec<Move>) {
         let (problem, graph) = (draft.problem, &draft.graph);
         let most = if problem.is_tiny() { f64::MAX } else { most };
-        // Least squares understates what an edge is worth in a district, and may overstate it.
-        let (least_gain, most_loss) = (0.4 * (problem.price - most), 2.0 * (problem.price + most));
+        let (least_gain, most_loss) =
+            (TRIED_GAIN * (problem.price - most), TRIED_LOSS * (problem.price + most));
         self.regress(draft, v, |_| true);
         for (position, &u) in self.list.iter().enumerate() {
             let share = self.regression.share(position);
@@ -185,7 +181,7 @@ impl<'a> Mover<'a> {
         draft.refresh()?;
         let price = draft.problem.price;
         for &v in &queue {
-            let weak = |&u: &Vertex| !is_fixed(u, v) && draft.error_gain(u, v) < 0.7 * price;
+            let weak = |&u: &Vertex| !is_fixed(u, v) && draft.error_gain(u, v) < KEPT_SPOUSE_GAIN * price;
             draft
                 .graph
                 .spouses(v)

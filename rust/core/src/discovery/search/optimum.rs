@@ -17,23 +17,9 @@ use super::orders::{Order, spanning_order};
 use super::problem::Problem;
 use super::ranking::Ranking;
 use super::score::{Scored, Scorer, token};
+use super::tuning::*;
 use crate::graph::Graph;
 use crate::{Result, Vertex};
-
-const CHAINS: usize = 2;
-const OVER_ORDERS: Schedule = Schedule::Cooling { heat: 1.0, sweeps: 15 };
-const OVER_MAGS: Schedule = Schedule::Cooling { heat: 0.35, sweeps: 4 };
-/// Rounds in a row that must find nothing better.
-const PATIENCE: f64 = 3.0;
-/// A tiny problem gets this many times the rounds, since its user expects the very optimum.
-const TINY_EFFORT: f64 = 3.0;
-/// With this many variables one round is usual; with half as many, four.
-const ONE_ROUND: f64 = 70.0;
-/// The rounds times the edges stay under this, and the rounds under `MOST_ROUNDS`.
-const EDGE_ROUNDS: f64 = 1500.0;
-const MOST_ROUNDS: f64 = 10.0;
-/// Chains disagree if they end further apart than the price of an edge, and one more for this many variables.
-const VARIABLES_AN_EDGE: f64 = 30.0;
 
 pub struct Optimum {
     /// A MAG of each of the best classes, best first.
@@ -141,12 +127,12 @@ impl<'a> BicSearch<'a> {
         let size = problem.size as f64;
         let usual = effort * (ONE_ROUND / size).powi(2);
         let most = effort * (EDGE_ROUNDS / self.best.graph.edge_count() as f64).clamp(1.0, MOST_ROUNDS);
-        let allowed = (usual / effort).clamp(1.0, PATIENCE + 1.0) * CHAINS as f64 * problem.budget.chain;
+        let allowed = (usual / effort).clamp(1.0, PATIENCE + 1.0) * BIC_CHAINS as f64 * problem.budget.chain;
         let mut idle = 0.0;
         for round in 0..most.ceil() as usize {
             problem.control.begin(format!("searching, round {}", round + 1), 0);
             self.candidates = self.candidates.widened(problem, &self.best.graph)?;
-            let graphs = (0..CHAINS).into_par_iter().map(|chain| self.chain(round, chain));
+            let graphs = (0..BIC_CHAINS).into_par_iter().map(|chain| self.chain(round, chain));
             let before = self.best.cost;
             let mut costs = vec![before];
             for draft in graphs.collect::<Result<Vec<_>>>()? {
@@ -210,14 +196,14 @@ impl<'a> BicSearch<'a> {
         let random = &mut Pcg64Mcg::seed_from_u64(!self.settings.seed);
         let capacity = self.settings.models.max(if problem.is_tiny() { 100 } else { 20 });
         // The number of classes within a distance of the best grows with the number of variables.
-        let window = problem.price * (0.25 + 0.7 * capacity as f64 / problem.size as f64);
+        let window = problem.price * (WINDOW.0 + WINDOW.1 * capacity as f64 / problem.size as f64);
         let mut ranking = Ranking::new(self.best.clone(), capacity, window);
         for Scored { graph, cost } in self.finals.iter().filter(|_| !self.settings.sample) {
             ranking.insert(graph, *cost, problem)?;
             ranking.insert_crossings(&mut self.draft, &self.best, graph)?;
         }
         let mut mover = Mover::new(&self.candidates);
-        let usual = (1000.0 / problem.size as f64).clamp(10.0, 200.0);
+        let usual = (RETURNS_TIMES_VARIABLES / problem.size as f64).clamp(RETURNS.0, RETURNS.1);
         let returns = if places.is_empty() { 0 } else { (self.settings.effort * usual) as usize };
         problem.control.begin("ranking the best models", 0);
         ranking.explore(&mut self.draft, &mut mover, places, returns, random)?;

@@ -17,7 +17,7 @@ use crate::graph::{Edge, Graph};
 use crate::{Result, Vertex};
 
 /// A regression is computed afresh after this many steps.
-const MOST_STEPS: usize = 64;
+const FRESH_AFTER: usize = 64;
 
 pub struct Order<'a> {
     pub problem: &'a Problem<'a>,
@@ -168,7 +168,7 @@ impl<'a> Order<'a> {
                 !later && problem.constraints.may_cause(v, u),
             );
         }
-        if self.regressions[v].steps > MOST_STEPS {
+        if self.regressions[v].steps > FRESH_AFTER {
             self.recompute(v);
         }
     }

@@ -3,14 +3,16 @@
 use super::Settings;
 use super::budget::Budget;
 use super::constraints::Constraints;
+use super::data::Data;
+use super::tuning::TINY;
 use crate::discovery::knowledge::Knowledge;
 use crate::{Control, Result, Vertex};
 
-/// Costs throughout are −2 log L / n, up to a constant, plus `price` for each edge.
+/// Costs throughout are −2 log L / n, up to a constant, plus `price` for each weight of an edge.
 pub struct Problem<'a> {
+    /// The number of vertices.
     pub size: usize,
-    /// The correlations, by rows.
-    pub table: &'a [f64],
+    pub data: &'a Data<'a>,
     pub rows: f64,
     pub price: f64,
     pub constraints: Constraints<'a>,
@@ -20,15 +22,15 @@ pub struct Problem<'a> {
 
 impl<'a> Problem<'a> {
     pub fn new(
-        size: usize,
-        table: &'a [f64],
+        data: &'a Data<'a>,
         knowledge: &'a Knowledge,
         settings: Settings,
         control: &'a Control,
     ) -> Result<Self> {
+        let size = data.vertex_count();
         Ok(Self {
             size,
-            table,
+            data,
             rows: settings.rows,
             price: settings.edge_cost / settings.rows,
             constraints: Constraints::new(knowledge, size, settings.hidden, control)?,
@@ -37,14 +39,16 @@ impl<'a> Problem<'a> {
         })
     }
 
+    /// Here and in `correlation` a vertex stands for its first column. That is all that the stepwise
+    /// regressions see of a nominal variable, but they only propose edges: the scores read every column.
     #[inline(always)]
     pub fn row(&self, v: Vertex) -> &[f64] {
-        &self.table[v * self.size..][..self.size]
+        self.data.row(v)
     }
 
     #[inline(always)]
     pub fn correlation(&self, a: Vertex, b: Vertex) -> f64 {
-        self.table[a * self.size + b]
+        self.data.correlation(a, b)
     }
 
     /// Costs that differ by less than this are equal.
@@ -54,7 +58,7 @@ impl<'a> Problem<'a> {
 
     /// Whether there are so few variables that every step can be fitted, however poor it looks.
     pub fn is_tiny(&self) -> bool {
-        self.size <= 7
+        self.size <= TINY
     }
 
     /// With nearly as many parents as rows, any regression fits.

@@ -9,14 +9,10 @@ use super::draft::Draft;
 use super::moves::{Move, Mover};
 use super::problem::Problem;
 use super::score::{Scored, Scorer, token};
+use super::tuning::{FEWEST_CLASSES, RETURN_VISITS};
 use crate::graph::{Graph, Mark};
 use crate::transform::equivalent;
 use crate::{Result, Vertex};
-
-/// How many vertices are visited on each return to a listed model.
-const VISITS: usize = 5;
-/// This many classes are scored exactly, whatever that takes.
-const FEWEST: usize = 3;
 
 /// Models in order of cost, each with the `signature` of its class.
 pub struct Ranking {
@@ -67,7 +63,7 @@ impl Ranking {
             let mut places = differing(&self.entries[rank].0.graph, &self.entries[other].0.graph);
             places.extend(all.choose(random));
             places.shuffle(random);
-            self.visit(rank, &places[..places.len().min(VISITS)], draft, mover, random)?;
+            self.visit(rank, &places[..places.len().min(RETURN_VISITS)], draft, mover, random)?;
         }
         Ok(())
     }
@@ -154,7 +150,7 @@ impl Ranking {
         self.insert(&known.graph, known.cost, exact.problem)?;
         let (limit, mut models) = (exact.work + work, Vec::new());
         for (entry, _) in self.entries {
-            if models.len() >= FEWEST && exact.work > limit {
+            if models.len() >= FEWEST_CLASSES && exact.work > limit {
                 cutoff = cutoff.min(entry.cost);
                 break;
             }

@@ -7,23 +7,16 @@ use rand_pcg::Pcg64Mcg;
 
 use super::candidates::Candidates;
 use super::consensus::{Class, Tally, classify, differences, listed};
+use super::data::Data;
 use super::draft::copy_pair;
 use super::optimum::{self, first_dag};
 use super::problem::Problem;
 use super::score::Scorer;
+use super::tuning::*;
 use super::{Found, Settings, sampler, simplest_member, weighted_models};
 use crate::discovery::knowledge::Knowledge;
 use crate::graph::Graph;
 use crate::{Result, Vertex};
-
-/// Selection is believed if it gains this share of an edge's price.
-const SELECTION_GAIN: f64 = 0.4;
-/// The effort of the look for an alternative explanation by hidden variables, and one in how many draws is scored.
-const ALTERNATIVE_EFFORT: f64 = 0.2;
-const ALTERNATIVE_THINNING: usize = 17;
-/// The budget is said to have cut the search short if it left less than this share of the steps. A few costly
-/// stages lose some steps in most searches.
-const NEARLY_ALL: f64 = 0.9;
 
 /// The result of the default search, and the least cost that it saw; `None` where the sampler does not apply.
 ///
@@ -34,7 +27,7 @@ pub fn from_sampler(
     candidates: Candidates,
     settings: Settings,
 ) -> Result<Option<(Found, f64)>> {
-    let optimum = &optimum::find_starts(problem, candidates, settings, sampler::CHAINS)?;
+    let optimum = &optimum::find_starts(problem, candidates, settings, CHAINS)?;
     let best = &optimum.models[0].graph;
     let mut selected = best.vertices().filter(|&v| best.neighbors(v).next().is_some()).collect_vec();
     let changed =
@@ -53,13 +46,14 @@ pub fn from_sampler(
     };
 
     let random = &mut Pcg64Mcg::seed_from_u64(settings.seed);
-    let (models, weight) = (weighted_models(problem, optimum), 1.0 / sampled.mags.len() as f64);
+    let (models, weight) = (weighted_models(problem, optimum), 1.0 / sampled.draws.len() as f64);
     let with_selection = |mut mag: Graph| {
         let (model, _) = models.choose_weighted(random, |model| model.1).expect("the weights are positive");
         selected.iter().tuple_combinations().for_each(|(&a, &b)| copy_pair(model, &mut mag, a, b));
         (mag, weight)
     };
-    let draws = classify(problem, sampled.mags.into_iter().map(with_selection).collect())?;
+    let (dags, mags): (_, Vec<_>) = sampled.draws.into_iter().map(|draw| (draw.dag, draw.mag)).unzip();
+    let draws = classify(problem, mags.into_iter().map(with_selection).collect())?;
     let tally = Tally::new(&draws);
     let candidates = [
         tally.consensus(problem, &draws, Some(Scorer::quick(problem)), random)?,
@@ -71,7 +65,7 @@ pub fn from_sampler(
         if cost.is_finite() {
             let classes = listed(answer, &draws);
             let completed = Some(sampled.completed).filter(|&share| share < NEARLY_ALL);
-            let found = Found { classes, draws, completed, work: sampled.work, ..Found::default() };
+            let found = Found { classes, draws, dags, completed, work: sampled.work, ..Found::default() };
             return Ok(Some((found, cost.min(optimum.models[0].cost))));
         }
     }
@@ -88,7 +82,8 @@ fn hidden_variables_explain(
 ) -> Result<bool> {
     let table = iproduct!(selected, selected).map(|(&a, &b)| problem.correlation(a, b)).collect_vec();
     let (size, nothing) = (selected.len(), Knowledge::default());
-    let part = &Problem::new(size, &table, &nothing, settings, problem.control)?;
+    let data = Data::new(&table, &vec![1; size], Vec::new());
+    let part = &Problem::new(&data, &nothing, settings, problem.control)?;
     let candidates = Candidates::screen(part)?;
     let start = first_dag(part, &candidates, settings.seed)?;
     let settings = Settings { effort: ALTERNATIVE_EFFORT, ..settings };
@@ -98,10 +93,8 @@ fn hidden_variables_explain(
     };
     let mut scorer = Scorer::quick(part);
     let bar = scorer.total(&mag.subgraph(selected))? + SELECTION_GAIN * part.price;
-    for (alternative, &parameters) in
-        alternatives.mags.iter().zip(&alternatives.parameters).step_by(ALTERNATIVE_THINNING)
-    {
-        if scorer.total(alternative)? + part.price * (parameters as f64 - alternative.edge_count() as f64)
+    for draw in alternatives.draws.iter().step_by(ALTERNATIVE_THINNING) {
+        if scorer.total(&draw.mag)? + part.price * (draw.parameters as f64 - draw.mag.edge_count() as f64)
             < bar
         {
             return Ok(true);

@@ -6,14 +6,13 @@ use smallvec::SmallVec;
 use super::budget;
 use super::problem::Problem;
 use super::stepwise::LEAST_VARIANCE;
+use super::tuning::REACH;
 use crate::graph::{Graph, Link};
 use crate::likelihood::{District, undirected_objective};
 use crate::{Result, Vertex};
 
 pub type Vertices = SmallVec<[Vertex; 16]>;
 
-/// The usual reach of a quick scorer.
-pub const REACH: usize = 24;
 /// The cache is emptied when it has this many fits.
 const MOST_CACHED: usize = 1 << 21;
 
@@ -110,11 +109,13 @@ impl<'a> Scorer<'a> {
             while let Some(&v) = members.get(next) {
                 key = key.wrapping_add(token(0, v, v));
                 for link in graph.links(v).iter().filter(|link| !link.is_child()) {
+                    let weights = self.problem.data.width(v) * self.problem.data.width(link.to);
                     if link.is_parent() {
-                        (key, ends) = (key.wrapping_add(token(1, link.to, v)), ends + 2);
+                        (key, ends) = (key.wrapping_add(token(1, link.to, v)), ends + 2 * weights);
                     } else if let Some(is_new) = visit(link.to) {
                         members.extend(is_new.then_some(link.to));
-                        (key, ends) = (key.wrapping_add(token(2 + link.near as u64, link.to, v)), ends + 1);
+                        (key, ends) =
+                            (key.wrapping_add(token(2 + link.near as u64, link.to, v)), ends + weights);
                     }
                 }
                 next += 1;
@@ -123,7 +124,7 @@ impl<'a> Scorer<'a> {
                 Some(&known) => known,
                 None => self.fit(graph, &mut members, key)?,
             };
-            total += objective + self.problem.price * f64::from(ends / 2);
+            total += objective + self.problem.price * (ends / 2) as f64;
         }
         Ok(total)
     }
@@ -135,13 +136,21 @@ impl<'a> Scorer<'a> {
         let objective = if graph.links(members[0]).iter().copied().any(Link::is_neighbor) {
             undirected_objective(graph, members, correlation, self.tolerance, 10 * self.most_sweeps, control)?
         } else {
-            self.district.load(members, |v| graph.parents(v), |v| graph.spouses(v), correlation, control)?;
+            // The columns of one vertex are joined as spouses.
+            let data = problem.data;
+            let columns: Vertices = members.iter().flat_map(|&v| data.columns(v)).collect();
+            let parents = |column| graph.parents(data.owner(column)).flat_map(|u| data.columns(u));
+            let spouses = |column| {
+                let joined = graph.spouses(data.owner(column)).chain([data.owner(column)]);
+                joined.flat_map(|u| data.columns(u)).filter(move |&other| other != column)
+            };
+            self.district.load(&columns, parents, spouses, correlation, control)?;
             match self.district.saturated_objective(control)? {
                 Err(_) => f64::INFINITY,
                 Ok(least_squares) if members.len() == 1 => least_squares,
                 Ok(_) => {
                     let outcome = self.district.fit(None, self.tolerance, self.most_sweeps, control)?;
-                    self.work += budget::fitting(members.len(), outcome.sweeps);
+                    self.work += budget::fitting(columns.len(), outcome.sweeps);
                     outcome.objective
                 }
             }

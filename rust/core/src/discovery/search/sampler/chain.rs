@@ -9,27 +9,16 @@ use smallvec::SmallVec;
 use super::super::candidates::Candidates;
 use super::super::problem::Problem;
 use super::super::score::Vertices;
+use super::super::tuning::*;
 use super::dag::Dag;
 use super::district::{Abandoned, DistrictFit};
+use super::elimination::Elimination;
 use super::prior::Prior;
 use super::proposals::{Judge, Proposer};
 use crate::discovery::knowledge::Pair;
 use crate::graph::Graph;
 use crate::separation::{Hidden, inducing_path};
-use crate::transform::to_mag;
 use crate::{Result, Vertex};
-
-/// The work of a step apart from its fits, and of a vertex in a search for paths; in about nanoseconds.
-const STEP_WORK: f64 = 250.0;
-const WALK_WORK: f64 = 8.0;
-/// An edit that was this far under the threshold before is rejected unfitted, but for one time in `RETRY`.
-const MARGIN: f64 = 1.5;
-const RETRY: u32 = 100;
-/// An edit that elimination took back whole is remembered as losing this much, so that it is seldom fitted again.
-const FRUITLESS_LOSS: f64 = 5.0;
-/// A pair whose edit lost less than this is proposed often, for so many stages.
-const PROMISING_LOSS: f64 = 6.5;
-const PROMISING_STAGES: u8 = 3;
 
 /// What edits changed the log posterior by when they were last fitted, by `Dag::edit_key`.
 pub type Outcomes = FxHashMap<u64, f32>;
@@ -42,6 +31,7 @@ pub struct Chain<'a> {
     pub random: Pcg64Mcg,
     prior: Prior,
     district: DistrictFit,
+    elimination: Elimination,
     /// The pairs that are joined or nearly so, and for how many more stages each stays listed.
     promising: Vec<Pair>,
     stages_left: FxHashMap<Pair, u8>,
@@ -67,6 +57,7 @@ impl<'a> Chain<'a> {
             random,
             prior: Prior::vague(),
             district: DistrictFit::default(),
+            elimination: Elimination::default(),
             promising: Vec::new(),
             stages_left: FxHashMap::default(),
             hidden: Vec::new(),
@@ -80,7 +71,15 @@ impl<'a> Chain<'a> {
             }
             chain.dag.mark_stale(v);
             if !chain.keep_if_fitted() {
-                return Ok(None);
+                // The parents are nearly collinear, so it takes those that it can.
+                chain.dag.mark_stale(v);
+                if !chain.keep_if_fitted() {
+                    return Ok(None);
+                }
+                for parent in mag.parents(v) {
+                    chain.dag.add(parent, v);
+                    chain.keep_if_fitted();
+                }
             }
         }
         for a in mag.vertices() {
@@ -98,17 +97,10 @@ impl<'a> Chain<'a> {
     }
 
     pub fn work(&self) -> f64 {
-        self.district.work + STEP_WORK * self.steps as f64 + WALK_WORK * self.dag.walked as f64
-    }
-
-    /// The MAG over the observed variables.
-    pub fn mag(&self) -> Result<Graph> {
-        let dag = self.dag.graph();
-        let latent: Vec<Vertex> = (self.problem.size..dag.vertex_count()).collect();
-        if latent.is_empty() {
-            return Ok(dag);
-        }
-        to_mag(&dag, Hidden { latent: &latent, selected: &[] }, self.problem.control)
+        self.district.work
+            + self.elimination.work
+            + STEP_WORK * self.steps as f64
+            + WALK_WORK * self.dag.walked as f64
     }
 
     /// Takes up a new prior, and lists the pairs that are worth proposing often.
@@ -148,7 +140,7 @@ impl<'a> Chain<'a> {
             self.settle(proposal, temperature, known);
             return;
         }
-        let pair = if self.random.random_ratio(5, 7) {
+        let pair = if self.random.random_ratio(PROMISING_RATIO.0, PROMISING_RATIO.1) {
             self.promising.choose(&mut self.random).copied()
         } else {
             self.any_pair()
@@ -167,14 +159,20 @@ impl<'a> Chain<'a> {
         }
     }
 
+    /// A variable, observed or hidden.
     fn any_vertex(&mut self) -> Vertex {
-        let index = self.random.random_range(0..self.problem.size + self.hidden.len());
-        index.checked_sub(self.problem.size).map_or(index, |index| self.hidden[index])
+        let observed = self.problem.data.variable_count();
+        let index = self.random.random_range(0..observed + self.hidden.len());
+        index.checked_sub(observed).map_or(index, |index| self.hidden[index])
     }
 
-    /// A vertex with one of its candidates, or with a vertex two edges away.
+    /// A variable with a regime, with a vertex two edges away, or with one of its candidates.
     fn any_pair(&mut self) -> Option<Pair> {
         let (v, dag, random) = (self.any_vertex(), &self.dag, &mut self.random);
+        let regimes = self.problem.data.regimes();
+        if !regimes.is_empty() && random.random_ratio(1, PAIRS_A_TARGET) {
+            return Some((v, random.random_range(regimes)));
+        }
         if random.random() {
             let via = dag.around(v).choose(random)?;
             return Some((v, dag.around(via).choose(random)?));
@@ -193,7 +191,10 @@ impl<'a> Chain<'a> {
         let threshold = temperature * (1.0 - self.random.random::<f64>()).ln();
         let dag = &self.dag;
         let is_costly = judge == Judge::AfterElimination
-            || dag.stale.iter().any(|&v| dag.is_hidden(v) || dag.hidden_parents(v).next().is_some());
+            || dag
+                .stale
+                .iter()
+                .any(|&v| dag.is_hidden(v) || dag.hidden_parents(v).next().is_some() || !dag.is_simple(v));
         let key = is_costly.then(|| dag.edit_key() ^ judge as u64);
         let earlier = key.and_then(|key| self.outcomes.get(&key).or_else(|| known.get(&key)));
         if let Some(change) = earlier.map(|&change| f64::from(change))
@@ -219,16 +220,24 @@ impl<'a> Chain<'a> {
     /// Fits the edits, prunes them if they are of the larger kind, and returns their change in the log posterior.
     fn judge(&mut self, judge: Judge, threshold: f64) -> std::result::Result<f64, Abandoned> {
         if judge == Judge::AsItIs {
-            return self.refit(threshold, |_, _| {});
+            return self.refit(threshold, |_| {});
         }
         let (among, prior) = (self.dag.stale.clone(), self.prior);
-        let slack = prior.edge_cost(self.problem.rows) * (self.dag.added.len() + 2) as f64;
+        let added = self.dag.added.iter().map(|&(parent, child)| self.dag.weight_count(parent, child));
+        let slack: f64 = added.chain([1, 1]).map(|weights| prior.edge_cost(self.problem.rows, weights)).sum();
         // Logistic noise lets a doubtful edge go either way.
         let least = (1.0 / self.random.random_range(1e-9..1.0f64) - 1.0).ln() / 2.0;
         let (mut removed, mut gain) = (Vec::new(), 0.0);
         let change = self
-            .refit(threshold - slack, |district, dag| {
-                gain += district.eliminate(&prior, dag, &among, least, &mut removed);
+            .refit(threshold - slack, |chain| {
+                gain += chain.elimination.run(
+                    chain.district.last(),
+                    &prior,
+                    &chain.dag,
+                    &among,
+                    least,
+                    &mut removed,
+                );
             })
             .map_err(|Abandoned(bound)| Abandoned(bound + slack))?;
         if removed.is_empty() {
@@ -242,7 +251,7 @@ impl<'a> Chain<'a> {
         if self.dag.is_as_before() {
             return Err(Abandoned(-FRUITLESS_LOSS));
         }
-        self.refit(threshold, |_, _| {})
+        self.refit(threshold, |_| {})
     }
 
     /// Fits the districts of the stale vertices, calling `fitted` after each, and returns the change in the
@@ -250,8 +259,9 @@ impl<'a> Chain<'a> {
     fn refit(
         &mut self,
         threshold: f64,
-        mut fitted: impl FnMut(&mut DistrictFit, &Dag),
+        mut fitted: impl FnMut(&mut Self),
     ) -> std::result::Result<f64, Abandoned> {
+        self.dag.lay_out();
         let mut districts = SmallVec::<[Vertices; 4]>::new();
         for v in self.dag.stale.clone() {
             if self.dag.is_vacant(v) {
@@ -270,7 +280,7 @@ impl<'a> Chain<'a> {
             self.district.fit(self.problem, &self.prior, &mut self.dag, members, threshold - rest).map_err(
                 |Abandoned(bound)| Abandoned(if bound.is_finite() { bound + rest } else { bound }),
             )?;
-            fitted(&mut self.district, &self.dag);
+            fitted(self);
         }
         self.dag.stale.clear();
         self.dag.unfitted.clear();
@@ -292,12 +302,12 @@ impl<'a> Chain<'a> {
             let v = dag.touched[index];
             dag.nodes[v].prior = self.prior.of_vertex(dag, v);
         }
-        self.district.work += 40.0 * dag.touched.len() as f64;
+        self.district.work += PRIOR_WORK * dag.touched.len() as f64;
         dag.change()
     }
 
     fn keep_if_fitted(&mut self) -> bool {
-        let is_fitted = self.refit(f64::NEG_INFINITY, |_, _| {}).is_ok();
+        let is_fitted = self.refit(f64::NEG_INFINITY, |_| {}).is_ok();
         if is_fitted {
             self.dag.keep();
         } else {

@@ -1,23 +1,21 @@
 //! A linear DAG over the observed variables and some hidden ones, with edits that are kept or undone.
 //!
-//! Each vertex has the equation `scale` × v = Σ `weight` × parent + error, where the error has variance 1.
-//! Observed variables have variance 1, and a hidden variable has `scale` 1.
+//! Observed columns have variance 1, and a hidden variable has the scale 1. A regime is a parent of its
+//! targets.
 
 use super::super::problem::Problem;
 use super::super::score::{Vertices, token};
+use super::equations::{Coefficient, lay_out};
 use crate::Vertex;
 use crate::graph::{Edge, Graph};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Term {
-    pub parent: Vertex,
-    pub weight: f64,
-}
-
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    pub terms: Vec<Term>,
+    pub parents: Vec<Vertex>,
     pub children: Vec<Vertex>,
+    /// Those of a stale vertex are incomplete until `lay_out`.
+    pub coefficients: Vec<Coefficient>,
+    /// The mean of its equations' scales.
     pub scale: f64,
     /// The log likelihood with its Laplace factor. A district's is all at one of its members.
     pub evidence: f64,
@@ -27,15 +25,15 @@ pub struct Node {
 
 impl Node {
     pub fn parents(&self) -> impl Iterator<Item = Vertex> {
-        self.terms.iter().map(|term| term.parent)
+        self.parents.iter().copied()
     }
 }
 
 /// Vertices from `observed` on are places for hidden variables. One without children is vacant.
 #[derive(Clone)]
 pub struct Dag<'a> {
-    problem: &'a Problem<'a>,
-    /// The observed vertices that may have no parent.
+    pub problem: &'a Problem<'a>,
+    /// The observed vertices that may have no parent but a regime.
     roots: &'a [bool],
     pub observed: usize,
     pub nodes: Vec<Node>,
@@ -55,6 +53,7 @@ pub struct Dag<'a> {
     visits: Vec<u64>,
     visit: u64,
     stack: Vec<Vertex>,
+    spare: Vec<Coefficient>,
     /// The vertices visited so far in searches for paths.
     pub walked: usize,
 }
@@ -63,7 +62,8 @@ impl<'a> Dag<'a> {
     /// The empty graph, not yet fitted.
     pub fn new(problem: &'a Problem<'a>, roots: &'a [bool]) -> Self {
         let observed = problem.size;
-        let places = if problem.constraints.hidden { 2 * observed + 4 } else { observed };
+        let places =
+            if problem.constraints.hidden { observed + problem.data.variable_count() + 4 } else { observed };
         let nodes = vec![Node { scale: 1.0, ..Node::default() }; places];
         Self {
             problem,
@@ -81,6 +81,7 @@ impl<'a> Dag<'a> {
             visits: vec![0; places],
             visit: 0,
             stack: Vec::new(),
+            spare: Vec::new(),
             walked: 0,
         }
     }
@@ -97,9 +98,9 @@ impl<'a> Dag<'a> {
 
     /// Whether `v` is hidden and stands for one bidirected edge: it has two observed children and no parent.
     pub fn is_pair_confounder(&self, v: Vertex) -> bool {
-        let Node { terms, children, .. } = &self.nodes[v];
+        let Node { parents, children, .. } = &self.nodes[v];
         self.is_hidden(v)
-            && terms.is_empty()
+            && parents.is_empty()
             && children.len() == 2
             && children.iter().all(|&c| c < self.observed)
     }
@@ -123,6 +124,22 @@ impl<'a> Dag<'a> {
 
     pub fn hidden_parents(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
         self.nodes[v].parents().filter(|&u| self.is_hidden(u))
+    }
+
+    /// The regimes that target `v`.
+    pub fn regimes(&self, v: Vertex) -> impl Iterator<Item = Vertex> {
+        self.nodes[v].parents().filter(|&u| self.problem.data.is_regime(u))
+    }
+
+    /// Whether `v` has one equation, with one weight for each parent.
+    pub fn is_simple(&self, v: Vertex) -> bool {
+        let data = self.problem.data;
+        data.width(v) == 1 && self.nodes[v].parents().all(|u| !data.is_regime(u) && data.width(u) == 1)
+    }
+
+    /// How many weights the edge has.
+    pub fn weight_count(&self, parent: Vertex, child: Vertex) -> usize {
+        self.problem.data.width(parent) * self.problem.data.width(child) * (1 + self.regimes(child).count())
     }
 
     /// The parents, the children, and the other children of hidden parents. Some may come twice.
@@ -194,7 +211,8 @@ impl<'a> Dag<'a> {
         if !std::mem::replace(&mut self.is_touched[v], true) {
             self.touched.push(v);
             let (node, original) = (&self.nodes[v], &mut self.originals[v]);
-            original.terms.clone_from(&node.terms);
+            original.parents.clone_from(&node.parents);
+            original.coefficients.clone_from(&node.coefficients);
             original.children.clone_from(&node.children);
             (original.scale, original.evidence, original.prior) = (node.scale, node.evidence, node.prior);
         }
@@ -212,22 +230,37 @@ impl<'a> Dag<'a> {
         }
     }
 
+    /// Gives each stale vertex the coefficients that its parents call for.
+    pub fn lay_out(&mut self) {
+        let (data, mut spare) = (self.problem.data, std::mem::take(&mut self.spare));
+        for v in self.stale.clone() {
+            let node = self.edit(v);
+            lay_out(data, v, &node.parents, &node.coefficients, &mut spare);
+            std::mem::swap(&mut node.coefficients, &mut spare);
+        }
+        self.spare = spare;
+    }
+
     /// Adds the edge unless it closes a cycle or is ruled out by itself. Says whether the edge is now there.
     pub fn add(&mut self, parent: Vertex, child: Vertex) -> bool {
         if self.has(parent, child) {
             return true;
         }
-        let constraints = &self.problem.constraints;
-        let is_allowed = self.is_hidden(child)
-            || !self.roots[child] && (self.is_hidden(parent) || constraints.may_be_parent(parent, child));
+        let Problem { constraints, data, .. } = self.problem;
+        let is_allowed = if data.is_regime(parent) {
+            !self.is_hidden(child) && data.may_join(parent, child)
+        } else {
+            self.is_hidden(child)
+                || !self.roots[child] && (self.is_hidden(parent) || constraints.may_be_parent(parent, child))
+        };
         if !is_allowed
-            || self.nodes[child].terms.len() >= self.problem.most_parents()
+            || self.nodes[child].parents.len() >= self.problem.most_parents()
             || self.reaches(child, parent)
         {
             return false;
         }
         self.edit(parent).children.push(child);
-        self.edit(child).terms.push(Term { parent, weight: 0.0 });
+        self.edit(child).parents.push(parent);
         self.mark_stale(child);
         self.added.push((parent, child));
         if self.depth[parent] >= self.depth[child] {
@@ -236,11 +269,14 @@ impl<'a> Dag<'a> {
         true
     }
 
-    /// Removes the edge, if it is there.
+    /// Removes the edge, if it is there and is not that of a known target.
     pub fn remove(&mut self, parent: Vertex, child: Vertex) {
-        if self.has(parent, child) {
+        let data = self.problem.data;
+        if self.has(parent, child) && !(data.is_regime(parent) && data.regime(parent).targets.is_some()) {
             self.edit(parent).children.retain(|&v| v != child);
-            self.edit(child).terms.retain(|term| term.parent != parent);
+            let node = self.edit(child);
+            node.parents.retain(|&v| v != parent);
+            node.coefficients.retain(|c| c.parent() != Some(parent) && c.regime() != parent);
             self.added.retain(|&edge| edge != (parent, child));
             self.mark_stale(child);
             if self.is_hidden(parent) {
@@ -252,7 +288,7 @@ impl<'a> Dag<'a> {
     /// A new hidden variable. `near` is any vertex, from whose place the search for a vacant one starts.
     pub fn new_hidden(&mut self, near: Vertex) -> Option<Vertex> {
         let places = self.observed..self.nodes.len();
-        let mut places = places.clone().skip(near % self.observed).chain(places);
+        let mut places = places.clone().skip(near % self.problem.data.variable_count()).chain(places);
         let hidden = places.find(|&v| self.is_vacant(v) && !self.is_touched[v])?;
         self.edit(hidden);
         self.depth[hidden] = self.depth[near];
@@ -264,8 +300,8 @@ impl<'a> Dag<'a> {
     /// Removes each hidden variable that has fewer than two children, and passes its parents on to its child.
     pub fn drop_needless_hidden(&mut self) {
         let is_needless = |dag: &Self, v: Vertex| {
-            let Node { terms, children, .. } = &dag.nodes[v];
-            dag.is_hidden(v) && children.len() < 2 && terms.len() + children.len() > 0
+            let Node { parents, children, .. } = &dag.nodes[v];
+            dag.is_hidden(v) && children.len() < 2 && parents.len() + children.len() > 0
         };
         while let Some(&hidden) = self.touched.iter().find(|&&v| is_needless(self, v)) {
             let (parents, children) = (self.parents(hidden), self.children(hidden));
@@ -304,7 +340,8 @@ impl<'a> Dag<'a> {
     pub fn is_as_before(&self) -> bool {
         self.touched.iter().all(|&v| {
             let original = &self.originals[v];
-            original.terms.len() == self.nodes[v].terms.len() && original.parents().all(|u| self.has(u, v))
+            original.parents.len() == self.nodes[v].parents.len()
+                && original.parents().all(|u| self.has(u, v))
         })
     }
 
@@ -317,10 +354,10 @@ impl<'a> Dag<'a> {
         self.touched.iter().map(rise).sum()
     }
 
-    /// The number of weights, where the two of a pair's confounder count as one.
+    /// The number of edges, where the two of a pair's confounder count as one.
     pub fn parameters(&self) -> usize {
-        let weights: usize = self.nodes.iter().map(|node| node.terms.len()).sum();
-        weights - self.hidden().filter(|&v| self.is_pair_confounder(v)).count()
+        let edges: usize = self.nodes.iter().map(|node| node.parents.len()).sum();
+        edges - self.hidden().filter(|&v| self.is_pair_confounder(v)).count()
     }
 
     pub fn log_posterior(&self) -> f64 {

@@ -66,10 +66,11 @@ impl Matrix {
         arch().dispatch(Factor(self, least))
     }
 
-    /// After `factor`, solves Uᵀx = `vector` in place. Entries before `first` must be zero.
+    /// After `factor`, solves Uᵀx = `vector` in place. Entries before `first` must be zero. A short vector
+    /// stands for the leading block of the matrix, here and in `solve`.
     pub fn forward(&self, vector: &mut [f64], first: usize) {
-        for i in first..self.rows {
-            let row = &self[i][i..self.rows];
+        for i in first..vector.len() {
+            let row = &self[i][i..vector.len()];
             vector[i] /= row[0];
             let solved = vector[i];
             vector[i + 1..].iter_mut().zip(&row[1..]).for_each(|(entry, u)| *entry -= solved * u);
@@ -79,10 +80,9 @@ impl Matrix {
     /// After `factor`, solves UᵀUx = `vector` in place.
     pub fn solve(&self, vector: &mut [f64]) {
         self.forward(vector, 0);
-        for i in (0..self.rows).rev() {
-            let row = &self[i][i..self.rows];
-            vector[i] =
-                (vector[i] - crate::numeric::inline_dot(&row[1..], &vector[i + 1..self.rows])) / row[0];
+        for i in (0..vector.len()).rev() {
+            let row = &self[i][i..vector.len()];
+            vector[i] = (vector[i] - crate::numeric::inline_dot(&row[1..], &vector[i + 1..])) / row[0];
         }
     }
 }

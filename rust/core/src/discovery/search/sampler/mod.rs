@@ -4,16 +4,20 @@
 //! them too weak to pay for themselves. So the chains move among DAGs, and each draw is projected to its MAG.
 //!
 //! The chains run side by side in stages. Between stages the prior is estimated from all of them. In the
-//! first half they cool, and one that has fallen far behind starts again from the best; in the second half
-//! they are drawn from. The larger edits have no Hastings correction, so the shares of the draws are a
-//! measure of support and not exact posterior probabilities.
+//! first half they cool, and one that has fallen far behind starts again from the best of its team; in the
+//! second half they are drawn from. Copies of one chain would agree on its errors, so teams never mix, and
+//! chains that the budget holds back are not replaced. The larger edits have no Hastings correction, so the
+//! shares of the draws are a measure of support and not exact posterior probabilities.
 
 mod chain;
 mod dag;
 mod district;
+mod elimination;
+mod equations;
 pub(super) mod matrix;
 mod prior;
 mod proposals;
+mod regression;
 
 use itertools::Itertools;
 use rand::SeedableRng;
@@ -24,37 +28,36 @@ use super::Settings;
 use super::candidates::Candidates;
 use super::problem::Problem;
 use super::score::token;
-use crate::Result;
+use super::tuning::*;
 use crate::graph::Graph;
+use crate::separation::Hidden;
+use crate::transform::to_mag;
+use crate::{Result, Vertex};
 use chain::{Chain, Outcomes};
 use prior::Prior;
 
-pub const CHAINS: usize = 4;
-const COOLING_STAGES: usize = 12;
-const DRAWING_STAGES: usize = 10;
-/// The steps of each chain: so many for each variable up to a total, and never under a few for each.
-const STEPS_A_VARIABLE: f64 = 3000.0;
-const MOST_STEPS: f64 = 3e5;
-const FEWEST_STEPS_A_VARIABLE: f64 = 50.0;
-/// The budget of each chain, in about nanoseconds: so much for each planned step, and at least a total.
-const STEP_ALLOWANCE: f64 = 2500.0;
-const LEAST_WORK: f64 = 7e8;
-/// With up to so many variables the budget is this, and beyond them it falls in proportion. Many hidden variables among few observed ones form
-/// one district, in which steps cost the most and good ones are rarest.
-const FEW_VARIABLES: f64 = 40.0;
-const FEW_VARIABLES_WORK: f64 = 1.8e9;
-/// The draws are taken a little warm, which helps the chains to cross between rival explanations.
-const LAST_TEMPERATURE: f64 = 1.2;
-const HEAT: f64 = 1.0;
-/// How far in log posterior a cooling chain may fall behind the best.
-const ALLOWED_LAG: f64 = 5.0;
-const ALLOWED_LAG_A_VARIABLE: f64 = 0.15;
+pub struct Draw {
+    /// Its hidden variables are numbered after the observed vertices.
+    pub dag: Graph,
+    /// The MAG over the observed vertices.
+    pub mag: Graph,
+    /// The number of coefficients that the DAG identifies at most.
+    pub parameters: usize,
+}
+
+impl Draw {
+    fn of(problem: &Problem, chain: &Chain) -> Result<Self> {
+        let dag = chain.dag.graph();
+        let latent: Vec<Vertex> = (problem.size..dag.vertex_count()).collect();
+        let hidden = Hidden { latent: &latent, selected: &[] };
+        let mag = if latent.is_empty() { dag.clone() } else { to_mag(&dag, hidden, problem.control)? };
+        Ok(Self { dag, mag, parameters: chain.dag.parameters() })
+    }
+}
 
 #[derive(Default)]
 pub struct Draws {
-    pub mags: Vec<Graph>,
-    /// For each, the number of coefficients that its DAG identifies at most.
-    pub parameters: Vec<usize>,
+    pub draws: Vec<Draw>,
     /// The share of the planned steps that the budget allowed.
     pub completed: f64,
     pub work: f64,
@@ -71,21 +74,21 @@ struct Plan {
 impl Plan {
     /// Large problems get fewer steps for each variable, and so start cooler.
     fn new(problem: &Problem, effort: f64) -> Self {
-        let (size, stages) = (problem.size as f64, (COOLING_STAGES + DRAWING_STAGES) as f64);
+        let (size, stages) = (problem.data.variable_count() as f64, (COOLING_STAGES + DRAWING_STAGES) as f64);
         let usual = (STEPS_A_VARIABLE * size).min(MOST_STEPS).max(FEWEST_STEPS_A_VARIABLE * size);
         let least_work = LEAST_WORK.max(FEW_VARIABLES_WORK * (FEW_VARIABLES / size).min(1.0));
         let work = problem.control.budget((STEP_ALLOWANCE * usual).max(least_work)) * effort;
         Self {
             steps: (effort * usual / stages) as usize,
             work: work / stages,
-            draws: (2500 / problem.size).clamp(1, 5),
+            draws: (DRAWN_VARIABLES / problem.data.variable_count()).clamp(1, MOST_DRAWS),
             first_temperature: LAST_TEMPERATURE
                 + HEAT * (effort * usual / (STEPS_A_VARIABLE * size)).min(1.0),
         }
     }
 
     fn temperature(&self, stage: usize) -> f64 {
-        let left = (1.0 - stage as f64 / (COOLING_STAGES - 4) as f64).max(0.0);
+        let left = (1.0 - stage as f64 / (COOLING_STAGES - SETTLING_STAGES) as f64).max(0.0);
         LAST_TEMPERATURE * (self.first_temperature / LAST_TEMPERATURE).powf(left)
     }
 }
@@ -118,12 +121,15 @@ pub fn sample(
         let run = |chain: &mut Chain| run_stage(problem, chain, &plan, stage, prior, &known);
         let reports: Vec<Report> = chains.par_iter_mut().map(run).collect::<Result<_>>()?;
         chains.iter_mut().for_each(|chain| known.extend(chain.outcomes.drain()));
-        if (1..COOLING_STAGES).contains(&stage) {
-            replace_laggards(problem, &mut chains, &reports);
+        let steps: usize = reports.iter().map(|report| report.steps).sum();
+        let have_moved = steps as f64 >= COMPARABLE_SHARE * (plan.steps * chains.len()) as f64;
+        if have_moved && (1..COOLING_STAGES).contains(&stage) {
+            for (team, reports) in chains.chunks_mut(TEAM).zip(reports.chunks(TEAM)) {
+                replace_laggards(problem, team, reports);
+            }
         }
         for report in reports {
-            draws.mags.extend(report.mags);
-            draws.parameters.extend(report.parameters);
+            draws.draws.extend(report.draws);
             draws.completed += report.steps as f64;
             draws.work += report.work;
         }
@@ -134,8 +140,7 @@ pub fn sample(
 
 #[derive(Default)]
 struct Report {
-    mags: Vec<Graph>,
-    parameters: Vec<usize>,
+    draws: Vec<Draw>,
     /// The mean over the stage.
     log_posterior: f64,
     steps: usize,
@@ -161,8 +166,7 @@ fn run_stage(
         }
         report.log_posterior += chain.dag.log_posterior() / plan.draws as f64;
         if stage >= COOLING_STAGES {
-            report.mags.push(chain.mag()?);
-            report.parameters.push(chain.dag.parameters());
+            report.draws.push(Draw::of(problem, chain)?);
         }
     }
     report.work = chain.work() - work;
@@ -174,7 +178,7 @@ fn run_stage(
 fn replace_laggards(problem: &Problem, chains: &mut [Chain], reports: &[Report]) {
     let levels = reports.iter().map(|report| report.log_posterior).collect_vec();
     let best = levels.iter().copied().position_max_by(f64::total_cmp).expect("there is a chain");
-    let gap = ALLOWED_LAG + ALLOWED_LAG_A_VARIABLE * problem.size as f64;
+    let gap = ALLOWED_LAG + ALLOWED_LAG_A_VARIABLE * problem.data.variable_count() as f64;
     for index in (0..chains.len()).filter(|&index| levels[index] < levels[best] - gap) {
         let random = chains[index].random.clone();
         chains[index] = chains[best].clone();

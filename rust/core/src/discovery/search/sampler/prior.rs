@@ -1,28 +1,15 @@
 //! The prior over DAGs with hidden variables, whose rates and spreads are estimated from the chains.
 //!
 //! Edges, hidden variables and confounders of single pairs each arise independently at a rate of their own.
-//! A coefficient is standardized by the error deviations of its two ends, and then follows Student's t.
+//! A regime whose targets are unknown is expected to have one. A weight is standardized by the error
+//! deviations of its two ends, and then follows Student's t.
 
 use std::f64::consts::TAU;
 
+use super::super::tuning::*;
 use super::dag::Dag;
+use super::equations::SHARED;
 use crate::Vertex;
-
-/// The degrees of freedom that the coefficients between observed variables may have. Real data often have
-/// many small effects and a few huge ones.
-const DEGREES: [i32; 3] = [2, 4, 8];
-/// Coefficients at a hidden variable have light tails, and each pair of its children is charged for. Otherwise
-/// a hidden near-copy of an observed variable is cheap, and it projects to a clique of false edges.
-const HIDDEN_DEGREES: i32 = 8;
-const SIBLING_COST: f64 = 0.15;
-/// Those coefficients are taken to be like the others, or of this spread, with the weight of so many.
-const LEAST_HIDDEN_SPREAD: f64 = 0.15;
-const BORROWED: f64 = 6.0;
-/// A confounder of one pair needs two coefficients of 1 to correlate the errors by one half.
-const LEAST_PAIR_SPREAD: f64 = 0.7;
-/// The rate of edges is estimated as if so many more were absent. Among a few variables it would otherwise rise
-/// with the edges that stand in for a confounder, until those were cheaper than the confounder.
-const ABSENT_EDGES: f64 = 24.0;
 
 /// A t distribution about zero.
 #[derive(Clone, Copy, Debug)]
@@ -69,6 +56,8 @@ pub struct Prior {
     edge: f64,
     hidden: f64,
     confounder: f64,
+    /// The log odds that a regime targets a variable.
+    target: f64,
     /// Of the coefficients between observed variables, at a hidden one, and of a pair's confounder.
     coefficients: [Student; 3],
 }
@@ -76,7 +65,13 @@ pub struct Prior {
 impl Prior {
     /// For the first fits, from which the prior is then estimated.
     pub fn vague() -> Self {
-        Self { edge: 0.0, hidden: 0.0, confounder: 0.0, coefficients: [Student::new(HIDDEN_DEGREES, 0.5); 3] }
+        Self {
+            edge: 0.0,
+            hidden: 0.0,
+            confounder: 0.0,
+            target: 0.0,
+            coefficients: [Student::new(HIDDEN_DEGREES, FIRST_SPREAD); 3],
+        }
     }
 
     pub fn estimate(dags: &[&Dag], rows: f64) -> Self {
@@ -89,32 +84,35 @@ impl Prior {
                     continue;
                 }
                 hidden += if dag.is_hidden(v) { share } else { 0.0 };
-                for term in &dag.nodes[v].terms {
-                    edges += if dag.is_pair_confounder(term.parent) { 0.0 } else { share };
-                    squares[kind(dag, term.parent, v)]
-                        .push((term.weight / dag.nodes[term.parent].scale).powi(2));
+                let is_edge = |&u: &Vertex| !dag.is_pair_confounder(u) && !dag.problem.data.is_regime(u);
+                edges += share * dag.nodes[v].parents().filter(is_edge).count() as f64;
+                for weight in dag.nodes[v].coefficients.iter().filter(|c| c.regime() == SHARED) {
+                    if let Some(parent) = weight.parent() {
+                        squares[kind(dag, parent, v)].push((weight.value / dag.nodes[parent].scale).powi(2));
+                    }
                 }
             }
         }
         let fits = DEGREES.map(|degrees| {
-            let fit = Student::fitted(degrees, &squares[0], share, (0.15, 1.0));
+            let fit = Student::fitted(degrees, &squares[0], share, (GUESSED_SPREAD, 1.0));
             (squares[0].iter().map(|&square| fit.log_density(square)).sum::<f64>(), fit)
         });
         let (_, mut plain) = fits.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).expect("not empty");
-        // Laplace's approximation needs a prior that is wider than a coefficient's standard error.
-        plain.spread = plain.spread.max(8.0 / rows);
+        plain.spread = plain.spread.max(LEAST_SPREAD_IN_ERRORS / rows);
         let at_hidden = |kind: usize, least: f64| {
             Student::fitted(HIDDEN_DEGREES, &squares[kind], share, (plain.spread.max(least), BORROWED))
         };
 
-        let observed = dags[0].observed as f64;
+        let observed = dags[0].problem.data.variable_count() as f64;
         let (vertices, pairs) = (observed + hidden, observed * (observed - 1.0) / 2.0);
         let parents = (edges + 1.0) / vertices;
         Self {
             edge: ((edges + 1.0) / (vertices * (vertices - 1.0) - edges + ABSENT_EDGES)).ln(),
             // The second term is the log probability of none of the children that a vertex usually has.
-            hidden: (hidden + 1.0 + 0.03 * observed).ln() - parents.min(2.0),
-            confounder: ((confounders + 0.5) / (pairs + 2.0)).ln(),
+            hidden: (hidden + 1.0 + EXTRA_HIDDEN_A_VARIABLE * observed).ln()
+                - parents.min(MOST_USUAL_CHILDREN),
+            confounder: ((confounders + EXTRA_CONFOUNDERS) / (pairs + 2.0)).ln(),
+            target: -observed.ln(),
             coefficients: [plain, at_hidden(1, LEAST_HIDDEN_SPREAD), at_hidden(2, LEAST_PAIR_SPREAD)],
         }
     }
@@ -143,29 +141,46 @@ impl Prior {
             let children = node.children.len() as f64;
             self.hidden + children * self.edge - SIBLING_COST * (children * (children - 1.0) / 2.0 - 1.0)
         };
-        // One logarithm serves a few terms.
-        for terms in node.terms.chunks(3) {
+        let data = dag.problem.data;
+        for parent in node.parents().filter(|&u| !dag.is_hidden(u)) {
+            total += if data.is_regime(parent) { self.target } else { self.edge };
+        }
+        // One logarithm serves a few coefficients.
+        for coefficients in node.coefficients.chunks(4) {
             let mut product = 1.0;
-            for term in terms {
-                let student = self.of_weight(dag, term.parent, v);
-                product *= student.squared_density(term.weight * term.weight);
-                total += student.log_peak + if dag.is_hidden(term.parent) { 0.0 } else { self.edge };
+            for coefficient in coefficients {
+                if let Some(parent) = coefficient.parent() {
+                    let student = self.of_weight(dag, parent, v);
+                    product *= student.squared_density(coefficient.value * coefficient.value);
+                    total += student.log_peak;
+                } else if coefficient.regime() != SHARED {
+                    // A regime's own intercepts and scales are charged as by the BIC.
+                    product /= (dag.problem.rows * data.regime(coefficient.regime()).share).max(1.0);
+                }
             }
             total += product.ln() / 2.0;
         }
         total
     }
 
-    /// The log posterior odds of an edge, by Wald's approximation from its weight and that weight's variance.
-    pub fn log_odds(&self, dag: &Dag, (parent, child): (Vertex, Vertex), weight: f64, variance: f64) -> f64 {
-        let (student, square) = (self.of_weight(dag, parent, child), weight * weight);
-        let occam = student.log_peak + (variance * student.squared_density(square)).ln() / 2.0;
-        square / (2.0 * variance) + occam + self.edge
+    /// The log posterior odds of an edge, by Wald's approximation from its weights and their variances.
+    pub fn log_odds(
+        &self,
+        dag: &Dag,
+        (parent, child): (Vertex, Vertex),
+        estimates: impl Iterator<Item = (f64, f64)>,
+    ) -> f64 {
+        let student = self.of_weight(dag, parent, child);
+        let log_factor = |(weight, variance): (f64, f64)| {
+            let occam = student.log_peak + (variance * student.squared_density(weight * weight)).ln() / 2.0;
+            weight * weight / (2.0 * variance) + occam
+        };
+        estimates.map(log_factor).sum::<f64>() + self.edge
     }
 
-    /// About what a needless edge takes off the log posterior.
-    pub fn edge_cost(&self, rows: f64) -> f64 {
-        (TAU * rows * self.coefficients[0].spread).ln() / 2.0 - self.edge
+    /// About what a needless edge with so many weights takes off the log posterior.
+    pub fn edge_cost(&self, rows: f64, weights: usize) -> f64 {
+        weights as f64 * (TAU * rows * self.coefficients[0].spread).ln() / 2.0 - self.edge
     }
 }
 

@@ -8,11 +8,9 @@ use rand::seq::{IndexedRandom, IteratorRandom, SliceRandom};
 use rand_pcg::Pcg64Mcg;
 
 use super::super::score::Vertices;
+use super::super::tuning::MOST_CHILDREN;
 use super::dag::Dag;
 use crate::Vertex;
-
-/// The most children that a new hidden variable takes from a neighborhood.
-const MOST_CHILDREN: usize = 100;
 
 /// How an edit is to be judged.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -76,10 +74,13 @@ impl Proposer<'_, '_> {
         self.dag.add(parent, child).then_some(())
     }
 
-    /// Adds those of the edges that are allowed.
+    /// Adds those of the edges that are allowed. Elimination cannot judge that of a regime, so it is left to
+    /// chance.
     fn add_all(&mut self, parents: &[Vertex], child: Vertex) {
         for &parent in parents {
-            self.dag.add(parent, child);
+            if !self.dag.problem.data.is_regime(parent) || self.one_in(2) {
+                self.dag.add(parent, child);
+            }
         }
     }
 
@@ -95,7 +96,7 @@ impl Proposer<'_, '_> {
     }
 
     fn parent_of(&mut self, v: Vertex) -> Option<Vertex> {
-        self.dag.nodes[v].terms.choose(self.random).map(|term| term.parent)
+        self.dag.nodes[v].parents.choose(self.random).copied()
     }
 
     fn one_in(&mut self, count: u32) -> bool {
@@ -175,7 +176,7 @@ impl Proposer<'_, '_> {
             28 => group.extend(near),
             _ => group.extend(near.iter().flat_map(|&u| dag.around(u).chain([u]))),
         }
-        group.retain(|&mut u| !dag.is_hidden(u));
+        group.retain(|&mut u| u < dag.problem.data.variable_count());
         group.sort_unstable();
         group.dedup();
         group
@@ -187,7 +188,7 @@ impl Proposer<'_, '_> {
         let group =
             Some(self.possible_siblings(v)).filter(|group| (2..=MOST_CHILDREN).contains(&group.len()))?;
         let mut outside: Vertices = group.iter().flat_map(|&u| self.dag.nodes[u].parents()).collect();
-        outside.retain(|parent| !group.contains(parent));
+        outside.retain(|&mut parent| !group.contains(&parent) && !self.dag.problem.data.is_regime(parent));
         outside.sort_unstable();
         let (takes_all, takes_those_of_v) = (self.one_in(4), self.one_in(3));
         let is_shared =
