@@ -38,7 +38,9 @@ def test_a_learner_writes_what_the_library_finds(name):
     done = run(f"{name} data.csv --threads 1")
     assert done.stderr.startswith("400 observations of 5 variables")
     table = (
-        pd.read_csv(io.StringIO(done.stdout)).dropna(subset="target").drop(columns="kind", errors="ignore")
+        pd.read_csv(io.StringIO(done.stdout))
+        .dropna(subset="target")
+        .drop(columns=["kind", "learned"], errors="ignore")
     )
     assert_same_table(table, expected.table(), check_dtype=False, check_exact=False)
     assert run(f"{name} cov.csv --n 400 -q -o a.csv -o a.dot -o a.png").output == ""

@@ -271,3 +271,42 @@ def test_the_tests_of_a_graphs_independences():
     wrong = an.independence_tests(an.Graph("a -> x -> b, x -> y"), rows)
     assert wrong.index[wrong.rejected].tolist() == ["a _||_ b | x"]
     assert an.independence_tests(ARROW, rows).empty
+
+
+@pytest.mark.parametrize("learner", [an.search, an.fci])
+def test_the_effect_of_an_exogenous_variable_is_its_regression_without_an_edge(learner):
+    rng = np.random.default_rng(4)
+    rows = pd.DataFrame(rng.standard_normal((300, 3)), columns=[*"uvy"]).assign(arm=np.arange(300) % 2)
+    rows["y"] += 0.25 * rows.arm - rows.groupby("arm").y.transform("mean")
+    result = learner(rows, knowledge=an.Knowledge(exogenous="arm"), rows="independent")
+    found = an.effect(result, "arm", "y")
+    assert not result.graph.adjacent("arm") and found == result.effect("arm", "y")
+    assert found.estimate == pytest.approx(0.25) and 0.01 < found.p_value < 0.05
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "txt", "graphml", "dot", "dagitty", "tetrad"])
+def test_a_file_says_that_its_graph_was_learned(tmp_path, ending):
+    rows = an.Model.random(an.Graph("a -> x, b -> x, x -> y"), seed=2).sample(2000, seed=2)
+    learned, path = an.search(rows).graph, tmp_path / f"graph.{ending}"
+    learned.write(path)
+    an.read_graph(path).write(path)
+    graph = pickle.loads(pickle.dumps(an.read_graph(path)))
+    with pytest.raises(an.GraphError, match=r"was learned.*known=True"):
+        an.effect(graph, rows, "x", "y")
+    an.Graph(learned.edges).write(path)
+    drawn = an.effect(an.read_graph(path), rows, "x", "y")
+    assert graph == learned and an.effect(graph, rows, "x", "y", known=True) == drawn
+
+
+def test_an_effect_names_the_levels_of_a_text_variable():
+    arm = np.tile(["sham", "active"], 100)
+    rows = pd.DataFrame(
+        {"arm": arm, "y": 3 * (arm == "active") + np.random.default_rng(0).standard_normal(200)}
+    )
+    found = an.effect(an.Graph("arm -> y"), rows, "arm", "y")
+    assert found.estimate < -2 and "from its baseline 'active' to 'sham'" in found.summary()
+
+
+def test_arrows_that_were_read_as_a_mag_name_the_kind():
+    rows = an.Model.random(an.Graph("x -> y")).sample(50)
+    assert "kind='dag'" in an.effect(an.Graph("x -> y", kind="mag"), rows, "x", "y").summary()

@@ -13,7 +13,7 @@ from ..errors import GraphError, listing
 from ..graphs.core import to_core
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
-from ..graphs.origin import preparation_of, set_preparation
+from ..graphs.origin import mark_learned, preparation_of, regimes_of, set_preparation, uncertainty_of
 from ..labels import Label
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ ROLES = ("latent", "selected")
 EDGE_COLUMNS = ("source", "edge", "target")
 
 # The formats use these names themselves, so a column that has one is written with an underscore after it.
-_RESERVED = (*EDGE_COLUMNS, *ROLES, "kind", "name", "role", "preparation", "guard")
+_RESERVED = (*EDGE_COLUMNS, *ROLES, "kind", "name", "role", "preparation", "learned", "guard")
 _NO_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -139,6 +139,8 @@ class Parts:
     variables: dict[str, dict[str, Value]] = field(default_factory=dict)
     # For a learned graph, the options of `prepare` as JSON.
     preparation: str | None = None
+    # For the graph of a causal learner, "true"; or "regimes" if it was learned from pooled experiments.
+    learned: str | None = None
 
     @classmethod
     def of(
@@ -153,6 +155,8 @@ class Parts:
         roles = {str(v): role for role, members in marked.items() for v in graph.nodes if v in members}
         parts = cls(nodes, cast("list[Edge]", list(to_core(graph).triples(tuple(nodes)))), roles, graph.kind)
         parts.refuse_labels(_NO_TEXT.search, "it is not valid text")
+        if uncertainty_of(graph) is not None:
+            parts.learned = "true" if regimes_of(graph) is None else "regimes"
         if table is not None:
             ranked = sorted(zip(rows_of_edges(parts.edges, table), parts.edges, strict=True))
             parts.edges = [edge for _, edge in ranked]
@@ -190,6 +194,10 @@ class Parts:
                 raise GraphError(f"the labels cannot be converted ({cause}); read them as text") from None
         if self.preparation:
             set_preparation(graph, _from_json(self.preparation), None)
+        # Version 0.2.0 did not say so, but only its learners wrote these.
+        has_evidence = self.preparation or not {"support", "p_value"}.isdisjoint(self.evidence)
+        if self.learned or (has_evidence and Kind.named(kind).is_class):
+            mark_learned(graph, from_regimes=self.learned == "regimes")
         return graph
 
     def implied_kind(self) -> Kind:

@@ -25,6 +25,7 @@ def parse(text: str, kind: str | None) -> Parts:
     found = parse_statements(text, TYPES, _CONNECTORS, dot=False)
     stated = found.options.get("kind", _KINDS.get(found.type or ""))
     parts = Parts(list(found.nodes), [(a, _CONNECTORS[c], b) for a, c, b, _ in found.edges], kind=stated)
+    parts.learned = found.options.get("learned")
     for node, attributes in found.nodes.items():
         for attribute in attributes.keys() & _ROLES.keys():
             parts.set_role(node, _ROLES[attribute])
@@ -57,6 +58,7 @@ def render(parts: Parts) -> str:
     connector = {symbol: symbol.replace("o", "@") for symbol in MARKS}
     types = [word for word, kind in _KINDS.items() if kind == parts.kind]
     lines = [f"{types[0]} {{"] if types else ["graph {", f'kind="{parts.kind}"']
+    lines += [f'learned="{parts.learned}"'] if parts.learned else []
     lines += [f"{name[v]} [{parts.roles[v]}]" if v in parts.roles else name[v] for v in parts.nodes]
     lines += [f"{name[a]} {connector[symbol]} {name[b]}" for a, symbol, b in parts.edges]
     return "\n".join([*lines, "}\n"])

@@ -32,7 +32,14 @@ def parse(text: str, kind: str | None) -> Parts:
     roles = {label[v]: role for v, given in found.nodes.items() if given and (role := role_in(given))}
     weights: list[Value] = [number(given.get("weight") or "", ".") for *_, given in found.edges]
     evidence = {"weight": weights} if any(weights) else {}
-    return Parts(list(label.values()), edges, roles, found.options.get("kind"), evidence)
+    return Parts(
+        list(label.values()),
+        edges,
+        roles,
+        found.options.get("kind"),
+        evidence,
+        learned=found.options.get("learned"),
+    )
 
 
 def _symbol(a: str, connector: str, b: str, attributes: Attributes) -> str:
@@ -61,6 +68,8 @@ def render(parts: Parts) -> str:
     ends = {s: f" [dir=both, arrowtail={_SHAPES[a]}, arrowhead={_SHAPES[b]}]" for s, (a, b) in MARKS.items()}
     ends[plain] = ""
     lines = ["graph {" if plain == "--" else "digraph {", f'  kind="{parts.kind}";']
+    if parts.learned:
+        lines.append(f'  learned="{parts.learned}";')
     if any(map(_needs_label, parts.nodes)):
         lines.append('  node [label="\\N"];')  # or Graphviz's library would leave the other labels empty
     for node in parts.nodes:

@@ -84,7 +84,12 @@ def parse(text: str, kind: str | None) -> Parts:
         raise GraphError("a node has no id")
     label = take_labels(nodes, ("name", "label", "Name", "Label"))
     stated = {name: str(value) for name, value in keys.attributes(graph, "graph").items() if value}
-    parts = Parts(list(label.values()), kind=stated.get("kind"), preparation=stated.get("preparation"))
+    parts = Parts(
+        list(label.values()),
+        kind=stated.get("kind"),
+        preparation=stated.get("preparation"),
+        learned=stated.get("learned"),
+    )
     for node, attributes in nodes.items():
         if attributes and (role := role_in(attributes)):
             parts.roles[label[node]] = role
@@ -167,7 +172,9 @@ def render(parts: Parts) -> str:
             cells.append(["" if v is None else f'<data key="{key}">{_spelled(v)}</data>' for v in values])
         return list(map("".join, zip(*cells, strict=True)))
 
-    (of_graph,) = declare("graph", {"kind": [parts.kind], "preparation": [parts.preparation]})
+    (of_graph,) = declare(
+        "graph", {"kind": [parts.kind], "preparation": [parts.preparation], "learned": [parts.learned]}
+    )
     variables = {name: list(map(values.get, parts.nodes)) for name, values in parts.variables.items()}
     of_nodes = declare(
         "node", {"name": [*parts.nodes], "role": [*map(parts.roles.get, parts.nodes)], **variables}

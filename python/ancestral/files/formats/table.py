@@ -19,7 +19,7 @@ _TRUTH = {"True": True, "False": False}
 # Gephi's column ``Type``.
 _GEPHI = {"directed": "->", "undirected": "--"}
 # Columns that speak of the whole table. ``guard`` is `_SIGNS` if a label like ``-dose`` got an apostrophe.
-_STATEMENTS, _SIGNS = ("kind", "preparation", "guard"), "signs"
+_STATEMENTS, _SIGNS = ("kind", "preparation", "learned", "guard"), "signs"
 
 
 def find_header(text: str) -> tuple[Delimited, Row] | None:
@@ -46,7 +46,7 @@ def parse(text: str, kind: str | None) -> Parts:
         raise GraphError(f"line {header_line}: a quote in the header is left open")
     # A column that the table lacks is read from an empty cell that is put after each row.
     own = [header.index(name) if name in header else -1 for name in (*ends, "edge", *_STATEMENTS)]
-    at_source, at_target, at_edge, at_kind, at_preparation, at_guard = own
+    at_source, at_target, at_edge, at_kind, at_preparation, at_learned, at_guard = own
     rows = list(table.rows(header_line, trim=not text.startswith('"source"')))
     for line, cells in rows:
         if len(cells) > len(header):
@@ -66,7 +66,11 @@ def parse(text: str, kind: str | None) -> Parts:
     plain = "" if at_edge >= 0 else _implied_edge(ends, kind)
     further = {unguarded(name): j for j, name in enumerate(names) if name and j not in own}
 
-    parts = Parts(kind=_stated(rows, at_kind), preparation=_stated(rows, at_preparation))
+    parts = Parts(
+        kind=_stated(rows, at_kind),
+        preparation=_stated(rows, at_preparation),
+        learned=_stated(rows, at_learned),
+    )
     edge_rows, vertex_rows = [], []
     for row in rows:
         cells = row.cells
@@ -163,6 +167,8 @@ def render(parts: Parts, separator: str = ",") -> str:
         further["kind"] = [parts.kind] * len(sources)
     if parts.preparation and sources:
         further["preparation"] = [parts.preparation, *[None] * (len(sources) - 1)]
+    if parts.learned:
+        further["learned"] = [parts.learned] * len(sources)
     label = {node: guarded(node) for node in parts.nodes}
     if any(is_signed_word(node) for node, cell in label.items() if cell != node):
         further["guard"] = [_SIGNS] * len(sources)

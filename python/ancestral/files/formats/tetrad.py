@@ -14,7 +14,7 @@ _ROLES = {brackets: role for role, brackets in _BRACKETS.items()}
 _UNFIT = re.compile(r"[\s;,]|^$|^\(.*\)$|^\[.*\]$|^//")
 _SECTION = re.compile(r"(graph [a-z ]++):(.*)|[a-z ]+ triples\b.*|/knowledge\b.*", re.I)
 _EDGE = re.compile(r"(?:\d+\.?\s+)?(\S+)\s+([-<o.][-.][->o.])\s+(\S+)(?:\s+(?:dd|pd|nl|pl)\b)*\s*(?:\[.*)?")
-_KIND = re.compile(r"kind:\s*(\w+)")
+_ATTRIBUTE = re.compile(r"(kind|learned):\s*(\w+)")
 
 
 def parse(text: str, kind: str | None) -> Parts:
@@ -37,8 +37,8 @@ def parse(text: str, kind: str | None) -> Parts:
                 section = "other"
             elif edge := _edge(line, number, known):
                 parts.edges.append(edge)
-        elif section == "graph attributes" and (stated := _KIND.fullmatch(line)):
-            parts.kind = stated[1]
+        elif section == "graph attributes" and (stated := _ATTRIBUTE.fullmatch(line)):
+            setattr(parts, stated[1], stated[2])
     if section is None:
         raise GraphError("a Tetrad graph starts with the line 'Graph Nodes:'")
     parts.kind = parts.kind or kind_by_other_tools(parts.edges)
@@ -65,6 +65,8 @@ def render(parts: Parts) -> str:
     nodes = (v.join(_BRACKETS[parts.roles[v]]) if v in parts.roles else v for v in parts.nodes)
     lines = ["Graph Nodes:", ";".join(nodes), "", "Graph Edges:"]
     lines += [f"{i}. {a} {_TOKENS[symbol]} {b}" for i, (a, symbol, b) in enumerate(parts.edges, 1)]
-    if parts.kind != kind_by_other_tools(parts.edges):
-        lines += ["", "Graph Attributes:", f"kind: {parts.kind}"]
+    attributes = [f"kind: {parts.kind}"] if parts.kind != kind_by_other_tools(parts.edges) else []
+    attributes += [f"learned: {parts.learned}"] if parts.learned else []
+    if attributes:
+        lines += ["", "Graph Attributes:", *attributes]
     return "\n".join([*lines, ""])

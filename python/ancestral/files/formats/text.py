@@ -9,13 +9,18 @@ from .statements import quoted
 
 _COMMENT = re.compile(r"^[^\S\n]*+#.*", re.MULTILINE)
 _KIND = re.compile(r"^# kind: (\w+)[^\S\n]*$", re.MULTILINE)
+_LEARNED = re.compile(r"^# learned: (\w+)[^\S\n]*$", re.MULTILINE)
 _ONE_VERTEX = re.compile(r"""[\w.]*+|"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""")
 
 
 def parse(text: str, kind: str | None) -> Parts:
-    """Lines that start with ``#`` are comments, of which one may state the kind."""
-    stated = _KIND.search(text)
-    return Parts(*parse_edges(_COMMENT.sub("", text)), kind=stated[1] if stated else None)
+    """Lines that start with ``#`` are comments, which may state the kind, and that the graph was learned."""
+    stated, learned = _KIND.search(text), _LEARNED.search(text)
+    return Parts(
+        *parse_edges(_COMMENT.sub("", text)),
+        kind=stated[1] if stated else None,
+        learned=learned[1] if learned else None,
+    )
 
 
 def refuse_other_notations(text: str) -> None:
@@ -36,6 +41,7 @@ def render(parts: Parts) -> str:
     parts.refuse_labels(lambda v: "\n" in v or "\r" in v, "it holds a control code")
     name = {node: quoted(node) for node in parts.nodes}
     lines = [] if parts.kind == parts.implied_kind() else [f"# kind: {parts.kind}"]
+    lines += [f"# learned: {parts.learned}"] if parts.learned else []
     lines += [f"{name[a]} {symbol} {name[b]}" for a, symbol, b in parts.edges]
     lines += [name[node] for node in parts.isolated()]
     return "".join(f"{line}\n" for line in lines)
