@@ -13,6 +13,8 @@ ACCURACY = [
     "awkward_data",
     "search_accuracy",
     "causal_claims",
+    "causal_data",
+    "pooled",
     "differences",
     "intervals",
 ]
