@@ -1,7 +1,7 @@
 //! Arrays to correlations.
 
 use ancestral_core::Vertex;
-use ancestral_core::moments::{self, Column, Correlations};
+use ancestral_core::moments::{self, Column, Correlations, Screen};
 use ancestral_core::numeric::each;
 use numpy::{
     IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadwriteArray2, ToPyArray,
@@ -45,6 +45,8 @@ pub fn indices(array: &PyReadonlyArray1<i64>) -> Vec<Vertex> {
 pub fn index_array(py: Python<'_>, vertices: impl IntoIterator<Item = Vertex>) -> Bound<'_, PyArray1<i64>> {
     PyArray1::from_iter(py, vertices.into_iter().map(|v| v as i64))
 }
+
+type Strongest<'py> = (Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<f64>>);
 
 #[pyclass(name = "Correlations", frozen)]
 pub struct NativeCorrelations {
@@ -135,6 +137,26 @@ impl NativeCorrelations {
             each(a.chunks(64).zip(b.chunks(64)).collect(), some)
         })?;
         Ok(rows.concat().into_pyarray(job.labels.py()))
+    }
+
+    /// The pairs that are among the `count` strongest of either end, with a size of at least `floor`, and
+    /// their correlations. With `among`, which are sorted, each pair has one of those.
+    fn strongest<'py>(
+        &self,
+        count: usize,
+        floor: f64,
+        among: Option<Vec<Vertex>>,
+        job: Job<'py>,
+    ) -> PyResult<Strongest<'py>> {
+        let (py, screen) = (job.labels.py(), Screen { count, floor, among: among.as_deref(), sums: None });
+        let pairs = job.run(|control| {
+            self.correlations.strongest_pairs(screen, |_, _| true, "nearest partners", control)
+        })?;
+        Ok((
+            index_array(py, pairs.iter().map(|pair| pair.0 as Vertex)),
+            index_array(py, pairs.iter().map(|pair| pair.1 as Vertex)),
+            PyArray1::from_iter(py, pairs.iter().map(|pair| pair.2)),
+        ))
     }
 
     fn select(&self, chosen: PyReadonlyArray1<i64>, job: Job) -> PyResult<Self> {
