@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._core import moments
 from ..data.names import positions
 from ..errors import DataError, listing
 from ..labels import Label
@@ -14,7 +15,7 @@ from ..runtime import Job
 from . import tuning
 from .missing import estimated
 from .options import Options
-from .row_maps import Center, Filter, Keep, Rescale, Shrink
+from .row_maps import Center, Filter, Keep, Regress, Rescale, Shrink
 from .survey import Floats, Indices
 from .vertices import Vertices
 from .worksheet import Worksheet
@@ -73,16 +74,37 @@ def adjusted_columns(
     return values, means, rows, spent
 
 
-def as_declared(sheet: Worksheet, columns: Indices) -> Floats:
-    """Standardized columns with their margins, and with only what was declared done to their rows."""
-    values, maps = sheet.margins.take(columns, axis=1).astype(np.float64, copy=False), sheet.maps
-    if len(values) < len(sheet.original):
-        maps = maps[1:]
+def as_declared(sheet: Worksheet, values: Floats, *, filtered: bool = False) -> Floats:
+    """Some columns of ``sheet.margins``, standardized, and with only what was declared done to their rows.
+
+    If `filtered`, they get the autoregression and the weights too.
+    """
+    maps = sheet.maps[1:] if len(values) < len(sheet.original) else sheet.maps
     for row_map in maps:
-        if not isinstance(row_map, Filter | Rescale | Shrink) or getattr(row_map, "is_asked_for", False):
+        is_estimated = isinstance(row_map, Filter | Rescale) and not filtered
+        if not (is_estimated or (isinstance(row_map, Shrink) and not row_map.is_asked_for)):
             values = row_map(values - np.nanmean(values, axis=0))
-    values = np.nan_to_num(values - np.nanmean(values, axis=0), copy=False)
-    return np.asarray(values / (values.std(axis=0, ddof=1) + 1e-300))
+    values = values - (np.nanmean if sheet.has_missing else np.mean)(values, axis=0, dtype=np.float64)
+    if sheet.has_missing:
+        values[np.isnan(values)] = 0
+    values /= np.sqrt(np.einsum("ij,ij->j", values, values) / (len(values) - 1)) + 1e-300
+    return values
+
+
+def given_scores(sheet: Worksheet, columns: Indices) -> Floats:
+    """The normal scores of columns as they were given, `as_declared`.
+
+    A depth that was only estimated stays in them, unless it shares its regression with something declared.
+    """
+    given, table = sheet.original, sheet.table
+    if len(sheet.margins) < len(given):
+        given = sheet.maps[0](given)
+    scores = np.empty((len(columns), len(given)))
+    moments.normal_scores([given], columns, scores, sheet.job())
+    if sheet.sizes is not None and table.covariates is None and table.groups is None:
+        depth = next((row_map for row_map in sheet.maps if isinstance(row_map, Regress)), None)
+        sheet = sheet.changed(maps=tuple(row_map for row_map in sheet.maps if row_map is not depth))
+    return as_declared(sheet, scores.T)
 
 
 def of_worksheet(sheet: Worksheet, labels: Sequence[Label], options: Options) -> OwnUnits:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -269,7 +270,38 @@ class Prepared:
         """
         if (sheet := self.with_numbers._sheet) is None:
             return None
-        return own_units.as_declared(sheet, self.variables.columns)
+        return own_units.as_declared(sheet, sheet.margins.take(self.variables.columns, axis=1))
+
+    def given_scores(self) -> Floats | None:
+        """As `marginal_values`, but the normal scores of the columns as given, unless a depth was declared.
+
+        None without rows, and for sparse rows that are more than the columns.
+        """
+        if self._sheet is None and (self.row_count or math.inf) >= len(self.names):
+            return None
+        if (sheet := self.with_numbers._sheet) is None or sheet.table.depth is not None:
+            return self.marginal_values()
+        return own_units.given_scores(sheet, self.variables.columns)
+
+    def unshrunk(self, job: Job) -> moments.Correlations:
+        """The correlations of the vertices, with the components that nobody asked to remove."""
+        columns = self.variables.columns
+        if (sheet := self._sheet) is not None and self._loadings.size:
+            values = own_units.as_declared(sheet, sheet.margins.take(columns, axis=1), filtered=True)
+            return moments.Correlations.from_columns(
+                [values], np.arange(len(columns)), False, sheet.rows, job
+            )
+        if not (self.factors and self.options.finds_factors):
+            assert self.correlations is not None
+            return self.correlations
+        whole = Prepared(self._source, replace(self.options, factors=0), threads=self._threads)
+        return whole.unshrunk(job).select(whole.variables.by_position()[0][columns], job)
+
+    @property
+    def is_correlated(self) -> bool:
+        """Whether there is a `numeric`."""
+        has_rows = self._sheet is not None and self.options.missing != "testwise"
+        return has_rows or self.correlations is not None or self.options.test == "levels"
 
     @property
     def row_labels(self) -> Any:
@@ -278,22 +310,18 @@ class Prepared:
         return self._source.row_labels(rows) if isinstance(self._source, Table) else rows
 
     def own_values(self) -> Floats | None:
-        """All of `names` as `own_units` adjusts them, but with the factors that nobody asked to remove.
+        """The vertices as `own_units` adjusts them, but with the components that nobody asked to remove.
 
-        Missing values and nominal columns are 0. None without dense rows. Amounts stay as they were treated,
-        since their own units mean nothing.
+        Missing values are 0. None without dense rows. Amounts stay at equal depth, since their own units mean
+        nothing.
         """
         if (sheet := self._sheet) is None:
             return None
-        columns = np.arange(len(self.names))
+        columns = self.variables.columns
         if len(sheet.amounts):
-            values = sheet.filled(columns)
-        else:
-            values = np.nan_to_num(
-                own_units.adjusted_columns(sheet, columns, keeps_factors=True)[0], copy=False
-            )
-        values[:, sheet.is_nominal[columns]] = 0
-        return values
+            return own_units.as_declared(sheet, sheet.margins.take(columns, axis=1), filtered=True)
+        values = own_units.adjusted_columns(sheet, columns, keeps_factors=True)[0]
+        return np.nan_to_num(values, copy=False) if sheet.has_missing else values
 
     def own_units(self, labels: Sequence[Label]) -> own_units.OwnUnits:
         """Some variables for a regression: adjusted as they were for learning, but in their own units."""
