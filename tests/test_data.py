@@ -83,7 +83,7 @@ def test_threads_column_order_scale_and_shift_change_nothing(learn, shape):
 
 @learners
 @pytest.mark.parametrize("p", [8, 400])
-def test_constants_are_isolated_and_duplicates_share_edges(learn, p):
+def test_constants_are_isolated_and_duplicates_are_one_variable(learn, p):
     frame = pd.DataFrame(dag_rows(p, 100, 5)[0]).add_prefix("v")
     clean = learn(frame).graph
     hub = max(clean.nodes, key=lambda v: len(clean.adjacent(v)))
@@ -94,7 +94,9 @@ def test_constants_are_isolated_and_duplicates_share_edges(learn, p):
     assert f"'twin', '{hub}'" in found.notes[1]
     assert caught[0].filename == __file__
     assert not found.graph.adjacent("flat")
-    assert found.graph.adjacent("twin") - {hub} == found.graph.adjacent(hub) - {"twin"} != set()
+    alone = learn(frame.assign(twin=3 - 2 * frame[hub]).drop(columns=hub)).graph
+    assert found.graph.adjacent("twin") - {hub} == alone.adjacent("twin") != set()
+    assert found.graph.adjacent(hub) == {"twin"}
     table = found.table().set_index(["source", "target"]).partial_correlation
     assert table[hub, "twin"] == -1
 
@@ -106,9 +108,9 @@ def test_a_constant_column_changes_nothing_else(learn, frame):
 
 
 @learners
-def test_identical_columns_form_a_clique(learn):
+def test_identical_columns_form_a_star(learn):
     with pytest.warns(an.DataWarning, match="Duplicate"):
-        assert len(learn(np.tile(np.arange(20.0)[:, None], 400)).graph.edges) == 400 * 399 // 2
+        assert len(learn(np.tile(np.arange(20.0)[:, None], 400)).graph.edges) == 399
 
 
 @learners

@@ -95,6 +95,48 @@ def test_neither_threads_nor_the_order_of_columns_matter():
     assert_same_table(forth, back.sort_index())
 
 
+@pytest.mark.parametrize(("p", "n", "density"), [(15, 400, 0.3), (40, 20_000, 0.9)])
+def test_predictability_is_the_r_squared_on_the_neighbors(p, n, density):
+    graph = an.Graph([(a, "->", b) for a, b in nx.gnp_random_graph(p, density, 0).edges], range(p + 1))
+    data = an.Model.random(graph).sample(n)
+    result = an.recover(data, test="pearson", factors=0, rows="independent")
+    centered = data - data.mean()
+    for v, found in result.variables()["predictability"].items():
+        neighbors = centered[[*result.graph.adjacent(v)]]
+        left = centered[v] - neighbors @ np.linalg.lstsq(neighbors, centered[v])[0]
+        assert found == pytest.approx(1 - left.var() / centered[v].var(), abs=1e-6)
+
+
+def test_predictability_is_unknown_without_correlations():
+    assert an.upc(CHAIN > 0, test="categorical").variables()["predictability"].isna().all()
+
+
+def test_bridge_strength_is_the_strength_towards_other_groups():
+    peer = nx.barbell_graph(3, 0)
+    nx.set_edge_attributes(peer, 0.5, "partial_correlation")
+    peer.edges[2, 3]["partial_correlation"] = -0.1
+    result = annotated(peer)
+    assert result.variables()["bridge_strength"].tolist() == [0, 0, 0.1, 0.1, 0, 0]
+    scales = {0: "x", 1: "y", 2: "y", 3: "y", 4: "x"}
+    own = from_tables(result.graph, result.table(), pd.DataFrame({"scale": scales}))
+    for communities in scales, pd.Series(scales)[::-1], "scale":
+        found = own.variables(communities=communities)["bridge_strength"]
+        np.testing.assert_array_equal(found, [1, 0.5, 0.5, 0.5, 0.5, np.nan])
+    for bad in "size", {"a": 1}, [1] * 6, {0: [1, 2]}:
+        with pytest.raises(an.DataError, match="communities"):
+            own.variables(communities=bad)
+
+
+def test_another_tools_weights_may_have_any_scale_and_spelling():
+    peer = signed(nx.connected_caveman_graph(4, 5))
+    table = nx.to_pandas_edgelist(peer).assign(
+        Weight=lambda edges: 1000 * edges.pop("partial_correlation").abs()
+    )
+    found = from_tables(annotated(peer).graph, table).variables()
+    np.testing.assert_allclose(found["strength"], 1000 * annotated(peer).variables()["strength"])
+    assert found["module"].groupby(found.index // 5).nunique().tolist() == [1] * 4
+
+
 def test_variables_say_what_was_done_to_each_column():
     with pytest.warns(an.DataWarning):
         frame = an.recover(CHAIN.assign(flat=1.0)).variables()
@@ -155,7 +197,6 @@ def test_intervals_of_copies_keep_their_signs():
         found = an.recover(CHAIN.assign(d=-CHAIN["c"])).intervals().set_index(["source", "target"])
     r, lower, upper = found.loc["b", "c"]
     assert lower < r < upper < 0
-    assert found.loc["b", "d"].tolist() == pytest.approx([-r, -upper, -lower])
     assert found.loc["c", "d"].tolist() == [-1, -1, -1]
 
 

@@ -195,7 +195,7 @@ def test_a_control_group_above_the_process_limits_its_memory(tmp_path, group, fo
 
 def test_a_clique_of_duplicates_beyond_memory_is_refused():
     with pytest.warns(an.DataWarning), pytest.raises(an.DataError, match=r"GB.*duplicate columns"):
-        an.recover(np.repeat(np.arange(20.0)[:, None], 200_000, axis=1))
+        an.fci(np.repeat(np.arange(20.0)[:, None], 200_000, axis=1))
 
 
 @posix

@@ -38,7 +38,7 @@ def _annotated(graph: Graph, parts: Parts) -> AnnotatedGraph:
     from ..results.annotated import from_tables
     from ..results.evidence import COLUMNS
 
-    for name in COLUMNS.keys() & parts.evidence.keys():
+    for name in (name for name in parts.evidence if name.lower() in COLUMNS):
         for value in parts.evidence[name]:
             if isinstance(value, str) and not is_number(value):
                 raise GraphError(f"the column {name!r} has {value[:60]!r} where a number should be")
@@ -49,11 +49,14 @@ def _annotated(graph: Graph, parts: Parts) -> AnnotatedGraph:
 @click.argument("graph")
 @output_option("The table: .csv or .tsv.  [default: CSV on standard output]")
 @click.option("--resolution", type=POSITIVE, metavar="R", help="Higher gives smaller modules.  [default: 1]")
+@click.option(
+    "--communities", metavar="COLUMN", help="The groups for bridge strength.  [default: the modules]"
+)
 @together(threads_option, graph_options, encoding_option)
 def variables(graph: str, outputs: tuple[str, ...], **options: Any) -> None:
     """List each variable's module and centralities.
 
-    GRAPH is a graph file, or edges in quotes. Its partial correlations are the weights.
+    GRAPH is a graph file, or edges in quotes. Its partial correlations, or else its weights, are the weights.
 
     \b
     Examples:
@@ -62,7 +65,7 @@ def variables(graph: str, outputs: tuple[str, ...], **options: Any) -> None:
     """
     files, names = Outputs([graph]), outputs or ("-",)
     files.claim_tables(*names)
-    settings = take(options, "resolution", "threads")
+    settings = take(options, "resolution", "communities", "threads")
     frame = _annotated(*load_graph(graph, options)).variables(**settings)
     for name in names:
         files.add_table(name, frame, "variable")

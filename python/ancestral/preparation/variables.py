@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from ..errors import GraphError
 from ..graphs.core import from_arrays
 from ..graphs.graph import Graph
+from ..graphs.kinds import Kind
 from ..graphs.marks import CIRCLE, TAIL
 from ..graphs.pairs import pair_keys
 from ..labels import Label
@@ -21,6 +22,7 @@ from ..results.evidence import COLUMNS, Evidence
 from ..runtime import afford, interruptible
 
 _EDGE_BYTES = 130
+_UNMARKED = Kind.UNDIRECTED, Kind.SKELETON
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,12 @@ class Variables:
                 vertices[position], signs[position] = v, sign
         return vertices, signs
 
+    def originals(self, labels: Sequence[Label]) -> NDArray[np.int64]:
+        """For each of `labels`, the place among them of the column that it is a copy of, or else -1."""
+        place = dict(zip(labels, itertools.count()))
+        of = {self.names[j]: self.labels[v] for v, copies in self.copies.items() for j, _ in copies}
+        return np.array([place.get(of[label], -1) if label in of else -1 for label in labels], np.int64)
+
     def separator(
         self, x: Label, y: Label, find: Callable[[int, int], list[int] | None]
     ) -> frozenset[Label] | None:
@@ -94,12 +102,15 @@ class Variables:
     ) -> tuple[Graph, Evidence]:
         """The core's edges as a graph on all columns, and their evidence in the order of its edges.
 
-        Each copy of a variable gets that variable's edges, and the copies are joined to one another.
+        In a graph without marks a copy is joined to its original alone, given which it depends on nothing.
+        Marks would say which of the two is the cause, so there each copy gets its original's edges, and the
+        copies are joined to one another.
         """
         edges = [np.asarray(a, np.int64), np.asarray(b, np.int64)]
         edges += [np.full(len(edges[0]), marks, np.uint8) for marks in (at_a, at_b)]
-        count = self._edges_with_copies(*edges[:2]) if self.copies else len(edges[0])
-        remedy = "keep one of each set of duplicate columns" if self.copies else "lower alpha"
+        are_repeated = bool(self.copies) and kind not in _UNMARKED
+        count = self._edges_with_copies(*edges[:2]) if are_repeated else len(edges[0])
+        remedy = "keep one of each set of duplicate columns" if are_repeated else "lower alpha"
         afford(_EDGE_BYTES * count, f"a graph of {count:,} edges", remedy)
         return interruptible(lambda: self._graph(kind, edges, evidence or {}), long=count > 1_000_000)
 
@@ -115,7 +126,8 @@ class Variables:
         else:
             is_line = (at_a == TAIL) & (at_b == TAIL)
             selected = np.append(first[is_line], second[is_line])
-            first, second, source, signs = self._with_copies(first, second)
+            joined = self._with_stars if kind in _UNMARKED else self._with_copies
+            first, second, source, signs = joined(first, second)
             # In a PAG no arrowhead can stand at a vertex that has an undirected edge, so no circle does.
             is_open = (kind == "pag") & ~np.isin(self.by_position()[0][first], selected)
             marks = np.where(is_open, CIRCLE, TAIL).astype(np.uint8)
@@ -128,6 +140,12 @@ class Variables:
         graph = from_arrays(self.names, first, second, at_a, at_b, kind)
         order = np.argsort(pair_keys(first, second, len(self.names)), kind="stable")
         return graph, {key: values[order] for key, values in evidence.items()}
+
+    def _with_stars(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
+        """As `_with_copies`, with just one more edge for each copy."""
+        rays = [(self.columns[v], j, -1, sign) for v, copies in self.copies.items() for j, sign in copies]
+        own = self.columns[a], self.columns[b], np.arange(len(a)), np.ones(len(a))
+        return tuple(map(np.append, own, zip(*rays, strict=True)))
 
     def _with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
         """The edges among columns: both ends, the edge that each repeats (-1 among copies), its sign."""

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import GraphError, listing
+from ..errors import DataError, GraphError, listing
 from ..graphs.core import edge_arrays, positions
 from ..graphs.graph import Graph
 from ..graphs.pairs import pair_keys
@@ -42,6 +43,7 @@ class AnnotatedGraph:
         self.graph = graph
         self._evidence = evidence
         self._columns = columns
+        self._found_modules: dict[float, NDArray[np.int64]] = {}
 
     def table(self) -> pd.DataFrame:
         """A row for each edge.
@@ -69,17 +71,26 @@ class AnnotatedGraph:
         return pd.DataFrame(list(self.graph.edges), columns=_EDGE_COLUMNS).assign(**self._evidence)
 
     def variables(
-        self, *, resolution: float = 1, threads: int | None = None, progress: bool | None = None
+        self,
+        *,
+        resolution: float = 1,
+        communities: Mapping[Any, Any] | pd.Series | str | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
     ) -> pd.DataFrame:
         """A row for each variable: its place in the network, and what was done to its column.
 
         An edge's weight is its partial correlation (in a `Difference`, the difference), or 1 if the table
-        has none. Marks play no part.
+        has none. Marks play no part. A copy of another column is left out: its figures are 0, and it changes
+        no other variable's.
 
         Parameters
         ----------
         resolution : float, default 1
             Higher gives more and smaller modules.
+        communities : mapping, Series or str, optional
+            The groups that ``bridge_strength`` is about, such as each item's scale: a group by label, or
+            the name of one of the variables' own columns. By default the modules.
         threads : int, optional
             By default one for each processor.
         progress : bool, optional
@@ -91,9 +102,9 @@ class AnnotatedGraph:
             Indexed by label, with these columns and then those of ``data.columns``.
 
             ``module``
-                Its community by Leiden's algorithm, in which an edge counts by its size and by how far common
-                neighbors bear its sign out. They are numbered from 1, largest first. A variable without an
-                edge has 0.
+                Its community, by a consensus of Leiden's algorithm on the edges and, for a learner's result,
+                on each variable's strongest correlations. They are numbered from 1, largest first. A
+                variable with neither has 0.
             ``degree``, ``strength``, ``expected_influence``
                 The number of its edges, the sum of their weights' sizes, and the sum of the signed weights.
             ``closeness``, ``betweenness``
@@ -103,9 +114,17 @@ class AnnotatedGraph:
                 fixed sample of starting points.
             ``pagerank``
                 The share of its time that a random walk along the weights spends there, at damping 0.85.
+            ``bridge_strength``
+                The part of its strength that goes to other modules or `communities`; NaN if it is in none.
+            ``predictability``
+                For a learner's result, the R² of its regression on its numeric neighbors in the prepared
+                data. NaN for a variable that is not numeric, was set aside or is a copy.
+            ``copy_of``
+                The name of the column that it repeats, or else empty.
 
         See Also
         --------
+        ancestral.Result.module_scores : Each row's score on each module.
         ancestral.bootstrap : How much these figures change from sample to sample.
 
         Examples
@@ -122,25 +141,66 @@ class AnnotatedGraph:
         """
         import pandas as pd
 
-        modules = self._modules(resolution)
-        with Job(self.graph.nodes, threads, progress) as job:
-            measures = {"module": modules, **self._network.centralities(job)}
-        frame = pd.DataFrame(measures, index=pd.Index(list(self.graph.nodes)))
-        given = self._given_columns()
-        return frame.join(given.drop(columns=frame.columns, errors="ignore"))
+        nodes, given = self.graph.nodes, self._given_columns()
+        groups = None if communities is None else _group_codes(communities, given)
+        with Job(nodes, threads, progress) as job:
+            modules = self._modules(resolution, job)
+            measures = {
+                "module": modules,
+                **self._network.centralities(job),
+                "bridge_strength": self._network.bridge_strength(modules if groups is None else groups),
+                **self._measures_from_data(job),
+                "copy_of": ["" if v < 0 else str(nodes[v]) for v in self._originals.tolist()],
+            }
+        given = given.rename(columns={name: f"{name}_given" for name in measures})
+        return pd.DataFrame(measures, index=pd.Index(list(nodes))).join(given)
 
     def _given_columns(self) -> pd.DataFrame:
-        """The variables' columns that came with the graph, in the order of its nodes."""
+        """The variables' columns that came with the graph, but for those that `variables` computes again."""
+        from .network import CENTRALITIES
+
+        computed = [*CENTRALITIES, "bridge_strength", "copy_of"]
+        computed += [] if self._stored_modules() is None else ["module"]
+        return self._stored_columns().drop(columns=computed, errors="ignore")
+
+    def _stored_columns(self) -> pd.DataFrame:
         import pandas as pd
 
         return pd.DataFrame(self._columns).reindex(list(self.graph.nodes))
+
+    def _stored_modules(self) -> NDArray[np.int64] | None:
+        """Those that came with the graph. They were found from the data too, which a file does not have."""
+        modules = self._stored_columns().get("module")
+        if modules is None or modules.dtype.kind not in "iuf" or modules.isna().all():
+            return None
+        numbers = modules.fillna(0).to_numpy(float)
+        return numbers.astype(np.int64) if ((numbers >= 0) & (numbers == numbers.round())).all() else None
+
+    def _measures_from_data(self, job: Job) -> dict[str, NDArray[Any]]:
+        return {}
+
+    @cached_property
+    def _originals(self) -> NDArray[np.int64]:
+        """For each node, the position of the one that it is a copy of, or else -1."""
+        place = {str(label): v for v, label in enumerate(self.graph.nodes)}
+        named = self._stored_columns().get("copy_of", [None] * len(self.graph.nodes))
+        texts = (f"{name:.0f}" if isinstance(name, float) else name for name in named)
+        return np.array([-1 if text is None else place.get(str(text), -1) for text in texts], np.int64)
 
     def _tiers(self) -> Sequence[Sequence[Label]]:
         """The order in time that the learner was given, which pictures keep."""
         return ()
 
-    def _modules(self, resolution: float = 1) -> NDArray[np.int64]:
-        return self._network.modules(resolution)
+    def _modules(self, resolution: float = 1, job: Job | None = None) -> NDArray[np.int64]:
+        if not (isinstance(resolution, Real) and 0 < resolution < np.inf):
+            raise DataError(f"resolution must be a number over 0, not {resolution!r}")
+        if resolution not in self._found_modules:
+            self._found_modules[resolution] = self._find_modules(resolution, job or Job(self.graph.nodes))
+        return self._found_modules[resolution].copy()
+
+    def _find_modules(self, resolution: float, job: Job) -> NDArray[np.int64]:
+        stored = self._stored_modules() if resolution == 1 else None
+        return self._network.modules(resolution, job) if stored is None else stored
 
     @cached_property
     def _network(self) -> Network:
@@ -148,7 +208,8 @@ class AnnotatedGraph:
 
         name = column_with_role(self._evidence, "weight")
         a, b, _, _ = edge_arrays(self.graph)
-        return Network(self.graph.nodes, a, b, None if name is None else self._evidence[name])
+        weights = None if name is None else self._evidence[name]
+        return Network(self.graph.nodes, a, b, weights, self._originals >= 0)
 
     def write(self, path: FilePath, format: str | None = None) -> None:
         """Write the graph with its `table` and its `variables`, as far as the format can hold them.
@@ -255,6 +316,26 @@ class AnnotatedGraph:
         from ..plots import plot_edges
 
         return plot_edges(self, self.graph, self._evidence, truth, 0.5, options)
+
+
+def _group_codes(communities: Mapping[Any, Any] | pd.Series | str, columns: pd.DataFrame) -> NDArray[Any]:
+    """For each row of `columns` the number of its group, or -1 if it has none."""
+    import pandas as pd
+
+    if isinstance(communities, str) and communities in columns:
+        return pd.factorize(columns[communities])[0]
+    if not isinstance(communities, Mapping | pd.Series):
+        raise DataError(
+            f"communities takes a group by label, or one of the columns {listing(columns, 30)}, "
+            f"not {communities!r:.60}"
+        )
+    by_label = dict(communities.items())
+    groups = pd.Series([by_label.get(label) for label in columns.index], dtype=object)
+    if groups.isna().all() or not all(map(pd.api.types.is_scalar, groups)):
+        raise DataError(
+            f"communities needs one group by label, for labels such as {listing(columns.index, 3)}"
+        )
+    return pd.factorize(groups)[0]
 
 
 def from_tables(graph: Graph, table: pd.DataFrame, variables: pd.DataFrame | None = None) -> AnnotatedGraph:

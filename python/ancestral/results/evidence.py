@@ -36,6 +36,7 @@ COLUMNS = {
     "partial_correlation": Column("the correlation that is left given other variables", 1, "weight"),
     "first": Column("the partial correlation in the first group", 1, "weight"),
     "second": Column("the partial correlation in the second group", 1, "weight"),
+    "weight": Column("the edge's weight in another tool's file", 1, "weight"),
     "frequency": Column("the share of resamples that join the pair", 1, "share"),
     "support": Column("how sure the edge is, with its marks", 1, "share"),
     "adjacency": Column("how sure it is that an edge joins the pair, whatever its marks", 1),
@@ -48,4 +49,5 @@ COLUMNS = {
 
 def column_with_role(evidence: Evidence, role: Literal["weight", "share"]) -> str | None:
     """The name of the column that serves in this role, if there is one."""
-    return next((name for name, column in COLUMNS.items() if column.role == role and name in evidence), None)
+    spelled = {name.lower(): name for name in evidence}
+    return next((spelled[n] for n, column in COLUMNS.items() if column.role == role and n in spelled), None)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,16 +11,14 @@ from scipy.sparse import csr_array, triu
 from scipy.sparse.csgraph import connected_components
 
 from .._core import centrality
-from ..errors import DataError
 from ..labels import Label, label_order
-from ..runtime import Job, interruptible
+from ..runtime import Job
+from .modules import communities, joint_communities
 
 CENTRALITIES = ("degree", "strength", "expected_influence", "closeness", "betweenness", "pagerank")
 
 # The sources of shortest paths in a component, times its edges. A larger one gets a sample of sources.
 _PATH_WORK, _LEAST_SOURCES = 2e7, 100
-# Leiden's restarts times the edges.
-_LEIDEN_WORK = 100_000
 # Paths of two steps leave an edge at least this share of its size. The affinity is a power of what is left.
 _LEAST_SHARE, _AFFINITY_POWER = 0.05, 1.5
 _STEPS_AT_ONCE = 2_000_000
@@ -32,39 +29,47 @@ class Network:
     """Edge i joins the positions ``a[i]`` and ``b[i]`` of `labels`, with a signed weight.
 
     The work is done in the order of the labels, so that the order of columns decides no tie. An edge of
-    unknown weight counts for the degree alone.
+    unknown weight counts for the degree alone. The vertices that `copies` marks repeat others, and are left
+    out: their figures are 0, and the others' are as if they were not there.
     """
 
     def __init__(
-        self, labels: Sequence[Label], a: NDArray[Any], b: NDArray[Any], weights: NDArray[Any] | None
+        self,
+        labels: Sequence[Label],
+        a: NDArray[Any],
+        b: NDArray[Any],
+        weights: NDArray[Any] | None,
+        copies: NDArray[np.bool_] | None = None,
     ) -> None:
-        self._rank = np.argsort(label_order(labels))
-        rows, columns = self._rank[np.concatenate([a, b])], self._rank[np.concatenate([b, a])]
-        entries = np.ones(len(rows)) if weights is None else np.tile(np.nan_to_num(weights), 2)
+        self._order = np.array(label_order(labels), np.int64)
+        self._rank = np.argsort(self._order)
+        counts = np.ones(len(labels), bool) if copies is None else ~copies
+        self._counts, kept = counts[self._order], counts[a] & counts[b]
+        a, b = self._rank[a[kept]], self._rank[b[kept]]
+        rows, columns = np.append(a, b), np.append(b, a)
+        entries = np.ones(len(rows)) if weights is None else np.tile(np.nan_to_num(weights[kept]), 2)
         self._degree = np.bincount(rows, minlength=len(labels))
         self._signed = csr_array((entries.astype(float), (rows, columns)), shape=(len(labels),) * 2)
         self._signed.eliminate_zeros()
         self._sizes = abs(self._signed)
         self._centralities: dict[str, NDArray[Any]] = {}
 
-    def modules(self, resolution: float = 1, most_restarts: int = 20) -> NDArray[np.int64]:
-        """Leiden's communities by `_affinities`, numbered from 1, largest first; 0 without an edge."""
-        from graspologic_native import leiden_csr
+    def modules(
+        self, resolution: float = 1, job: Job | None = None, ties: Any = None, rows: float = np.inf
+    ) -> NDArray[np.int64]:
+        """The `communities` by `_affinities`, and by the `correlation_ties` from so many rows if given."""
+        affinities = self._affinities() if self._signed.nnz else self._sizes
+        if ties is None:
+            return communities(affinities, resolution, job)[self._rank]
+        ties = ties[self._order][:, self._order]
+        return joint_communities(affinities, ties, rows, resolution, job)[self._rank]
 
-        if not (isinstance(resolution, Real) and 0 < resolution < np.inf):
-            raise DataError(f"resolution must be a number over 0, not {resolution!r}")
-        modules = np.zeros(len(self._rank), np.int64)
-        joined = np.flatnonzero(np.diff(self._sizes.indptr))
-        if joined.size:
-            matrix = self._affinities()[joined][:, joined]
-            arrays = matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data
-            restarts = int(np.clip(2 * _LEIDEN_WORK / matrix.nnz, 1, most_restarts))
-            _, found = interruptible(
-                lambda: leiden_csr(*arrays, len(joined), resolution, iterations=3, seed=0, trials=restarts),
-                long=matrix.nnz > 50_000,
-            )
-            modules[joined] = _numbered_by_size([found[v] for v in range(len(joined))])
-        return modules[self._rank]
+    def bridge_strength(self, groups: NDArray[Any]) -> NDArray[np.float64]:
+        """Each vertex's strength towards other groups. Those of group -1 are in none, and bridge nothing."""
+        edges, groups = self._sizes.tocoo(), groups[self._order]
+        own, other = groups[edges.row], groups[edges.col]
+        sums = np.bincount(edges.row, edges.data * ((own != other) & (other >= 0)), len(groups))
+        return np.where(groups >= 0, sums, np.nan)[self._rank]
 
     def _affinities(self) -> Any:
         """Each edge's size, raised where common neighbors bear its sign out and lowered where they do not.
@@ -74,7 +79,9 @@ class Network:
         changes no affinity, so reversed items stay with their scale; but the weak edges that only make up for
         others no longer tie modules together.
         """
-        signed, edges = self._signed, triu(self._signed, format="coo")
+        # Another tool's weights may be on any scale.
+        signed: Any = self._signed / max(self._sizes.max(), 1)
+        edges = triu(signed, format="coo")
         degrees = np.diff(signed.indptr)
         fewer = np.where(degrees[edges.row] <= degrees[edges.col], edges.row, edges.col)
         other = edges.row + edges.col - fewer
@@ -117,23 +124,16 @@ class Network:
             job,
         )
         # Wasserman and Faust's closeness: the inverse mean distance, times the share of vertices in reach.
-        closeness = np.divide((size - 1) ** 2, (count - 1) * distance, out=np.zeros(count), where=size > 1)
+        others = self._counts.sum() - 1
+        closeness = np.divide((size - 1) ** 2, others * distance, out=np.zeros(count), where=size > 1)
         return closeness, through / 2
 
     def _pagerank(self, strength: NDArray[np.float64]) -> NDArray[np.float64]:
-        visits = np.ones(len(strength))
+        visits = self._counts * 1.0
         divisors = np.where(strength > 0, strength, 1)
         for _ in range(_PAGERANK_STEPS):
-            visits = 1 - _DAMPING + _DAMPING * (self._sizes @ (visits / divisors))
+            visits = (1 - _DAMPING) * self._counts + _DAMPING * (self._sizes @ (visits / divisors))
         return np.asarray(visits / visits.sum())
-
-
-def _numbered_by_size(communities: Sequence[int]) -> NDArray[np.int64]:
-    """Of two communities of one size, that with the earlier member comes first."""
-    _, first, members, sizes = np.unique(
-        communities, return_index=True, return_inverse=True, return_counts=True
-    )
-    return np.asarray(np.argsort(np.lexsort((first, -sizes)))[members] + 1)
 
 
 def _random_places(component: NDArray[Any]) -> NDArray[np.int64]:

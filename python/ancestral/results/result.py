@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import html
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import DataError
+from ..graphs.core import edge_arrays
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..preparation.prepare import remember
 from ..preparation.prepared import Prepared
+from ..runtime import Job
 from .annotated import AnnotatedGraph
 from .evidence import Evidence
 
@@ -67,6 +74,74 @@ class Result(AnnotatedGraph):
 
     def _tiers(self) -> Sequence[Sequence[Label]]:
         return () if self.knowledge is None else self.knowledge.tiers
+
+    @cached_property
+    def _originals(self) -> NDArray[np.int64]:
+        return self.data.variables.originals(self.graph.nodes)
+
+    @property
+    def _numeric(self) -> Prepared | None:
+        """The data whose correlations the edges are about; None if they are about something else."""
+        data = self.data
+        if "difference" in self._evidence or self.graph.nodes != data.names:
+            return None
+        return data.numeric if data.is_correlated else None
+
+    def _stand_ins(self, data: Prepared) -> NDArray[np.int64]:
+        """For each vertex of `data`, the position of the one among its copies that has the edges."""
+        columns = data.variables.columns
+        return np.where(self._originals[columns] < 0, columns, self._originals[columns])
+
+    def _find_modules(self, resolution: float, job: Job) -> NDArray[np.int64]:
+        from .modules import correlation_ties
+
+        if (data := self._numeric) is None:
+            return super()._find_modules(resolution, job)
+        ties = correlation_ties(data, self._stand_ins(data), job)
+        return self._network.modules(resolution, job, ties, data.effective_rows)
+
+    def _measures_from_data(self, job: Job) -> dict[str, NDArray[Any]]:
+        from .predictability import predictability
+
+        shares = np.full(len(self.graph.nodes), np.nan)
+        if (data := self._numeric) is not None:
+            shares[self._stand_ins(data)] = predictability(data, *edge_arrays(self.graph)[:2], job)
+        return {"predictability": shares}
+
+    def module_scores(self, *, resolution: float = 1) -> pd.DataFrame:
+        """Each row's score on each module, to relate to traits; WGCNA calls it the module's eigengene.
+
+        A score is the first principal component of the module's numeric variables, with variance 1 and the
+        sign of their sum. They are adjusted for depth, covariates and groups, and keep their common factors.
+
+        Parameters
+        ----------
+        resolution : float, default 1
+            As for `variables`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each row of the data, and a column for each number in ``variables()["module"]`` but 0.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> data = an.Model.random(an.Graph("a -- b -- c, x -- y")).sample(500)
+        >>> an.recover(data).module_scores().shape
+        (500, 2)
+        """
+        import pandas as pd
+
+        from .modules import first_component
+
+        if (data := self._numeric) is None or (values := data.marginal_values()) is None:
+            raise DataError("module scores need a network that was learned from rows of numbers")
+        modules = self._modules(resolution)
+        of_vertices = modules[self._stand_ins(data)]
+        numbers = range(1, modules.max(initial=0) + 1)
+        scores = {number: first_component(values[:, of_vertices == number]) for number in numbers}
+        return pd.DataFrame(scores, data.row_labels).rename_axis(columns="module")
 
     def intervals(self, level: float = 0.95) -> pd.DataFrame:
         """A confidence interval for the partial correlation of each edge of an undirected network.

@@ -20,14 +20,21 @@ _WORST_SHARE, _STABLE = 0.05, 0.7
 
 
 class Centralities:
-    """Those of every resample's network, for the variables `nodes`."""
+    """Those of every resample's network, for the variables `nodes` but those that `copies` marks."""
 
     def __init__(
-        self, outcomes: Sequence[Outcome], nodes: Sequence[Label], threads: int | None, job: Job
+        self,
+        outcomes: Sequence[Outcome],
+        nodes: Sequence[Label],
+        copies: NDArray[np.bool_],
+        threads: int | None,
+        job: Job,
     ) -> None:
         afford(80.0 * len(outcomes) * len(nodes), "the centralities of all resamples", "draw fewer")
         order = np.array(label_order(nodes), np.int64)
-        self._networks = [Network(nodes, order[found.a], order[found.b], found.weights) for found in outcomes]
+        self._networks = [
+            Network(nodes, order[found.a], order[found.b], found.weights, copies) for found in outcomes
+        ]
         measured, quiet = [], Job(nodes, threads, progress=False)
         for network in self._networks:
             measured.append(network.centralities(quiet))

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -172,13 +173,18 @@ class Stability(Result):
         return float(self._counts[first:last].sum() / self.resamples)
 
     def variables(
-        self, *, resolution: float = 1, threads: int | None = None, progress: bool | None = None
+        self,
+        *,
+        resolution: float = 1,
+        communities: Mapping[Any, Any] | pd.Series | str | None = None,
+        threads: int | None = None,
+        progress: bool | None = None,
     ) -> pd.DataFrame:
         """A row for each variable: its place in the consensus, and how much that varies among the resamples.
 
         Parameters
         ----------
-        resolution, threads, progress
+        resolution, communities, threads, progress
             As for `Result.variables`.
 
         Returns
@@ -201,7 +207,9 @@ class Stability(Result):
         >>> stability.variables()[["degree", "degree_low", "module_frequency"]].loc["b"].tolist()
         [2.0, 2.0, 1.0]
         """
-        frame = super().variables(resolution=resolution, threads=threads, progress=progress)
+        frame = super().variables(
+            resolution=resolution, communities=communities, threads=threads, progress=progress
+        )
         with Job(self._nodes, threads, progress) as job:
             resampled = self._centralities(threads, job)
             shares = resampled.module_frequencies(frame["module"].to_numpy(), resolution, job)
@@ -259,7 +267,7 @@ class Stability(Result):
         graph, evidence = self._consensus(min(least, self.threshold))
         return plot_edges(self, graph, evidence, truth, self.threshold, options)
 
-    def _modules(self, resolution: float = 1) -> NDArray[np.int64]:
+    def _find_modules(self, resolution: float, job: Job) -> NDArray[np.int64]:
         """Those of the resamples' mean network, on the variables that have an edge in the consensus.
 
         The consensus itself lacks the weak edges, which together may decide where a variable belongs.
@@ -270,13 +278,14 @@ class Stability(Result):
         a, b, _, _ = edge_arrays(graph)
         means = evidence["frequency"] * evidence.get("partial_correlation", 1)
         is_joined = np.isin([a, b], edge_arrays(self.graph)[:2]).all(axis=0)
-        return Network(self._nodes, a[is_joined], b[is_joined], means[is_joined]).modules(resolution)
+        network = Network(self._nodes, a[is_joined], b[is_joined], means[is_joined], self._originals >= 0)
+        return network.modules(resolution, job)
 
     def _centralities(self, threads: int | None, job: Job) -> Centralities:
         from .centralities import Centralities
 
         if self._measured is None:
-            self._measured = Centralities(self._outcomes, self._nodes, threads, job)
+            self._measured = Centralities(self._outcomes, self._nodes, self._originals >= 0, threads, job)
         return self._measured
 
     @cached_property
