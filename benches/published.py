@@ -31,13 +31,19 @@ def area(is_true, total):
     return float((np.arange(1, len(places) + 1) / places).sum() / total)
 
 
+def known_pairs(stored):
+    """Two symmetric matrices: the pairs that are known edges, and those that count."""
+    gold, p = stored["gold"], stored["X"].shape[1]
+    known, counted = np.zeros((2, p, p), bool)
+    known[tuple(gold.T)] = True
+    counted[np.ix_(np.unique(gold[:, 0]), np.unique(gold)) if stored["regulators"].size else ...] = True
+    return known | known.T, counted | counted.T
+
+
 def measure(path):
     stored = np.load(path)
-    rows, gold, regulators = stored["X"].astype(float), stored["gold"], stored["regulators"].tolist()
-    known, counted = np.zeros((2, rows.shape[1], rows.shape[1]), bool)
-    known[tuple(gold.T)] = True
-    counted[np.ix_(np.unique(gold[:, 0]), np.unique(gold)) if regulators else ...] = True
-    known, counted = known | known.T, counted | counted.T
+    rows, regulators = stored["X"].astype(float), stored["regulators"].tolist()
+    known, counted = known_pairs(stored)
 
     def verdicts(pairs):
         ends = pairs.source.to_numpy(int), pairs.target.to_numpy(int)
@@ -58,7 +64,8 @@ def sure_edges_lost(rows, found):
     sure = {*zip(sure.source, sure.target, strict=True)}
     subsets = (np.delete(rows, len(rows) * k // 3, axis=0) for k in range(3))
     graphs = (an.recover(subset, regulators=found.regulators).graph for subset in subsets)
-    return f"{np.mean([len(sure - pairs_of(graph)) for graph in graphs]) / len(sure):.1%} of {len(sure):,}"
+    lost = np.mean([len(sure - pairs_of(graph)) for graph in graphs])
+    return f"{lost / max(len(sure), 1):.1%} of {len(sure):,}"
 
 
 if __name__ == "__main__":

@@ -1,53 +1,73 @@
 """A ranking of all pairs, which goes on where the chosen edges end.
 
-Measured variables are noisy readings of what acts, so the targets of one regulator explain each other, and
-conditioning on them in full misleads. The score adds milder signs of an edge to its probability, and favors
-the pairs of a hub, since a few regulators have most of the targets.
+No one measure of dependence is best on real data, so several are fused by rank. The probability of an edge
+is added as far as the data look like a sparse Gaussian model. docs/recovery-model.md defines the terms.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core import moments
 from ..graphs.pairs import pair_keys
 from ..preparation.prepared import Prepared
+from ..results.partners import nearest_partners
 from ..runtime import Job, afford, interruptible
 
 if TYPE_CHECKING:
     import pandas as pd
-    from scipy import sparse
 
 Floats = NDArray[np.floating]
 Indices = NDArray[np.int64]
 
-# The variance of the noise that is allowed for, over the variables' own, where rows are fewer than variables.
-# This and the next were chosen on published gene networks; `benches/published.py` scores the result.
-_NOISE = 9.0
-# The weight of each further term. A certain edge, or a nearest partner, adds two standard deviations.
-_BONUS = 2.0
-# Partners beyond this many would add under a fifth of a deviation, and add nothing.
-_NEAREST = 10
-_BLOCK_ENTRIES = 2**23
+# These were chosen on published benchmarks; `benches/ranking.py` scores the result.
+# The shortlist has up to so many partners of each variable.
+_PARTNERS = 30
+# The ridge penalty, where rows are fewer than variables.
+_RIDGE = 9.0
+# The weight of the probability in any data, and its further weight where they look sparse. A rank has 1.
+_LEAST_TRUST, _FURTHER_TRUST = 0.25, 4.0
+# The inflation is measured among at most so many variables.
+_SAMPLED = 500
+# The median of the chi-square distribution with one degree of freedom.
+_CHI_SQUARE_MEDIAN = 0.455
+_BLOCK_ENTRIES = 2**22
 _BYTES_PER_PAIR = 80
 
 
-class Probabilities(NamedTuple):
-    """Pairs of positions among the variables, each with its chance of being an edge."""
+class Scored(NamedTuple):
+    """Pairs of positions among the variables, each with a number."""
 
     first: Indices
     second: Indices
     values: Floats
 
+    def take(self, which: Any) -> Scored:
+        return Scored(self.first[which], self.second[which], self.values[which])
+
+
+def joined(*parts: Scored) -> Scored:
+    return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
 
 def ranked_pairs(
-    data: Prepared, weighed: list[Probabilities], regulators: Indices | None, top: int | None, job: Job
+    data: Prepared,
+    probabilities: Scored,
+    stand_ins: Indices,
+    regulators: Indices | None,
+    is_excluded: Callable[[Indices, Indices], NDArray[np.bool_]] | None,
+    top: int | None,
+    job: Job,
 ) -> pd.DataFrame:
-    """The best `top` pairs that have one of the `regulators`, which are sorted positions."""
+    """The best `top` pairs that have one of the `regulators`, which are sorted positions.
+
+    `stand_ins` are the positions that stand for the vertices of ``data.numeric``.
+    """
     import pandas as pd
 
     p = len(data.names)
@@ -55,162 +75,171 @@ def ranked_pairs(
     count = len(sources) * (2 * p - len(sources) - 1) // 2
     wanted = count if top is None else min(top, count)
     afford(_BYTES_PER_PAIR * wanted, f"a ranking of {wanted:,} pairs", "ask for fewer with top=")
-    views = [] if data.oracle is not None or not count else [*_views(data.numeric, job)]
-    first, second, chances = map(np.concatenate, zip(*weighed, strict=True))
-    probabilities = _symmetric(_matrix(first, second, chances, p))
-    nearness = [_nearness(view, sources, job) for view in views]
-    bonus = probabilities + _symmetric(nearness[0].maximum(nearness[-1])) if views else probabilities
-    hubs = np.max([_popularity(choices, sources) for choices in (probabilities, *nearness)], axis=0)
-    # A variable that was set aside is no partner even of a hub.
-    hubs = np.where(
-        views[0].any(axis=1) if views else True, _BONUS * np.log(hubs / hubs.min(initial=1)), np.nan
-    )
-    is_long = any(view.size > 1e6 for view in views)
-    factors = interruptible(lambda: [_partial_factors(v, data.effective_rows) for v in views], long=is_long)
-    first, second, score = _best(factors or [np.zeros((p, 1))], _BONUS * bonus, hubs, sources, wanted, job)
-    order = interruptible(lambda: np.lexsort((pair_keys(first, second, p), -score)), long=wanted > 1e6)
+    is_source = np.isin(np.arange(p), sources)
+    probabilities = probabilities.take(is_source[probabilities.first] | is_source[probabilities.second])
+    shortlist, columns = probabilities, np.zeros((1, 0), np.float32)
+    if data.oracle is None and len(stand_ins) > 1:
+        columns, shortlist = _fused(data.numeric, probabilities, stand_ins, regulators, job)
+    shortlist = shortlist._replace(values=1 + shortlist.values)
+    # It is not known beforehand how many of the best pairs are excluded.
+    taken, best = 0, shortlist.take(slice(0))
+    while len(best.values) < wanted and taken < count:
+        start, taken = taken, min(max(4 * taken, wanted), count)
+        if start < len(shortlist.values) and wanted <= len(shortlist.values):
+            taken = min(taken, len(shortlist.values))
+        afford(_BYTES_PER_PAIR * taken, f"a ranking of {taken:,} pairs", "exclude fewer")
+        rest = _most_correlated(columns, data, sources, shortlist, taken - len(shortlist.values), job)
+        more = _in_order(joined(shortlist, rest), p, taken).take(slice(start, None))
+        best = joined(best, more if is_excluded is None else more.take(~is_excluded(more.first, more.second)))
+    first, second, score = best.take(slice(wanted))
+    stays = is_source[first] & ((first < second) | ~is_source[second])
     labels = pd.Index(data.names).to_numpy()
-    return pd.DataFrame(
-        {"source": labels[first[order]], "target": labels[second[order]], "score": score[order]}
-    )
+    source, target = labels[np.where(stays, first, second)], labels[np.where(stays, second, first)]
+    return pd.DataFrame({"source": source, "target": target, "score": score.astype(float)})
 
 
-def _views(data: Prepared, job: Job) -> Iterator[Floats]:
-    """The data as they were treated; and in their own units and with their factors, since an outlier may be
-    the experiment, and a factor a regulator.
+def _in_order(pairs: Scored, p: int, count: int) -> Scored:
+    """The best `count`, best first. Ties go to the earlier columns."""
+    if count < len(pairs.values):
+        pairs = pairs.take(pairs.values >= np.partition(pairs.values, -count)[-count])
+    keys = pair_keys(pairs.first, pairs.second, p), -pairs.values
+    return pairs.take(interruptible(lambda: np.lexsort(keys), long=count > 1e6)[:count])
 
-    Each has a row of unit length for every variable, and the rows' products are the correlations.
+
+def _most_correlated(
+    columns: Floats, data: Prepared, sources: Indices, listed: Scored, count: int, job: Job
+) -> Scored:
+    """The `count` pairs with a source that are not `listed` and whose vertices' `columns` correlate most."""
+    from scipy.sparse import csr_array
+
+    best, p = listed.take(slice(0)), len(data.names)
+    if count <= 0:
+        return best
+    order = np.append(sources, np.setdiff1d(np.arange(p), sources))
+    vertices = data.numeric.variables.by_position()[0] if columns.size else np.full(p, -1)
+    view = np.vstack([columns.T, np.zeros(len(columns), np.float32)])[vertices[order]]
+    ends = np.sort(np.argsort(order)[np.array(listed[:2])], axis=0)
+    is_listed = csr_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(p, p))
+    parts, least, step = [best], 0.0, max(_BLOCK_ENTRIES // p, 1)
+    for start in range(0, len(sources), step):
+        job.report("ranking", start, len(sources))
+        block = slice(start, min(start + step, len(sources)))
+        sizes = np.abs(view[block] @ view[start:].T).clip(max=1)
+        sizes[is_listed[block, start:].nonzero()] = sizes[np.tril_indices(len(sizes))] = -1
+        row, column = np.nonzero(sizes >= least)
+        parts.append(Scored(order[row + start], order[column + start], sizes[row, column]))
+        if sum(len(part.values) for part in parts) > 2 * count:
+            parts = [_in_order(joined(*parts), p, count)]
+            least = parts[0].values[-1]
+    return joined(*parts)
+
+
+def _fused(
+    data: Prepared, probabilities: Scored, stand_ins: Indices, regulators: Indices | None, job: Job
+) -> tuple[Floats, Scored]:
+    """The columns of the normal scores, and the shortlist with its scores."""
+    assert data.correlations is not None
+    p, count, rows = len(data.names), len(stand_ins), data.n
+    vertex_at = np.full(p, -1)
+    vertex_at[stand_ins] = np.arange(count)
+    among = None if regulators is None else sorted({*vertex_at[regulators].tolist()} - {-1})
+    given = _unit_columns(data.given_scores(), data, job)
+    own = given if (values := data.own_values()) is None else _unit_columns(values, data, job)
+    trust = _LEAST_TRUST + _FURTHER_TRUST / _inflation(own, rows) ** 2
+    own_shrunk, scales = _shrunk(own, rows, job)
+    del own, values
+    a, b = vertex_at[probabilities.first], vertex_at[probabilities.second]
+    # The other edges join copies or nominal variables, and only have a probability.
+    is_measured = (a >= 0) & (b >= 0)
+    screens = [
+        nearest_partners(_correlations(given, rows, job), _PARTNERS, job, among),
+        nearest_partners(own_shrunk, _PARTNERS, job, among),
+    ]
+    lists = [pair_keys(a[is_measured], b[is_measured], count), *(pair_keys(s.a, s.b, count) for s in screens)]
+    keys, listed = np.unique(np.concatenate(lists), return_inverse=True)
+    weighed, *screened = np.split(listed, np.cumsum([*map(len, lists)])[:-1])
+    a, b = np.divmod(keys, count)
+    measures = [abs(own_shrunk.pairs(a, b)) * scales[a] * scales[b]]
+    del own_shrunk
+    measures.append(abs(_shrunk(given, rows, job)[0].pairs(a, b)))
+    for some, screen in zip(screened, screens, strict=True):
+        measures.append(np.full(len(keys), -_PARTNERS - 1.0))
+        measures[-1][some] = -screen.places().clip(max=_PARTNERS + 1)
+    scores = np.sum([count / (count + _ranks(measure)) for measure in measures], axis=0)
+    scores[weighed] += trust * probabilities.values[is_measured]
+    others = probabilities.take(~is_measured)
+    others = others._replace(values=(len(measures) + trust) * others.values)
+    return given, joined(Scored(stand_ins[a], stand_ins[b], scores), others)
+
+
+def _ranks(values: Floats) -> Floats:
+    """From 1 for the largest, with the mean rank for ties."""
+    _, places, counts = np.unique(-values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - (counts - 1) / 2)[places])
+
+
+def _unit_columns(values: Floats | None, data: Prepared, job: Job) -> Floats:
+    """Columns whose products are the correlations of `values`, or else of `data`; at most as long as many."""
+    from scipy.linalg import lapack
+
+    if values is None:
+        matrix = data.unshrunk(job).table(np.arange(len(data.variables.columns)), job)
+    else:
+        values -= values.mean(axis=0)
+        lengths = np.sqrt(np.einsum("ij,ij->j", values, values))
+        values /= np.where(lengths > 0, lengths, 1)
+        if len(values) < values.shape[1]:
+            return values.astype(np.float32)
+        matrix = interruptible(lambda: values.T @ values, long=values.size > 1e7)
+    # Cholesky's factor with pivoting, since the matrix may be singular.
+    factor, pivots, rank, _ = interruptible(lambda: lapack.dpstrf(matrix), long=len(matrix) > 1000)
+    factor[rank:] = 0
+    return np.asarray(np.triu(factor)[:, np.argsort(pivots)])
+
+
+def _correlations(columns: Floats, rows: float, job: Job) -> moments.Correlations:
+    """The cosines between `columns`, which are centered if there are more of them than rows."""
+    p = columns.shape[1]
+    if len(columns) < p:
+        return moments.Correlations.from_columns([columns], np.arange(p), True, rows, job)
+    matrix = interruptible(lambda: columns.T @ columns, long=p > 1000)
+    return moments.Correlations.from_covariance(np.asarray(matrix, np.float64), np.arange(p), rows, job)
+
+
+def _shrunk(columns: Floats, rows: float, job: Job) -> tuple[moments.Correlations, Floats]:
+    """The correlations of S = R (R + λI)⁻¹, where R = Z'Z for the unit `columns` Z, and a scale for each.
+
+    S is F'F for F = (ZZ' + λI)^(-1/2) Z, and the inverse of R + λI is (I - S) / λ. So the scales of a pair's
+    ends turn its correlation into its ridge partial correlation, over the root mean square of each end's.
     """
-    treated = data.values()
-    if treated is None:
-        assert data.correlations is not None
-        matrix = data.correlations.table(np.arange(len(data.variables.columns)), job)
-        variances, axes = interruptible(lambda: np.linalg.eigh(matrix), long=len(matrix) > 500)
-        treated = (axes * np.sqrt(np.maximum(variances, 0))).T
-    vertices, _ = data.variables.by_position()
-    view = _unit_rows(np.column_stack([treated, np.zeros(len(treated))])[:, vertices].T)
-    yield _no_wider_than_tall(view)
-    if (values := data.own_values()) is not None:
-        own = _unit_rows(values.T * (vertices >= 0)[:, None])
-        if own.shape != view.shape or not np.allclose(own, view, atol=1e-6):
-            yield _no_wider_than_tall(own)
+    from scipy.linalg import solve_triangular
+
+    # More rows allow sharper conditioning. An exact matrix gets next to no penalty.
+    penalty = max(_RIDGE * min(1, columns.shape[1] / rows), 1e-6)
+
+    def solved() -> tuple[Floats, Floats]:
+        gram = (columns @ columns.T).astype(np.float64) + penalty * np.eye(len(columns))
+        if len(columns) < columns.shape[1]:
+            # Only the symmetric root keeps the columns centered.
+            variances, axes = np.linalg.eigh(gram)
+            factors = (axes / np.sqrt(variances) @ axes.T).astype(columns.dtype) @ columns
+        else:
+            factors = solve_triangular(np.linalg.cholesky(gram), columns, lower=True)
+        squares = np.einsum("ij,ij->j", factors, factors)
+        left = np.maximum(1 - squares, 1e-9)
+        factors /= np.sqrt(left)
+        sums = np.einsum("ij,ij->j", (factors @ factors.T) @ factors, factors) - (squares / left) ** 2
+        # A variable with no partner at all is held to what chance gives among the usual ones.
+        return factors, np.sqrt(squares / left) / np.maximum(sums, max(np.median(sums) / 100, 1e-12)) ** 0.25
+
+    factors, scales = interruptible(solved, long=columns.size > 1e6)
+    return _correlations(factors, rows, job), scales
 
 
-def _unit_rows(rows: Floats) -> Floats:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.asarray(rows / np.where(lengths > 0, lengths, 1))
-
-
-def _no_wider_than_tall(view: Floats) -> Floats:
-    """Rows with the same products, and at most as many columns as there are rows."""
-    if view.shape[1] <= len(view):
-        return view
-    return interruptible(lambda: np.asarray(np.linalg.qr(view.T, mode="r")).T, long=view.size > 1e6)
-
-
-def _partial_factors(view: Floats, rows: float) -> Floats:
-    """Rows whose products are the partial correlations of R + λI, over the root mean square of each end's.
-
-    With R = ZZ' and Z'Z = V D V', the inverse of R + λI is (I - FF') / λ for F = ZV (D + λ)^(-1/2).
-    """
-    p = len(view)
-    # More rows allow sharper conditioning. An exact matrix gets next to no noise.
-    noise = max(_NOISE * min(1, p / rows), 1e-6)
-    variances, axes = np.linalg.eigh(view.T @ view)
-    factors = view @ (axes / np.sqrt(np.maximum(variances, 0) + noise))
-    factors /= np.sqrt(1 - (factors**2).sum(axis=1, keepdims=True))
-    squares = ((factors @ (factors.T @ factors)) * factors).sum(axis=1) - (factors**2).sum(axis=1) ** 2
-    # A variable with no partner at all is held to what chance gives among the usual ones.
-    squares = np.maximum(squares, max(np.median(squares) / 100, 1e-12))
-    return np.asarray(factors / (squares[:, None] / max(p - 1, 1)) ** 0.25, np.float32)
-
-
-def _blocks(count: int, width: int, stage: str, job: Job) -> Iterator[slice]:
-    step = max(_BLOCK_ENTRIES // max(width, 1), 1)
-    for start in range(0, count, step):
-        job.report(stage, start, count)
-        yield slice(start, min(start + step, count))
-
-
-def _matrix(first: Indices, second: Indices, values: Floats, p: int) -> sparse.csr_array:
-    from scipy import sparse
-
-    return sparse.csr_array((values, (first, second)), shape=(p, p))
-
-
-def _symmetric(matrix: sparse.csr_array) -> sparse.csr_array:
-    """Each pair has the larger of the values that it is given in its two orders."""
-    return matrix.maximum(matrix.T)
-
-
-def _popularity(choices: sparse.csr_array, sources: Indices) -> Floats:
-    """Each source's votes over the average, shrunk toward 1 as far as chance explains their spread.
-
-    A variable's row of `choices` shares out at most one vote. The other variables get the least popularity.
-    """
-    if len(sources) < 2:
-        return np.ones(choices.shape[0])
-    among = choices[:, sources]
-    votes = among / np.maximum(among.sum(axis=1), 1)[:, None]
-    totals, by_chance = votes.sum(axis=0), (votes**2).sum() / len(sources)
-    if totals.var() <= by_chance:
-        return np.ones(choices.shape[0])
-    shrunk = 1 + (1 - by_chance / totals.var()) * (totals / totals.mean() - 1)
-    popularity = np.full(choices.shape[0], shrunk.min())
-    popularity[sources] = shrunk
-    return popularity
-
-
-def _nearness(view: Floats, sources: Indices, job: Job) -> sparse.csr_array:
-    """In each variable's row, 1/k for its k-th most correlated source. Ties get the worst place."""
-    view = view.astype(np.float32)
-    p, partners, found = len(view), view[sources], []
-    for block in _blocks(p, len(sources), "nearest partners", job):
-        sizes = np.abs(view[block] @ partners.T)
-        own = np.flatnonzero((sources >= block.start) & (sources < block.stop))
-        sizes[sources[own] - block.start, own] = 0
-        # The nearest reach at least what the nearest of a sample do, which spares sorting the rest.
-        sample = sizes[:, :: max(math.isqrt(len(sources) // (4 * _NEAREST)), 1)]
-        place = max(sample.shape[1] - _NEAREST - 1, 0)
-        least = np.maximum(np.partition(sample, place, axis=1)[:, [place]], 1e-4)
-        row, column = np.divmod(np.flatnonzero(sizes >= least), len(sources))
-        keys = row + (1 - sizes[row, column].astype(float).round(5)) / 2
-        ordered = np.sort(keys)
-        places = np.searchsorted(ordered, keys, "right") - np.searchsorted(ordered, row - 0.25)
-        near = places <= _NEAREST
-        found.append((row[near] + block.start, sources[column[near]], 1 / places[near]))
-    first, second, values = map(np.concatenate, zip(*found, strict=True))
-    return _matrix(first, second, values, p)
-
-
-def _best(
-    factors: list[Floats], bonus: sparse.csr_array, hubs: Floats, sources: Indices, wanted: int, job: Job
-) -> tuple[Indices, Indices, Floats]:
-    """The ends and scores of the best pairs, in no order. The first end is a source.
-
-    A pair gets the larger term for `hubs` of its two ends, or none if either is NaN.
-    """
-    p, count = bonus.shape[0], len(sources)
-    order = np.concatenate([sources, np.setdiff1d(np.arange(p), sources)])
-    factors, bonus = [part[order] / math.sqrt(len(factors)) for part in factors], bonus[sources][:, order]
-    first, second, score = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [np.empty(0, np.float32)]
-    least, hubs = -0.5, hubs[order].astype(np.float32)
-    for block in _blocks(count if wanted else 0, p, "ranking", job):
-        scores = np.abs(factors[0][block] @ factors[0][block.start :].T)
-        for part in factors[1:]:
-            scores += np.abs(part[block] @ part[block.start :].T)
-        scores += np.fmax(np.maximum.outer(hubs[block], hubs[block.start :]), 0)
-        added = bonus[block, block.start :].tocoo()
-        scores[added.row, added.col] += added.data
-        scores[np.tril_indices(len(scores))] = -1
-        row, column = np.divmod(np.flatnonzero(scores > least), scores.shape[1])
-        first.append(order[row + block.start])
-        second.append(order[column + block.start])
-        score.append(scores[row, column])
-        held = sum(map(len, score))
-        if held > 2 * wanted or block.stop == count:
-            all_scores = np.concatenate(score)
-            kept = np.argpartition(-all_scores, wanted - 1)[:wanted]
-            first, second = [np.concatenate(first)[kept]], [np.concatenate(second)[kept]]
-            score, least = [all_scores[kept]], all_scores[kept].min()
-    return first[0], second[0], score[0].astype(float)
+def _inflation(columns: Floats, rows: float) -> float:
+    """The median squared correlation over that of independent variables (genomic control); at least 1."""
+    if math.isinf(rows):
+        return 1
+    sample = columns[:, :: math.ceil(columns.shape[1] / _SAMPLED)]
+    squares = (sample.T @ sample)[np.triu_indices(sample.shape[1], 1)] ** 2
+    return max(float(np.median(squares)) * rows / _CHI_SQUARE_MEDIAN, 1)

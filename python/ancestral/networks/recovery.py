@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -17,6 +18,7 @@ from ..errors import DataError
 from ..graphs.core import edge_arrays, from_arrays, positions
 from ..graphs.graph import Graph
 from ..graphs.oracle import Oracle
+from ..graphs.pairs import pair_keys
 from ..labels import Label, plain_labels
 from ..options import check_probability, checked_count
 from ..preparation.options import Options, SharedOptions
@@ -26,11 +28,16 @@ from ..preparation.variables import Variables
 from ..results.evidence import Evidence
 from ..results.result import Result
 from ..runtime import Job
+from .choice import Choice
+from .exclusion import Excluded, Exclusion
 from .nominal import with_nominal_edges
-from .ranking import Probabilities, ranked_pairs
+from .ranking import Scored, joined, ranked_pairs
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# The core's default `fdr` where some variables are no regulators.
+_FDR_WITH_REGULATORS = 0.05
 
 
 class Recovery(Result):
@@ -38,12 +45,14 @@ class Recovery(Result):
 
     In its table, ``probability`` is the estimated chance that the edge is real, and ``score`` is the log odds
     of that, which still ranks the edges whose probability rounds to 1. ``partial_correlation`` is given the
-    other neighbors of both ends.
+    other neighbors of both ends. Where the data cannot tell which of some near copies a link belongs to, the
+    most probable pair is the edge. The table then has a column ``rivals``, which names the others, each with
+    its probability.
 
     Attributes
     ----------
     estimated_fdr : float
-        The share of false edges that their probabilities imply.
+        The share of false edges that their probabilities imply, leaving out those that join copies.
     factors : int
         How many common factors were removed.
     regulators : tuple or None
@@ -69,23 +78,31 @@ class Recovery(Result):
         data: Prepared,
         notes: Iterable[str],
         regulators: tuple[Label, ...] | None,
-        others: Probabilities | None = None,
+        exclusion: Exclusion | None,
+        others: Scored | None = None,
     ) -> None:
-        """`others` are the pairs that were weighed, and not chosen."""
+        """`others` are the pairs that were weighed and are no edges, with their probabilities."""
         super().__init__(graph, evidence, data, notes)
-        probabilities = evidence["probability"]
-        self.estimated_fdr = float(1 - probabilities.mean()) if len(probabilities) else 0.0
         self.factors, self.regulators = data.factors, regulators
-        self._others = others
+        self._exclusion, self._others = exclusion, others
+        a, b, _, _ = edge_arrays(graph)
+        probabilities = evidence["probability"][(self._originals[a] < 0) & (self._originals[b] < 0)]
+        self.estimated_fdr = float(1 - probabilities.mean()) if len(probabilities) else 0.0
+
+    @cached_property
+    def _originals(self) -> NDArray[np.int64]:
+        swapped = _regulators_first(self.regulators, self.data.variables)
+        originals = self.data.variables.originals(self.graph.nodes)[swapped]
+        return np.where(originals < 0, -1, swapped[originals])
 
     def ranking(self, top: int | None = None, *, progress: bool | None = None) -> pd.DataFrame:
         """The pairs of variables, most promising first, whether they were chosen as edges or not.
 
-        It is meant for regulatory networks, where measurements are noisy and the graph is only part of the
-        evidence. A pair's score is ``t + 2 * (probability + 1 / k + log(h))``. Here ``t`` is the size of its
-        partial correlation with measurement noise allowed for, over the usual size at its two ends. One end
-        is the other's ``k``-th most correlated partner, and ``h`` says how much of a hub the more popular end
-        is. The score is no probability; `fdr` does not change it.
+        Use it where the graph is only part of the evidence, as in regulatory networks with noisy
+        measurements. It fuses a pair's ranks by its correlation, by its place among the partners of its
+        ends, and by its partial correlation under a ridge penalty. The probability of an edge counts as far
+        as the data look like a sparse Gaussian model. The score is no probability, and `fdr` does not change
+        it. Pairs that were excluded are left out.
 
         Parameters
         ----------
@@ -107,11 +124,13 @@ class Recovery(Result):
         >>> an.recover(walk, regulators=[0]).ranking().target.tolist()[0]
         1
         """
-        chosen = Probabilities(*edge_arrays(self.graph)[:2], self._evidence["probability"])
+        weighed = Scored(*edge_arrays(self.graph)[:2], self._evidence["probability"])
+        weighed = weighed if self._others is None else joined(weighed, self._others)
         regulators = None if self.regulators is None else np.array(positions(self.graph, self.regulators))
+        stand_ins = self._stand_ins(self.data if self.data.oracle is not None else self.data.numeric)
+        top = checked_count("top", top)
         with Job((), None, progress) as job:
-            weighed = [chosen] if self._others is None else [chosen, self._others]
-            return ranked_pairs(self.data, weighed, regulators, checked_count("top", top), job)
+            return ranked_pairs(self.data, weighed, stand_ins, regulators, self._exclusion, top, job)
 
     def _findings(self) -> list[str]:
         return [
@@ -124,6 +143,7 @@ def recover(
     *,
     fdr: float | None = None,
     regulators: Iterable[Label] | None = None,
+    exclude: Excluded | None = None,
     seed: int = 0,
     budget: float = 1,
     threads: int | None = None,
@@ -149,6 +169,10 @@ def recover(
     regulators : iterable of labels, optional
         Only pairs with one of these variables can be edges. Time then grows with their number times that of
         all variables.
+    exclude : list of pairs, frame or function, optional
+        Pairs to keep out of the edges and the ranking, such as neighbors on a chromosome: pairs of labels, or
+        a function of two labels that is true for them in either order. They stay in the model, so their
+        dependence passes to no other pair. `fdr` is kept among the edges that are left.
     seed : int, default 0
         Seeds the sampler. The result does not depend on the threads or on the order of a frame's columns.
     budget : float, default 1
@@ -185,8 +209,9 @@ def recover(
     with Job((), threads, progress, budget=budget) as job:
         prepared = enter(data, Options(**shared), job)
         named = _checked_regulators(regulators, prepared.names)
+        exclusion = None if exclude is None else Exclusion(exclude, prepared.names)
         if prepared.oracle is not None:
-            return _from_oracle(prepared.oracle, prepared, named)
+            return _from_oracle(prepared.oracle, prepared, named, exclusion)
         problem, notes = prepared.numeric, [*prepared.notes]
         job.labels = problem.variables.labels
         assert problem.correlations is not None
@@ -206,18 +231,36 @@ def recover(
                     f"Stopped after round {unsettled_after} at the budget of work, so edges may be missing; "
                     f"budget={10 * budget:g} allows ten times as much."
                 )
-        chosen, probabilities = len(partial), 1 / (1 + np.exp(-log_odds))
-        a, b = pairs[:chosen].T
+        has_targets = named is not None and len(named) < len(prepared.names)
+        rate = _FDR_WITH_REGULATORS if fdr is None and has_targets else fdr
+        swapped = _regulators_first(named, problem.variables)
+        columns = swapped[problem.variables.columns]
+        choice = Choice(pairs, log_odds, np.arange(len(partial)), partial)
+        weighed = Scored(*columns[pairs].T, choice.probabilities)
+        if exclusion is not None:
+            choice = choice.without(exclusion(*columns[pairs].T), rate)
+        chosen, choice = len(choice.edges), choice.with_rivals(problem, rate, job)
+        if added := len(choice.edges) - chosen:
+            notes.append(
+                f"{added:,} of the edges pass{'es' * (added == 1)} the cut only together with rivals, "
+                "which are the same link to a near copy; the table names them."
+            )
+        candidates = Scored(*columns[choice.pairs].T, choice.probabilities)
         evidence = {
-            "partial_correlation": partial,
-            "score": log_odds[:chosen],
-            "probability": probabilities[:chosen],
+            "partial_correlation": choice.partial_correlations,
+            "score": choice.log_odds[choice.edges],
+            "probability": candidates.values[choice.edges],
         }
-        first, second = problem.variables.columns[pairs[chosen:]].T
-        others = Probabilities(first, second, probabilities[chosen:])
-        graph, ordered = problem.variables.graph("undirected", a, b, evidence=evidence)
+        graph, ordered = problem.variables.graph(
+            "undirected", *choice.pairs[choice.edges].T, evidence=evidence
+        )
         graph, ordered = with_nominal_edges(graph, ordered, prepared, fdr, job)
-    return Recovery(*_with_a_regulator(graph, ordered, named), prepared, notes, named, others)
+    graph, ordered = _allowed(*_swapped(graph, ordered, swapped, problem.variables), named, exclusion)
+    if choice.rivals:
+        ordered = {**ordered, "rivals": _named_rivals(graph, candidates, choice.rivals)}
+    keys = (pair_keys(*ends[:2], len(graph.nodes)) for ends in (weighed, edge_arrays(graph)))
+    others = weighed.take(~np.isin(*keys))
+    return Recovery(graph, ordered, prepared, notes, named, exclusion, others)
 
 
 def _checked_regulators(regulators: Any, names: tuple[Label, ...]) -> tuple[Label, ...] | None:
@@ -245,18 +288,59 @@ def _vertices(regulators: tuple[Label, ...] | None, variables: Variables) -> lis
     return sorted({vertex for vertex in vertices if vertex is not None})
 
 
-def _with_a_regulator(
-    graph: Graph, evidence: Evidence, regulators: tuple[Label, ...] | None
+def _regulators_first(regulators: tuple[Label, ...] | None, variables: Variables) -> NDArray[np.int64]:
+    """Each column's position, with a regulator and the column that it is a copy of exchanged.
+
+    So a regulator is the center of its copies' star, and has the edges.
+    """
+    swapped, named = np.arange(len(variables.names)), {*(regulators or ())}
+    for v, copies in variables.copies.items():
+        members = [int(variables.columns[v]), *(j for j, _ in copies)]
+        center = next((j for j in members if variables.names[j] in named), members[0])
+        swapped[[members[0], center]] = center, members[0]
+    return swapped
+
+
+def _swapped(
+    graph: Graph, evidence: Evidence, swapped: NDArray[np.int64], variables: Variables
 ) -> tuple[Graph, Evidence]:
-    """Drops the edges without a regulator, which an exact graph has, and so may a regulator's duplicate."""
-    if regulators is None:
+    """The graph with some columns and their copies exchanged."""
+    if (swapped == np.arange(len(swapped))).all():
+        return graph, evidence
+    (a, b, *marks), signs = edge_arrays(graph), variables.by_position()[1]
+    signs = signs * signs[swapped]
+    evidence = {**evidence, "partial_correlation": evidence["partial_correlation"] * signs[a] * signs[b]}
+    order = np.argsort(pair_keys(swapped[a], swapped[b], len(swapped)))
+    graph = from_arrays(graph.nodes, swapped[a], swapped[b], marks[0], marks[1], "undirected")
+    return graph, {name: values[order] for name, values in evidence.items()}
+
+
+def _allowed(
+    graph: Graph, evidence: Evidence, regulators: tuple[Label, ...] | None, exclusion: Exclusion | None
+) -> tuple[Graph, Evidence]:
+    """Drops the edges that are excluded or lack a regulator: of copies, nominal columns or an exact graph."""
+    if regulators is None and exclusion is None:
         return graph, evidence
     is_regulator = np.zeros(len(graph.nodes), bool)
-    is_regulator[positions(graph, regulators)] = True
+    is_regulator[positions(graph, regulators or graph.nodes)] = True
     a, b, *marks = edge_arrays(graph)
-    kept = is_regulator[a] | is_regulator[b]
+    kept = (is_regulator[a] | is_regulator[b]) & (True if exclusion is None else ~exclusion(a, b))
     graph = from_arrays(graph.nodes, a[kept], b[kept], marks[0][kept], marks[1][kept], "undirected")
     return graph, {name: values[kept] for name, values in evidence.items()}
+
+
+def _named_rivals(graph: Graph, candidates: Scored, rivals: dict[int, list[int]]) -> NDArray[Any]:
+    """For each edge a text such as ``a -- c (0.31); a -- d (0.22)``, which is empty for most."""
+    nodes, texts = graph.nodes, np.full(graph.edge_count, "", object)
+    keys, (first, second, probabilities) = pair_keys(*edge_arrays(graph)[:2], len(nodes)), candidates
+    places = np.searchsorted(keys, pair_keys(first[[*rivals]], second[[*rivals]], len(nodes)))
+    for edge, others in zip(places, rivals.values(), strict=True):
+        ends = np.sort([first[others], second[others]], axis=0).T.tolist()
+        texts[edge] = "; ".join(
+            f"{nodes[a]} -- {nodes[b]} ({share:.2f})"
+            for (a, b), share in zip(ends, probabilities[others], strict=True)
+        )
+    return texts
 
 
 def _from_exact(correlations: native.Correlations, job: Job) -> tuple[NDArray[Any], ...]:
@@ -266,8 +350,10 @@ def _from_exact(correlations: native.Correlations, job: Job) -> tuple[NDArray[An
     return np.column_stack([a, b]), np.full(len(a), np.inf), -entries
 
 
-def _from_oracle(oracle: Oracle, prepared: Prepared, regulators: tuple[Label, ...] | None) -> Recovery:
+def _from_oracle(
+    oracle: Oracle, prepared: Prepared, regulators: tuple[Label, ...] | None, exclusion: Exclusion | None
+) -> Recovery:
     graph = oracle._concentration_graph()
     certain = np.ones(graph.edge_count)
     evidence = {"score": np.inf * certain, "probability": certain}
-    return Recovery(*_with_a_regulator(graph, evidence, regulators), prepared, (), regulators)
+    return Recovery(*_allowed(graph, evidence, regulators, exclusion), prepared, (), regulators, exclusion)
