@@ -46,6 +46,19 @@ def test_a_learner_writes_what_the_library_finds(name):
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_excluded_pairs_module_scores_and_communities():
+    Path("pairs.tsv").write_text("c\ta\nb\tsun\n")
+    done = run("recover data.csv --exclude pairs.tsv --module-scores scores.csv -o edges.csv")
+    expected = an.recover(DATA, exclude=[("a", "c")])
+    assert an.read_graph("edges.csv") == expected.graph != an.recover(DATA).graph
+    assert "1 of the lines of pairs.tsv" in done.stderr
+    np.testing.assert_allclose(pd.read_csv("scores.csv", index_col="row"), expected.module_scores())
+    run("recover data.csv --exclude edges.csv -o rest.csv")
+    assert an.read_graph("rest.csv").edges == (("a", "--", "c"),)
+    found = pd.read_csv(io.StringIO(run("variables edges.csv --communities type").stdout))
+    assert not found["bridge_strength"].any() and found["predictability"].max() > 0
+
+
 def test_layouts_of_the_data():
     expected = run("upc data.csv").stdout
     DATA.T.to_csv("genes.tsv.gz", sep="\t")

@@ -36,6 +36,7 @@ from .options import (
     variables_option,
 )
 from .outputs import Outputs, report
+from .pairs import load_pairs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +55,7 @@ def _learner(*own: Decorator) -> Decorator:
         click.argument("file"),
         graph_outputs,
         variables_option,
+        output_flag("--module-scores", metavar="FILE", help="Also write each row's score on each module."),
         *own,
         click.option(
             "--bootstrap",
@@ -102,9 +104,9 @@ class _Destinations:
 
     def __init__(self, options: Options, *inputs: str | None) -> None:
         others = options.get("observations"), options.get("knowledge"), *options.get("regulators", ())
-        self.outputs = Outputs([*inputs, *others])
+        self.outputs = Outputs([*inputs, *others, options.get("exclude")])
         self._formats = self.outputs.claim_graphs(options.pop("outputs"), options.pop("format"))
-        self.tables = take(options, "variables", "ranking", "centralities")
+        self.tables = take(options, "variables", "module_scores", "ranking", "centralities")
         self.outputs.claim_tables(*self.tables.values())
         self.picture = take(options, *PICTURE)
 
@@ -138,6 +140,8 @@ def _learn(name: str, file: str, **options: Any) -> None:
         options["knowledge"] = load_knowledge(options, study, encoding)
     if options.get("regulators"):
         options["regulators"] = load_regulators(options["regulators"], study, encoding)
+    if options.get("exclude"):
+        options["exclude"] = load_pairs(options["exclude"], study, encoding)
     seed = options.pop("seed") or 0
     running = {"threads": options.pop("threads"), "progress": False if quiet else None}
     options = given(options | running)
@@ -155,6 +159,8 @@ def _learn(name: str, file: str, **options: Any) -> None:
             destinations.outputs.add_table(path, stability.variables(**running), "variable")
         if path := destinations.tables.get("centralities"):
             destinations.outputs.add_table(path, stability.centralities(**running), "centrality")
+    if path := destinations.tables.get("module_scores"):
+        destinations.outputs.add_table(path, result.module_scores(), "row")
     if path := destinations.tables.get("ranking"):
         destinations.outputs.add_table(path, result.ranking(destinations.picture.get("top")))
     destinations.add(result, table, study, running)
@@ -171,6 +177,9 @@ def _learn(name: str, file: str, **options: Any) -> None:
         metavar="A,B|FILE",
         multiple=True,
         help="Only pairs with one of these. A file has one on each line.",
+    ),
+    click.option(
+        "--exclude", metavar="FILE", help="Pairs not to report: an edge table, or two names a line."
     ),
     output_flag("--ranking", metavar="FILE", help="Also write all pairs, or the best --top, chosen or not."),
     _intervals_option,
