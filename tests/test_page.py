@@ -75,6 +75,7 @@ def browser():
 @pytest.fixture(scope="module")
 def file(tmp_path_factory):
     table = pd.DataFrame(EDGES, columns=["source", "target", "partial_correlation"])
+    table["probability"] = [0.99, *[0.5] * 6]
     graph = an.Graph([(a, "--", b) for a, b, _ in EDGES])
     variables = pd.DataFrame({MARKUP[0]: np.resize(MARKUP, 6)}, index=list(graph.nodes))
     path = tmp_path_factory.mktemp("page") / "network.html"
@@ -101,11 +102,32 @@ def test_search_shows_a_variable_with_its_edges(page):
     whole = page.span()
     page.value("deep(document, 'input[type=text]')[0]").send_keys("BET")
     page.reports("1 selected")
-    assert page.report()[-2:] == [" 0.60  alpha -- beta", "-0.50  beta -- gamma"]
+    assert page.report()[-2:] == ["  0.60  0.99  alpha -- beta", " -0.50  0.50  beta -- gamma"]
+    assert page.report()[-3] == "weight  probability"
     assert set(page.value("part('names').data.text")) == {"alpha", "beta", "gamma"}
     assert page.span() < whole
     page.value("deep(document, 'input[type=text]')[0]").send_keys("x")
     page.reports("No variable has that name")
+    assert page.span() == pytest.approx(whole)
+
+
+def test_the_neighbors_of_a_found_variable_are_spread_out_and_go_back(browser, tmp_path):
+    stars = [(f"hub{v % 5}", "--", f"gene{v}") for v in range(200)]
+    an.Graph([*stars, *((f"hub{v}", "--", f"hub{v + 1}") for v in range(4))]).plot(
+        path=tmp_path / "stars.html", layout="modules"
+    )
+    page = Page(browser, tmp_path / "stars.html")
+    geometry = "[...part('vertices').data.x, ...part('edges').data.y0]"
+    before, search = page.value(geometry), page.value("deep(document, 'input[type=text]')[0]")
+    search.send_keys("hub2")
+    page.reports("1 selected")
+    page.until("part('names').data.text.length == 43")
+    page.point_at("gene7").perform()
+    page.until("deep(document, '.bk-tooltip-row-value').some((cell) => cell.textContent.trim() == 'gene7')")
+    search.send_keys(webdriver.Keys.BACKSPACE * 4)
+    page.reports("205 of 205 variables")
+    np.testing.assert_allclose(page.value(geometry), before, atol=0.01)
+    assert browser.get_log("browser") == []
 
 
 def test_filters(page):
@@ -132,7 +154,7 @@ def test_the_wheel_zooms(page):
 def test_labels_stay_text(page):
     page.point_at(MARKUP[1]).click().perform()
     page.reports("1 selected")
-    assert f" 0.70  {MARKUP[0]} -- {MARKUP[1]}" in page.report()
+    assert f"  0.70  0.50  {MARKUP[0]} -- {MARKUP[1]}" in page.report()
     page.point_at(MARKUP[0]).perform()
     page.until(
         f"deep(document, '.bk-tooltip-row-value').some((cell) => cell.textContent.trim() == {MARKUP[0]!r})"

@@ -198,6 +198,30 @@ def test_top_keeps_the_strongest_of_either_sign():
     assert colors(axes) == [WARM, COOL]
 
 
+def test_top_passes_over_scattered_pairs():
+    pairs = [(f"a{v}", f"b{v}", 0.9) for v in range(60)]
+    chains = [(f"{name}{v}", f"{name}{v + 1}", 0.8 - v / 100) for name in "xy" for v in range(40)]
+    named = texts(weighted(pairs + chains).plot(top=60))
+    assert "The 60 strongest of 140 edges, passing over pieces of under 6" in named
+    assert {name for name in named if len(name) < 4} == {f"{name}{v}" for name in "xy" for v in range(31)}
+    assert len(part(weighted(pairs + chains).plot(top=100), "edges").get_segments()) == 100
+
+
+def test_long_names_in_an_overview_cover_nothing_and_stay_in_the_picture():
+    def name(v):
+        return f"1-docosahexaenoylglycerophosphocholine {v}"[::-1]
+
+    rings = [(name(v), name(v - v % 6 + (v + 1) % 6), 0.5) for v in range(90)]
+    axes = weighted(rings + [(name(v), name(v + 6), 0.05) for v in range(0, 60, 6)]).plot(layout="modules")
+    axes.figure.draw_without_rendering()
+    captions = [text.get_window_extent() for text in axes.texts if "(6)" in text.get_text()]
+    dots = axes.transData.transform(part(axes, "dots").get_offsets())
+    assert len(captions) == 15
+    for box in captions:
+        assert box.count_overlaps(captions) == 1 and box.count_contains(dots) == 0
+        assert axes.figure.bbox.count_contains(box.corners()) == 4
+
+
 def test_colors_by_column_by_label_and_by_position():
     kinds = pd.DataFrame({"kind": ["_x", "$y", "_x", None]}, index=[*"abcd"])
     result = weighted([("a", "b", 0.1), ("b", "c", 0.2), ("c", "d", 0.4)], variables=kinds)

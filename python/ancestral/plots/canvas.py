@@ -163,10 +163,10 @@ def mark_outlines(graph: Graph, routes: Routes, mark: int, size: float) -> tuple
     return first + last, np.stack([corners.real, corners.imag], axis=2)
 
 
-def shown(label: Label) -> str:
+def shown(label: Label, most: int = _MOST_LETTERS) -> str:
     """A label on one line, cut if it is very long."""
     text = "".join(letter if letter.isprintable() else " " for letter in str(label))
-    return text if len(text) <= _MOST_LETTERS else text[: _MOST_LETTERS - 1] + "…"
+    return text if len(text) <= most else text[: most - 1] + "…"
 
 
 def text_width(text: str) -> float:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,9 @@ from .forces import force_directed
 from .layers import HEIGHT, layered
 from .scene import FAINT, INK, Points, Scene
 
-_MOST_NAMED, _NAMED_HUBS, _HUBS_OF_MODULE = 200, 40, 5
+_MOST_NAMED, _NAMED_HUBS = 200, 40
+# In an overview so many modules have a caption, with so many hubs of at most so many letters.
+_MOST_CAPTIONS, _HUBS_OF_MODULE, _LETTERS_OF_HUB = 40, 4, 30
 _BANDS_OF_MODULE = 3
 _SMALL_MODULE, _MOST_SMALL_MODULES = 5, 10
 _SIDES = np.array([[0, 1], [0, -1], [1, 0], [-1, 0], [0.9, 0.8], [-0.9, 0.8], [0.9, -0.8], [-0.9, -0.8]])
@@ -62,20 +64,31 @@ class Dots(NamedTuple):
 
 
 def dots_of(
-    scene: Scene, by_module: bool = False, radius: float | None = None, drawn: NDArray[np.bool_] | None = None
+    scene: Scene,
+    by_module: bool = False,
+    radius: float | None = None,
+    drawn: NDArray[np.bool_] | None = None,
+    captions: Points | None = None,
+    stretch: float = 1,
 ) -> Dots:
     """The geometry of a scene, of whose edges only those `drawn` may get lines.
 
-    Unless all dots have one `radius`, stronger vertices have larger ones.
+    Unless all dots have one `radius`, stronger vertices have larger ones. `captions` has the width and
+    height to leave free under each module, and `stretch` widens the picture.
     """
     count, (a, b, _, _) = max(len(scene.graph.nodes), 1), edge_arrays(scene.graph)
     # Texts on edges need room for each edge, and not only for each vertex.
     crowd = max(1, len(a) / count) if scene.strokes["text"].ne("").any() else 1
     unit = np.sqrt(crowd) * min(66, (400 + 25 * np.log(count)) / np.sqrt(count))
-    if count <= _MOST_NAMED and not by_module:
+    if by_module:
+        unit = min(unit, 20)
+    elif count <= _MOST_NAMED:
         unit = max(unit, 46)
     detail = float(min(unit / 36, 1))
-    places = force_directed(scene, by_module) * unit
+    places = force_directed(scene, by_module, None if captions is None else captions / unit) * [
+        stretch * unit,
+        unit,
+    ]
     strengths = scene.strengths
     radii = detail * (5 + 6 * np.sqrt(strengths / strengths.max(initial=1e-9))) * (1.5 - 0.9 * detail)
     if radius is not None:
@@ -102,7 +115,9 @@ def draw_network(scene: Scene, title: str, target: Target) -> Axes:
     names = {v: shown(graph.nodes[v]) for v in [*hubs.tolist(), *positions(graph, scene.chosen)]}
     widths = np.array(list(map(text_width, names.values()))) * SMALL_FONT / FONT
     inside = count <= 60 and widths.max() <= 28
-    dots = dots_of(scene, radius=max(widths.max() / 2 + 3.5, 13) if inside else None)
+    # Long names need room beside their dots.
+    stretch = float(np.clip(np.quantile(widths, 0.75) / 60, 1, 2.5)) if count <= _MOST_NAMED else 1
+    dots = dots_of(scene, radius=max(widths.max() / 2 + 3.5, 13) if inside else None, stretch=stretch)
     reach = np.column_stack([widths / 2 + 1, np.full(len(names), 5)])
     spots = dots.places[[*names]]
     if not inside:
@@ -162,7 +177,7 @@ def _name_spots(dots: Points, radii: Points, reach: Points, ink: Points) -> Poin
 def _without_small_modules(scene: Scene) -> Scene:
     """Many modules that are too small to be named are counted and not drawn, unless there are no others."""
     modules = scene.vertices["module"]
-    sizes = modules[modules > 0].value_counts()
+    sizes = scene.vertices["module_size"][modules > 0].groupby(modules).first()
     small = sizes.index[sizes < _SMALL_MODULE].difference(modules.loc[list(scene.chosen)].tolist())
     if not _MOST_SMALL_MODULES < len(small) < len(sizes):
         return scene
@@ -171,23 +186,35 @@ def _without_small_modules(scene: Scene) -> Scene:
 
 
 def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
-    """Each module is a disc, and the largest name their hubs. A band stands for the edges between two."""
+    """Each module is a disc, with its hubs named under it. A band stands for the edges between two."""
     scene = _without_small_modules(scene)
     a, b, _, _ = edge_arrays(scene.graph)
     numbers, module, sizes = np.unique(scene.vertices["module"], return_inverse=True, return_counts=True)
     within = module[a] == module[b]
-    dots = dots_of(scene, by_module=True, drawn=within)
+    captions = _captions(scene, numbers, module)
+    extents = np.array(
+        [[max(map(text_width, lines), default=0), 1.25 * FONT * len(lines)] for lines in captions]
+    )
+    dots = dots_of(scene, by_module=True, drawn=within, captions=extents + 4 * (extents > 0))
     centers = np.column_stack([np.bincount(module, axis) for axis in dots.places.T]) / sizes[:, None]
     scene = replace(
         scene, key={text: fill for text, fill in scene.key.items() if not text.startswith("module ")}
     )
     scene = scene.captioned(
-        "Each module has its number, (size) and hubs. A gray band sums the edges between two."
+        "Under each module are its number, (size) and hubs. A gray band sums the edges between two."
     )
     radii = np.zeros(len(sizes))
     np.maximum.at(radii, module, np.hypot(*(dots.places - centers[module]).T) + dots.radii + 1)
     reach = np.where(numbers > 0, radii, 0)[:, None]
-    canvas = Canvas(scene, np.vstack([dots.places, centers - reach, centers + reach]), title, target)
+    tops = centers - (radii[:, None] + 2) * [0, 1]
+    corners = [
+        dots.places,
+        centers - reach,
+        centers + reach,
+        tops - extents * [0.5, 1],
+        tops + extents * [0.5, 0],
+    ]
+    canvas = Canvas(scene, np.vstack(corners), title, target)
 
     links = csr_array((scene.weights[~within], (module[a[~within]], module[b[~within]])), (len(sizes),) * 2)
     links = triu(links + links.T, format="coo")
@@ -201,16 +228,21 @@ def draw_modules(scene: Scene, title: str, target: Target) -> Axes:
     colors = faded(scene.strokes["color"], dots.opacities)
     canvas.lines(dots.routes[within], colors[within], dots.widths[within])
     _draw_dots(canvas, scene, dots)
-    box = {"boxstyle": "round,pad=0.25", "fc": "white", "ec": "none", "alpha": 0.85}
-    strengths = scene.strengths
+    box = {"boxstyle": "round,pad=0.1", "fc": "white", "ec": "none", "alpha": 0.85}
     for m in np.flatnonzero(numbers > 0):
-        members, radius = np.flatnonzero(module == m), radii[m]
-        disc = Circle(centers[m], radius, fc="white", ec=FAINT, lw=0.6 * canvas.scale, zorder=1)
+        disc = Circle(centers[m], radii[m], fc="white", ec=FAINT, lw=0.6 * canvas.scale, zorder=1)
         canvas.axes.add_artist(disc)
-        font = float(np.clip(radius / 5, 7, 13))
-        if lines := min(int(radius / font), 1 + _HUBS_OF_MODULE):
-            hubs = members[np.argsort(-strengths[members], kind="stable")[: lines - 1]]
-            names = [shown(scene.graph.nodes[v]) for v in hubs]
-            heading = f"{numbers[m]} ({sizes[m]:,})" if names else str(numbers[m])
-            canvas.text(centers[m], "\n".join([heading, *names]), font, va="center", bbox=box)
+        if captions[m]:
+            canvas.text(tops[m], "\n".join(captions[m]), va="top", bbox=box)
     return canvas.axes
+
+
+def _captions(scene: Scene, numbers: NDArray[Any], module: NDArray[Any]) -> list[list[str]]:
+    """For each of the modules `numbers`, of which vertex v is in the ``module[v]``-th, the lines under it."""
+    captions: list[list[str]] = [[] for _ in numbers]
+    strongest = np.argsort(-scene.strengths, kind="stable")
+    for m in np.flatnonzero(numbers > 0)[:_MOST_CAPTIONS]:
+        hubs = strongest[module[strongest] == m][:_HUBS_OF_MODULE]
+        names = [shown(scene.graph.nodes[v], _LETTERS_OF_HUB) for v in hubs]
+        captions[m] = [f"{numbers[m]} ({scene.vertices['module_size'].iloc[hubs[0]]:,})", *names]
+    return captions

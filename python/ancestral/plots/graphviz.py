@@ -24,3 +24,11 @@ def laid_out(program: str, statements: Iterable[str]) -> Any:
 def centers(graph: Any, vertices: Iterable[int]) -> Points:
     """The positions of some vertices, in points."""
     return np.array([graph.get_node(v).attr["pos"].split(",") for v in vertices], float).reshape(-1, 2)
+
+
+def moved_apart(points: Points, boxes: Points) -> Points:
+    """Places near `points` at which boxes of these widths and heights do not overlap (Dwyer et al. 2005)."""
+    statements = ['overlap=vpsc; sep="+0"; splines=none; node [shape=box, fixedsize=true]']
+    for v, ((x, y), (width, height)) in enumerate(zip((72 * points).tolist(), boxes.tolist(), strict=True)):
+        statements.append(f'{v} [pos="{x:.2f},{y:.2f}", width={width:.3f}, height={height:.3f}]')
+    return centers(laid_out("nop", statements), range(len(points))) / 72

@@ -1,11 +1,13 @@
 // The controls of a page. Bokeh calls this with the parts that page.py names, and the `action` to take.
 
-const MOST_NAMES = 60, MOST_LISTED = 200
+const MOST_NAMES = 100, MOST_LISTED = 200, MOST_SPREAD = 200
 
 export default function (page) {
   if (page.action == "search") {
     page.vertices.selected.indices = matches(page)
-    zoom(page, filter(page))
+    select(page)
+  } else if (page.action == "select") {
+    select(page)
   } else if (page.action == "filter") {
     filter(page)
   }
@@ -23,7 +25,65 @@ function matches({vertices, search}) {
   return [...new Set(found)]
 }
 
-// Shows what the controls allow. Selected variables get all their edges, however weak, and the rest fades.
+// Spreads out the selected variables and their neighbors, and goes there. Without any, all is as it was before.
+function select(page) {
+  const {plot, vertices} = page, {x, y, home_x, home_y} = vertices.data, selected = [...vertices.selected.indices]
+  if (selected.length > 0 && plot.tags.length == 0) {
+    plot.tags = [plot.x_range, plot.y_range].map(({start, end}) => ({start, end}))
+  }
+  const near = filter(page), places = near.length <= MOST_SPREAD ? spread(page, selected, near) : new Map()
+  x.forEach((_, v) => [x[v], y[v]] = places.get(v) ?? [home_x[v], home_y[v]])
+  follow(page)
+  if (selected.length > 0) {
+    zoom(page, near)
+  } else if (plot.tags.length > 0) {
+    plot.x_range.setv(plot.tags[0])
+    plot.y_range.setv(plot.tags[1])
+    plot.tags = []
+  }
+}
+
+// The selected variables stand in a column, and their neighbors in an arc on each side: each on a line of its
+// own, so that every name has room, and the strongest at the top.
+function spread({vertices, edges}, selected, near) {
+  const {home_x, home_y, radius} = vertices.data, {a, b, rank} = edges.data, isSelected = new Set(selected)
+  const strongest = [...rank.keys()].filter((e) => isSelected.has(a[e]) != isSelected.has(b[e]))
+    .sort((e, f) => rank[e] - rank[f])
+  const neighbors = [...new Set(strongest.map((e) => isSelected.has(a[e]) ? b[e] : a[e]))]
+  const lines = Math.ceil(neighbors.length / 2), step = 4 * Math.max(...near.map((v) => radius[v]))
+  const half = step * Math.max(lines, selected.length, Math.min(10, radius.length / 2)) / 2
+  const [x, y] = [home_x[selected[0]], home_y[selected[0]]]
+  const height = (line, count) => half * (1 - (2 * line + 1) / count)
+  return new Map([
+    ...selected.map((v, i) => [v, [x, y + height(i, selected.length)]]),
+    ...neighbors.map((v, i) => {
+      const up = height(Math.floor(i / 2), lines)
+      return [v, [x + (i % 2 ? -1 : 1) * Math.sqrt(half ** 2 - 0.6 * up ** 2), y + up]]
+    }),
+  ])
+}
+
+// Moves the edges and their marks to where their ends now are.
+function follow(page) {
+  const {x, y, radius} = page.vertices.data, {a, b, x0, y0, x1, y1} = page.edges.data, marks = page.marks.data
+  const route = (e) => {
+    const turn = Math.atan2(y[b[e]] - y[a[e]], x[b[e]] - x[a[e]])
+    const rim = (v, sign) => [x[v] + sign * radius[v] * Math.cos(turn), y[v] + sign * radius[v] * Math.sin(turn)]
+    return [...rim(a[e], 1), ...rim(b[e], -1), turn]
+  }
+  marks.edge.forEach((e, m) => {
+    const [xs, ys, now] = [marks.xs[m], marks.ys[m], route(e)]
+    const atFirst = Math.hypot(xs[0] - x0[e], ys[0] - y0[e]) < Math.hypot(xs[0] - x1[e], ys[0] - y1[e])
+    const [from, to] = atFirst ? [[x0[e], y0[e]], now] : [[x1[e], y1[e]], now.slice(2)]
+    const turn = now[4] - Math.atan2(y1[e] - y0[e], x1[e] - x0[e]), [cos, sin] = [Math.cos(turn), Math.sin(turn)]
+    marks.xs[m] = xs.map((_, i) => to[0] + cos * (xs[i] - from[0]) - sin * (ys[i] - from[1]))
+    marks.ys[m] = xs.map((_, i) => to[1] + sin * (xs[i] - from[0]) + cos * (ys[i] - from[1]))
+  })
+  a.forEach((_, e) => [x0[e], y0[e], x1[e], y1[e]] = route(e))
+  for (const source of [page.vertices, page.edges, page.marks]) source.change.emit()
+}
+
+// Shows what the controls allow. Selected variables get all their edges, however weak, and the rest is hidden.
 // Returns the selected variables and their neighbors.
 function filter(page) {
   const vertices = page.vertices.data, edges = page.edges.data
@@ -36,13 +96,11 @@ function filter(page) {
   const shown = [...edges.label.keys()].filter((e) => wanted(e) && signed(e))
   const near = new Set(selected.size > 0 ? [...selected, ...shown.flatMap((e) => [edges.a[e], edges.b[e]])] : [])
 
-  vertices.opacity.forEach((_, v) => vertices.opacity[v] = near.size == 0 || near.has(v) ? 1 : 0.12)
   edges.usual_opacity.forEach((usual, e) => edges.opacity[e] = near.size > 0 ? Math.max(usual, 0.6) : usual)
   const isShown = new Set(shown), marked = page.marks.data.edge
-  page.shown_vertices.indices = [...vertices.label.keys()].filter((v) => allowed(v) || near.has(v))
+  page.shown_vertices.indices = [...vertices.label.keys()].filter((v) => near.size > 0 ? near.has(v) : allowed(v))
   page.shown_edges.indices = shown
   page.shown_marks.indices = [...marked.keys()].filter((mark) => isShown.has(marked[mark]))
-  page.vertices.change.emit()
   page.edges.change.emit()
   report(page, shown, selected)
   return [...near]
@@ -56,18 +114,18 @@ function report(page, shown, selected) {
   ]
   if (selected.size > 0) {
     const strongest = [...shown].sort((e, f) => edges.rank[e] - edges.rank[f]).slice(0, MOST_LISTED)
-    const weight = (e) => isNaN(edges.weight[e]) ? "" : edges.weight[e].toFixed(2).padStart(5) + "  "
-    lines.push(`${selected.size} selected`, "", ...strongest.map((e) => weight(e) + edges.label[e]))
+    const cell = (value, width) => isNaN(value) ? "" : value.toFixed(2).padStart(width) + "  "
+    const line = (e) => cell(edges.weight[e], 6) + cell(edges.chance[e], 4) + edges.label[e]
+    lines.push(`${selected.size} selected`, "", page.heading, ...strongest.map(line))
   } else if (page.search.value_input.trim() != "" && matches(page).length == 0) {
     lines.push("No variable has that name")
   }
   page.report.text = lines.join("\n")
 }
 
-// Fits the view to some variables, or to all if there are none.
-function zoom({plot, vertices}, some) {
+// Fits the view to some variables.
+function zoom({plot, vertices}, members) {
   const {x, y, radius} = vertices.data
-  const members = some.length > 0 ? some : [...x.keys()]
   const bounds = (axis) => [
     members.reduce((low, v) => Math.min(low, axis[v] - 2 * radius[v]), Infinity),
     members.reduce((high, v) => Math.max(high, axis[v] + 2 * radius[v]), -Infinity),
@@ -82,11 +140,11 @@ function zoom({plot, vertices}, some) {
 
 // Names the variables in view: the selected ones and then the strongest, as long as the names stay apart.
 function name({plot, vertices, shown_vertices, names}) {
-  const {x, y, radius, label, strength, opacity} = vertices.data
+  const {x, y, radius, label, strength} = vertices.data
   const within = (value, range) => !(value < range.start || value > range.end)
   const selected = new Set(vertices.selected.indices)
   const inView = (shown_vertices.indices ?? [])
-    .filter((v) => opacity[v] == 1 && within(x[v], plot.x_range) && within(y[v], plot.y_range))
+    .filter((v) => within(x[v], plot.x_range) && within(y[v], plot.y_range))
     .sort((v, w) => selected.has(w) - selected.has(v) || strength[w] - strength[v])
   const pixel = (plot.x_range.end - plot.x_range.start) / plot.inner_width
   const clash = (v, w) =>

@@ -49,13 +49,15 @@ def write_page(scene: Scene, title: str, path: FilePath, by_module: bool) -> Non
     controls = _controls(scene)
     script = files(__package__).joinpath("page.js").read_text(encoding="utf-8")
 
+    heading = "weight  " * bool(column_with_role(scene.evidence, "weight")) + (_chance(scene) or "")
+
     def callback(action: str) -> Any:
-        return models.CustomJS(args=parts | controls | {"action": action}, code=script)
+        return models.CustomJS(args=parts | controls | {"action": action, "heading": heading}, code=script)
 
     controls["search"].js_on_change("value_input", callback("search"))
     for name in "strongest", "module", "sign":
         controls[name].js_on_change("value", callback("filter"))
-    parts["vertices"].selected.js_on_change("indices", callback("filter"))
+    parts["vertices"].selected.js_on_change("indices", callback("select"))
     plot.js_on_event(events.RangesUpdate, callback("name"))
     panel = column(_legend(scene, title), *controls.values(), width=_PANEL, styles={"overflow-y": "auto"})
     panel.sizing_mode = "stretch_height"
@@ -90,18 +92,25 @@ def _vertices(scene: Scene, dots: Dots) -> dict[str, Any]:
     return _told(scene.variables) | {
         "x": dots.places[:, 0].copy(),
         "y": dots.places[:, 1].copy(),
+        "home_x": dots.places[:, 0].copy(),
+        "home_y": dots.places[:, 1].copy(),
         "radius": dots.radii,
         "fill": scene.vertices["fill"].tolist(),
         "label": list(map(str, scene.graph.nodes)),
         "module": scene.vertices["module"].to_numpy(np.int32),
         "strength": scene.strengths,
-        "opacity": np.ones(len(dots.radii)),
     }
+
+
+def _chance(scene: Scene) -> str | None:
+    """The column that says how sure an edge is."""
+    return "probability" if "probability" in scene.evidence else column_with_role(scene.evidence, "share")
 
 
 def _edges(scene: Scene, dots: Dots) -> dict[str, Any]:
     a, b, _, _ = edge_arrays(scene.graph)
     weight = column_with_role(scene.evidence, "weight")
+    chance = _chance(scene)
     ends = dict(zip(("x0", "y0", "x1", "y1"), dots.routes.reshape(-1, 4).T.astype(np.float32), strict=True))
     return (
         _told(pd.DataFrame(scene.evidence))
@@ -111,6 +120,7 @@ def _edges(scene: Scene, dots: Dots) -> dict[str, Any]:
             "b": b.astype(np.int32),
             "label": [f"{source} {symbol} {target}" for source, symbol, target in scene.graph.edges],
             "weight": scene.evidence[weight].astype(float) if weight else np.full(len(a), np.nan),
+            "chance": scene.evidence[chance].astype(float) if chance else np.full(len(a), np.nan),
             "rank": scene.strokes["rank"].rank(method="first", na_option="bottom").to_numpy(np.int32),
             "color": scene.strokes["color"].tolist(),
             "dash": np.where(scene.strokes["dashed"], "dashed", "solid").tolist(),
@@ -146,7 +156,7 @@ def _plot(scene: Scene, parts: dict[str, Any]) -> Any:
     look = {"line_color": "color", "line_width": "width", "line_alpha": "opacity", "line_dash": "dash"}
     lines = plot.segment("x0", "y0", "x1", "y1", **look, **drawn("edges"))
     plot.patches("xs", "ys", line_color="color", fill_color="fill", **drawn("marks"))
-    look = {"fill_color": "fill", "line_color": INK, "alpha": "opacity"}
+    look = {"fill_color": "fill", "line_color": INK}
     dots = plot.circle("x", "y", radius="radius", line_width=0.4, **look, **drawn("vertices"))
     dots.nonselection_glyph = None
     look = {"text_align": "center", "text_baseline": "bottom", "text_font_size": "12px", "text_color": INK}

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, TypedDict
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ..errors import GraphError, listing
 from ..extras import require
 from ..files.access import FilePath, suffix, writing
 from ..files.names import check_picture_ending
-from ..graphs.core import kind_of, positions
+from ..graphs.core import edge_arrays, kind_of, positions
 from ..graphs.graph import Graph
 from ..graphs.structure import Vertices, as_labels
 from ..results.annotated import AnnotatedGraph
@@ -31,6 +32,8 @@ _MOST_TEXTS = {"layers": 200, "network": 60, "modules": 0}
 _MOST_WITHOUT_OVERVIEW, _MOST_ISOLATED = 1000, 20
 # A whole network with more vertices and edges than these gets the overview too.
 _CROWDED = 300, 2000
+# With `top`, a piece of a network is drawn once it has this share of those edges, or this many.
+_PIECE_SHARE, _PIECE_EDGES = 0.1, 6
 _DPI, _MOST_PIXELS = 200, 4000
 
 
@@ -162,10 +165,9 @@ def _described(subject: AnnotatedGraph, scene: Scene, color: Any, is_page: bool)
     labels, given = pd.Index(list(scene.graph.nodes)), subject._given_columns()
     is_name = isinstance(color, str) and not _is_module(color)
     variables = subject.variables() if is_page or (is_name and color not in given) else given
-    modules = variables.get("module")
-    if modules is None or not pd.api.types.is_integer_dtype(modules):
-        modules = pd.Series(subject._modules(), variables.index)
-    vertices = pd.DataFrame({"module": modules.reindex(labels, fill_value=0)})
+    modules = pd.Series(subject._modules(), variables.index)
+    vertices = pd.DataFrame({"module": modules, "module_size": modules.map(modules.value_counts())})
+    vertices = vertices.reindex(labels, fill_value=0)
     if is_name:
         if color not in variables:
             raise GraphError(f"color must be one of the columns {listing(variables, 30)}, not {color!r}")
@@ -224,9 +226,38 @@ def _strongest(scene: Scene, top: int) -> Scene:
         return scene
     if scene.strokes["rank"].isna().all():
         raise GraphError("top= needs edges with weights, as a learner's result has; draw a part with around=")
-    kept = scene.strokes["rank"].rank(method="first").le(top).to_numpy()
-    scene = scene.with_edges(kept).captioned(f"The {kept.sum():,} strongest of {count:,} edges")
+    order = np.argsort(scene.strokes["rank"].to_numpy(), kind="stable")
+    least = min(int(_PIECE_SHARE * top), _PIECE_EDGES) if kind_of(scene.graph).is_undirected else 1
+    kept, caption = _in_pieces(scene.graph, order, least, top), f"The {top:,} strongest of {count:,} edges"
+    if not kept[order[:top]].all():
+        caption += f", passing over pieces of under {least}"
+    scene = scene.with_edges(kept).captioned(caption)
     return scene.with_vertices(scene.graph.adjacent(scene.graph.nodes) | scene.chosen)
+
+
+def _in_pieces(graph: Graph, order: NDArray[np.intp], least: int, top: int) -> NDArray[np.bool_]:
+    """The first `top` edges to be in a connected piece of `least` edges, as they are added in `order`.
+
+    The very strongest edges of a large network are scattered pairs, which show nothing of its shape.
+    """
+    from scipy.cluster.hierarchy import DisjointSet
+
+    a, b, _, _ = edge_arrays(graph)
+    pieces, taken = DisjointSet(range(len(graph.nodes))), list[int]()
+    # For each piece, its edges that are not yet taken; None once it is large enough.
+    waiting: dict[int, list[int] | None] = {}
+    for edge in order.tolist():
+        parts = [waiting.pop(piece, []) for piece in {pieces[a[edge]], pieces[b[edge]]}]
+        edges = [*(other for part in parts for other in part or ()), edge]
+        pieces.merge(a[edge], b[edge])
+        is_large = None in parts or len(edges) >= least
+        waiting[pieces[a[edge]]] = None if is_large else edges
+        taken += edges[::-1] if is_large else []
+        if len(taken) >= top:
+            break
+    kept = np.zeros(len(order), bool)
+    kept[[*dict.fromkeys([*taken, *order[:top].tolist()])][:top]] = True
+    return kept
 
 
 def _without_crowd(scene: Scene) -> Scene:

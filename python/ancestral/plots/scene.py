@@ -57,7 +57,7 @@ class Scene:
     evidence, variables
         What a page tells of an edge or a vertex under the pointer.
     vertices
-        Each vertex's ``module`` in the whole graph, and its ``fill``.
+        Each vertex's ``module`` and ``module_size`` in the whole graph, and its ``fill``.
     chosen
         The vertices to point out.
     """

@@ -53,7 +53,8 @@ def plot_graph(graph: Graph, *, truth: Graph | None = None, **options: Unpack[Op
         What colors the vertices: a column of ``result.variables()``, values by label, or a value for each
         vertex. Networks are colored by ``"module"`` unless this is False.
     top : int, optional
-        Draw only this many edges, the strongest, and their ends.
+        Draw only this many edges, the strongest, and their ends. In an undirected network, edges that hang
+        together in pieces of under a tenth of `top`, and under 6, come last.
     around : label or labels, optional
         Draw only the vertices within `radius` steps of these.
     radius : int, default 1
