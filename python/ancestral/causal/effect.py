@@ -133,9 +133,8 @@ def effect(
     # A regression on all the rows is more precise, and a certain 0 is the user's own statement.
     if experiment is not None and found.adjustment_set is None and found.interval != (0, 0):
         found = experiment
-    return replace(
-        found, units=tuple(filter(None, (_unit(label, read[-1].levels(label)) for label in (x, y))))
-    )
+    units = tuple(filter(None, (_unit(label, read[-1].levels(label)) for label in (x, y))))
+    return replace(found, units=units, notes=read[-1].notes)
 
 
 def _unit(label: Label, levels: Sequence[object]) -> str | None:

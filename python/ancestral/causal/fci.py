@@ -11,6 +11,7 @@ from ..errors import DataError, listing
 from ..options import check_probability, checked_count
 from ..preparation.options import LearnerOptions, Options
 from ..preparation.prepare import enter
+from ..results.result import repeatable
 from ..runtime import Job
 from .fci_runs import Learned, ResampledGraphs, Settings, discover
 from .knowledge import Knowledge
@@ -22,6 +23,7 @@ _CANDIDATES = 8
 _EXACT_CANDIDATES = 20
 
 
+@repeatable
 def fci(
     data: Any,
     alpha: float = 0.01,
@@ -103,6 +105,7 @@ def fci(
     return _learn(data, options, knowledge, settings, seed, job, widens_if_exact=is_automatic)
 
 
+@repeatable
 def rfci(
     data: Any,
     alpha: float = 0.01,

@@ -15,6 +15,7 @@ from ..models.regimes import POOLED, split_regimes
 from ..options import checked_count
 from ..preparation.options import AUTOMATIC, LearnerOptions, Options
 from ..preparation.prepare import enter
+from ..results.result import repeatable
 from ..runtime import Job
 from .dispersion import LEAST_DISCOUNT, dispersion
 from .knowledge import Knowledge, native_knowledge
@@ -46,6 +47,7 @@ class Settings:
     seed: int
 
 
+@repeatable
 def search(
     data: Any,
     knowledge: Knowledge | None = None,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from numbers import Real
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 import numpy as np
 
@@ -283,6 +283,12 @@ class SearchResult(CausalResult):
             )
         answer, *others = self._classes
         return SharedFeatures([answer, *(model for model in others if model.distance <= within)])
+
+    def _on_shuffled(self, seed: int) -> tuple[Self, str]:
+        if (regimes := self._searched.regimes) is None:
+            return super()._on_shuffled(seed)
+        data, note = self._shuffled(seed, regimes.codes)
+        return self._again(data, regimes=regimes, targets=None), note
 
     def _findings(self) -> list[str]:
         if not self._is_sampled:

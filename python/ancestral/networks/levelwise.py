@@ -16,7 +16,7 @@ from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
 from ..results.evidence import Evidence
-from ..results.result import Result
+from ..results.result import Result, repeatable
 from ..runtime import Job, interruptible
 
 _TITLES = {"pc": "PC-stable skeleton", "upc": "uPC", "exhaustive": "Exhaustive uPC"}
@@ -131,6 +131,7 @@ class LevelwiseResult(Result):
         return [f"{self._method} at alpha {self.alpha:g}: {self._edge_count()}, from {work}"]
 
 
+@repeatable
 def skeleton(
     data: Any,
     alpha: float = 0.01,
@@ -195,6 +196,7 @@ def skeleton(
     return _learn("pc", data, alpha, max_order, Job((), threads, progress, budget), Options(**shared))
 
 
+@repeatable
 def upc(
     data: Any,
     alpha: float = 0.01,

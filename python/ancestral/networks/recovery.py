@@ -26,7 +26,7 @@ from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
 from ..results.evidence import Evidence
-from ..results.result import Result
+from ..results.result import Result, repeatable
 from ..runtime import Job
 from .choice import Choice
 from .exclusion import Excluded, Exclusion
@@ -138,6 +138,7 @@ class Recovery(Result):
         ]
 
 
+@repeatable
 def recover(
     data: Any,
     *,

@@ -54,7 +54,7 @@ def adjustment_note(labels: Any) -> str:
 
 def _regression(covariates: pd.DataFrame, further: Floats) -> Regress:
     """The covariate with the most levels is taken out by its means, so it needs no indicators."""
-    counts = {name: column.nunique() for name, column in covariates.items() if _has_levels(column)}
+    counts = {name: column.nunique() for name, column in covariates.items() if has_levels(column)}
     if not counts:
         return Regress.on(np.hstack([design(covariates), further]))
     largest = max(sorted(counts, key=str), key=counts.__getitem__)
@@ -66,7 +66,7 @@ def design(covariates: pd.DataFrame) -> Floats:
     """The covariates as numbers: one with levels becomes an indicator for each level but its first."""
     blocks = [np.empty((len(covariates), 0))]
     for name, column in sorted(covariates.items(), key=lambda item: str(item[0])):
-        if _has_levels(column):
+        if has_levels(column):
             blocks.append(indicators(*_codes(name, column), name))
             continue
         blocks.append(read_table(column.to_frame()).numbers().astype(np.float64))
@@ -78,7 +78,7 @@ def design(covariates: pd.DataFrame) -> Floats:
     return np.hstack(blocks)
 
 
-def _has_levels(column: pd.Series[Any]) -> bool:
+def has_levels(column: pd.Series[Any]) -> bool:
     """Whole numbers that repeat are levels too. Levels include the straight line."""
     if is_categorical(column):
         return True

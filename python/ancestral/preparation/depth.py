@@ -107,11 +107,25 @@ class Depth:
         np.log1p(cells.clip(0, out=cells), out=cells)
         return counts, sizes
 
+    def as_counts(self, values: Any) -> Any:
+        """A copy of a dense or sparse matrix, with its amounts as counts."""
+        counts = self._counts(values)
+        if self.unit is None:
+            cells = counts if isinstance(counts, np.ndarray) else counts.data
+            cells.round(out=cells)
+        if len(self.columns) == values.shape[1]:
+            return counts
+        values = values.astype(np.float64)
+        values[:, self.columns] = counts
+        return values
+
     def _counts(self, values: Any) -> Any:
         """A copy of the amounts, as counts."""
         is_dense = isinstance(values, np.ndarray)
-        amounts = values.take(self.columns, axis=1) if is_dense else values[:, self.columns]
+        amounts = values.take(self.columns, axis=1) if is_dense else values.tocsc()[:, self.columns]
         amounts = amounts.astype(np.float64, copy=False)
+        if not is_dense:
+            amounts.eliminate_zeros()
         cells, rows = (amounts, np.s_[:, None]) if is_dense else (amounts.data, amounts.indices)
         if self.base and self.unit is None:
             # A row's least value stands for 0.

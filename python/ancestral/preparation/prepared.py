@@ -18,18 +18,18 @@ from ..data.table import Table
 from ..errors import DataError
 from ..graphs.oracle import Oracle
 from ..labels import Label
-from ..results.evidence import Evidence
 from ..runtime import Job
 from . import own_units, tuning
 from .categorical import categorical_vertices
+from .depth import Depth
 from .intake import check_rows, codes_of_groups, first_worksheet
 from .missing import estimated
 from .numeric import vertices_of
 from .options import Options, Use
 from .plan import Plan, fit_plan
-from .row_maps import Keep
+from .row_maps import Filter, Keep
 from .sources import covariance_vertices, oracle_vertices, own_test_vertices
-from .sparse import sparse_vertices
+from .sparse import sparse_depth, sparse_vertices
 from .survey import Floats, Indices
 from .variables import Variables
 from .vertices import Vertices
@@ -182,9 +182,7 @@ class Prepared:
         """A row for each variable, with its type and what was done to it."""
         from .description import column_frame
 
-        return column_frame(
-            self.vertices, self._sheet, self._source if isinstance(self._source, Table) else None
-        )
+        return column_frame(self.vertices, self._sheet, self.table)
 
     @property
     def row_count(self) -> int | None:
@@ -202,6 +200,28 @@ class Prepared:
     def groups(self) -> Indices | None:
         """A code for each given row, shared by the rows of a declared group; or None."""
         return codes_of_groups(self._source.groups) if isinstance(self._source, Table) else None
+
+    @property
+    def table(self) -> Table | None:
+        """The rows as they were given, if they were."""
+        return self._source if isinstance(self._source, Table) else None
+
+    def depth(self, job: Job) -> Depth | None:
+        """Which columns were taken as amounts, if any were."""
+        if self.plan is not None:
+            return next((stage for stage in self.plan.cells if isinstance(stage, Depth)), None)
+        if (table := self.table) is None or not table.is_sparse:
+            return None
+        return sparse_depth(table.values, table, self.options, job)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether the rows are lagged, or most columns carry on from row to row."""
+        if (sheet := self._sheet) is None or self.options.level == "between":
+            return False
+        is_filtered = any(isinstance(row_map, Filter) for row_map in sheet.maps)
+        carries = np.median(sheet.survey.autocorrelation) > tuning.PERSISTENT[0] + sheet.n**-0.5
+        return bool(sheet.table.lags or is_filtered or carries)
 
     @property
     def oracle(self) -> Oracle | None:
@@ -255,7 +275,7 @@ class Prepared:
         )
         return Prepared(self._source, options, sheet, plan)
 
-    def evidence(self, outcomes: NDArray[np.float64]) -> Evidence:
+    def evidence(self, outcomes: NDArray[np.float64]) -> dict[str, NDArray[Any]]:
         """The columns of a table, from rows of partial correlation and p-value."""
         columns = {"partial_correlation": outcomes[:, 0]} if self.vertices.has_correlations else {}
         return columns | {"p_value": outcomes[:, 1]}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import moments, sandwich
+from ..data.arrays import as_array
 from ..runtime import Job, interruptible
 from .residuals import is_tall
 from .row_maps import Center, Regress
@@ -128,10 +129,10 @@ def _sort_keys(sheet: Worksheet) -> list[int]:
     Each value of the first stands in one run. The values of the next start again within each of those.
     """
     owners = np.unique(sheet.owners[sheet.is_used & (sheet.survey.autocorrelation > 0.3)])[:64].tolist()
-    rows = sheet.source_rows
-    codes = {
-        j: np.unique(sheet.table.values[rows, j], return_inverse=True)[1] for j in owners if len(owners) > 1
-    }
+    if len(owners) < 2:
+        return []
+    keys = as_array(sheet.table.values[:, owners])[sheet.source_rows].T
+    codes = {j: np.unique(key, return_inverse=True)[1] for j, key in zip(owners, keys, strict=True)}
 
     def keys_within(cells: Indices) -> list[int]:
         """The longest chain of further keys."""

@@ -57,7 +57,7 @@ def sparse_vertices(table: Table, options: Options, job: Job) -> Vertices:
     matrix = interruptible(lambda: _sorted_columns(table, order), long=is_long)
     covariates = np.empty((n, 0)) if table.covariates is None else design(table.covariates)
     notes, slopes = [*table.notes], np.empty((p, 0))
-    if (options.test == "auto" or table.depth is not None) and (depth := _depth(matrix, table, job)):
+    if depth := sparse_depth(matrix, table, options, job):
         matrix, sizes = interruptible(lambda: depth.logs_and_sizes(matrix, table.depth), long=is_long)
         covariates = np.hstack([covariates, powers := depth_design(sizes)])
         slopes = slopes if depth.weights is None else matrix.T @ powers[:, :1]
@@ -102,8 +102,10 @@ def _sorted_columns(table: Table, order: Indices) -> Any:
     return matrix
 
 
-def _depth(matrix: Any, table: Table, job: Job) -> Depth | None:
+def sparse_depth(matrix: Any, table: Table, options: Options, job: Job) -> Depth | None:
     """Fitted to some rows. A sparse matrix holds one kind of column, so all are amounts or none."""
+    if options.test != "auto" and table.depth is None:
+        return None
     n, p = matrix.shape
     rows = np.arange(0, n, n // _ROWS_SEEN or 1)
     seen = Table(

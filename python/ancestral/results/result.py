@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import html
-from collections.abc import Iterable, Sequence
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial, wraps
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,9 @@ from ..errors import DataError
 from ..graphs.core import edge_arrays
 from ..graphs.graph import Graph
 from ..labels import Label
-from ..preparation.prepare import remember
+from ..options import checked_count
+from ..preparation.options import LearnerOptions, Options
+from ..preparation.prepare import enter, remember
 from ..preparation.prepared import Prepared
 from ..runtime import Job
 from .annotated import AnnotatedGraph
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from ..causal.knowledge import Knowledge
+
+_Learner = TypeVar("_Learner", bound=Callable[..., "Result"])
 
 
 class Result(AnnotatedGraph):
@@ -56,6 +60,11 @@ class Result(AnnotatedGraph):
     >>> isinstance(result, an.Result), result.n
     (True, 72)
     """
+
+    # The learner with its settings, which takes prepared data.
+    _again: Callable[..., Any]
+    # Of a negative control: the line that sets it beside the real result.
+    _beside_real: tuple[str, ...] = ()
 
     def __init__(
         self,
@@ -179,6 +188,46 @@ class Result(AnnotatedGraph):
 
         return self.table()[["source", "target"]].assign(**selected_intervals(self.graph, self.data, level))
 
+    def negative_control(self, seed: int = 0) -> Self:
+        """The same analysis of data in which no edge is true. What it finds, the method invents.
+
+        Each column is shuffled by itself: within groups, regimes and the levels of covariates, and among
+        rows of like depth. A series is shifted around in time instead, which keeps its autocorrelation.
+
+        Parameters
+        ----------
+        seed : int, default 0
+            Of the shuffle.
+
+        Returns
+        -------
+        Result
+            Of the same kind. Its summary sets its edges beside this one's.
+
+        Examples
+        --------
+        >>> import ancestral as an
+        >>> data = an.Model.random(an.Graph("a -- b -- c")).sample(500)
+        >>> an.recover(data).negative_control().summary().splitlines()[2]
+        'Negative control: 0 edges, where the real data have 2. Each column was shuffled by itself.'
+        """
+        if checked_count("seed", seed) is None:
+            raise DataError("seed must be a whole number from 0 up")
+        control, note = self._on_shuffled(int(seed))
+        real = f"where the real data have {self.graph.edge_count:,}"
+        control._beside_real = (f"Negative control: {control._edge_count()}, {real}. {note}",)
+        return control
+
+    def _on_shuffled(self, seed: int) -> tuple[Self, str]:
+        data, note = self._shuffled(seed)
+        return self._again(data), note
+
+    def _shuffled(self, seed: int, regimes: NDArray[np.int64] | None = None) -> tuple[Prepared, str]:
+        from .shuffling import shuffled
+
+        table, note = shuffled(self.data, seed, regimes)
+        return enter(table, Options(), Job(()), self.data.options), note
+
     def summary(self) -> str:
         """A few lines on the data, the method, the graph and the notes. Printing the result shows them.
 
@@ -195,7 +244,8 @@ class Result(AnnotatedGraph):
         """
         rows = "Infinitely many" if self.n == float("inf") else self.n
         opening = f"{rows} observations of {len(self.graph.nodes)} variables"
-        return "\n".join([opening, *self._findings(), *(f"Note: {note}" for note in self.notes)])
+        notes = (f"Note: {note}" for note in self.notes)
+        return "\n".join([opening, *self._findings(), *self._beside_real, *notes])
 
     def _findings(self) -> list[str]:
         """The summary's lines on the method and the graph."""
@@ -210,3 +260,21 @@ class Result(AnnotatedGraph):
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(self.summary())}</pre>{self.graph._repr_svg_() or ''}"
+
+
+def repeatable(learner: _Learner) -> _Learner:
+    """Makes a learner's results remember its settings, for their negative control."""
+
+    @wraps(learner)
+    def learn(data: Any, *arguments: Any, **options: Any) -> Result:
+        options = {name: [*v] if isinstance(v, Iterator) else v for name, v in options.items()}
+        result = learner(data, *arguments, **options)
+        own = {name: v for name, v in options.items() if name not in LearnerOptions.__optional_keys__}
+        result._again = partial(_called, learn, arguments, own)
+        return result
+
+    return cast(_Learner, learn)
+
+
+def _called(learner: Any, arguments: tuple[Any, ...], options: dict[str, Any], data: Any, **more: Any) -> Any:
+    return learner(data, *arguments, **options | more)

@@ -82,6 +82,8 @@ class Effect:
         The possible answers, the best supported first. `table` has them as a frame.
     units : tuple of str
         For `x` or `y` if it is categorical, a sentence on what one unit of it is.
+    notes : tuple of str
+        What was done to the data, a sentence each. The effect is in the columns' own units all the same.
     range : tuple of float
         The least and the greatest of their estimates.
 
@@ -111,6 +113,7 @@ class Effect:
     readings: tuple[Reading, ...] = ()
     interval_if_cause: tuple[float, float] = NO_INTERVAL
     units: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     @property
     def range(self) -> tuple[float, float]:
@@ -172,7 +175,7 @@ class Effect:
                 f"The doubt is whether {self.x!r} is a cause at all, since confounding or the reverse "
                 f"direction may explain the association. If it is, the interval is {least:.4g} to {most:.4g}."
             )
-        return "\n".join([*lines, *self.units])
+        return "\n".join([*lines, *self.units, *(f"Note: {note}" for note in self.notes)])
 
     def _verdict_lines(self) -> list[str]:
         grouped: dict[str, list[Reading]] = {}

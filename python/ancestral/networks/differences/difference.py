@@ -6,12 +6,14 @@ import os
 import warnings
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
+from functools import partial
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
+from ...data.table import Table
 from ...errors import DataError, DataWarning, listing, warned
 from ...executors import check_executor, run_tasks
 from ...graphs.core import edge_arrays, from_arrays
@@ -22,6 +24,7 @@ from ...preparation.prepare import enter
 from ...preparation.prepared import Prepared
 from ...results.evidence import Evidence
 from ...results.result import Result
+from ...results.shuffling import shuffled
 from ...runtime import Job, afford
 from ..recovery import recover
 from .dependence import Dependence, dependence_of
@@ -113,6 +116,10 @@ class Difference(Result):
         columns = super()._given_columns()
         return columns.assign(**self._strengths)[[*self._strengths, *columns]]
 
+    def _on_shuffled(self, seed: int) -> tuple[Self, str]:
+        table, note = shuffled(self.data, seed)
+        return self._again(table=table), note
+
     def _findings(self) -> list[str]:
         (first, second), adjusted = self.strength, self._strengths["strength_p_adjusted"]
         differing = [self.data.names[j] for j in np.flatnonzero(adjusted <= self.fdr)]
@@ -198,7 +205,19 @@ def difference(
     options.check()
     if callable(options.test) or options.test == "categorical" or options.missing == "testwise":
         raise DataError('difference needs correlations: no test of your own, "categorical" or "testwise"')
-    both = stacked(first, second, options)
+    return _compared(stacked(first, second, options), options, fdr, count, seed, threads, progress, executor)
+
+
+def _compared(
+    both: Stacked,
+    options: Options,
+    fdr: float,
+    count: int,
+    seed: int,
+    threads: int | None,
+    progress: bool | None,
+    executor: Executor | None = None,
+) -> Difference:
     sizes = int((~both.is_second).sum()), int(both.is_second.sum())
     check_sizes(both.is_second)
     _afford_permutations(count, min(sum(sizes), 80) + len(both.table.names))
@@ -237,7 +256,7 @@ def difference(
     columns = {"first": before, "second": after, "difference": after - before}
     columns |= {"score": scores, "q_value": q_values}
     graph, evidence = _graph(data, pairs.take(kept), {name: column[kept] for name, column in columns.items()})
-    return Difference(
+    result = Difference(
         graph,
         evidence,
         whole,
@@ -249,6 +268,12 @@ def difference(
         fdr=fdr,
         permutations=count,
     )
+    result._again = partial(_on_table, both, options, fdr, count, seed, threads, progress)
+    return result
+
+
+def _on_table(both: Stacked, *settings: Any, table: Table) -> Difference:
+    return _compared(both._replace(table=table), *settings)
 
 
 def _workers(threads: int | None) -> int:
