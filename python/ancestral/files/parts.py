@@ -112,13 +112,13 @@ def _as_json(options: dict[str, Any] | None) -> str | None:
 
 
 def _from_json(text: str) -> dict[str, Any]:
-    from ..preparation.options import SharedOptions
+    from ..preparation.options import LearnerOptions
 
     try:
         options = json.loads(text)
     except (ValueError, RecursionError):
         options = None
-    if not isinstance(options, dict) or not options.keys() <= SharedOptions.__annotations__.keys():
+    if not isinstance(options, dict) or not options.keys() <= LearnerOptions.__annotations__.keys():
         raise GraphError(f"its preparation, {text[:60]!r}, is not the options of prepare; mend or remove it")
     return options
 

@@ -247,7 +247,9 @@ def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
     left = left[:, left.any(axis=0)]
     pairs = np.corrcoef(left.T)[np.triu_indices(left.shape[1], 1)]
     scatter = np.median(abs(pairs - np.median(pairs)))
-    allowed = min(tuning.SCATTER * (is_count.sum() - tuning.FEWEST_COUNTS), tuning.MOST_SCATTER)
+    # Genes have modules, and differ in abundance. Pixels, which also share a factor, do not.
+    abundances = np.log(survey.mean[columns[is_count]] + 1e-300).std()
+    allowed = min(tuning.SCATTER * (is_count.sum() - tuning.FEWEST_COUNTS), tuning.MOST_SCATTER, abundances)
     return found if scatter < len(counts) ** -0.5 + allowed else candidates[:0]
 
 

@@ -10,7 +10,6 @@ import math
 
 import numpy as np
 
-from ..errors import DataError
 from . import tuning
 from .residuals import empirical_null, inverse_power, is_tall, probe_residuals
 from .survey import Floats
@@ -36,7 +35,6 @@ def discounted(sheet: Worksheet) -> Worksheet:
         )
         widening = likeness(values @ inverse_power(values, 0.5), least)
         if widening > tuning.INFLATED[0] and p > tuning.FACTOR_COLUMNS[0]:
-            _refuse_smoothed(values)
             null = empirical_null(
                 values @ inverse_power(values, 1), sheet.rows * len(values) / sheet.n - count
             )
@@ -56,24 +54,17 @@ def discounted(sheet: Worksheet) -> Worksheet:
     return sheet.changed(worth=sheet.worth / (1 + excess)) if excess else sheet
 
 
-def _refuse_smoothed(values: Floats) -> None:
-    """Averaging each row with its neighbors among some components makes those stand out, and joins all columns."""
-    variances = np.linalg.eigvalsh(values.T @ values)[::-1].clip(1e-9)
-    counts = np.arange(len(variances) // 5, len(variances) * 2 // 3)
-    if (gaps := variances[counts - 1] / variances[counts]).max() > tuning.SMOOTHED:
-        raise DataError(
-            f"the rows resemble their neighbors along {counts[gaps.argmax()]} principal components, as smoothed or "
-            'imputed values do, and that invents edges; use the values as measured, or pass rows="independent"'
-        )
-
-
 def likeness(residuals: Floats, least: float) -> float:
-    """One, plus a typical row's squared correlations with other rows, where those are over `least`."""
-    n = len(residuals)
+    """One, plus a typical row's squared correlations with other rows, where those are over `least`.
+
+    A row that is smaller than most, such as one of zeros, counts for as much less as it does in a correlation.
+    """
+    n, sizes = len(residuals), np.vecdot(residuals, residuals)
+    says = np.minimum(tuning.CHANCE * sizes / (np.quantile(sizes, 1 - tuning.COMMON) + 1e-300), 1)
     units = (residuals / (np.linalg.norm(residuals, axis=1, keepdims=True) + 1e-12)).astype(np.float32)
-    some = np.argsort(np.vecdot(residuals, residuals), kind="stable")[n // 128 :: 1 + n // 64]
+    some = np.argsort(sizes, kind="stable")[n // 128 :: 1 + n // 64]
     cosines = units[some] @ units.T
     # Independent rows point apart as often as together.
-    sums = np.where(cosines**2 > least, cosines * abs(cosines), 0).sum(axis=1)
+    sums = 1 + says[some] * (np.where(cosines**2 > least, cosines * abs(cosines), 0) @ says - says[some])
     # Outliers and rare kinds of rows resemble each other too, so the rows with most neighbors are left out.
     return max(float(np.sort(sums)[: math.ceil(len(sums) * (1 - tuning.COMMON))].mean()), 1)

@@ -125,4 +125,7 @@ def _components_shrunk(sheet: Worksheet, options: Options) -> Worksheet:
     strength = float(tuning.ramp(items, tuning.ITEM_SHARE))
     if strength and p > tuning.FACTOR_COLUMNS[0]:
         sheet = factors_shrunk(sheet, None, strength)
-    return discounted(trimmed(sheet)) if strength and options.rows == "auto" else sheet
+    if not strength or options.rows != "auto":
+        return sheet
+    # A lagged row holds its neighbors' values, so it resembles them by construction.
+    return trimmed(sheet) if sheet.table.lags else discounted(trimmed(sheet))

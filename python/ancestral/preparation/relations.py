@@ -102,7 +102,8 @@ def _totals(sheet: Worksheet, columns: Indices, matrix: Floats, most_left: float
         if is_sum:
             found.append(int(columns[k]))
             precision -= np.outer(precision[k], precision[k] / precision[k, k])
-    return found
+    # Where many columns are determined, as in smooth curves, none of them is the odd one.
+    return found if len(found) <= max(len(columns) / 3, tuning.SPREAD) else []
 
 
 def _total_of(weights: Floats) -> int:

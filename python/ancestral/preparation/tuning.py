@@ -41,7 +41,7 @@ FIXED_TOTAL = 0.005  # Rounding may move a total by this part of it: whole perce
 PROPORTIONAL = 0.5  # The median elasticity to depth that counts must have: nearer to 1 than to 0.
 DISPERSION = 0.9  # The least variance over the mean, given depth. Poisson counts have 1. Real tables.
 SCATTER = 0.004  # For each column, how far correlations given depth may scatter beyond chance. Real tables.
-MOST_SCATTER = 0.15  # The most that this allows. Neighboring pixels have more, and genes less.
+MOST_SCATTER = 0.15  # The most that this allows. Real tables.
 NOISY_COUNT = 5  # A column with a lower mean is mostly noise, and has less say in the depth. Simulation.
 
 # Margins.
@@ -65,9 +65,6 @@ PERSISTENT = 0.2, 0.3  # Less autocorrelation costs under a tenth of the rows, a
 EVIDENCE_KEPT = 0.65, 0.9  # What the filter must leave of the evidence for dependence. Simulation.
 UNEVEN = 2.5, 1.5  # A filter that spreads the rows' variances this much more has met runs, and no series.
 REPLICATE = 0.3  # Rows whose residuals share this much of their variance are replicates. Simulation.
-SMOOTHED = (
-    2.5  # Rows that are alike and have this ratio of successive eigenvalues were smoothed. Real tables.
-)
 UNEQUAL = 0.03  # Row variances that add less than this to that of a correlation are left. Simulation.
 
 # The spectral step.

@@ -58,8 +58,9 @@ class Weights(NamedTuple):
             return None
         reliability = min(spread / means.var(), 1)
         # No row is so quiet that it could outweigh many.
-        variances = np.maximum(1 + reliability * (means / means.mean() - 1), np.quantile(means, 0.1) / 2)
-        return Weights(variances**-0.5)
+        variances = 1 + reliability * (means / means.mean() - 1)
+        quiet, loud = np.quantile(variances, [0.1, 1 - tuning.COMMON])
+        return Weights(np.maximum(variances, max(quiet / 2, loud / tuning.CHANCE**2)) ** -0.5)
 
     def note(self, table: Table, source_rows: Indices) -> str:
         low, middle, high = np.quantile(self.values, [0.05, 0.5, 0.95])
