@@ -12,6 +12,7 @@ import numpy as np
 from .. import _core
 from ..errors import DataError, listing, warned
 from ..graphs.core import edge_arrays, from_core, to_core
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.origin import set_regimes
@@ -21,7 +22,6 @@ from ..models.fitting import Fit
 from ..models.goodness import chi_square_tail
 from ..models.regime_fit import RegimeFit
 from ..models.regimes import fresh_labels
-from ..results.evidence import Evidence
 from .causal_result import CausalResult
 from .effect_result import ListedGraphs
 from .explained import LIKELY, with_causes

@@ -35,8 +35,8 @@ if TYPE_CHECKING:
 
 
 def _annotated(graph: Graph, parts: Parts) -> AnnotatedGraph:
+    from ..graphs.evidence import COLUMNS
     from ..results.annotated import from_tables
-    from ..results.evidence import COLUMNS
 
     for name in (name for name in parts.evidence if name.lower() in COLUMNS):
         for value in parts.evidence[name]:

@@ -64,9 +64,9 @@ def _add_reports(
 
 def _graph_and_study(graph: str, data: str, options: Options) -> tuple[Graph, Study]:
     """A file with a learner's evidence holds a learned graph, whose data are prepared as that learner did."""
+    from ..graphs.evidence import COLUMNS
     from ..graphs.origin import preparation_of, set_preparation
     from ..preparation.options import AUTOMATIC
-    from ..results.evidence import COLUMNS
 
     model, parts = load_graph(graph, options)
     if preparation_of(model)[0] is None and not COLUMNS.keys().isdisjoint(parts.evidence):

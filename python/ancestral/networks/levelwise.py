@@ -8,6 +8,7 @@ from typing import Any, Unpack, overload
 
 from .._core import levelwise
 from ..errors import DataError
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import check_probability, checked_count
@@ -15,7 +16,6 @@ from ..preparation.options import AS_PCALG, AUTOMATIC, Options, SharedOptions
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
-from ..results.evidence import Evidence
 from ..results.result import Result, repeatable
 from ..runtime import Job, interruptible
 

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..graphs.core import edge_arrays
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..preparation.prepared import Prepared
-from ..results.evidence import Evidence
 from ..runtime import Job
 
 # A priori, an edge explains one of these shares of what is left of a variable's variance.

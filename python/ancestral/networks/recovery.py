@@ -16,6 +16,7 @@ from .._core import numeric, recovery
 from ..data.patterns import pairs_beyond
 from ..errors import DataError
 from ..graphs.core import edge_arrays, from_arrays, positions
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..graphs.oracle import Oracle
 from ..graphs.pairs import pair_keys
@@ -25,7 +26,6 @@ from ..preparation.options import Options, SharedOptions
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
-from ..results.evidence import Evidence
 from ..results.result import Result, repeatable
 from ..runtime import Job
 from .choice import Choice

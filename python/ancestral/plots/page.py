@@ -21,8 +21,8 @@ from bokeh.resources import INLINE
 
 from ..files.access import FilePath, write_text
 from ..graphs.core import edge_arrays
+from ..graphs.evidence import column_with_role
 from ..graphs.marks import ARROW, CIRCLE
-from ..results.evidence import column_with_role
 from .canvas import mark_outlines
 from .drawing import Dots, dots_of
 from .scene import INK, Scene

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..graphs.core import edge_arrays, from_arrays
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..labels import Label
-from ..results.evidence import Evidence
 
 Points: TypeAlias = NDArray[np.float64]
 

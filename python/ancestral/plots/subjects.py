@@ -11,9 +11,9 @@ import pandas as pd
 from ..errors import GraphError, listing
 from ..extras import absent
 from ..graphs.comparison import edge_verdicts
+from ..graphs.evidence import Evidence, column_with_role
 from ..graphs.graph import Graph
 from ..results.annotated import AnnotatedGraph, from_tables
-from ..results.evidence import Evidence, column_with_role
 from .picture import Options, filled, show
 from .scene import COOL, FAINT, INK, WARM, Scene, Stroke, strokes_of
 

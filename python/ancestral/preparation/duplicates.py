@@ -35,6 +35,16 @@ def merged(sheet: Worksheet) -> Worksheet:
     return sheet.changed(copies=copies).without(BY_CHANCE, matches)
 
 
+def transforms(sheet: Worksheet) -> frozenset[int]:
+    """The copies that are no straight line in their original, as they were given."""
+
+    def is_curved(*pair: int) -> bool:
+        values = sheet.original[:, pair]
+        return bool(np.corrcoef(values[~np.isnan(values).any(axis=1)].T)[0, 1] ** 2 < 1 - tuning.ROUNDED)
+
+    return frozenset(k for j, group in sheet.copies.items() for k, _ in group if is_curved(j, k))
+
+
 def _arrangements(column: Floats) -> float:
     """The log of the number of orders in which a column's values could stand."""
     counts = np.unique(column[~np.isnan(column)], return_counts=True)[1]

@@ -15,7 +15,6 @@ from .residuals import empirical_null, inverse_power, is_tall, probe_residuals
 from .survey import Floats
 from .worksheet import Worksheet
 
-
 # Rows are compared among the first so many cells.
 _CELLS = 500_000
 

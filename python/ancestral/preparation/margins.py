@@ -22,7 +22,6 @@ from .sparsity import edges_saved, squared_z
 from .survey import MANY_LEVELS, Floats, Mask
 from .worksheet import Worksheet
 
-
 # The two scales are compared on the first so many cells.
 _CELLS = 1_000_000
 

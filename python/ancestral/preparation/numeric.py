@@ -12,6 +12,7 @@ from ..errors import DataError
 from ..runtime import afford
 from . import tuning
 from .covariates import adjustment_note, design
+from .duplicates import transforms
 from .latent import hermite_coefficients, latent_correlations
 from .lost_directions import can_restore, restored
 from .missing import estimated
@@ -53,6 +54,7 @@ def vertices_of(sheet: Worksheet, options: Options, *, on_demand: bool = False) 
     owners = sheet.owners[columns]
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     variables = variables_of(sheet.table.names, owners[firsts], sheet.copies)
+    variables = replace(variables, transforms=transforms(sheet))
     aside, notes, p = _set_aside(sheet, owners), [*sheet.notes], len(columns)
     if options.missing == "testwise" and sheet.has_missing:
         notes.append("Each test uses the rows that are complete for its variables.")

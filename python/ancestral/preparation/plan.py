@@ -23,7 +23,6 @@ from .spectral import factors_shrunk, trimmed
 from .weights import weighted
 from .worksheet import Worksheet
 
-
 # The most copies of the data that the stages hold at a time.
 _COPIES = 6
 

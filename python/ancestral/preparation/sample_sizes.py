@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -91,7 +92,7 @@ def with_pair_rows(
         series = np.argsort(groups, kind="stable")
         design = design._replace(
             serial_baseline=_serial_baseline(sheet, series),
-            is_sort_key=np.isin(sheet.owners[columns], _sort_keys(sheet)),
+            is_sort_key=np.isin(sheet.owners[columns], [*_sort_keys(sheet), *_monotone(sheet)]),
         )
     residuals = residuals if are_partial else None
     sandwich.from_dense(correlations, sheet.values, columns, residuals, series, design, sheet.job())
@@ -121,6 +122,15 @@ def _design_effects(sheet: Worksheet, center: Center, columns: Indices, precisio
     # With few groups their mean square is itself in doubt, as in a t test.
     effects = sizes**2 @ means**2 / sheet.n * len(sizes) / freedom * (1 + 4 / freedom)
     return np.where(center.is_constant[columns], sizes @ sizes / sheet.n, effects.clip(1))
+
+
+def _monotone(sheet: Worksheet) -> Iterator[int]:
+    """The variables that, as they were given, only rise or only fall."""
+    some = np.diff(sheet.original[:: 1 + len(sheet.original) // 32, : len(sheet.table.names)], axis=0)
+    for j in np.flatnonzero(~((some > 0).any(axis=0) & (some < 0).any(axis=0))).tolist():
+        steps = np.diff(sheet.original[:, j][~np.isnan(sheet.original[:, j])])
+        if not steps.min(initial=0) < 0 < steps.max(initial=0):
+            yield j
 
 
 def _sort_keys(sheet: Worksheet) -> list[int]:

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from ..errors import GraphError
 from ..graphs.core import from_arrays
+from ..graphs.evidence import COLUMNS, Evidence
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.marks import CIRCLE, TAIL
 from ..graphs.pairs import pair_keys
 from ..labels import Label
-from ..results.evidence import COLUMNS, Evidence
 from ..runtime import afford, interruptible
 
 _EDGE_BYTES = 130
@@ -37,11 +37,14 @@ class Variables:
         For each vertex, its position in `names`.
     copies
         For a vertex with duplicates, their positions in `names`, each with the sign of its correlation.
+    transforms
+        The positions of those duplicates that have only the same ranks, as a log has.
     """
 
     names: tuple[Label, ...]
     columns: NDArray[np.int64]
     copies: Mapping[int, list[tuple[int, float]]] = field(default_factory=dict)
+    transforms: frozenset[int] = frozenset()
 
     @cached_property
     def labels(self) -> tuple[Label, ...]:
@@ -103,21 +106,22 @@ class Variables:
         """The core's edges as a graph on all columns, and their evidence in the order of its edges.
 
         In a graph without marks a copy is joined to its original alone, given which it depends on nothing.
-        Marks would say which of the two is the cause, so there each copy gets its original's edges, and the
-        copies are joined to one another.
+        A transform is a variable of its own, and marks would say which copy is the cause. So those get
+        their original's edges, and are joined to one another.
         """
         edges = [np.asarray(a, np.int64), np.asarray(b, np.int64)]
         edges += [np.full(len(edges[0]), marks, np.uint8) for marks in (at_a, at_b)]
-        are_repeated = bool(self.copies) and kind not in _UNMARKED
-        count = self._edges_with_copies(*edges[:2]) if are_repeated else len(edges[0])
-        remedy = "keep one of each set of duplicate columns" if are_repeated else "lower alpha"
+        sizes = np.ones(len(self.columns), np.int64)
+        sizes[[*self.copies]] = [len(self._with_edges(v, kind)) for v in self.copies]
+        count = int(sizes[edges[0]] @ sizes[edges[1]] + sizes @ (sizes - 1) // 2)
+        remedy = "keep one of each set of duplicate columns" if count > len(edges[0]) else "lower alpha"
         afford(_EDGE_BYTES * count, f"a graph of {count:,} edges", remedy)
         return interruptible(lambda: self._graph(kind, edges, evidence or {}), long=count > 1_000_000)
 
-    def _edges_with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> int:
-        sizes = np.ones(len(self.columns), np.int64)
-        sizes[[*self.copies]] += [*map(len, self.copies.values())]
-        return int(sizes[a] @ sizes[b] + sizes @ (sizes - 1) // 2)
+    def _with_edges(self, v: int, kind: str) -> list[tuple[int, float]]:
+        """The columns that get the edges of a vertex, with their signs."""
+        copies = (c for c in self.copies.get(v, ()) if kind not in _UNMARKED or c[0] in self.transforms)
+        return [(int(self.columns[v]), 1.0), *copies]
 
     def _graph(self, kind: str, edges: Sequence[NDArray[Any]], evidence: Evidence) -> tuple[Graph, Evidence]:
         first, second, at_a, at_b = edges
@@ -126,8 +130,7 @@ class Variables:
         else:
             is_line = (at_a == TAIL) & (at_b == TAIL)
             selected = np.append(first[is_line], second[is_line])
-            joined = self._with_stars if kind in _UNMARKED else self._with_copies
-            first, second, source, signs = joined(first, second)
+            first, second, source, signs = self._with_copies(first, second, kind)
             # In a PAG no arrowhead can stand at a vertex that has an undirected edge, so no circle does.
             is_open = (kind == "pag") & ~np.isin(self.by_position()[0][first], selected)
             marks = np.where(is_open, CIRCLE, TAIL).astype(np.uint8)
@@ -141,17 +144,9 @@ class Variables:
         order = np.argsort(pair_keys(first, second, len(self.names)), kind="stable")
         return graph, {key: values[order] for key, values in evidence.items()}
 
-    def _with_stars(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
-        """As `_with_copies`, with just one more edge for each copy."""
-        rays = [(self.columns[v], j, -1, sign) for v, copies in self.copies.items() for j, sign in copies]
-        own = self.columns[a], self.columns[b], np.arange(len(a)), np.ones(len(a))
-        return tuple(map(np.append, own, zip(*rays, strict=True)))
-
-    def _with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64]) -> tuple[NDArray[Any], ...]:
+    def _with_copies(self, a: NDArray[np.int64], b: NDArray[np.int64], kind: str) -> tuple[NDArray[Any], ...]:
         """The edges among columns: both ends, the edge that each repeats (-1 among copies), its sign."""
-        groups = [
-            [(position, 1.0), *self.copies.get(v, ())] for v, position in enumerate(self.columns.tolist())
-        ]
+        groups = [self._with_edges(v, kind) for v in range(len(self.columns))]
         sizes = np.array([len(group) for group in groups])
         starts = sizes.cumsum() - sizes
         positions, signs = map(np.array, zip(*itertools.chain.from_iterable(groups), strict=True))
@@ -161,4 +156,6 @@ class Variables:
         left, right = np.divmod(np.arange(len(source)) - (counts.cumsum() - counts)[source], sizes[b][source])
         first, second = np.hstack([np.array([starts[a][source] + left, starts[b][source] + right]), *within])
         source = np.pad(source, (0, len(first) - len(source)), constant_values=-1)
-        return positions[first], positions[second], source, signs[first] * signs[second]
+        edges = positions[first], positions[second], source, signs[first] * signs[second]
+        rays = [(groups[v][0][0], j, -1, s) for v in self.copies for j, s in {*self.copies[v]} - {*groups[v]}]
+        return tuple(map(np.append, edges, zip(*rays, strict=True))) if rays else edges

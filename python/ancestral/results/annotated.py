@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from ..errors import DataError, GraphError, listing
 from ..graphs.core import edge_arrays, positions
+from ..graphs.evidence import Evidence, column_with_role
 from ..graphs.graph import Graph
 from ..graphs.pairs import pair_keys
 from ..labels import Label
 from ..runtime import Job
-from .evidence import Evidence, column_with_role
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -17,12 +17,12 @@ from scipy.special import log_ndtr, ndtri
 
 from ..errors import DataError, GraphError
 from ..graphs.core import edge_arrays, kind_of
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..options import check_probability
 from ..preparation.prepared import Prepared
 from ..runtime import Job
-from .evidence import Evidence
 
 Floats = NDArray[np.float64]
 _FALSE_SHARE, _BISECTIONS = 0.05, 45

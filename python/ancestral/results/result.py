@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..errors import DataError
 from ..graphs.core import edge_arrays
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import checked_count
@@ -20,7 +21,6 @@ from ..preparation.prepare import enter, remember
 from ..preparation.prepared import Prepared
 from ..runtime import Job
 from .annotated import AnnotatedGraph
-from .evidence import Evidence
 
 if TYPE_CHECKING:
     import pandas as pd

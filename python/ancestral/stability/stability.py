@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from ..errors import DataError, GraphError
 from ..graphs.core import edge_arrays, from_arrays, kind_of, positions
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.pairs import pair_keys
 from ..labels import Label, label_order
 from ..preparation.prepared import Prepared
 from ..results.annotated import AnnotatedGraph
-from ..results.evidence import Evidence
 from ..results.result import Result
 from ..runtime import Job
 from .resampling import Outcome

@@ -9,9 +9,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 from ...errors import GraphError
+from ...graphs.evidence import column_with_role
 from ...graphs.kinds import Kind
 from ...graphs.marks import ARROW, SYMBOLS, TAIL
-from ...results.evidence import column_with_role
 from ..parts import ROLES, Parts, Value, role_in, take_labels
 
 _UNFIT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -17,12 +17,12 @@ from ...data.table import Table
 from ...errors import DataError, DataWarning, listing, warned
 from ...executors import check_executor, run_tasks
 from ...graphs.core import edge_arrays, from_arrays
+from ...graphs.evidence import Evidence
 from ...graphs.graph import Graph
 from ...options import check_probability, checked_count
 from ...preparation.options import LearnerOptions, Options
 from ...preparation.prepare import enter
 from ...preparation.prepared import Prepared
-from ...results.evidence import Evidence
 from ...results.result import Result
 from ...results.shuffling import shuffled
 from ...runtime import Job, afford
