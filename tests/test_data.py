@@ -252,3 +252,9 @@ def test_row_numbers_are_values_though_columns_have_those_labels():
     rows = np.random.default_rng(0).standard_normal((30, 50))
     assert an.prepare(rows, covariates=np.arange(30)).names == tuple(range(50))
     assert an.prepare(rows, covariates=np.arange(3)).names == tuple(range(3, 50))
+
+
+def test_rounded_correlations_of_few_rows_are_accepted():
+    rounded = np.corrcoef(dag_rows(80, 50, 0)[0].T).round(3)
+    assert np.linalg.eigvalsh(rounded)[0] < -1e-3
+    np.testing.assert_allclose(an.Covariance(rounded, n=50).matrix, rounded, atol=0.01)

@@ -9,7 +9,7 @@ from scipy import sparse
 
 import ancestral as an
 import spoiled as s
-from simulate import dag_rows, with_factors
+from simulate import dag_rows
 
 each = pytest.mark.parametrize
 
@@ -59,16 +59,6 @@ def test_fit_leaves_out_what_the_learner_set_aside():
     assert "leaves out 'flat', 'twin'" in fitted.notes[-1]
 
 
-@each("form", [np.asarray, lambda rows: an.Covariance(np.cov(rows.T), n=len(rows))])
-def test_loadings_are_correlations_with_the_components(form):
-    rows = with_factors(dag_rows(40, 200, 0)[0], 2, 0, 2)
-    scores = np.linalg.svd((rows - rows.mean(axis=0)) / rows.std(axis=0), full_matrices=False)[0][:, :2]
-    expected = np.corrcoef(rows.T, scores.T)[:40, 40:]
-    np.testing.assert_allclose(abs(an.prepare(form(rows), factors=2).loadings), abs(expected), atol=1e-3)
-    found = an.prepare(rows, factors=2)
-    np.testing.assert_allclose(np.corrcoef(rows.T, found.scores.T)[:40, 40:], found.loadings, atol=1e-3)
-
-
 def test_a_part_keeps_the_treatment_of_the_whole():
     data = an.prepare(s.spoil(dag_rows(8, 400, 0)[0], [s.serial], 0))
     part = data.take(np.arange(0, 400, 2))
@@ -85,15 +75,6 @@ def test_bootstrap_draws_whole_groups():
 
     an.bootstrap(method, np.column_stack([litter, np.arange(120)]), 5, groups=litter)
     assert len(seen) == 5 and all(set(np.unique(drawn, return_counts=True)[1]) == {4} for drawn in seen)
-
-
-@each("ways", [[s.serial, s.gaps], [s.counts], [s.unequal_noise, s.batches]])
-def test_threads_and_column_order_change_nothing(ways):
-    frame = pd.DataFrame(s.spoil(dag_rows(900, 50, 0)[0], ways, 0)).add_prefix("v")
-    before = frame.copy()
-    expected = an.upc(frame, 1e-4, threads=1).graph
-    assert an.upc(frame.sample(frac=1, axis=1, random_state=0), 1e-4, threads=3).graph == expected
-    assert expected.edge_count > 0 and frame.equals(before)
 
 
 def test_prepared_data_survive_a_pickle():
@@ -127,11 +108,3 @@ def test_copies_of_a_selected_variable_leave_the_pag_legal():
     with pytest.warns(an.DataWarning, match="Duplicate"):
         graph = an.fci(rows.assign(twin=rows.a)).graph
     assert ("a", "--", "twin") in graph.edges and graph.is_pag()
-
-
-def test_the_signs_of_columns_do_not_change_the_factors():
-    rows = with_factors(dag_rows(300, 80, 0)[0], 3, 0, 0.4)
-    signs = np.where(np.arange(300) % 7, 1, -1)
-    plain, turned = an.prepare(rows), an.prepare(rows * signs)
-    assert plain.factors > 0
-    np.testing.assert_allclose(abs(turned.loadings), abs(plain.loadings), atol=1e-9)

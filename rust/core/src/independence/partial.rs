@@ -78,8 +78,12 @@ impl Correlations {
 
     /// A pair with next to no effective rows still has a test, which finds nothing. Without one it would keep
     /// its edge.
+    ///
+    /// A test given nothing has the rows of the plain correlation: a trend or a batch that the other variables
+    /// would explain is still in it.
     pub fn test_rows(&self, x: Vertex, y: Vertex, order: usize) -> f64 {
-        self.pair_rows(x, y).max(order as f64 + 3.01).min(self.rows)
+        let plain = if order == 0 { self.marginal_rows(x, y) } else { None };
+        plain.unwrap_or_else(|| self.pair_rows(x, y)).max(order as f64 + 3.01).min(self.rows)
     }
 }
 

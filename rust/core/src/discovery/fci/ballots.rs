@@ -52,7 +52,8 @@ impl<'a> Ballots<'a> {
                     let row = stack[triangle(i)..].iter_mut().zip(&order[..=i]);
                     row.for_each(|(entry, &w)| *entry = correlations.get(v, w));
                 }
-                let own = (correlations.pair_rows(a, c) < correlations.most_rows()).then(|| {
+                let fewest = correlations.pair_rows(a, c).min(correlations.test_rows(a, c, 0));
+                let own = (fewest < correlations.most_rows()).then(|| {
                     let last = voters.len().min(usual.len() - 1);
                     limits(self.test.alpha(), last, |order| correlations.test_rows(a, c, order))
                 });

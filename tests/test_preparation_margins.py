@@ -1,0 +1,60 @@
+"""Skewed columns, ordered levels, floors and ceilings."""
+
+import numpy as np
+import pytest
+
+import ancestral as an
+import spoiled as s
+from preparations import errors, matrix, noise
+from simulate import dag_rows, f1, network_rows, pairs_of
+
+each = pytest.mark.parametrize
+
+
+@each(
+    "ways",
+    [
+        [s.skewed],
+        [s.items],
+        [s.some_items],
+        [s.gaps_at_random],
+        [s.items, s.coded_gaps],
+        [s.shares],
+        [s.counts],
+    ],
+    ids=lambda ways: "+".join(way.__name__ for way in ways),
+)
+def test_the_graph_survives(ways):
+    rows, truth = network_rows("random", 24, 3000, 3)
+    assert f1(pairs_of(an.recover(s.spoil(rows, ways, 3)).graph), truth) > 0.9
+
+
+@each("cuts", [(0.2,), (-1.0, -0.2, 0.5, 1.3)])
+def test_ordered_levels_give_the_latent_correlations(cuts):
+    rows = dag_rows(6, 60_000, 0)[0]
+    answers = s.items(rows, np.random.default_rng(0), cuts)
+    np.testing.assert_allclose(matrix(an.prepare(answers)), np.corrcoef(rows.T), atol=0.035)
+    assert abs(np.corrcoef(answers.T) - np.corrcoef(rows.T)).max() > 0.045
+
+
+def test_a_note_says_why_uncorrected_levels_count_for_less(shared):
+    prepared = an.prepare(an.read_data(shared / "data" / "studies" / "esm.csv.gz").iloc[:, 2:])
+    assert prepared.effective_rows < prepared.n / 2 and any("too rare" in note for note in prepared.notes)
+
+
+def test_a_yes_or_no_cause_is_not_taken_for_a_cut():
+    sex = np.arange(4000) % 2
+    rows = np.column_stack([sex, noise(4000, 3) + 1.5 * sex[:, None]])
+    assert pairs_of(an.upc(np.random.default_rng(0).permutation(rows)).graph) == {(0, 1), (0, 2), (0, 3)}
+
+
+def test_skewed_causes_that_act_linearly_stay_as_they_are():
+    rows = np.random.default_rng(0).exponential(size=(5000, 6)).cumsum(axis=1)
+    assert "normal scores" not in set(an.prepare(rows).columns.treatment)
+
+
+@each("side", [1, -1])
+def test_a_floor_or_ceiling_makes_no_false_edges(side):
+    rows, true = dag_rows(20, 3000, 0, degree=2)
+    false, score = errors(side * np.maximum(rows / rows.std(axis=0), 0), true)
+    assert false < 0.1 and score > 0.9
