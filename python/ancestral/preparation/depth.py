@@ -107,11 +107,25 @@ class Depth:
         np.log1p(cells.clip(0, out=cells), out=cells)
         return counts, sizes
 
+    def as_counts(self, values: Any) -> Any:
+        """A copy of a dense or sparse matrix, with its amounts as counts."""
+        counts = self._counts(values)
+        if self.unit is None:
+            cells = counts if isinstance(counts, np.ndarray) else counts.data
+            cells.round(out=cells)
+        if len(self.columns) == values.shape[1]:
+            return counts
+        values = values.astype(np.float64)
+        values[:, self.columns] = counts
+        return values
+
     def _counts(self, values: Any) -> Any:
         """A copy of the amounts, as counts."""
         is_dense = isinstance(values, np.ndarray)
-        amounts = values.take(self.columns, axis=1) if is_dense else values[:, self.columns]
+        amounts = values.take(self.columns, axis=1) if is_dense else values.tocsc()[:, self.columns]
         amounts = amounts.astype(np.float64, copy=False)
+        if not is_dense:
+            amounts.eliminate_zeros()
         cells, rows = (amounts, np.s_[:, None]) if is_dense else (amounts.data, amounts.indices)
         if self.base and self.unit is None:
             # A row's least value stands for 0.
@@ -233,7 +247,9 @@ def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
     left = left[:, left.any(axis=0)]
     pairs = np.corrcoef(left.T)[np.triu_indices(left.shape[1], 1)]
     scatter = np.median(abs(pairs - np.median(pairs)))
-    allowed = min(tuning.SCATTER * (is_count.sum() - tuning.FEWEST_COUNTS), tuning.MOST_SCATTER)
+    # Genes have modules, and differ in abundance. Pixels, which also share a factor, do not.
+    abundances = np.log(survey.mean[columns[is_count]] + 1e-300).std()
+    allowed = min(tuning.SCATTER * (is_count.sum() - tuning.FEWEST_COUNTS), tuning.MOST_SCATTER, abundances)
     return found if scatter < len(counts) ** -0.5 + allowed else candidates[:0]
 
 
