@@ -304,7 +304,8 @@ def _neighbors(graph: Graph, data: Prepared) -> Any:
 
 def _graph(data: Prepared, pairs: Pairs, evidence: Evidence) -> tuple[Graph, Evidence]:
     """Copies of a variable share its changes. They are copies on both sides, so they are not joined."""
-    graph, evidence = data.variables.graph("undirected", pairs.a, pairs.b, evidence=evidence)
+    # Only in a graph with marks does each copy get its original's edges.
+    graph, evidence = data.variables.graph("cpdag", pairs.a, pairs.b, evidence=evidence)
     a, b, at_a, at_b = edge_arrays(graph)
     vertices = data.variables.by_position()[0]
     kept = vertices[a] != vertices[b]
