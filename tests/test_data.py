@@ -183,6 +183,10 @@ def test_factors_are_the_leading_principal_components(shape):
     rows = with_factors(dag_rows(*shape, 0)[0], 2, 0, 2)
     units = (rows - rows.mean(axis=0)) / rows.std(axis=0)
     scores = np.linalg.svd(units, full_matrices=False)[0][:, :2]
+    removed, adjusted = (
+        an.upc(rows, test="pearson", **way) for way in ({"factors": 2}, {"covariates": scores})
+    )
+    assert pairs_of(removed.graph) == pairs_of(adjusted.graph) != set()
     assert pairs_of(an.upc(rows, factors=2).graph) == pairs_of(an.upc(rows, covariates=scores).graph)
 
 

@@ -22,9 +22,13 @@ def test_a_strong_tree_is_not_taken_for_dependent_rows():
     assert an.prepare(rows).notes == ()
 
 
+def weak_factors(n, p):
+    return noise(n, p) + noise(n, 40, 1) / np.arange(1, 41) ** 0.6 @ noise(40, p, 2)
+
+
 def test_many_weak_factors_are_trimmed():
-    rows = noise(100, 800) + noise(100, 40, 1) / np.arange(1, 41) ** 0.6 @ noise(40, 800, 2)
-    assert "trimmed" in an.prepare(rows).notes[-1]
+    rows = weak_factors(100, 800)
+    assert "components were shrunk" in an.prepare(rows).notes[-1]
     assert chance_edges(rows) < 0.02 < 0.2 < chance_edges(rows, factors=0)
 
 
@@ -43,7 +47,9 @@ def leading_components(rows):
     return np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)[0][:, :2]
 
 
-@each("way", ["removed", "removed and rounded", "as a matrix", "covariates", "found, with a few gaps"])
+@each(
+    "way", ["removed", "removed and rounded", "as a matrix", "covariates", "found", "found, with a few gaps"]
+)
 def test_components_that_were_regressed_out_leave_the_graph_sparse(way):
     rng, (rows, true) = np.random.default_rng(0), dag_rows(60, 1000, 0, degree=2)
     rows = with_two_factors(rows, rng)
@@ -54,6 +60,7 @@ def test_components_that_were_regressed_out_leave_the_graph_sparse(way):
         "removed and rounded": lambda: left.round(2),
         "as a matrix": lambda: an.Covariance(np.cov(left.T), n=1000),
         "covariates": lambda: an.prepare(rows, covariates=scores),
+        "found": lambda: rows,
         "found, with a few gaps": lambda: np.where(rng.random(rows.shape) < 0.002, np.nan, rows),
     }[way]()
     false, score = errors(data, true)
@@ -78,14 +85,10 @@ def test_the_signs_of_columns_do_not_change_the_factors():
     np.testing.assert_allclose(abs(turned.loadings), abs(plain.loadings), atol=1e-9)
 
 
-def weak_factors(n, p):
-    return noise(n, p) + noise(n, 40, 1) / np.arange(1, 41) ** 0.6 @ noise(40, p, 2)
-
-
 def test_every_component_that_was_shrunk_has_loadings_and_scores():
-    frame = pd.DataFrame(weak_factors(100, 400), [f"s{i}" for i in range(100)]).add_prefix("g")
+    frame = pd.DataFrame(weak_factors(100, 800), [f"s{i}" for i in range(100)]).add_prefix("g")
     data = an.prepare(frame, rows="independent")
-    count = int(re.search(r"(\d+) of their principal components", data.notes[-1])[1])
+    count = int(re.search(r"(\d+) of their principal components", str(data))[1])
     expected = [f"factor_{k + 1}" for k in range(data.factors)]
     expected += [f"component_{data.factors + k + 1}" for k in range(count)]
     assert [*data.loadings] == [*data.scores] == expected and data.factors > 0

@@ -53,10 +53,12 @@ def test_a_copy_up_to_rounding_or_units_takes_no_edge_from_its_original(learn, w
     frame = pd.DataFrame(70 + 12 * s.spoil(dag_rows(8, 500, 0)[0], ways, 0)).add_prefix("v")
     clean = learn(frame).graph
     hub = max(clean.nodes, key=lambda v: len(clean.adjacent(v)))
-    with pytest.warns(an.DataWarning, match=f"Duplicate.*'{hub}', 'w'"):
+    with pytest.warns(an.DataWarning, match="Duplicate"):
         found = learn(frame.assign(w=COPIES[way](frame[hub])))
-    assert {*found.graph.edges} == {*clean.edges, (hub, "--", "w")}
-    assert found.data.columns.treatment["w"] == f"merged with {hub}"
+    kept, copy = (hub, "w") if hub in found.data.variables.labels else ("w", hub)
+    assert found.graph.adjacent(copy) == {kept} and found.graph.adjacent(kept) == clean.adjacent(hub) | {copy}
+    assert found.graph.edge_count == clean.edge_count + 1
+    assert found.data.columns.treatment[copy] == f"merged with {kept}"
 
 
 def test_the_finer_of_two_copies_stands_for_both():
@@ -76,3 +78,12 @@ def test_rare_columns_that_match_by_chance_are_not_joined():
     rows = np.hstack([noise(200, 40), np.eye(200)[:, [7, 7]]])
     with pytest.warns(an.DataWarning, match="match others by chance.*40, 41"):
         assert not an.recover(rows).graph.adjacent(40)
+
+
+@each("seed", range(2))
+def test_a_small_block_of_low_rank_keeps_as_many_columns_as_its_rank(seed):
+    angles = np.linspace(0.1, 1.2, 9)
+    plane = noise(5000, 2, seed) @ np.array([np.cos(angles), np.sin(angles)])
+    with pytest.warns(an.DataWarning, match="others determine"):
+        data = an.prepare(np.column_stack([plane, dag_rows(10, 5000, 0)[0]]))
+    assert len(data.variables.labels) == 2 + 10

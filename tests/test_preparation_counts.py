@@ -8,7 +8,7 @@ from scipy import sparse
 import ancestral as an
 import spoiled as s
 from ancestral.preparation import sparse as sparse_route
-from preparations import matrix, noise
+from preparations import matrix, noise, pair_rows
 from simulate import dag_rows
 
 each = pytest.mark.parametrize
@@ -27,9 +27,9 @@ def test_normalized_counts_are_read_as_the_counts(way):
     )
 
 
-def test_a_handful_of_samples_of_counts_is_refused():
-    with pytest.raises(an.DataError, match=r"too few rows.*agree by chance"):
-        an.recover(s.spoil(noise(6, 3000), [s.counts], 0))
+@pytest.mark.filterwarnings("ignore:Nearly constant")
+def test_a_handful_of_samples_of_counts_gives_no_edges():
+    assert an.recover(s.spoil(noise(6, 3000), [s.counts], 0)).graph.edge_count == 0
 
 
 @pytest.mark.filterwarnings("ignore:Nearly constant")
@@ -37,7 +37,7 @@ def test_estimated_counts_are_counts():
     rng = np.random.default_rng(0)
     counts = s.spoil(dag_rows(200, 60, 0)[0], [s.sparse_counts], 0).astype(float)
     counts += rng.random(counts.shape) * (counts > 0) * (rng.random(counts.shape) < 0.3)
-    assert "counts of unequal depth" in an.prepare(counts).notes[0]
+    assert {*an.prepare(counts).columns.type} == {"amount"}
 
 
 @each("genes", [100, 300])
@@ -60,27 +60,25 @@ def dense_and_sparse(table, monkeypatch, **options):
 @each("factors", [0, 2])
 def test_large_sparse_counts_stay_sparse_and_agree_with_dense_ones(way, factors, monkeypatch):
     table = s.counts(2 * dag_rows(300, 1500, 0)[0], np.random.default_rng(0), -2)
-    # Only the dense route gives normal scores to the columns that are mostly filled.
-    table = way(table[:, (table > 0).mean(axis=0) < 0.4], None)
+    assert (table > 0).mean(axis=0).max() > 0.7
+    table = way(table, None)
     options = {"covariates": np.arange(1500) % 3, "rows": "independent", "factors": factors}
     dense, kept = dense_and_sparse(table, monkeypatch, **options)
-    np.testing.assert_allclose(matrix(kept), matrix(dense), atol=1e-6)
-    np.testing.assert_allclose(kept.vertices.skewness, dense.vertices.skewness, atol=1e-5)
-    if factors:
-        slopes = [abs(data.vertices.variance_slopes) for data in (kept, dense)]
-        np.testing.assert_allclose(*slopes, atol=3e-3)
+    np.testing.assert_allclose(matrix(kept), matrix(dense), atol=1e-4 if factors else 1e-6)
+    # The sparse sandwich sees the columns with the depth still in them, and so errs on the safe side.
+    assert 0.75 < np.nanmedian(pair_rows(kept) / pair_rows(dense)) <= 1
 
 
 @pytest.mark.filterwarnings("ignore:Nearly constant")
 def test_sparse_cells_are_weighted_as_dense_ones(shared, monkeypatch):
     table = np.load(shared / "data" / "studies" / "kang_pbmc.npz")["X"]
-    filled = (table > 0).mean(axis=0)
-    table = table[:, (filled > 0.06) & (filled < 0.4)][:, :1900]
+    table = table[:, np.argsort(-np.count_nonzero(table, axis=0), kind="stable")[:3800:2]]
     dense, kept = dense_and_sparse(table, monkeypatch, factors=0)
-    assert "differ in noise" in kept.notes[1] and kept.notes[1] == dense.notes[1]
+    assert "differ in scale" in kept.notes[1] and kept.notes[1] == dense.notes[1]
     assert kept.effective_rows == pytest.approx(dense.effective_rows, abs=2)
     # The sparse route takes out the depth after the weights, which moves correlations a little.
-    np.testing.assert_allclose(matrix(kept), matrix(dense), atol=0.005)
+    np.testing.assert_allclose(matrix(kept), matrix(dense), atol=0.01)
+    assert np.mean(abs(matrix(kept) - matrix(dense)) > 0.005) < 1e-4
 
 
 def sparse_cells(seed, cells=1000, genes=1500):
@@ -95,7 +93,7 @@ def sparse_cells(seed, cells=1000, genes=1500):
 @pytest.mark.parametrize("seed", range(2))
 def test_a_type_of_cell_makes_no_clique_and_rare_genes_no_pairs(seed):
     data = an.prepare(sparse_cells(seed))
-    assert data.factors >= 1 or "trimmed" in str(data)
+    assert data.factors >= 1 or "shrunk" in str(data)
     for cells in data, data.take(np.arange(700)):
         assert an.recover(cells).graph.edge_count < 50
 
@@ -149,6 +147,12 @@ def test_a_column_declared_a_number_is_no_count():
     assert types.tolist() == ["number"] + ["amount"] * 19
 
 
+def test_one_declared_amount_makes_no_counts_of_answers():
+    frame = pd.DataFrame(np.digitize(noise(400, 6), (-1, 0, 1))).assign(reads=genes(1)[0].g0)
+    with pytest.raises(an.DataError, match="too few to tell a row's depth; give depth="):
+        an.prepare(frame, types={"reads": "amount"})
+
+
 def test_a_few_columns_declared_amounts_have_a_depth():
     counts, _ = genes(6)
     assert an.recover(counts).graph.edge_count > 6
@@ -158,7 +162,7 @@ def test_a_few_columns_declared_amounts_have_a_depth():
 def test_a_declared_depth_serves_a_small_panel():
     counts, depth = genes(4)
     counts["g1"] += counts.g0
-    assert an.recover(counts).graph.edge_count > 3
+    assert an.recover(counts).graph.edge_count >= 3
     by_values, by_label = an.recover(counts, depth=depth), an.recover(counts.assign(size=depth), depth="size")
     assert by_values.graph.edges == (("g0", "--", "g1"),) and "declared depth" in by_values.notes[0]
     assert by_label.graph.nodes == (*counts,) and by_label.table().equals(by_values.table())

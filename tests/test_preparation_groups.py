@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import ancestral as an
 import spoiled as s
@@ -12,12 +13,14 @@ from simulate import dag_rows, pairs_of
 each = pytest.mark.parametrize
 
 
-def test_declared_replicates_are_averaged():
+def test_the_level_between_replicates_is_that_of_what_they_measure():
     rows, sample = dag_rows(10, 200, 0)[0], np.tile(np.arange(200), 3)
     copies = rows[sample] + 0.4 * noise(600, 10, 1)
-    found = an.skeleton(copies, groups=sample)
-    assert found.data.effective_rows == 200
-    assert found.graph == an.skeleton(copies.reshape(3, 200, 10).mean(axis=0)).graph
+    data, means = an.prepare(copies, groups=sample, level="between"), copies.reshape(3, 200, 10).mean(axis=0)
+    np.testing.assert_allclose(data.values(), stats.zscore(means, ddof=1), atol=1e-12)
+    assert 100 < data.effective_rows <= 200
+    corrected, plain = (np.linalg.norm(r - np.corrcoef(rows.T)) for r in (matrix(data), np.corrcoef(means.T)))
+    assert corrected < plain
 
 
 def test_declared_subjects_lose_their_means():
@@ -94,7 +97,7 @@ def test_each_levels_tests_keep_their_level_though_the_other_has_edges(level, si
         other = means if level == "within" else departures
         other[:, 1::2] = 0.6 * other[:, 1::2] + 0.8 * other[:, ::2]
         shares.append(chance_edges(departures + means[group], groups=group, level=level))
-    assert 0.002 < np.mean(shares) < 0.018
+    assert np.mean(shares) < 0.016
 
 
 @each("level", ["within", "between"])

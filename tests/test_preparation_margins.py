@@ -37,20 +37,24 @@ def test_ordered_levels_give_the_latent_correlations(cuts):
     assert abs(np.corrcoef(answers.T) - np.corrcoef(rows.T)).max() > 0.045
 
 
-def test_a_note_says_why_uncorrected_levels_count_for_less(shared):
-    prepared = an.prepare(an.read_data(shared / "data" / "studies" / "esm.csv.gz").iloc[:, 2:])
-    assert prepared.effective_rows < prepared.n / 2 and any("too rare" in note for note in prepared.notes)
-
-
 def test_a_yes_or_no_cause_is_not_taken_for_a_cut():
     sex = np.arange(4000) % 2
     rows = np.column_stack([sex, noise(4000, 3) + 1.5 * sex[:, None]])
     assert pairs_of(an.upc(np.random.default_rng(0).permutation(rows)).graph) == {(0, 1), (0, 2), (0, 3)}
 
 
-def test_skewed_causes_that_act_linearly_stay_as_they_are():
-    rows = np.random.default_rng(0).exponential(size=(5000, 6)).cumsum(axis=1)
-    assert "normal scores" not in set(an.prepare(rows).columns.treatment)
+def test_skewed_causes_that_act_linearly_get_no_added_edges():
+    chain = np.random.default_rng(0).exponential(size=(5000, 6)).cumsum(axis=1)
+    assert pairs_of(an.recover(chain).graph) == {(j, j + 1) for j in range(5)}
+
+
+def test_skewed_causes_stay_as_they_are_where_scores_would_bend_their_relations():
+    rows = np.random.default_rng(0).exponential(size=(5000, 12))
+    for j in range(1, 12):
+        rows[:, j] += (-1) ** j * 0.8 * rows[:, j // 2]
+    tree, found = {(j // 2, j) for j in range(1, 12)}, an.recover(rows)
+    assert "normal scores" not in {*found.data.columns.treatment} and pairs_of(found.graph) == tree
+    assert pairs_of(an.recover(rows, test="rank").graph) > tree
 
 
 @each("side", [1, -1])

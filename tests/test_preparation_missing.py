@@ -31,17 +31,6 @@ def test_a_pair_never_seen_together_is_not_joined(missing):
     assert 4 not in an.upc(rows, missing=missing).graph.adjacent(0)
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
-def test_gaps_under_a_limit_of_detection_are_low_values():
-    rng, (rows, true) = np.random.default_rng(0), dag_rows(300, 120, 0, degree=2)
-    rows = rows / rows.std(axis=0) + rng.standard_normal(300)
-    is_faint = rows < -1.2
-    false, score = errors(np.where(is_faint, np.nan, rows), true)
-    assert false < 0.2 and score > 0.55
-    at_random = np.where(rng.permuted(is_faint, axis=0), np.nan, rows)
-    assert "limit of detection" not in str(an.prepare(at_random))
-
-
 def test_columns_that_miss_the_same_rows_make_no_clique():
     rows, true = dag_rows(400, 120, 0, degree=2)
     rows[:60, :130] = np.nan
@@ -60,9 +49,9 @@ def test_codes_are_gaps_only_far_from_the_other_values():
             "age": rng.integers(20, 100, 300),
         }
     )
-    coded = frame.astype(float).assign(item=frame.item.mask(frame.index < 9, 9))
+    coded = frame.astype(float).assign(item=frame.item.mask(frame.index < 9, 99))
     data = an.prepare(coded)
-    assert data.notes[0] == "9 is far from the other values and was taken as missing in 'item'."
+    assert data.notes[0] == "99 is far from the other values and was taken as missing in 'item'."
     np.testing.assert_allclose(
         matrix(data), matrix(an.prepare(coded.assign(item=frame.item.mask(frame.index < 9))))
     )

@@ -19,16 +19,16 @@ WAYS = [
     [s.unequal_noise],
     [s.wild_rows],
     [s.replicates],
-    [s.subjects],
     [s.serial, s.gaps],
     [s.serial, s.skewed],
     [s.wild_rows, s.gaps],
     [s.replicates, s.gaps],
-    [s.unequal_noise, s.batches],
 ]
+# Each run has means of its own, which are hidden causes unless the runs are declared.
+RUNS = [[s.subjects], [s.unequal_noise, s.batches]]
 
 
-@each("ways", WAYS, ids=names)
+@each("ways", WAYS + RUNS, ids=names)
 @each("shape", [(500, 40), (90, 300)])
 def test_tests_keep_their_level(ways, shape):
     rows = s.spoil(noise(*shape), ways, 0)
@@ -44,18 +44,36 @@ def test_the_graph_survives(ways):
     )
 
 
+@each("count", [5, 125])
+def test_the_graph_survives_declared_runs(count):
+    rows, truth = network_rows("random", 24, 1500, 3)
+    run = np.arange(1500) * count // 1500
+    spoiled = s.spoil(rows, [s.unequal_noise], 3) + rows.std(axis=0) * noise(count, 24)[run]
+    assert (
+        f1(pairs_of(an.upc(spoiled, groups=run).graph), truth) > f1(pairs_of(an.upc(rows).graph), truth) - 0.1
+    )
+
+
 def test_columns_with_unlike_memories():
     rows = noise(600, 30)
     rows[:, :15] = s.serial(rows[:, :15], None, (0.95,))
     assert chance_edges(rows) < 0.025 < chance_edges(rows, rows="independent")
 
 
-def test_wild_rows_are_named_and_left_out():
-    rows = dag_rows(10, 400, 0)[0]
-    rows[[7, 300]] = 30 * noise(2, 10)
-    data = an.prepare(rows)
-    assert data.notes == ("2 of 400 rows are far from all others and were left out: 7, 300 (from 0).",)
-    assert an.upc(data).graph == an.upc(np.delete(rows, [7, 300], axis=0)).graph
+def test_outliers_are_named_by_their_labels_and_change_no_edge():
+    frame = pd.DataFrame(dag_rows(10, 400, 0)[0], [f"s{1000 + i}" for i in range(400)])
+    frame.loc[["s1007", "s1300"]] = 30 * noise(2, 10)
+    data = an.prepare(frame)
+    assert data.n == 400 and data.notes[-1].endswith("the outliers are 's1300', 's1007'.")
+    assert an.upc(data).graph == an.upc(frame.drop(["s1007", "s1300"])).graph
+
+
+def test_a_small_treated_arm_keeps_its_rows_and_its_edges():
+    rows = noise(400, 8)
+    rows[:, 0] = np.random.default_rng(1).permutation(400) < 12
+    rows[:, 1:4] += 6 * rows[:, :1]
+    found = an.recover(rows)
+    assert found.data.n == 400 and pairs_of(found.graph) == {(0, 1), (0, 2), (0, 3)}
 
 
 def test_shifted_phases_leave_brain_regions_without_edges(shared):
@@ -75,12 +93,19 @@ def test_what_serial_rows_are_sorted_by_keeps_its_edges(key):
 
 
 @each("course", [np.linspace(-2, 2, 600), 1.5 * np.sin(np.arange(600) * np.pi / 6)], ids=["drift", "season"])
-def test_one_hidden_course_is_removed(course):
+def test_an_observed_course_keeps_its_edges(course):
     rows = noise(600, 15) + np.outer(course, np.random.default_rng(1).standard_normal(15))
-    found = an.recover(rows)
-    assert found.graph.edge_count <= 2 < an.recover(rows, rows="independent").graph.edge_count / 10
-    observed = an.recover(np.column_stack([rows, course]))
-    assert "drift" not in str(observed) and len(observed.graph.neighbors(15)) > 10
+    graph = an.recover(np.column_stack([rows, course])).graph
+    assert len(graph.neighbors(15)) > max(10, graph.edge_count - 3)
+
+
+def some_random_walks(rows, rng):
+    return np.hstack([rows[:, :16].cumsum(axis=0), rows[:, 16:]])
+
+
+@each("way", [s.subjects, s.batches, some_random_walks])
+def test_undeclared_runs_and_walks_make_no_edges(way):
+    assert an.recover(s.spoil(noise(500, 40), [way], 0)).graph.edge_count <= 4
 
 
 def test_cumulative_counts_are_series_and_no_sorted_table():

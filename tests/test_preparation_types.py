@@ -137,7 +137,6 @@ def test_categories_declared_ordinal_keep_their_order(patients):
         ({"dosage": "number"}, "no column 'dosage'"),
         ({"dose": "yes/no"}, "'dose' is declared yes/no, but has more than two"),
         ({"level": "amount"}, "'level' is declared an amount, but has negative"),
-        ({"dose": "amount"}, "too few to tell a row's depth; give depth="),
         ({"town": "number"}, "'town' is declared 'number', but has the text 'Ayr'"),
     ],
 )

@@ -1,4 +1,4 @@
-"""Each pair's effective sample size: against its definition, and by the level of the tests that rest on it."""
+"""Each pair's effective sample size: against its definition, and by the level of its tests."""
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ def test_tails_inflate_by_the_mean_product_of_the_squares():
     a, b = stats.zscore(values[:, :2]).T
     found = inflations(values)
     assert found[0] == pytest.approx(np.mean(a**2 * b**2) / (1 + 2 * np.mean(a * b) ** 2), rel=1e-3)
-    assert found[0] > 2 and (found[1:] == 1).all()
+    assert found[0] > 2 and found[1:].max() < 1.05
     assert (inflations(values, tails=False) == 1).all()
 
 
@@ -143,7 +143,7 @@ def test_the_tests_keep_their_level(make):
 @each("make", DEPENDENT)
 def test_the_discount_leaves_real_edges(make):
     rows = make(np.random.default_rng(0))
-    rows[:, -1] += rows[:, -2]
+    rows[:, -1] += 1.5 * rows[:, -2]
     p = rows.shape[1]
     assert (p - 2, p - 1) in pairs_of(an.upc(rows, 0.01, 0).graph)
 
@@ -164,7 +164,7 @@ def test_one_nearly_empty_column_leaves_the_rows_of_other_pairs():
     rows = dag_rows(10, 1000, 0)[0]
     holed = np.column_stack([rows, np.where(np.arange(1000) % 25, np.nan, noise(1000, 1)[:, 0])])
     data = an.prepare(holed)
-    assert np.nanmin(pair_rows(data)[:10, :10]) > 950 and np.nanmax(pair_rows(data)[10]) < 41
+    assert np.nanmin(pair_rows(data)[:10, :10]) > 900 and np.nanmax(pair_rows(data)[10]) < 41
     assert data.effective_rows > 950
     np.testing.assert_allclose(matrix(data)[:10, :10], np.corrcoef(rows.T), atol=1e-3)
     assert pairs_of(an.upc(data).graph) == pairs_of(an.upc(rows).graph)

@@ -53,7 +53,7 @@ def test_factors_are_removed_in_place(n, p):
     found = draft(values, np.empty((n, 0)))
     weights, deviations = found.factors(2, job), found.deviations
     scores = values / np.where(deviations > 0, deviations, np.inf) @ weights
-    assert found.without(weights, job) is found
+    assert found.without(weights, None, job) is found
     assert_are_those_of_residuals(found.finish(), values, scores)
 
 
