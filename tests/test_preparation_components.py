@@ -87,7 +87,7 @@ def test_the_signs_of_columns_do_not_change_the_factors():
 
 def test_every_component_that_was_shrunk_has_loadings_and_scores():
     frame = pd.DataFrame(weak_factors(100, 800), [f"s{i}" for i in range(100)]).add_prefix("g")
-    data = an.prepare(frame, rows="independent")
+    data = an.prepare(frame)
     count = int(re.search(r"(\d+) of their principal components", str(data))[1])
     expected = [f"factor_{k + 1}" for k in range(data.factors)]
     expected += [f"component_{data.factors + k + 1}" for k in range(count)]
