@@ -109,7 +109,7 @@ def genes(p, n=400, seed=0):
 def test_a_shared_depth_makes_no_edges_among_any_number_of_columns(p):
     counts, _ = genes(p)
     found = an.recover(counts)
-    assert {*found.data.columns.type} == {"amount"} and found.graph.edge_count <= 1 + p // 40
+    assert {*found.data.columns.type} == {"amount"} and found.graph.edge_count <= 4
 
 
 def test_independent_counts_have_no_depth_and_no_edges():
