@@ -193,14 +193,14 @@ def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
     clearly nearer to 0. The table must then show that there is a depth at all, unless that was declared.
     """
     survey, depth = sheet.survey, sheet.table.depth
-    candidates = np.flatnonzero(is_open & (survey.least >= 0))
+    candidates = np.flatnonzero(is_open & (survey.least >= 0) & (survey.greatest < 2**53))
     # Reads that map to several genes are shared out, so estimated counts are not all whole.
     head = sheet.values[:_GLANCE].take(candidates, axis=1)
     is_whole = head == head.round()
     are_estimated = is_whole[head > 0].sum() / max((head > 0).sum(), 1) > 0.5 and is_whole.any(axis=0).all()
     candidates = candidates if are_estimated else candidates[survey.is_whole[candidates] > 0]
     columns = np.union1d(candidates[survey.deviation[candidates] > 0], declared)
-    is_declared = depth is not None or len(declared) > 0
+    is_declared = depth is not None
     if len(columns) < (1 if is_declared else tuning.FEWEST_COUNTS):
         return candidates[:0]
     rows = slice(None, None, 1 + sheet.n * len(columns) // _CELLS)
@@ -233,7 +233,9 @@ def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
     dispersion = ((counts - expected) ** 2).sum(axis=0) / expected.sum(axis=0)
     # Answers on a scale stop at one greatest value, and vary less than a sample of molecules would.
     _, ceilings = np.unique(survey.greatest[columns[is_count]], return_counts=True)
-    is_sampled = np.median(dispersion[is_count]) > tuning.DISPERSION and ceilings.max() < 0.8 * is_count.sum()
+    # The depth is fitted to these same columns, which takes some of their variance.
+    least = tuning.DISPERSION * (1 - 2 / is_count.sum())
+    is_sampled = np.median(dispersion[is_count]) > least and ceilings.max() < 0.8 * is_count.sum()
     error = np.median(errors[is_telling]) / math.sqrt(is_telling.sum())
     is_shared = typical > max(tuning.PROPORTIONAL, tuning.CHANCE * error)
     # Elasticities differ by more than chance only among many columns, where some mark kinds of cells.

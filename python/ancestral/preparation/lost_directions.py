@@ -33,17 +33,20 @@ def is_definite(matrix: Floats) -> bool:
     return True
 
 
-def restored(correlations: Floats, rows: float, slopes: Floats) -> tuple[Floats, list[str]]:
+def restored(
+    correlations: Floats, rows: float, slopes: Floats, left: Floats | float = 1
+) -> tuple[Floats, list[str]]:
     """The correlations with all directions, or the same array if none was lost; and a note for a surprise.
 
-    `slopes` are those on the sums that are known to be gone. Others show as eigenvalues near 0.
+    `slopes` are those on the sums that are known to be gone. Others show as eigenvalues near 0. If they went
+    with covariates, which `left` each column that share of its variance, that gives the slopes on them.
     """
 
     def work() -> tuple[Floats, list[str]]:
         found = lost_directions(correlations)
         if found.shape[1] > slopes.shape[1]:
             note = "Some components seem to have been regressed out; their variance was put back."
-            return _with(found, correlations, rows), [note]
+            return _with(np.linalg.qr(found / left)[0], correlations, rows), [note]
         return _with(np.linalg.qr(slopes)[0], correlations, rows) if slopes.size else correlations, []
 
     return interruptible(work, long=len(correlations) > 500)

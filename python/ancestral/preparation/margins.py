@@ -87,14 +87,19 @@ def _far_from_normal(sheet: Worksheet, among: Mask) -> Floats:
     Alone a column must be extreme, so that Gaussian data are never touched. If many are suspect, the data are
     of another kind, and all count: scoring only some would bend their relations with the others.
     """
-    survey, n = sheet.survey, np.maximum(sheet.survey.present, 4)
+    survey = sheet.survey
+    # Serial rows tell less of a margin: the variance of a third moment grows by the sum of ρ³ (Lomnicki 1961).
+    cube = np.quantile(survey.autocorrelation[among], tuning.COMMON).clip(0, 0.9) ** 3 if among.any() else 0
+    n = np.maximum(survey.present * (1 - cube) / (1 + cube), 4)
     skewness_error = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
     skew = abs(survey.skewness) / np.maximum(tuning.CHANCE * skewness_error, tuning.SKEWNESS)
     # The sample kurtosis has a long upper tail, so chance reaches further.
     tails = survey.kurtosis / np.maximum((tuning.CHANCE + 2) * np.sqrt(24 / n), tuning.KURTOSIS)
     distances = np.where(among, np.fmax(skew, tails), 0)
-    own = tuning.ramp(distances, tuning.FAR_FROM_NORMAL)
-    suspects = max(tuning.ramp(distances, (0.9, 1.1)).sum() - 1.5, own.sum())
+    # Among many columns chance reaches further.
+    reach = max(np.sqrt(2 * np.log(among.sum() + 1)) / (tuning.CHANCE - 0.5), 1)
+    own = tuning.ramp(distances / reach, tuning.FAR_FROM_NORMAL)
+    suspects = max(tuning.ramp(distances, (0.9, 1.1)).sum() - 1.5, own.sum() - 1)
     of_table = tuning.ramp(suspects / max(among.sum(), tuning.SPREAD), tuning.SUSPECT_SHARE)
     return np.asarray(among * np.maximum(own, of_table))
 

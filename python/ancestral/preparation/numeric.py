@@ -153,7 +153,10 @@ def _corrected(
         found = found.towards(covariance, "")._replace(notes=())
     own_deviations = (found.deviations * sheet.units[columns])[:, None]
     if may_have_lost:
-        matrix, notes = restored(found.matrix, sheet.rows, sheet.lost[columns] / own_deviations)
+        left = np.ones((p, 1))
+        if sheet.table.covariates is not None and not len(sheet.amounts):
+            left = (own_deviations / np.nanstd(sheet.original[:, columns], axis=0)[:, None]) ** 2
+        matrix, notes = restored(found.matrix, sheet.rows, sheet.lost[columns] / own_deviations, left)
         found = found._replace(matrix=matrix, notes=(*found.notes, *notes))
     if any(isinstance(row_map, Average) for row_map in sheet.maps):
         if has_levels and not sheet.scores.size:
@@ -212,7 +215,7 @@ def _with_latent(found: _Corrected, sheet: Worksheet, columns: Indices) -> _Corr
     rows = sheet.rows / np.outer(found.cost.inflation, found.cost.inflation)
     saved = edges_saved(found.matrix, matrix, rows, np.outer(inflation, inflation))
     # The items of a questionnaire are cuts unless the data say otherwise, and other columns only if they say so.
-    are_items = tuning.ramp(np.sum(noises > 0) / max(len(noises), tuning.SPREAD), (tuning.ITEM_SHARE[0], 1))
+    are_items = tuning.ramp(np.sum(noises > 0) / max(len(noises), 4), (tuning.ITEM_SHARE[0], 1))
     strength = float(tuning.ramp(saved / 4 + 2 * tuning.SPARSER[1] * are_items, tuning.SPARSER))
     if not (strength := strength * float(tuning.ramp(share, (0.5, 1)))):
         return found

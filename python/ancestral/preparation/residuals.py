@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import tuning
-from .survey import MANY_LEVELS, Floats, Indices
+from .survey import MANY_LEVELS, Floats, Indices, Survey
 from .worksheet import Worksheet
 
 # The median of a chi-square on one degree of freedom.
@@ -27,7 +27,9 @@ def is_tall(sheet: Worksheet) -> bool:
 
 def looks_gaussian(sheet: Worksheet) -> bool:
     """Whether nothing was done to the columns, and their survey is that of independent normal rows."""
-    survey, n, p = sheet.survey, sheet.n, len(sheet.owners)
+    survey, n = Survey(*(figures[sheet.survey.deviation > 0] for figures in sheet.survey)), sheet.n
+    if not (p := len(survey.mean)):
+        return True
     if sheet.treatments or sheet.maps or sheet.has_missing or (survey.levels < min(MANY_LEVELS, n)).any():
         return False
     furthest = math.sqrt(2 * math.log(p + 1)) + tuning.CHANCE / 2

@@ -89,7 +89,7 @@ def adjusted_vertices(
     found = correlations.finish() if isinstance(correlations, sparse.Draft) else correlations
     notes, p = notes + factors.notes(len(before)), len(before)
     if options.test == "auto" and math.isfinite(n) and can_restore(p, found.rows):
-        slopes = np.hstack([slopes[used], (factors.loadings * before)[:, : count or 0]])
+        slopes = np.hstack([slopes[used], (factors.loadings * before)[:, factors.removed == 1]])
         given = found.table(np.arange(p), job)
         matrix, surprises = restored(given, found.rows, slopes / found.deviations[:, None])
         if matrix is not given:

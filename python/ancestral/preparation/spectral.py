@@ -16,6 +16,7 @@ from ..errors import DataError
 from ..runtime import Job
 from . import tuning
 from .likeness import likeness
+from .lost_directions import can_restore
 from .residuals import empirical_null, matching_pursuit
 from .row_maps import Shrink
 from .survey import Floats, Mask
@@ -58,7 +59,7 @@ def without_factors(
         # The weights are eigenvectors scaled to give unit variance.
         eigenvalues = 1 / (weights**2).sum(axis=0)
         loadings, removed = weights * eigenvalues, np.ones(len(eigenvalues))
-        if count is None:
+        if count is None and not (strength == 1 and can_restore(p, correlations.rows)):
             # A factor keeps what its variables' own noise gives it, so that no direction is lost.
             squares = weights**2 * eigenvalues
             noise = (1 - (loadings**2).sum(axis=1)) / np.maximum(1 - squares.sum(axis=1), 0.1) @ squares
@@ -83,7 +84,7 @@ def factors_shrunk(sheet: Worksheet, count: int | None, strength: float = 1) -> 
     shrink = Shrink(directions, np.sqrt(1 - found.removed), is_asked_for=count is not None)
     shrunk = _shrunk(sheet, shrink, found.notes(len(columns))[0])
     slopes = shrunk.loadings * (sheet.units * sheet.survey.deviation)[:, None]
-    lost = sheet.lost if count is None else np.hstack([sheet.lost, slopes])
+    lost = np.hstack([sheet.lost, slopes[:, found.removed == 1]])
     return shrunk.changed(factors=len(found.removed), spent=sheet.spent + len(found.removed), lost=lost)
 
 
@@ -120,7 +121,8 @@ def trimmed(sheet: Worksheet) -> Worksheet:
         f"The rows share more than a sparse graph explains, so {above.sum()} of their principal components "
         "were shrunk; factors=0 keeps all."
     )
-    return _shrunk(sheet, Shrink(directions[:, above], (lowered / variances[above]) ** (strength / 2)), note)
+    shrink = Shrink(directions[:, above], (lowered / variances[above]) ** (strength / 2))
+    return _shrunk(sheet, shrink, note).changed(spent=sheet.spent + 2 * float((1 - shrink.factors**2).sum()))
 
 
 def _shrunk(sheet: Worksheet, shrink: Shrink, note: str) -> Worksheet:
