@@ -49,7 +49,7 @@ def between_groups(sheet: Worksheet, groups: Indices, covariates: Floats) -> Wor
     departures *= np.sqrt(np.mean(1 / sizes) / (sheet.n - len(sizes))) * sheet.units * sheet.survey.deviation
     note = f"The {sheet.n:,} rows are in {len(sizes):,} groups, and the graph is that between their means."
     if sheet.table.lags:
-        raise DataError('level="between" has no place for lags; pass the table as it was before lagged()')
+        raise DataError('level="between" has no place for lags; use the table without them')
     if len(sizes) < 4:
         raise DataError(f'too few rows: level="between" has a row for each group, and there are {len(sizes)}')
     return sheet.mapped(Average(groups), note, other_level=departures, spent=0.0)
