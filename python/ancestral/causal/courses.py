@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,28 +12,48 @@ Floats = NDArray[np.float64]
 
 # The chance of finding a course where there is none, and the most cycles and powers of time that are taken.
 _LEVEL, _MOST_CYCLES, _MOST_POWERS = 0.001, 6, 3
+# Up to so many occasions, with so many rows each, get a mean of their own: any course is then allowed for.
+_MOST_WAVES, _ROWS_PER_WAVE = 20, 10
 # A cycle must repeat this often, and is compared with so many frequencies on either side.
 _REPEATS, _NEIGHBORS = 4, 12
 # Frequencies are tried this many times more finely than the span resolves, for spans up to the second.
 _FINER, _LONGEST_SPAN = 8, 2_000_000
 
 
-def courses(now: Floats, before: Floats, occasions: NDArray[np.int64]) -> dict[str, Floats]:
+def courses(
+    now: Floats, before: Floats, occasions: NDArray[np.int64], name: str, *, has_shared: bool
+) -> dict[str, Any]:
     """Columns for the trends and cycles that the rows follow beyond what their own past explains.
 
-    `now` and `before` are standardized within the people, without missing values.
+    `now` and `before` are standardized within the people, without missing values. The columns' labels start
+    with the `name` of the clock. `has_shared` says that some variable is the same for everyone, as the
+    weather is: it would be lost with the occasions' means.
     """
     times = occasions - occasions.min()
-    if len(now) < 4 * (before.shape[1] + _NEIGHBORS) or not now.size or times.max() < 2:
+    if len(now) < 4 * (before.shape[1] + _NEIGHBORS) or not now.size or not times.any():
         return {}
-    found = _trends(now, before, times)
+    if times.max() < _MOST_WAVES and len(now) >= _ROWS_PER_WAVE * (times.max() + 1):
+        if not has_shared and _are_needed(now, before, np.equal.outer(times, np.unique(times)[1:]) * 1.0):
+            return {f"{name}_step": times.astype(str)}
+    found = _trends(now, before, times) if times.max() > 1 else {}
     while len(found) < _MOST_POWERS + 2 * _MOST_CYCLES and times.max() < _LONGEST_SPAN / now.shape[1]:
         residuals = _left(now, np.column_stack([before, *found.values()]))
         if (period := _period(residuals, times)) is None or f"sine_{period:.4g}" in found:
             break
         angles = math.tau * times / period
         found |= {f"sine_{period:.4g}": np.sin(angles), f"cosine_{period:.4g}": np.cos(angles)}
-    return found
+    return {f"{name}_{term}": column for term, column in found.items()}
+
+
+def _are_needed(now: Floats, before: Floats, terms: Floats) -> bool:
+    """Whether some column needs the `terms`, by an F test given the past."""
+    from scipy.special import fdtrc
+
+    without, within = (
+        (_left(now, given) ** 2).sum(axis=0) + 1e-9 for given in (before, np.hstack([before, terms]))
+    )
+    count, freedom = terms.shape[1], len(now) - before.shape[1] - terms.shape[1] - 1
+    return bool(fdtrc(count, freedom, (without / within - 1).max() * freedom / count) * now.shape[1] < _LEVEL)
 
 
 def _left(values: Floats, given: Floats) -> Floats:
@@ -51,7 +72,7 @@ def _trends(now: Floats, before: Floats, times: NDArray[np.int64]) -> dict[str, 
     freedom = len(now) - before.shape[1] - powers.shape[1] - 1
     statistics = (-np.diff(squares, axis=0) / squares[-1] * freedom).max(axis=1)
     needed = np.flatnonzero(fdtrc(1, freedom, statistics) * statistics.size * now.shape[1] < _LEVEL)
-    return {f"time_{k + 1}": powers[:, k] for k in range(needed.max(initial=-1) + 1)}
+    return {f"power_{k + 1}": powers[:, k] for k in range(needed.max(initial=-1) + 1)}
 
 
 def _period(residuals: Floats, times: NDArray[np.int64]) -> float | None:

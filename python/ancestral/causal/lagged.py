@@ -48,7 +48,9 @@ class Lagged(NamedTuple):
     knowledge: Knowledge
 
 
-def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) -> Lagged:
+def lagged(
+    data: Any, lags: int = 1, groups: Any = None, *, time: Any = None, covariates: Any = None
+) -> Lagged:
     """Put the earlier values of each variable beside it, for a learner to find links across and within times.
 
     It assumes equal steps of time, and links that stay the same throughout and in every group. Trends and
@@ -62,15 +64,17 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
         How many steps to look back.
     groups : label, labels or values, optional
         Which series each row belongs to: a person, or a person and a day. No lag reaches into another series.
-        Learners take the first as their ``groups``, and remove each person's level.
+        A label may be that of the index or of one of its levels, here and in `time`. Learners take the first as their ``groups``, and remove each person's level.
     time : label or values, optional
         The occasion's number or date; by default the index, if that has dates. Rows may then come in any
         order, and no lag reaches over a missed occasion.
+    covariates : label or labels, optional
+        Columns for the learners to adjust for, with their lags. They are no variables of the graph.
 
     Returns
     -------
     data : pandas.DataFrame
-        The rows that have a full past. A variable that never changes within a group gets no lags.
+        The rows that have a full past, those of each series in time order. A variable that never changes within a group gets no lags.
     knowledge : Knowledge
         That nothing causes what came before it. Variables without lags are in the first tier.
 
@@ -106,20 +110,28 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
     if steps >= len(frame):
         raise DataError(f"{steps:,} lags need more rows than that, and there are {len(frame):,}")
     keys, key_labels = _side(frame, names, groups, "groups")
-    if time is None and isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex):
+    if time is None and _are_dates(frame.index):
         time = frame.index
     clock, clock_labels = _side(frame, names, time, "time")
     series = np.zeros(len(frame), np.int64) if keys is None else _series(keys)
     afford(16.0 * (steps + 1) * frame.size, f"a table with {steps:,} lags", "take fewer lags or columns")
     occasions = _occasions(series, clock)
     earlier = _earlier_rows(series, occasions, steps)
-    rows = np.flatnonzero((earlier >= 0).all(axis=0))
+    # Each series keeps its places in the table, and fills them in time order.
+    rows = np.empty(len(frame), np.int64)
+    rows[np.argsort(series, kind="stable")] = np.lexsort([occasions, series])
+    rows = rows[(earlier >= 0).all(axis=0)[rows]]
     if not rows.size:
         raise DataError(f"no row has its {steps} occasions before it; check groups= and time=, or lower lags")
+    if (adjusted := [] if covariates is None else covariate_labels(covariates, names, len(frame))) is None:
+        raise DataError(
+            "covariates= must name columns here, so that they can be lagged; add them to the data"
+        )
+    positions(names, adjusted)
 
     variables = [name for name in names if name not in (*key_labels, *clock_labels)]
     own, people = frame[variables], series if keys is None else _series(keys.iloc[:, :1])
-    changes = (own.ne(own.groupby(people).transform("first")) & own.notna()).any().to_numpy(bool)
+    changes = _changes(own, people)
     varying, fixed = own.columns[changes].tolist(), own.columns[~changes].tolist()
     tiers = [[f"{name}_lag{lag}" for name in varying] for lag in range(1, steps + 1)]
     present = frame.take(rows)
@@ -128,18 +140,53 @@ def lagged(data: Any, lags: int = 1, groups: Any = None, *, time: Any = None) ->
         for before, tier in zip(earlier, tiers, strict=True)
     ]
     sides = pd.DataFrame(index=present.index) if keys is None else keys.take(rows).set_axis(present.index)
-    if not key_labels:
+    if keys is not None and not key_labels:
         sides = sides.rename(columns=lambda name: str(name).replace("covariate", "group"))
     numeric = [name for name in varying if frame[name].dtype.kind in "iuf"]
     values = _within(frame[numeric].to_numpy(np.float64, na_value=np.nan), people)
-    terms = courses(values[rows], np.hstack([values[before[rows]] for before in earlier]), occasions[rows])
+    now, past = values[rows], np.hstack([values[before[rows]] for before in earlier])
+    is_variable = [name not in adjusted for name in numeric]
+    now, past = now[:, is_variable], np.hstack([past, now[:, np.logical_not(is_variable)]])
+    clocks = {"time": occasions}
+    if keys is not None and keys.shape[1] > 1:
+        clocks[str(sides.columns[1])] = _days(keys.iloc[:, 1], people)
+    terms = {}
+    for name, times in clocks.items():
+        has_shared = not _changes(frame[varying].drop(columns=adjusted, errors="ignore"), times).all()
+        terms |= courses(now, past, times[rows], name, has_shared=has_shared)
     table = LaggedFrame(pd.concat([present[variables], *pasts, sides.assign(**terms)], axis=1))
     if not table.columns.is_unique:
         repeated = listing(table.columns[table.columns.duplicated()])
         raise DataError(f"the data have columns named {repeated} already; rename them")
     past_of = {f"{name}_lag{lag}": (name, lag) for name in varying for lag in range(1, steps + 1)}
-    table.attrs, table.lags = dict(frame.attrs), Lags(past_of, (*sides,), (*terms,))
-    return Lagged(table, Knowledge([tier for tier in (fixed, *tiers[::-1], varying) if tier]))
+    adjusted = [*adjusted, *(past for past, (name, _) in past_of.items() if name in adjusted), *terms]
+    # pandas cannot group by a label that is both a column and a level of the index.
+    table.index = table.index.set_names([None if name in table else name for name in table.index.names])
+    table.attrs, table.lags = dict(frame.attrs), Lags(past_of, (*sides,), (*adjusted,))
+    in_time = ([name for name in tier if name not in adjusted] for tier in (fixed, *tiers[::-1], varying))
+    return Lagged(table, Knowledge([tier for tier in in_time if tier]))
+
+
+def _changes(frame: pd.DataFrame, groups: np.ndarray) -> np.ndarray:
+    """For each column, whether it varies within some group."""
+    return np.asarray((frame.ne(frame.groupby(groups).transform("first")) & frame.notna()).any(), bool)
+
+
+def _are_dates(index: pd.Index[Any]) -> bool:
+    """Whether an index has dates, also as objects or as the text that a file leaves them."""
+    if index.inferred_type == "string":
+        return bool(index.str.match(r"\d{4}-\d\d(-\d\d([T ].*)?)?$").all())
+    return index.inferred_type in ("datetime64", "datetime", "date", "period")
+
+
+def _days(labels: pd.Series[Any], people: np.ndarray) -> np.ndarray:
+    """The number of each row's series among its person's: by their labels' order, or for text by the table's."""
+    import pandas as pd
+
+    ranks = pd.Series(labels.factorize(sort=labels.dtype.kind != "O" or _are_dates(pd.Index(labels)))[0])
+    if labels.dtype.kind in "iu":
+        ranks = pd.Series(labels.to_numpy(np.int64))
+    return (ranks - ranks.groupby(people).transform("min")).to_numpy()
 
 
 def _side(
@@ -152,19 +199,24 @@ def _side(
         return None, []
     if isinstance(given, pd.Index):
         given = given.to_series(index=pd.RangeIndex(len(given)))
-    labels = covariate_labels(given, names, len(frame))
-    side = (
-        aligned(given, len(frame), frame.index, option)
-        if labels is None
-        else frame.iloc[:, positions(names, labels)]
-    )
+    if (labels := covariate_labels(given, names, len(frame))) is None:
+        side = aligned(given, len(frame), frame.index, option)
+    else:
+        levels = [label for label in labels if label not in names and label in frame.index.names]
+        columns = frame.iloc[:, positions(names, [label for label in labels if label not in levels])]
+        side = columns.copy()
+        for label in levels:
+            side[label] = frame.index.get_level_values(label)
+        side = side[labels]
     if (gaps := side.isna().any(axis=1).to_numpy()).any():
         raise DataError(f"{option}= has no value in row {gaps.argmax()} (from 0); fill it in or drop the row")
     return side, labels or []
 
 
 def _series(keys: pd.DataFrame) -> np.ndarray:
-    return keys.groupby(list(keys.columns), sort=False, observed=True).ngroup().to_numpy()
+    return (
+        keys.reset_index(drop=True).groupby(list(keys.columns), sort=False, observed=True).ngroup().to_numpy()
+    )
 
 
 def _within(values: np.ndarray, people: np.ndarray) -> np.ndarray:
@@ -194,13 +246,13 @@ def _occasions(series: np.ndarray, clock: pd.DataFrame | None) -> np.ndarray:
         if isinstance(error, DataError):
             raise
     raise DataError(
-        "time= must be one column of whole numbers that count the occasions, such as 1, 2, 3, or of dates, such "
-        "as 2024-01-31"
+        "time= must be one column of whole numbers that count the occasions, such as 1, 2, 3, or of dates, "
+        "such as 2024-01-31"
     )
 
 
 def _steps(dates: pd.DatetimeIndex, series: np.ndarray) -> np.ndarray:
-    """Dates as whole numbers. The step is the commonest one: in months, weekdays or days if it is that long."""
+    """Dates as whole numbers. The step is the commonest: in months, weekdays or days if it is that long."""
     order = np.lexsort([dates.to_numpy("datetime64[s]"), series])
     follows = np.diff(series[order]) == 0
 
@@ -223,8 +275,8 @@ def _steps(dates: pd.DatetimeIndex, series: np.ndarray) -> np.ndarray:
     steps -= starts[series]
     if (is_off := abs(steps - steps.round()) > 0.25).any():
         raise DataError(
-            f"time {dates[is_off.argmax()]} in row {is_off.argmax()} (from 0) is not a whole number of steps from "
-            "the others; give time= as the occasions' numbers"
+            f"time {dates[is_off.argmax()]} in row {is_off.argmax()} (from 0) is not a whole number of "
+            "steps from the others; give time= as the occasions' numbers"
         )
     return np.asarray(steps.round().astype(np.int64))
 

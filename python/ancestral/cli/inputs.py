@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..errors import DataError, DataWarning, GraphError, listing
-from ..files.access import FilePath, read_start, rereadable
-from .options import PREPARATION, Options, take
+from ..files.access import FilePath, read_start, rereadable, suffix
+from .options import PREPARATION, Options, given, take
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,10 +67,17 @@ def load_study(name: str, options: Options, further: Iterable[str] = ()) -> Stud
     `further` names other columns that the command needs, which may be in the table of observations.
     """
     encoding = options.get("encoding") or "utf-8"
-    data = _load(rereadable(name), options)
+    # The reader leaves the matrix of an AnnData as it is, so its marks go to `prepare`.
+    marks = take(options, "missing_values").get("missing_values", ()) if suffix(name) == ".h5ad" else ()
+    path, reading = rereadable(name), dict(options)
+    data = _load(path, options)
+    if options["lags"] and options["time"] not in (None, *_names_of(data)) and not options["observations"]:
+        # A first column of distinct dates was taken for the names of the rows.
+        data = _load(path, reading | {"row_names": False}) if hasattr(data, "iloc") else data
     preparation, timing = take(options, *PREPARATION), take(options, "lags", "time")
     known = {*_names_of(data)}
-    needed = [*further, *([timing["time"]] if "time" in timing else [])]
+    preparation |= _declarations(options, _names_of(data), split_names(marks))
+    needed = [*further, *filter(None, [timing.get("time"), preparation.get("depth")])]
     for option in "covariates", "groups":
         if option in preparation:
             preparation[option] = split_names(preparation[option], known)
@@ -83,10 +90,23 @@ def load_study(name: str, options: Options, further: Iterable[str] = ()) -> Stud
         return Study(data, preparation)
     if "lags" not in timing:
         raise DataError("time= is for lags=; give that too")
+    if "depth" in preparation or _is_anndata(data):
+        raise DataError("lags= is for a table of measurements, not for an AnnData or counts with depth=")
     from .. import lagged
 
-    lagged_data, order = lagged(data, groups=preparation.get("groups"), **timing)
+    sides = {option: preparation.get(option) for option in ("groups", "covariates")}
+    lagged_data, order = lagged(data, **sides, **timing)
     return Study(lagged_data, preparation, order)
+
+
+def _declarations(options: Options, names: list[str], marks: list[str]) -> Options:
+    """``types=`` and ``missing_values=``, whose flags leave `options`. `marks` hold in all columns."""
+    types = {name: kind for text, kind in options.pop("types") for name in split_names([text], names)}
+    by_column = dict.fromkeys(names, marks) if marks and options["missing_values_in"] else {}
+    for text, own in options.pop("missing_values_in"):
+        for name in split_names([text], names):
+            by_column[name] = [*by_column.get(name, ()), *split_names([own])]
+    return given({"types": types or None, "missing_values": by_column or marks or None})
 
 
 def _load(path: FilePath, options: Options) -> Any:

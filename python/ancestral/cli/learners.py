@@ -25,6 +25,7 @@ from .options import (
     graph_outputs,
     hidden_option,
     knowledge_options,
+    level_option,
     output_flag,
     picture_options,
     preparation_options,
@@ -72,6 +73,7 @@ def _learner(*own: Decorator) -> Decorator:
         threads_option,
         quiet_option,
         preparation_options,
+        level_option,
         picture_options,
         data_options,
     )
@@ -207,6 +209,7 @@ def recover(**options: Any) -> None:
       ancestral recover cells.h5ad --covariates batch -o network.graphml -o network.html
       ancestral recover genes_in_rows.tsv.gz --transpose --regulators factors.txt --ranking pairs.csv
       ancestral recover survey.sav --drop age --bootstrap 100 --variables items.csv
+      ancestral recover pupils.csv --groups school --level between --types grade ordinal
     """
     _learn("recover", **options)
 
@@ -314,7 +317,7 @@ def search(**options: Any) -> None:
 @click.option("--fdr", type=SHARE, metavar="P", help="The share of false pairs to allow.  [default: 0.05]")
 @click.option("--permutations", type=click.IntRange(1), metavar="N", help="[default: 199]")
 @together(graph_outputs, variables_option, seed_option, threads_option, quiet_option)
-@together(preparation_options, picture_options, data_options)
+@together(preparation_options, level_option, picture_options, data_options)
 def difference(first: str, second: str | None, by: str | None, quiet: bool, **options: Any) -> None:
     """Find the pairs whose dependence differs between two groups.
 

@@ -30,6 +30,7 @@ from .options import (
     take,
     threads_option,
     together,
+    two_levels_option,
 )
 from .outputs import Outputs, is_picture, is_table
 from .regimes import load_regimes, regime_columns, regime_options
@@ -62,6 +63,11 @@ def _add_reports(
             outputs.texts[name] = summary + "\n"
 
 
+def _confidence(options: Options) -> Options:
+    """``level=`` of the intervals, if it was given. It is taken out of `options`."""
+    return given({"level": options.pop("confidence")})
+
+
 def _graph_and_study(graph: str, data: str, options: Options) -> tuple[Graph, Study]:
     """A file with a learner's evidence holds a learned graph, whose data are prepared as that learner did."""
     from ..graphs.origin import preparation_of, set_preparation
@@ -72,6 +78,8 @@ def _graph_and_study(graph: str, data: str, options: Options) -> tuple[Graph, St
     if preparation_of(model)[0] is None and not COLUMNS.keys().isdisjoint(parts.evidence):
         set_preparation(model, AUTOMATIC.given(), None)
     remembered = preparation_of(model)[0] or {}
+    if isinstance(depth := remembered.get("depth"), str):
+        options["depth"] = options["depth"] or depth
     for option in "covariates", "groups":
         if labels := remembered.get(option):
             options[option] = options[option] or tuple(
@@ -83,7 +91,7 @@ def _graph_and_study(graph: str, data: str, options: Options) -> tuple[Graph, St
 @click.command(cls=Command)
 @click.argument("file")
 @output_option("Also write each column's type and treatment (.csv .tsv), or the summary (.txt).")
-@together(threads_option, preparation_options, data_options)
+@together(threads_option, preparation_options, level_option, data_options)
 def prepare(file: str, outputs: tuple[str, ...], **options: Any) -> None:
     """Say what the learners would do to the data.
 
@@ -110,7 +118,7 @@ def prepare(file: str, outputs: tuple[str, ...], **options: Any) -> None:
 @click.option(
     "--max-iterations", type=click.IntRange(1), metavar="N", help="The most sweeps over a district."
 )
-@together(level_option, threads_option, graph_options, regime_options)
+@together(two_levels_option, threads_option, graph_options, regime_options)
 @together(preparation_options, picture_options, data_options)
 def fit(graph: str, data: str, outputs: tuple[str, ...], **options: Any) -> None:
     """Fit a graph, and print its test and its estimates.
@@ -129,7 +137,7 @@ def fit(graph: str, data: str, outputs: tuple[str, ...], **options: Any) -> None
     )
     _claim_reports(files, outputs, pictures=True)
     files.claim_tables(*tables.values())
-    picture, level = take(options, *PICTURE), take(options, "level")
+    picture, level = take(options, *PICTURE), _confidence(options)
     model, study = _graph_and_study(graph, data, options)
     regimes = load_regimes(options, study)
     result = public("fit")(model, study.data, **study.preparation, **regimes, **given(options))
@@ -151,7 +159,7 @@ def fit(graph: str, data: str, outputs: tuple[str, ...], **options: Any) -> None
 @click.argument("y")
 @output_option("Also write each reading of the effect (.csv .tsv), or the summary (.txt).")
 @click.option("--known", is_flag=True, default=None, help="Take a learner's graph file as certain.")
-@together(level_option, hidden_option, budget_option, seed_option, threads_option)
+@together(two_levels_option, hidden_option, budget_option, seed_option, threads_option)
 @together(graph_options, regime_options, knowledge_options, preparation_options, data_options)
 def effect(graph: str, data: str, x: str, y: str, outputs: tuple[str, ...], **options: Any) -> None:
     """Estimate the total causal effect of X on Y.
@@ -167,7 +175,7 @@ def effect(graph: str, data: str, x: str, y: str, outputs: tuple[str, ...], **op
     """
     files = Outputs([graph, data, options["observations"], options["knowledge"]])
     _claim_reports(files, outputs)
-    level, encoding = take(options, "level", "known"), options["encoding"] or "utf-8"
+    level, encoding = _confidence(options) | take(options, "known"), options["encoding"] or "utf-8"
     if graph in _CAUSAL_LEARNERS:
         if take(options, "source_format", "kind") or (graph != "search" and options["hidden"] is not None):
             raise GraphError("source_format= and kind= are for a graph file, and hidden= for search")
@@ -182,6 +190,12 @@ def effect(graph: str, data: str, x: str, y: str, outputs: tuple[str, ...], **op
         regimes = load_regimes(options, study)
         if unused := given(options).keys() - {"threads"}:
             raise GraphError(f"{min(unused)}= is for learning a graph; give search, fci or rfci as GRAPH")
+        if "level" in study.preparation:  # in Python, `effect` takes that of the groups with prepared data
+            from ..preparation.prepare import prepare_for
+
+            if regimes:
+                raise DataError("regimes= cannot go with a level of the groups; leave one out")
+            study = Study(prepare_for(model, study.data, **study.preparation), {})
         found = public("effect")(model, study.data, x, y, **level, **study.preparation, **regimes)
     _add_reports(files, outputs, found.summary(), found.table())
     files.write()

@@ -84,7 +84,6 @@ budget_option = click.option(
     metavar="B",
     help="The work allowed, as a multiple of the default; inf is no limit.",
 )
-level_option = click.option("--level", type=SHARE, metavar="P", help="Of the intervals.  [default: 0.95]")
 encoding_option = click.option(
     "--encoding", metavar="NAME", help="Of the files, such as cp1252.  [default: utf-8]"
 )
@@ -101,7 +100,7 @@ data_options = together(
     _data_flag(
         "--observations",
         metavar="FILE",
-        help="A table about the rows, whose columns --covariates, --groups, --time and --by may name.",
+        help="A table about the rows, whose columns --covariates, --groups and the like may name.",
     ),
     _data_flag("--covariance", is_flag=True, help="The file is a covariance or correlation matrix."),
     _data_flag(
@@ -145,7 +144,32 @@ def _factors(_: click.Context, __: click.Parameter, text: str | None) -> int | s
     return int(text)
 
 
-PREPARATION = ("test", "missing", "covariates", "factors", "groups", "rows")
+_LEVELS = click.Choice(["within", "between"])
+
+
+def _two_levels(context: click.Context, flag: click.Parameter, texts: tuple[str, ...]) -> str | None:
+    """A word is the level of the groups. A number is that of the intervals, and becomes ``confidence``."""
+    level = context.params["confidence"] = None
+    for text in texts:
+        if text.isalpha():
+            level = _LEVELS.convert(text, flag, context)
+        else:
+            context.params["confidence"] = SHARE.convert(text, flag, context)
+    return level
+
+
+level_option = _preparing_flag(
+    "--level", type=_LEVELS, help="With --groups: the rows within them, or their means.  [default: within]"
+)
+two_levels_option = click.option(
+    "--level",
+    metavar="P|within|between",
+    multiple=True,
+    callback=_two_levels,
+    help="That of the intervals, or with --groups that of the rows; may be given for both.  [default: 0.95]",
+)
+
+PREPARATION = ("test", "missing", "covariates", "factors", "groups", "rows", "level", "depth", "layer")
 preparation_options = together(
     _preparing_flag(
         "--test",
@@ -162,17 +186,35 @@ preparation_options = together(
     ),
     _preparing_flag("--covariates", metavar="A,B", multiple=True, help="Columns to adjust for."),
     _preparing_flag("--factors", metavar="N|auto", callback=_factors, help="Common factors to remove."),
-    _preparing_flag("--groups", metavar="A,B", multiple=True, help="Rows that agree in these are dependent."),
+    _preparing_flag(
+        "--groups", metavar="A,B", multiple=True, help="Rows that agree in these belong together."
+    ),
     _preparing_flag(
         "--rows",
         type=click.Choice(["auto", "independent"]),
-        help="Whether to look for wild, serial and grouped rows.",
+        help="Whether to allow for serial rows, outliers and unequal noise.",
     ),
+    _preparing_flag(
+        "--types",
+        nargs=2,
+        metavar="A,B TYPE",
+        multiple=True,
+        help="Declare columns as number, amount, ordinal, yes/no or nominal; may be repeated.",
+    ),
+    _preparing_flag(
+        "--missing-values-in",
+        nargs=2,
+        metavar="A,B 8,9",
+        multiple=True,
+        help="Marks of a missing value in these columns only; may be repeated.",
+    ),
+    _preparing_flag("--depth", metavar="COLUMN", help="Each row's depth, for a panel of counts."),
+    _preparing_flag("--layer", metavar="NAME", help="The layer of an .h5ad file, or raw."),
     _preparing_flag(
         "--lags", type=click.IntRange(1), metavar="K", help="Add each variable's K earlier values."
     ),
     _preparing_flag(
-        "--time", metavar="COLUMN", help="The occasion's number, for --lags.  [default: row order]"
+        "--time", metavar="COLUMN", help="The occasion's number or date, for --lags.  [default: row order]"
     ),
 )
 

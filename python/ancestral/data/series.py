@@ -19,7 +19,7 @@ class Lags(NamedTuple):
     groups
         The first tells whose rows they are. With the others it tells the series.
     covariates
-        Trends and cycles in time, to be adjusted for.
+        To be adjusted for: those that were named, with their lags, and trends and cycles in time.
     """
 
     earlier: dict[Label, tuple[Label, int]]
