@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import ancestral as an
-from ancestral.stability.subsamples import subsamples_of
+from ancestral.stability.sources import subsamples_of
 from tables import assert_same_table
 
 DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, d -> e, f"), seed=1).sample(150)

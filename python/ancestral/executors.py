@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import pickle
 from collections.abc import Callable, Generator
 from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
@@ -10,7 +9,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from .errors import DataError
-from .runtime import Job
+from .runtime import Job, processors
 
 _T = TypeVar("_T")
 _POLL_SECONDS = 0.2
@@ -46,7 +45,7 @@ def _as_they_finish(task: Callable[[int], _T], count: int, executor: Any) -> Gen
         shared = _placed_on(client, task)
         executor = client.get_executor() if client is executor else executor
     elif not isinstance(executor, ThreadPoolExecutor):  # the data travel with each batch
-        batches = min(count, getattr(executor, "_max_workers", None) or os.cpu_count() or 1)
+        batches = min(count, getattr(executor, "_max_workers", None) or processors())
     pending = {executor.submit(_run_batch, shared, range(first, count, batches)) for first in range(batches)}
     try:
         while pending:

@@ -18,6 +18,7 @@ from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..labels import Label
 from ..models.effects import PlausibleGraph
+from ..models.subsamples import prepared_subsamples
 from ..preparation.options import Options
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
@@ -125,11 +126,9 @@ class ResampledGraphs:
         return self._found[data]
 
     def _learned_from(self, data: Prepared) -> list[PlausibleGraph]:
-        from ..stability.subsamples import subsamples_of
-
         if math.isinf(data.n):
             return [PlausibleGraph(*self._learned.on(self._learned.labels), 1)]
-        subsamples, random = subsamples_of(discover, data, {}), np.random.default_rng(self._seed)
+        subsamples, random = prepared_subsamples(data, {}), np.random.default_rng(self._seed)
         labels = tuple(dict.fromkeys(self._learned.labels + data.variables.labels))
         budget = self._budget * min(1, max(1 / _RESAMPLES, len(labels) / _LARGE))
         weighted: dict[Graph, PlausibleGraph] = {}

@@ -98,7 +98,9 @@ def search(
     progress : bool, optional
         Whether to show a bar; by default on a terminal or in a notebook.
     **shared
-        The options of `prepare`.
+        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``rows``, ``types``,
+        ``depth``, ``layer``, ``missing_values`` and ``groups``. With groups, ``level="within"`` (the default)
+        or ``"between"`` chooses the graph of the rows' departures from their group's mean, or of the means.
 
     Returns
     -------

@@ -9,10 +9,10 @@ import numpy as np
 
 from ..errors import DataError
 from ..graphs.graph import Graph
-from ..networks.correlation import partial_correlations
 from ..options import check_probability
 from ..preparation.options import SharedOptions
 from ..preparation.prepare import prepare_for
+from .correlation import partial_correlations
 from .effects.readings import in_order
 from .layout import checked_graph
 from .regimes import regimes_for

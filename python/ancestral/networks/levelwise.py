@@ -11,7 +11,7 @@ from ..errors import DataError
 from ..graphs.graph import Graph
 from ..labels import Label
 from ..options import check_probability, checked_count
-from ..preparation.options import AS_PCALG, AUTOMATIC, Options, SharedOptions
+from ..preparation.options import AS_PCALG, AUTOMATIC, LearnerOptions, Options
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
@@ -139,7 +139,7 @@ def skeleton(
     budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
-    **shared: Unpack[SharedOptions],
+    **shared: Unpack[LearnerOptions],
 ) -> LevelwiseResult:
     """The PC-stable skeleton: the adjacencies of a DAG for the data.
 
@@ -204,7 +204,7 @@ def upc(
     budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
-    **shared: Unpack[SharedOptions],
+    **shared: Unpack[LearnerOptions],
 ) -> LevelwiseResult:
     """Malouche's uPC procedure: the concentration graph of a perfectly Markov distribution.
 
@@ -222,7 +222,9 @@ def upc(
     budget, threads, progress
         As for `skeleton`.
     **shared
-        The options of `prepare`.
+        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``rows``, ``types``,
+        ``depth``, ``layer``, ``missing_values`` and ``groups``. With groups, ``level="within"`` (the default)
+        or ``"between"`` chooses the graph of the rows' departures from their group's mean, or of the means.
 
     Returns
     -------

@@ -21,7 +21,7 @@ from ..graphs.oracle import Oracle
 from ..graphs.pairs import pair_keys
 from ..labels import Label, plain_labels
 from ..options import check_probability, checked_count
-from ..preparation.options import Options, SharedOptions
+from ..preparation.options import LearnerOptions, Options
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..preparation.variables import Variables
@@ -148,7 +148,7 @@ def recover(
     budget: float = 1,
     threads: int | None = None,
     progress: bool | None = None,
-    **shared: Unpack[SharedOptions],
+    **shared: Unpack[LearnerOptions],
 ) -> Recovery:
     """The concentration graph, in which two variables are joined if they are dependent given all others.
 
@@ -182,7 +182,9 @@ def recover(
     progress : bool, optional
         Whether to show a progress bar; by default on a terminal or in a notebook.
     **shared
-        The options of `prepare`.
+        The options of `prepare`: ``test``, ``missing``, ``covariates``, ``factors``, ``rows``, ``types``,
+        ``depth``, ``layer``, ``missing_values`` and ``groups``. With groups, ``level="within"`` (the default)
+        or ``"between"`` chooses the graph of the rows' departures from their group's mean, or of the means.
 
     Returns
     -------

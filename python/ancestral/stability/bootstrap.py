@@ -12,8 +12,8 @@ from ..executors import check_executor, run_tasks
 from ..options import check_probability, checked_count
 from ..runtime import Job
 from .resampling import Resampling
+from .sources import subsamples_of
 from .stability import Stability, check_threshold
-from .subsamples import subsamples_of
 
 
 def bootstrap(
@@ -54,8 +54,8 @@ def bootstrap(
     progress : bool, optional
         Whether to show a progress bar; by default on a terminal or in a notebook.
     **options
-        Passed to `method`. Give ``covariates=``, ``groups=`` and ``regimes=`` here, so that they are drawn
-        with the rows.
+        Passed to `method`. Give ``covariates=``, ``groups=``, ``depth=`` and ``regimes=`` here, so that they
+        are drawn with the rows. The frame of `lagged` brings its own groups.
 
     Returns
     -------

@@ -14,7 +14,7 @@ from ..graphs.core import edge_arrays
 from ..graphs.graph import Graph
 from ..labels import Label, label_order
 from ..results.annotated import AnnotatedGraph
-from .subsamples import Subsamples
+from .sources import Subsamples
 
 
 class Outcome(NamedTuple):

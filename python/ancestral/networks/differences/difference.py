@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import warnings
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
@@ -22,7 +21,7 @@ from ...preparation.prepare import enter
 from ...preparation.prepared import Prepared
 from ...results.evidence import Evidence
 from ...results.result import Result
-from ...runtime import Job, afford
+from ...runtime import Job, afford, processors
 from ..recovery import recover
 from .dependence import Dependence, dependence_of
 from .partials import adjacency, neighbors_of, partial_correlations, residuals_of
@@ -252,8 +251,7 @@ def difference(
 
 
 def _workers(threads: int | None) -> int:
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(threads or allowed or 1, _MOST_WORKERS)
+    return min(threads or processors(), _MOST_WORKERS)
 
 
 def _afford_permutations(count: int, width: int) -> None:

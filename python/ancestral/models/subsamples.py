@@ -2,34 +2,22 @@
 
 from __future__ import annotations
 
-import inspect
 import math
-from collections.abc import Callable
-from dataclasses import fields, replace
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..data.arrays import as_array
 from ..data.covariance import Covariance
-from ..data.covariates import aligned, covariate_labels
-from ..data.frames import as_frame
 from ..errors import DataError
-from ..graphs.oracle import Oracle
 from ..labels import label_order
-from ..models.regimes import POOLED, Regimes, split_regimes
-from ..networks.levelwise import skeleton
-from ..preparation.intake import codes_of_groups
-from ..preparation.options import AS_PCALG, AUTOMATIC, Options
-from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
-from ..runtime import Job, afford, interruptible
+from ..runtime import afford, interruptible
+from .regimes import Regimes
 
-_SHARED = [field.name for field in fields(Options)]
 
-
-def _some_rows(
+def some_rows(
     n: int, groups: NDArray[np.int64] | None, size: int, random: np.random.Generator
 ) -> NDArray[np.int64]:
     """`size` of `n` rows, in order; or the same share of the groups, each whole."""
@@ -51,44 +39,12 @@ class PreparedSubsamples:
 
     def draw(self, size: int, random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
         """The data and the options for one call of the method."""
-        part = self.data.take(rows := _some_rows(self.n, self.data.groups, size, random))
+        part = self.data.take(rows := some_rows(self.n, self.data.groups, size, random))
         if (regimes := self._regimes) is None:
             return part, self._options
         # A part of dense data still numbers its rows as the whole does.
         codes = regimes.codes if part.row_count == self.n else regimes.codes[rows]
         return part, self._options | {"regimes": replace(regimes, codes=codes)}
-
-
-class RowSubsamples:
-    """Draws rows as they were given, with their covariates and groups, for a method of the user's own."""
-
-    def __init__(self, method: Callable[..., Any], data: Any, options: dict[str, Any]) -> None:
-        import pandas as pd
-
-        self._rows: Any = as_array(data) if (frame := as_frame(data)) is None else frame
-        self.n, self._options, self._sides = len(self._rows), dict(options), {}
-        # The method prepares them itself, so all that is known here is their names and number.
-        self.data = Prepared(self._rows, Options(test=method))
-        self._groups = None
-        for option in "covariates", "groups", "regimes":
-            if (given := options.get(option)) is None:
-                continue
-            if (labels := covariate_labels(given, self.data.names, self.n)) is None:
-                self._sides[option] = aligned(given, self.n, None if frame is None else frame.index, option)
-            if option == "groups":
-                self._groups = codes_of_groups(
-                    pd.DataFrame(self._rows)[labels] if labels else self._sides[option]
-                )
-        parameters = inspect.signature(method).parameters
-        if "groups" not in parameters and all(p.kind != p.VAR_KEYWORD for p in parameters.values()):
-            self._options.pop("groups", None)
-            self._sides.pop("groups", None)
-
-    def draw(self, size: int, random: np.random.Generator) -> tuple[Any, dict[str, Any]]:
-        """The data and the options for one call of the method."""
-        rows = _some_rows(self.n, self._groups, size, random)
-        sides = {option: side.take(rows).reset_index(drop=True) for option, side in self._sides.items()}
-        return self._rows.take(rows, axis=0), self._options | sides
 
 
 class CovarianceSubsamples:
@@ -140,25 +96,11 @@ def _wishart_root(freedom: int, p: int, random: np.random.Generator) -> NDArray[
     return root
 
 
-Subsamples: TypeAlias = PreparedSubsamples | RowSubsamples | CovarianceSubsamples
-
-
-def subsamples_of(method: Callable[..., Any], data: Any, options: dict[str, Any]) -> Subsamples:
-    """The way to draw from these data. For the library's own learners they are prepared once, as a whole."""
-    is_learner = getattr(method, "__module__", "").startswith("ancestral.")
-    if not (is_learner or isinstance(data, Prepared | Covariance | Oracle)):
-        return RowSubsamples(method, data, options)
-    shared = Options(**{name: options[name] for name in _SHARED if name in options})
-    options = dict(options)
-    data, regimes = split_regimes(data, options.pop("regimes", None), options.pop("targets", None))
-    defaults = AS_PCALG if method is skeleton else AUTOMATIC if regimes is None else POOLED
-    whole = enter(data, shared, Job((), options.get("threads")), defaults)
-    if math.isinf(whole.n):
-        raise DataError("an oracle or an exact matrix has no sampling error; bootstrap takes a sample")
-    if whole.covariance is None:
-        return PreparedSubsamples(
-            whole, {name: value for name, value in options.items() if name not in _SHARED}, regimes
-        )
-    if isinstance(data, Prepared):
-        options = options | {"covariates": whole.options.covariates, "factors": whole.factors}
-    return CovarianceSubsamples(whole.covariance, options, whole)
+def prepared_subsamples(
+    data: Prepared, options: dict[str, Any], regimes: Regimes | None = None
+) -> PreparedSubsamples | CovarianceSubsamples:
+    """The way to draw from prepared data. `options` go with each part, and are none of those of `prepare`."""
+    if data.covariance is None:
+        return PreparedSubsamples(data, options, regimes)
+    adjusted = {"covariates": data.options.covariates, "factors": data.factors}
+    return CovarianceSubsamples(data.covariance, options | adjusted, data)
