@@ -52,6 +52,11 @@ def public(name: str) -> Callable[..., Any]:
     return function
 
 
+_control_option = click.option(
+    "--negative-control", is_flag=True, help="Also print what is found when each column is shuffled."
+)
+
+
 def _learner(*own: Decorator) -> Decorator:
     return together(
         click.argument("file"),
@@ -68,6 +73,7 @@ def _learner(*own: Decorator) -> Decorator:
         output_flag(
             "--centralities", metavar="FILE", help="With --bootstrap, also write how stable they are."
         ),
+        _control_option,
         budget_option,
         seed_option,
         threads_option,
@@ -136,6 +142,7 @@ def _learn(name: str, file: str, **options: Any) -> None:
         options.pop("quiet"),
         options.pop("intervals", False),
     )
+    has_control = options.pop("negative_control")
     if "centralities" in destinations.tables and not resamples:
         raise DataError("centralities= needs bootstrap=; for the centralities alone, use variables=")
     method, encoding = public(name), options["encoding"] or "utf-8"
@@ -175,10 +182,18 @@ def _learn(name: str, file: str, **options: Any) -> None:
         destinations.outputs.add_table(path, children, "hidden")
     if path := destinations.tables.get("learned_targets"):
         destinations.outputs.add_table(path, result.targets)
+    control = result.negative_control(seed) if has_control else None
     destinations.add(result, table, study, running)
     destinations.outputs.write(partial(plot, **destinations.picture))
     if not quiet:
         report(summary)
+    _report_control(control, quiet)
+
+
+def _report_control(control: Result | None, quiet: bool) -> None:
+    """It was asked for, so it is printed even if the real summary is not."""
+    if control is not None:
+        report(("" if quiet else "\n") + control.summary())
 
 
 @click.command(cls=Command)
@@ -316,7 +331,7 @@ def search(**options: Any) -> None:
 @click.option("--by", metavar="COLUMN", help="A column whose two values part the rows of one file.")
 @click.option("--fdr", type=SHARE, metavar="P", help="The share of false pairs to allow.  [default: 0.05]")
 @click.option("--permutations", type=click.IntRange(1), metavar="N", help="[default: 199]")
-@together(graph_outputs, variables_option, seed_option, threads_option, quiet_option)
+@together(graph_outputs, variables_option, _control_option, seed_option, threads_option, quiet_option)
 @together(preparation_options, level_option, picture_options, data_options)
 def difference(first: str, second: str | None, by: str | None, quiet: bool, **options: Any) -> None:
     """Find the pairs whose dependence differs between two groups.
@@ -331,7 +346,7 @@ def difference(first: str, second: str | None, by: str | None, quiet: bool, **op
     if (second is None) == (by is None):
         raise click.UsageError("give two files, or one file and --by")
     destinations = _Destinations(options, first, second)
-    lines = []
+    lines, has_control = [], options.pop("negative_control")
     if by is None:
         other = load_study(str(second), dict(options))
         study = load_study(first, options)
@@ -342,10 +357,12 @@ def difference(first: str, second: str | None, by: str | None, quiet: bool, **op
         lines.append(line)
     running = {"threads": options.pop("threads"), "progress": False if quiet else None}
     result = public("difference")(*sides, **study.preparation, **given(options | running))
+    control = result.negative_control(options["seed"] or 0) if has_control else None
     destinations.add(result, result.table(), study, running)
     destinations.outputs.write(partial(result.plot, **destinations.picture))
     if not quiet:
         report("\n".join([result.summary(), *lines]))
+    _report_control(control, quiet)
 
 
 COMMANDS = (recover, upc, skeleton, search, fci, rfci, difference)

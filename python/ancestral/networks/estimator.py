@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from numbers import Real
 from typing import Any, Self
@@ -22,12 +23,12 @@ from ..graphs.graph import Graph
 from ..labels import Label
 from ..models import fit
 from ..models.matrices import Root
-from ..preparation.options import AUTOMATIC, Options, SharedOptions
+from ..preparation.options import AUTOMATIC, LearnerOptions, Options
 from ..preparation.prepare import enter
 from ..preparation.prepared import Prepared
 from ..runtime import Job, afford, interruptible
 from .recovery import Recovery, recover
-from .scoring import Adjustment, coded_like, distances_and_densities
+from .scoring import coded_like, distances_and_densities, residuals_like
 
 # Factors are part of the covariance that is to be estimated, so none is removed unless that is asked for.
 _DEFAULTS = Options(factors=0).over(AUTOMATIC)
@@ -45,10 +46,10 @@ class NetworkEstimator:
     shrinkage : float, optional
         The share by which correlations are drawn towards zero before the fit, so that it exists for any
         graph and for duplicate columns. The default, 1 / (n + 1), has the weight of one observation.
-    test, missing, covariates, factors, groups, rows
+    test, missing, covariates, factors, groups, rows, level, types, depth, layer, missing_values
         As for `prepare`, but no factors are removed by default. With scores or logs only the graph is learned
         from those: the matrices are always in the columns' own units. They are those of what is left after
-        covariates, factors and serial dependence.
+        covariates, depth, factors and serial dependence; with groups, those of the chosen level.
     threads : int, optional
         By default one for each processor.
 
@@ -91,18 +92,24 @@ class NetworkEstimator:
         factors: int | str | None = None,
         groups: Any = None,
         rows: str | None = None,
+        level: str | None = None,
+        types: Mapping[Any, str] | None = None,
+        depth: Any = None,
+        layer: str | None = None,
+        missing_values: Any = None,
         threads: int | None = None,
     ) -> None:
         self.fdr, self.shrinkage, self.threads = fdr, shrinkage, threads
         self.test, self.missing, self.covariates = test, missing, covariates
-        self.factors, self.groups, self.rows = factors, groups, rows
+        self.factors, self.groups, self.rows, self.level = factors, groups, rows, level
+        self.types, self.depth, self.layer, self.missing_values = types, depth, layer, missing_values
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Learn the graph and its parameters.
 
         Parameters
         ----------
-        X : array, frame, sparse matrix or Prepared
+        X : array, frame, sparse matrix, AnnData or Prepared
             A row for each observation. No column may be constant or nominal.
         y : None
             Not used.
@@ -158,7 +165,7 @@ class NetworkEstimator:
 
     def _prepared(self, X: Any) -> Prepared:
         shared = {
-            name: value for name, value in self.get_params().items() if name in SharedOptions.__annotations__
+            name: value for name, value in self.get_params().items() if name in LearnerOptions.__annotations__
         }
         if isinstance(X, Prepared) and self.test == "auto":
             del shared["test"]
@@ -200,15 +207,20 @@ class NetworkEstimator:
         """
         return self.precision_
 
-    def mahalanobis(self, X: Any, *, covariates: Any = None) -> NDArray[np.float64]:
+    def mahalanobis(
+        self, X: Any, *, covariates: Any = None, groups: Any = None, depth: Any = None
+    ) -> NDArray[np.float64]:
         """Each row's squared Mahalanobis distance from `location_`, or from its regression on the covariates.
+
+        With groups it is that of the row's departure from its group's mean among these rows, or at
+        ``level="between"`` that of the mean.
 
         Parameters
         ----------
         X : array or frame
             Rows with the columns that `fit` was given. A frame is matched by label. A row with missing values
             is judged by the cells that it has.
-        covariates : labels or values, optional
+        covariates, groups, depth : labels or values, optional
             Those of these rows. They are needed if the estimator's were values and not columns of the data.
 
         Returns
@@ -223,9 +235,11 @@ class NetworkEstimator:
         >>> round(an.NetworkEstimator().fit(rows).mahalanobis(rows).mean())
         3
         """
-        return self._distances_and_densities(X, covariates)[0]
+        return self._distances_and_densities(X, covariates=covariates, groups=groups, depth=depth)[0]
 
-    def score(self, X_test: Any, y: object = None, *, covariates: Any = None) -> float:
+    def score(
+        self, X_test: Any, y: object = None, *, covariates: Any = None, groups: Any = None, depth: Any = None
+    ) -> float:
         """The mean Gaussian log-likelihood of new rows.
 
         Parameters
@@ -234,7 +248,7 @@ class NetworkEstimator:
             As for `mahalanobis`. A row with missing values has the density of the cells that it has.
         y : None
             Not used.
-        covariates : labels or values, optional
+        covariates, groups, depth : labels or values, optional
             Those of these rows. They are needed if the estimator's were values and not columns of the data.
 
         Returns
@@ -250,23 +264,25 @@ class NetworkEstimator:
         >>> estimator.score(rows[400:]) > estimator.score(2 * rows[400:])
         True
         """
-        return float(self._distances_and_densities(X_test, covariates)[1].mean())
+        sides = {"covariates": covariates, "groups": groups, "depth": depth}
+        return float(self._distances_and_densities(X_test, **sides)[1].mean())
 
-    def _distances_and_densities(self, X: Any, covariates: Any) -> tuple[NDArray[np.float64], ...]:
+    def _distances_and_densities(self, X: Any, **sides: Any) -> tuple[NDArray[np.float64], ...]:
         if not hasattr(self, "location_"):
             raise DataError("this NetworkEstimator is not fitted yet; call fit() first")
         precision = self.sparse_precision_.tocsc()
         log_determinant = Root(precision, "the precision").log_determinant
-        return distances_and_densities(self._residuals(X, covariates), precision, log_determinant)
+        return distances_and_densities(self._residuals(X, sides), precision, log_determinant)
 
-    def _residuals(self, X: Any, covariates: Any) -> NDArray[np.float64]:
-        """Rows less their means, or less what the fitted regression expects from their covariates."""
+    def _residuals(self, X: Any, sides: dict[str, Any]) -> NDArray[np.float64]:
+        """Rows less their means, or less what is expected from their covariates, depth and groups."""
         options, fitted = self.result_.data.options, self._table
-        if covariates is None:
-            covariates = _as_labels(options.covariates, fitted)
-        by_label = as_frame(X) is not None and hasattr(self, "feature_names_in_")
-        groups = None if by_label else _as_labels(options.groups, fitted)
-        table = read_table(X, self.graph_.nodes if by_label else None, covariates=covariates, groups=groups)
+        for option in sides:
+            if sides[option] is None:
+                sides[option] = _as_labels(getattr(options, option), fitted)
+        is_labelled = as_frame(X) is not None or hasattr(X, "var_names")
+        columns = self.graph_.nodes if is_labelled and hasattr(self, "feature_names_in_") else None
+        table = read_table(X, columns, **options.reading() | sides)
         if len(table.names) != self.n_features_in_:
             raise DataError(
                 f"X has {len(table.names)} features, but NetworkEstimator is expecting "
@@ -277,18 +293,12 @@ class NetworkEstimator:
             raise DataError(
                 "the rows must hold finite numbers, with no NaN or inf; leave out those that do not"
             )
-        if fitted is None or fitted.covariates is None:
-            if table.covariates is not None:
-                raise DataError("this NetworkEstimator was fitted without covariates; leave them out")
+        for option in sides:
+            if getattr(table, option) is not None and getattr(fitted, option, None) is None:
+                raise DataError(f"this NetworkEstimator was fitted without {option}; leave them out")
+        if fitted is None or all(getattr(fitted, option) is None for option in sides):
             return values - self.location_
-        own, known = table.covariates, fitted.numbers().astype(np.float64)
-        if own is None and np.array_equal(values, known, equal_nan=True):
-            own = fitted.covariates
-        if own is None or own.shape[1] != fitted.covariates.shape[1]:
-            raise DataError(f"give these rows' values of {listing(fitted.covariates)} with covariates=")
-        if {*own.columns} == {*fitted.covariates.columns}:
-            own = own[fitted.covariates.columns]
-        return values - Adjustment(known, fitted.covariates).expected(own)
+        return residuals_like(values, table, fitted, options.level)
 
     def error_norm(
         self, comp_cov: Any, norm: str = "frobenius", scaling: bool = True, squared: bool = True
@@ -390,7 +400,7 @@ class NetworkEstimator:
 
 
 def _as_labels(given: Any, fitted: Table | None) -> list[Label] | None:
-    """The columns that ``covariates=`` or ``groups=`` named; None if it gave values, or nothing."""
+    """The columns that ``covariates=``, ``groups=`` or ``depth=`` named; None if it gave values, or nothing."""
     if given is None or fitted is None:
         return None
     sides = [name for side in (fitted.covariates, fitted.groups) if side is not None for name in side.columns]

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, TypeAlias
+from dataclasses import replace
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..data.frames import is_categorical
 from ..data.table import Table
+from ..errors import DataError, listing
 from ..preparation.covariates import design
-
-if TYPE_CHECKING:
-    import pandas as pd
+from ..preparation.depth import depth_design
+from ..preparation.intake import codes_of_groups
+from ..preparation.row_maps import group_means
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -28,43 +30,78 @@ def coded_like(table: Table, fitted: Table) -> Floats:
     return values
 
 
-class Adjustment:
-    """The least-squares regression of each variable on the covariates, to be applied to other rows."""
+def residuals_like(values: Floats, table: Table, fitted: Table, level: str | None) -> Floats:
+    """The `values` of a table at the `level` of its groups, less what the regression in `fitted` expects.
 
-    def __init__(self, values: Floats, covariates: pd.DataFrame) -> None:
-        is_complete = covariates.notna().all(axis=1).to_numpy()
-        values, covariates = values[is_complete], covariates[is_complete]
-        self._levels = [
-            column.unique() if is_categorical(column) or design(column.to_frame()).shape[1] > 1 else None
-            for _, column in covariates.items()
-        ]
-        terms = self._terms(covariates)
-        self._center, self._scale = terms.mean(axis=0), np.ptp(terms, axis=0) + (np.ptp(terms, axis=0) == 0)
-        terms = self._standardized(covariates)
-        self._coefficients = np.empty((terms.shape[1], values.shape[1]))
-        for observed, columns in _patterns(~np.isnan(values.T)):
-            self._coefficients[:, columns] = np.linalg.lstsq(terms[observed], values[observed][:, columns])[0]
+    That is on the covariates and the depth. A covariate that is missing, or at a new level, counts as average.
+    """
+    known = fitted.numbers().astype(np.float64)
+    for option in "covariates", "groups", "depth":
+        if (side := getattr(fitted, option)) is None:
+            continue
+        if getattr(table, option) is None and np.array_equal(values, known, equal_nan=True):
+            table = replace(table, **{option: side})
+        if (own := getattr(table, option)) is None or own.shape[1:] != side.shape[1:]:
+            raise DataError(
+                f"give these rows' {'depth' if side.ndim == 1 else f'values of {listing(side)}'} with {option}="
+            )
+    p, terms = known.shape[1], _terms(table, fitted)
+    rows = np.vstack([np.hstack([known, terms[: len(known)]]), np.hstack([values, terms[len(known) :]])])
+    is_fitted = np.arange(len(rows)) < len(known)
+    is_fitted[is_fitted] = ~np.isnan(terms[: len(known)]).any(axis=1)
+    rows -= np.nanmean(rows[is_fitted], axis=0)
+    rows[:, p:] = np.nan_to_num(rows[:, p:]) / (np.ptp(rows[is_fitted, p:], axis=0) + 1e-300)
+    if (groups := codes_of_groups(fitted.groups)) is not None:
+        new = codes_of_groups(table.groups)
+        assert new is not None
+        rows = _at_level(rows, np.append(groups, groups.max() + 1 + new), is_fitted, level)
+    terms = np.column_stack([np.ones(len(rows)), rows[:, p:]])
+    return np.asarray((rows[:, :p] - _expected(rows[:, :p], terms, is_fitted))[len(known) :])
 
-    def _terms(self, covariates: pd.DataFrame) -> Floats:
-        """A number stands for itself, and a level for its indicators; NaN if it is missing or new."""
-        import pandas as pd
 
-        blocks = []
-        for (_, column), levels in zip(covariates.items(), self._levels, strict=True):
-            if levels is None:
-                blocks.append(column.to_numpy(np.float64, na_value=np.nan)[:, None])
-            else:
-                codes = pd.Index(levels, dtype=object).get_indexer(pd.Index(column, dtype=object))[:, None]
-                blocks.append(np.where(codes < 0, np.nan, codes == np.arange(1, len(levels))))
+def _terms(table: Table, fitted: Table) -> Floats:
+    """The regressors of the fitted rows and then of the new ones. A level that is missing or new is NaN."""
+    import pandas as pd
+
+    count = fitted.values.shape[0]
+    blocks = [np.empty((count + table.values.shape[0], 0))]
+    if fitted.depth is not None and table.depth is not None:
+        powers = np.arange(1, depth_design(fitted.depth).shape[1] + 1)
+        blocks.append(
+            np.log(np.append(fitted.depth, table.depth) / np.median(fitted.depth))[:, None] ** powers
+        )
+    if fitted.covariates is None or (new := table.covariates) is None:
         return np.hstack(blocks)
+    new = new[fitted.covariates.columns] if {*new.columns} == {*fitted.covariates.columns} else new
+    for (_, column), (_, other) in zip(fitted.covariates.items(), new.items(), strict=True):
+        both, present = pd.concat([column.astype(object), other.astype(object)]), column.dropna()
+        if is_categorical(present) or design(present.to_frame()).shape[1] > 1:
+            levels = pd.Index(present.unique(), dtype=object)
+            codes = levels.get_indexer(pd.Index(both, dtype=object))[:, None]
+            blocks.append(np.where(codes < 0, np.nan, codes == np.arange(1, len(levels))))
+        else:
+            blocks.append(both.to_numpy(np.float64, na_value=np.nan)[:, None])
+    return np.hstack(blocks)
 
-    def _standardized(self, covariates: pd.DataFrame) -> Floats:
-        terms = np.nan_to_num((self._terms(covariates) - self._center) / self._scale)
-        return np.column_stack([np.ones(len(terms)), terms])
 
-    def expected(self, covariates: pd.DataFrame) -> Floats:
-        """Each row's fitted values. A covariate that is missing, or at a new level, counts as average."""
-        return self._standardized(covariates) @ self._coefficients
+def _at_level(
+    rows: Floats, groups: NDArray[np.int64], is_fitted: NDArray[np.bool_], level: str | None
+) -> Floats:
+    """Within groups, a column keeps the part of its mean that those explain which are constant there."""
+    means = group_means(rows, groups)[groups]
+    if level == "between":
+        return means
+    squares, within = (np.nansum(part[is_fitted] ** 2, axis=0) for part in (rows, rows - means))
+    constants = np.nan_to_num(means[:, within <= 1e-12 * squares])
+    return np.asarray(rows - means + _expected(means, constants, is_fitted))
+
+
+def _expected(values: Floats, terms: Floats, is_fitted: NDArray[np.bool_]) -> Floats:
+    """For all rows, by least squares on the fitted ones in which each column is observed."""
+    expected = np.empty_like(values)
+    for observed, columns in _patterns(~np.isnan(values.T) & is_fitted):
+        expected[:, columns] = terms @ np.linalg.lstsq(terms[observed], values[observed][:, columns])[0]
+    return expected
 
 
 def distances_and_densities(

@@ -34,20 +34,24 @@ class RowSubsamples:
     def __init__(self, method: Callable[..., Any], data: Any, options: dict[str, Any]) -> None:
         import pandas as pd
 
+        from ..data.series import LaggedFrame
+
         self._rows: Any = as_array(data) if (frame := as_frame(data)) is None else frame
         self.n, self._options, self._sides = len(self._rows), dict(options), {}
         # The method prepares them itself, so all that is known here is their names and number.
         self.data = Prepared(self._rows, Options(test=method))
         self._groups = None
+        if isinstance(frame, LaggedFrame) and (people := [*{*frame.lags.groups[:1]} & {*frame.columns}]):
+            self._groups = codes_of_groups(frame[people].reset_index(drop=True))
         for option in "covariates", "groups", "depth", "regimes":
             if (given := options.get(option)) is None:
                 continue
             if (labels := covariate_labels(given, self.data.names, self.n)) is None:
                 self._sides[option] = aligned(given, self.n, None if frame is None else frame.index, option)
             if option == "groups":
-                self._groups = codes_of_groups(
-                    pd.DataFrame(self._rows)[labels] if labels else self._sides[option]
-                )
+                keys = pd.DataFrame(self._rows)[labels] if labels else self._sides[option]
+                # In a lagged table the first tells the person, and the others only part that person's series.
+                self._groups = codes_of_groups(keys.iloc[:, :1] if isinstance(frame, LaggedFrame) else keys)
         parameters = inspect.signature(method).parameters
         if "groups" not in parameters and all(p.kind != p.VAR_KEYWORD for p in parameters.values()):
             self._options.pop("groups", None)
