@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -25,6 +26,13 @@ class Lags(NamedTuple):
     earlier: dict[Label, tuple[Label, int]]
     groups: tuple[Label, ...] = ()
     covariates: tuple[Label, ...] = ()
+
+    def with_pasts(self, declared: Any, names: Collection[Label]) -> Any:
+        """What is declared by column holds for a column's lags too, as far as they are among `names`."""
+        if not isinstance(declared, Mapping):
+            return declared
+        pasts = {past: now for past, (now, _) in self.earlier.items() if now in declared and past in names}
+        return {**{past: declared[now] for past, now in pasts.items()}, **declared}
 
 
 class LaggedFrame(pd.DataFrame):
