@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -26,6 +26,12 @@ class Lags(NamedTuple):
     earlier: dict[Label, tuple[Label, int]]
     groups: tuple[Label, ...] = ()
     covariates: tuple[Label, ...] = ()
+
+    def with_other_times(self, columns: Sequence[Label], names: Collection[Label]) -> tuple[Label, ...]:
+        """The `columns`, and then the same variables at their other times, as far as they are among `names`."""
+        variables = {self.earlier.get(label, (label,))[0] for label in columns}
+        others = (name for name in names if self.earlier.get(name, (name,))[0] in variables)
+        return (*dict.fromkeys([*columns, *others]),)
 
     def with_pasts(self, declared: Any, names: Collection[Label]) -> Any:
         """What is declared by column holds for a column's lags too, as far as they are among `names`."""
