@@ -120,7 +120,7 @@ def lagged(
     # Each series keeps its places in the table, and fills them in time order.
     rows = np.empty(len(frame), np.int64)
     rows[np.argsort(series, kind="stable")] = np.lexsort([occasions, series])
-    rows = rows[(earlier >= 0).all(axis=0)[rows]]
+    rows = rows[(earlier[:, rows] >= 0).all(axis=0)]
     if not rows.size:
         raise DataError(f"no row has its {steps} occasions before it; check groups= and time=, or lower lags")
     if (adjusted := [] if covariates is None else covariate_labels(covariates, names, len(frame))) is None:
@@ -142,29 +142,42 @@ def lagged(
     sides = pd.DataFrame(index=present.index) if keys is None else keys.take(rows).set_axis(present.index)
     if keys is not None and not key_labels:
         sides = sides.rename(columns=lambda name: str(name).replace("covariate", "group"))
-    numeric = [name for name in varying if frame[name].dtype.kind in "iuf"]
-    values = _within(frame[numeric].to_numpy(np.float64, na_value=np.nan), people)
-    now, past = values[rows], np.hstack([values[before[rows]] for before in earlier])
-    is_variable = [name not in adjusted for name in numeric]
-    now, past = now[:, is_variable], np.hstack([past, now[:, np.logical_not(is_variable)]])
     clocks = {"time": occasions}
     if keys is not None and keys.shape[1] > 1:
         clocks[str(sides.columns[1])] = _days(keys.iloc[:, 1], people)
-    terms = {}
-    for name, times in clocks.items():
-        has_shared = not _changes(frame[varying].drop(columns=adjusted, errors="ignore"), times).all()
-        terms |= courses(now, past, times[rows], name, has_shared=has_shared)
-    table = LaggedFrame(pd.concat([present[variables], *pasts, sides.assign(**terms)], axis=1))
+    terms = _courses(frame[varying], adjusted, people, clocks, np.vstack([rows, earlier[:, rows]]))
+    parts: list[pd.DataFrame] = [present[variables], *pasts, sides.assign(**terms)]
+    table = LaggedFrame(pd.concat(parts, axis="columns", sort=False))
     if not table.columns.is_unique:
         repeated = listing(table.columns[table.columns.duplicated()])
         raise DataError(f"the data have columns named {repeated} already; rename them")
-    past_of = {f"{name}_lag{lag}": (name, lag) for name in varying for lag in range(1, steps + 1)}
+    past_of: dict[Label, tuple[Label, int]] = {
+        f"{name}_lag{lag}": (name, lag) for name in varying for lag in range(1, steps + 1)
+    }
     adjusted = [*adjusted, *(past for past, (name, _) in past_of.items() if name in adjusted), *terms]
     # pandas cannot group by a label that is both a column and a level of the index.
     table.index = table.index.set_names([None if name in table else name for name in table.index.names])
     table.attrs, table.lags = dict(frame.attrs), Lags(past_of, (*sides,), (*adjusted,))
     in_time = ([name for name in tier if name not in adjusted] for tier in (fixed, *tiers[::-1], varying))
     return Lagged(table, Knowledge([tier for tier in in_time if tier]))
+
+
+def _courses(
+    frame: pd.DataFrame,
+    adjusted: list[Label],
+    people: np.ndarray,
+    clocks: dict[str, np.ndarray],
+    rows: np.ndarray,
+) -> dict[str, Any]:
+    """The trends and cycles on each clock. `rows` has those of the present, and then those of each lag."""
+    numeric = [name for name, dtype in frame.dtypes.items() if dtype.kind in "iuf"]
+    values = _within(frame[numeric].to_numpy(np.float64, na_value=np.nan), people)
+    is_given = np.array([name in adjusted for name in numeric], bool)
+    now, past = values[rows[0]][:, ~is_given], np.hstack([*values[rows[1:]], values[rows[0]][:, is_given]])
+    variables, terms = frame.drop(columns=adjusted, errors="ignore"), dict[str, Any]()
+    for name, times in clocks.items():
+        terms |= courses(now, past, times[rows[0]], name, has_shared=not _changes(variables, times).all())
+    return terms
 
 
 def _changes(frame: pd.DataFrame, groups: np.ndarray) -> np.ndarray:

@@ -94,7 +94,7 @@ def load_study(name: str, options: Options, further: Iterable[str] = ()) -> Stud
         raise DataError("lags= is for a table of measurements, not for an AnnData or counts with depth=")
     from .. import lagged
 
-    sides = {option: preparation.get(option) for option in ("groups", "covariates")}
+    sides: Options = {option: preparation.get(option) for option in ("groups", "covariates")}
     lagged_data, order = lagged(data, **sides, **timing)
     return Study(lagged_data, preparation, order)
 
