@@ -11,6 +11,7 @@ import pytest
 
 import ancestral as an
 from ancestral.stability.sources import subsamples_of
+from panels import LINKS, into_present, panel
 from tables import assert_same_table
 
 DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, d -> e, f"), seed=1).sample(150)
@@ -217,3 +218,44 @@ def test_the_table_has_the_mean_partial_correlation():
     np.testing.assert_allclose(
         table["partial_correlation_x"], table["partial_correlation_y"], atol=0.1, equal_nan=False
     )
+
+
+def own_method(rows, **options):
+    return an.upc(rows, **options)
+
+
+def stable_pairs(found):
+    return {(a, b) for a, _, b in found.graph.edges}
+
+
+@pytest.mark.parametrize("method", [an.upc, own_method])
+def test_a_depth_given_as_values_is_drawn_with_the_rows(method):
+    rng = np.random.default_rng(0)
+    depth, logs = rng.lognormal(0, 0.6, 600), rng.normal(0, 0.5, (600, 5))
+    logs[:, 1] += logs[:, 0]
+    counts = rng.poisson(10 * depth[:, None] * np.exp(logs))
+    assert stable_pairs(an.bootstrap(method, counts, 8, depth=depth, alpha=0.001)) == {(0, 1)}
+
+
+@pytest.mark.parametrize("method", [an.upc, own_method])
+@pytest.mark.parametrize(("level", "pair"), [("within", (0, 1)), ("between", (2, 3))])
+def test_either_level_of_the_groups_is_resampled(method, level, pair):
+    rng = np.random.default_rng(0)
+    within, between = rng.standard_normal((1200, 4)), rng.standard_normal((200, 4))
+    within[:, 1] += 0.6 * within[:, 0]
+    between[:, 3] += 0.9 * between[:, 2]
+    found = an.bootstrap(method, within + between.repeat(6, 0), 8, groups=np.arange(1200) // 6, level=level)
+    assert stable_pairs(found) == {pair}
+
+
+@pytest.mark.parametrize(("people", "occasions"), [(40, 40), (1200, 4)])
+def test_a_lagged_panel_is_drawn_by_people(people, occasions):
+    data, knowledge = an.lagged(panel(people, occasions, 0), groups="id")
+    assert into_present(an.bootstrap(an.fci, data, 5, knowledge=knowledge, alpha=0.001).graph) == LINKS
+    sizes = set()
+
+    def method(rows):
+        sizes.update(rows["id"].value_counts())
+        return an.fci(rows, 0.001, knowledge=knowledge)
+
+    assert into_present(an.bootstrap(method, data, 5).graph) == LINKS and sizes == {occasions - 1}

@@ -1,3 +1,4 @@
+import inspect
 import io
 import os
 import shlex
@@ -14,6 +15,8 @@ from click.testing import CliRunner
 
 import ancestral as an
 from ancestral.cli import main
+from ancestral.preparation.options import LearnerOptions
+from panels import LINKS, SERIES, into_present, panel
 from tables import assert_same_table
 
 DATA = an.Model.random(an.Graph("a -> c, b -> c, c -> d, e"), seed=1).sample(400)
@@ -196,6 +199,7 @@ def table_of(command):
 def test_every_command_that_takes_data_has_the_shared_flags(name):
     flags = {flag for parameter in main.commands[name].params for flag in parameter.opts}
     assert flags >= {"--test", "--missing", "--covariates", "--factors", "--groups", "--rows"}
+    assert flags >= {f"--{name.replace('_', '-')}" for name in LearnerOptions.__annotations__}
 
 
 @pytest.mark.parametrize("graph", ["edges.csv", "edges.graphml", "printed.csv", "converted.tsv"])
@@ -292,3 +296,82 @@ def test_prepare_lists_the_columns():
     DATA.assign(flat=1).rename(columns={"a": "=a"}).to_csv("flat.csv")
     assert "'flat'" in run("prepare flat.csv -o columns.csv").stdout
     assert pd.read_csv("columns.csv").variable.tolist() == ["'=a", *DATA.columns[1:], "flat"]
+
+
+def test_level_is_that_of_the_groups_or_of_the_intervals():
+    rows = (DATA + DATA[:100].to_numpy().repeat(4, 0)).assign(site=np.arange(400) // 4)
+    rows.to_csv("sites.csv", index=False)
+    run("upc sites.csv --groups site --level between -o edges.csv")
+    expected = an.upc(rows, groups="site", level="between")
+    assert an.read_graph("edges.csv") == expected.graph
+    assert run("fit edges.csv sites.csv --level 0.9").stdout == an.fit(expected, rows).summary(0.9) + "\n"
+    effect = an.effect(an.Graph("c -> d"), expected.data, "c", "d", level=0.8)
+    found = run("effect 'c -> d' sites.csv c d --groups site --level between --level 0.8").stdout
+    assert found.startswith("The total effect of 'c' on 'd' is") and "between their means" in found
+    assert "80% interval" in found and float(found.split()[8]) == pytest.approx(effect.estimate, abs=0.05)
+    for command in "upc sites.csv --level 0.9", "fit edges.csv sites.csv --level across":
+        assert CliRunner().invoke(main, shlex.split(command)).exit_code == 2
+
+
+def test_types_and_missing_values_by_column():
+    rows = DATA.round().assign(e=np.where(np.arange(400) % 10, DATA.e.round(), 1))
+    rows.to_csv("coded.csv", index=False)
+    found = run("prepare coded.csv --types a,b number --types c nominal --missing-values-in d,e 1,2").stdout
+    types = {"a": "number", "b": "number", "c": "nominal"}
+    expected = an.prepare(rows, types=types, missing_values={"d": [1, 2], "e": [1, 2]})
+    assert found == f"{expected}\n" != f"{an.prepare(rows, types=types)}\n"
+
+
+def test_a_layer_and_a_depth_of_an_anndata():
+    anndata, rng = pytest.importorskip("anndata"), np.random.default_rng(0)
+    depth = rng.lognormal(0, 0.5, 400)
+    counts = rng.poisson(20 * depth[:, None] * np.exp(DATA / 3)).astype(float)
+    counts[::40, 0] = -1
+    cells = anndata.AnnData(DATA.set_axis(DATA.index.astype(str)), layers={"counts": counts})
+    cells.obs["total"] = depth
+    cells.write_h5ad("cells.h5ad")
+    found = run("recover cells.h5ad --layer counts --depth total --missing-values -1 -o edges.csv").stderr
+    expected = an.recover(cells, layer="counts", depth="total", missing_values=-1)
+    assert an.read_graph("edges.csv") == expected.graph and "0.5% of the cells are missing" in found
+    assert run("fit edges.csv cells.h5ad").stdout == an.fit(expected, cells).summary() + "\n"
+
+
+@pytest.mark.parametrize("columns", [["date", *SERIES], [*SERIES, "date"]])
+def test_time_may_be_dates_newest_first(columns):
+    rows = panel(1, 800, 0).assign(date=pd.date_range("2020-01-01", periods=800))
+    rows[columns].iloc[::-1].drop(index=[9, 99]).to_csv("days.csv", index=False)
+    assert run("search days.csv --lags 1 --time date -o links.csv").stderr.startswith("795 observations")
+    assert into_present(an.read_graph("links.csv")) == LINKS
+
+
+def test_lags_take_several_groups_and_covariates():
+    rows = panel(30, 60, 0).assign(heat=np.random.default_rng(0).standard_normal(1800))
+    rows.assign(day=np.arange(1800) // 180).to_csv("diary.csv", index=False)
+    summary = run("search diary.csv --lags 1 --groups id,day --covariates heat -o links.csv").stderr
+    assert "The 1,500 rows are in 30 groups" in summary and "'heat_lag1'" in summary
+    assert into_present(an.read_graph("links.csv")) == LINKS
+
+
+@pytest.mark.parametrize("name", ["recover", "upc", "skeleton", "fci", "rfci", "search"])
+def test_a_negative_control_is_printed_beside_the_real_result(name):
+    done = run(f"{name} data.csv --negative-control --seed 3 -q")
+    seeded = {"seed": 3} if "seed" in inspect.signature(getattr(an, name)).parameters else {}
+    assert done.stderr == getattr(an, name)(DATA, **seeded).negative_control(3).summary() + "\n"
+    assert done.stdout == run(f"{name} data.csv --seed 3 -q").stdout
+
+
+@pytest.mark.filterwarnings("always::ancestral.DataWarning")
+@pytest.mark.parametrize(
+    "command",
+    [
+        "prepare flat.csv",
+        "recover flat.csv --bootstrap 2 --intervals --variables items.csv",
+        "search flat.csv",
+        "fci flat.csv",
+        "effect search flat.csv c d",
+        "difference flat.csv flat.csv --permutations 19",
+    ],
+)
+def test_a_constant_column_is_noted_once(command):
+    DATA.assign(flat=1).to_csv("flat.csv")
+    assert run(command).output.count("'flat'") == 1

@@ -1,6 +1,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import multivariate_normal
 from sklearn.base import clone
@@ -117,3 +118,40 @@ def test_a_level_keeps_its_code_in_rows_that_lack_the_other():
     rows = TEST.iloc[:, :4].assign(smokes=np.where(TEST["v4"] > 0, "yes", "no"))
     fitted, smokers = an.NetworkEstimator().fit(rows), (rows.smokes == "yes").to_numpy()
     np.testing.assert_allclose(fitted.mahalanobis(rows[smokers]), fitted.mahalanobis(rows)[smokers])
+
+
+@pytest.mark.parametrize(("level", "pair"), [("within", (0, 1)), ("between", (2, 3))])
+def test_new_groups_are_scored_at_the_estimators_level(level, pair):
+    rng = np.random.default_rng(0)
+    within, between, groups = rng.standard_normal((4800, 4)), rng.normal(0, 2, (800, 4)), np.arange(4800) // 6
+    within[:, 1] += 0.6 * within[:, 0]
+    between[:, 3] += 0.9 * between[:, 2]
+    rows = within + between[groups]
+    fitted = clone(an.NetworkEstimator(fdr=0.01, groups=groups[:2400], level=level)).fit(rows[:2400])
+    assert [(a, b) for a, _, b in fitted.graph_.edges] == [pair]
+    assert fitted.mahalanobis(rows[2400:], groups=groups[2400:]).mean() == pytest.approx(4, rel=0.12)
+    with pytest.raises(an.DataError, match="with groups="):
+        fitted.score(rows[2400:])
+
+
+def test_new_rows_are_scored_at_their_depth():
+    rng = np.random.default_rng(0)
+    depth = rng.lognormal(0, 0.4, 4000)
+    counts = pd.DataFrame(rng.poisson(50 * depth[:, None], (4000, 4)), columns=[*"abcd"]).assign(total=depth)
+    fitted = an.NetworkEstimator(depth="total").fit(counts[:2000])
+    assert fitted.n_features_in_ == 4 and not fitted.graph_.edges
+    assert fitted.mahalanobis(counts[2000:]).mean() == pytest.approx(4, rel=0.1)
+
+
+def test_declarations_hold_for_fitting_and_scoring():
+    anndata = pytest.importorskip("anndata")
+    rows = MODEL.sample(200, seed=3).iloc[:, :4]
+    gapped = rows.mask(np.arange(800).reshape(200, 4) % 37 == 0)
+    expected = an.NetworkEstimator(types={"v0": "ordinal"}).fit(gapped)
+    assert expected.result_.data.columns.loc["v0", "type"] == "ordinal"
+    cells = anndata.AnnData(
+        rows.set_axis(rows.index.astype(str)), layers={"coded": gapped.fillna(7).to_numpy()}
+    )
+    found = an.NetworkEstimator(types={"v0": "ordinal"}, layer="coded", missing_values=7).fit(cells)
+    np.testing.assert_allclose(found.precision_, expected.precision_)
+    assert found.score(cells) == pytest.approx(expected.score(gapped))
