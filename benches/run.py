@@ -15,6 +15,7 @@ ACCURACY = [
     "causal_claims",
     "causal_data",
     "pooled",
+    "levels",
     "differences",
     "intervals",
 ]

@@ -329,7 +329,8 @@ def test_a_layer_and_a_depth_of_an_anndata():
     counts[::40, 0] = -1
     cells = anndata.AnnData(DATA.set_axis(DATA.index.astype(str)), layers={"counts": counts})
     cells.obs["total"] = depth
-    cells.write_h5ad("cells.h5ad")
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        cells.write_h5ad("cells.h5ad")
     found = run("recover cells.h5ad --layer counts --depth total --missing-values -1 -o edges.csv").stderr
     expected = an.recover(cells, layer="counts", depth="total", missing_values=-1)
     assert an.read_graph("edges.csv") == expected.graph and "0.5% of the cells are missing" in found

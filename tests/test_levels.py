@@ -6,6 +6,7 @@ import pytest
 from scipy import signal
 
 import ancestral as an
+from panels import SERIES, panel
 
 
 def pairs(graph):
@@ -86,3 +87,14 @@ def test_smooth_series_do_as_well_as_every_eighth_row():
 def test_bad_input_names_the_cause(options, cause):
     with pytest.raises(an.DataError, match=cause):
         an.recover(pupils(0)[:100], **options)
+
+
+@pytest.mark.parametrize(("people", "occasions"), [(1500, 3), (500, 5), (300, 14)])
+def test_what_carries_on_within_people_makes_no_edge_between_them(people, occasions):
+    p_values = []
+    for seed in range(10):
+        rows = panel(people, occasions, seed, together=0.7, spread=0)
+        rows[SERIES] += np.random.default_rng(100 + seed).standard_normal((people, 5))[rows["id"]]
+        data = an.prepare(rows, groups="id", level="between")
+        p_values += [*an.partial_correlations(data, ["ab", "cd", "de"]).p_value]
+    assert "serially correlated" in data.notes[0] and np.mean(np.array(p_values) < 0.01) <= 0.1

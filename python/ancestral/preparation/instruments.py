@@ -14,6 +14,9 @@ import numpy as np
 from .row_maps import group_means
 from .survey import Floats, Indices, Mask
 
+# The least F statistic of the instruments: the rule of Staiger and Stock (1997).
+STRONG = 10
+
 
 class Instrumented(NamedTuple):
     """The instruments, the filtered rows, and the departures from the people's means. NaN is missing.
@@ -29,7 +32,8 @@ class Instrumented(NamedTuple):
     def of(values: Floats, width: int, people: Indices) -> Instrumented:
         """The rows stand person after person in time order, and their first `width` columns are the past."""
         means, sizes = group_means(values, people), np.bincount(people)
-        scales = np.nanstd(values - means[people], axis=0) + 1e-300
+        scales = np.nanstd(values - means[people], axis=0)
+        scales[scales < 1e-12] = 1
         values, means = values / scales, means / scales
         departures = values - means[people]
         sums, counts = _sums_above(values[:, :width], people)

@@ -1,106 +1,20 @@
-"""The bias of lagged links in series from which each person's mean was taken (Nickell 1981).
-
-A person's mean holds the later rows too, and those carry on each row's innovation. So in the departures from
-that mean the past covaries with the innovation, by an amount that the lagged links give. The links are
-estimated again without that covariance, until they settle (Bun and Carree 2005). In short or slow series they
-do not, and one such step is taken from an estimate with instruments instead (Kiviet 1995).
-"""
+"""The correlations of a lagged table within people, without the bias of removing their means."""
 
 from __future__ import annotations
-
-from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import DataError
 from .groups import group_codes
-from .instruments import Instrumented, excess
+from .instruments import STRONG, Instrumented, excess
+from .nickell import PanelRegression, shares_apart
 from .row_maps import Keep, Regress
 from .survey import Floats, Indices
 from .worksheet import Worksheet
 
-# Within so many steps the fit must settle to this share of an innovation. A slower iteration magnifies their errors.
-_STEPS, _SETTLED = 8, 1e-3
-# The least F statistic of the instruments: the rule of Staiger and Stock (1997).
-_STRONG = 10
 # The sets of people in the jackknife, and how far it moves towards the estimate without each.
 _FOLDS, _MOVE = 24, 0.1
-# Rows further apart than this are taken as unrelated.
-_FURTHEST = 64
 _ADVICE = "drop the column of people, and their lasting differences will act as hidden causes"
-
-
-class _Autoregression(NamedTuple):
-    """The regression of the present on the past, among the columns of a correlation matrix.
-
-    Attributes
-    ----------
-    present, past, rest
-        The columns that have lags; their first lags, second lags and so on; and all others.
-    moves
-        For each column of the past, the unit of the column that it held one step earlier, over its own.
-    shares
-        The weight in a person's mean of the pairs of rows that are 0, 1, … steps apart.
-    """
-
-    present: Indices
-    past: Indices
-    rest: Indices
-    moves: Floats
-    shares: Floats
-
-    def biases(self, observed: Floats, bias: Floats) -> Iterator[Floats]:
-        """What least squares lacks of the slopes: step after step, each from the estimate before it."""
-        m, k = bias.shape
-        given = _given(observed, np.append(self.past, self.present), self.rest)
-        inverse = np.linalg.pinv(given[:m, :m], hermitian=True)
-        plain = inverse @ given[:m, m:]
-        residual, step = given[m:, m:] - given[m:, :m] @ plain, np.eye(m, k=-k) * self.moves[:, None]
-        while True:
-            step[:k] = (plain + bias).T * self.moves[:k, None]
-            # A series that seems to explode is corrected as a random walk would be.
-            damped = step / max(abs(np.linalg.eigvals(step)).max(), 1)
-            noise = residual + bias.T @ given[:m, :m] @ bias
-            carried, term = np.zeros((m, k)), np.eye(m, k) * self.moves[:, None] @ noise
-            for share in self.shares[1:]:
-                carried, term = carried + share * term, damped @ term
-            yield (bias := inverse @ carried / (1 - self.shares[0]))
-
-    def steps_to_settle(self, observed: Floats) -> int | None:
-        """From least squares; None if there are too many. A step is measured by what it changes in the fit."""
-        before = np.zeros((len(self.past), len(self.present)))
-        past = _given(observed, self.past, self.rest)
-        noise = _given(observed, self.present, np.append(self.past, self.rest)).diagonal()
-        for count, bias in enumerate(islice(self.biases(observed, before), _STEPS), 1):
-            if (
-                ((past @ (bias - before)) * (bias - before)).sum(axis=0) <= _SETTLED**2 * noise + 1e-12
-            ).all():
-                return count
-            before = bias
-        return None
-
-    def corrected(self, observed: Floats, start: Floats, steps: int) -> Floats:
-        """With the slopes after so many steps. The innovations regain the variance that the bias had taken."""
-        *_, bias = islice(self.biases(observed, start), steps)
-        shift = np.zeros_like(observed)
-        shift[np.ix_(self.past, self.present)] = bias
-        shift[np.ix_(self.rest, self.present)] = -_slopes(observed, self.past, self.rest) @ bias
-        moved = observed @ shift
-        return np.asarray(observed + moved + moved.T + 2 * shift.T @ moved)
-
-    def links(self, covariance: Floats) -> Floats:
-        """Fisher's z of each column with each of the present, given the past and the rest."""
-        others = np.append(self.past, self.rest)
-        inverse = np.linalg.inv(covariance[np.ix_(others, others)] + 1e-9 * np.eye(len(others)))
-        noise = _given(covariance, self.present, others)
-        deviations = np.sqrt(noise.diagonal().clip(1e-9))
-        links = np.empty((len(covariance), len(deviations)))
-        slopes = inverse @ covariance[np.ix_(others, self.present)]
-        links[others] = np.arcsinh(slopes / np.outer(np.sqrt(abs(inverse.diagonal())), deviations))
-        links[self.present] = np.arctanh((noise / np.outer(deviations, deviations)).clip(-0.999, 0.999))
-        return links
 
 
 def without_bias_of_means(observed: Floats, sheet: Worksheet, columns: Indices) -> tuple[Floats, Floats]:
@@ -139,7 +53,7 @@ def check_occasions(sheet: Worksheet) -> None:
         raise DataError(f"too few occasions: links within people need two more than the lags; or {_ADVICE}")
 
 
-def _autoregression(sheet: Worksheet, columns: Indices, people: Indices) -> _Autoregression | None:
+def _autoregression(sheet: Worksheet, columns: Indices, people: Indices) -> PanelRegression | None:
     """Among the numeric variables that have all their lags; None if there are none."""
     place = {int(j): k for k, j in enumerate(columns) if not sheet.is_nominal[j]}
     earlier = {source: j for j, source in sheet.table.lags.items()}
@@ -149,19 +63,17 @@ def _autoregression(sheet: Worksheet, columns: Indices, people: Indices) -> _Aut
         return None
     by_lag, scales = np.array(whole).T, (sheet.units * sheet.survey.deviation)[columns]
     assert sheet.table.series is not None
-    _, firsts, lengths = np.unique(sheet.table.series[sheet.source_rows], True, return_counts=True)
-    pairs = (lengths[:, None] - np.arange(min(lengths.max(), _FURTHEST))).clip(0)
-    return _Autoregression(
+    return PanelRegression(
         by_lag[0],
         by_lag[1:].ravel(),
         np.setdiff1d(np.arange(len(columns)), by_lag),
         (scales[by_lag[:-1]] / scales[by_lag[1:]]).ravel(),
-        1 / np.bincount(people)[people[firsts]] @ pairs / len(people),
+        shares_apart(people, sheet.table.series[sheet.source_rows]),
     )
 
 
 def _instrumented(
-    sheet: Worksheet, columns: Indices, model: _Autoregression, people: Indices
+    sheet: Worksheet, columns: Indices, model: PanelRegression, people: Indices
 ) -> Instrumented:
     """Of the rows as the covariates leave them, with the people's means."""
     order, chosen = np.argsort(people, kind="stable"), columns[np.append(model.past, model.present)]
@@ -176,19 +88,10 @@ def _instrumented(
         if isinstance(row_map, Keep | Regress):
             values = row_map(values - np.nanmean(values, axis=0))
     rows = Instrumented.of(values[order] - np.nanmean(values, axis=0), len(model.past), people[order])
-    if not rows.strength() >= _STRONG:
+    if not rows.strength() >= STRONG:
         raise DataError(
-            f"the series are too short, with {sheet.n / (people.max() + 1):.1f} lagged rows for each of "
-            f"{people.max() + 1:,} people, to tell lagged links from lasting differences; use more occasions "
-            f"or people, or fewer variables, or {_ADVICE}"
+            f"the series are too short for how slowly they change, with {sheet.n / (people.max() + 1):.1f} "
+            f"lagged rows for each of {people.max() + 1:,} people, to tell lagged links from lasting "
+            f"differences; use more occasions or people, or fewer variables, or {_ADVICE}"
         )
     return rows
-
-
-def _slopes(covariance: Floats, of: Indices, on: Indices) -> Floats:
-    return np.asarray(np.linalg.lstsq(covariance[np.ix_(on, on)], covariance[np.ix_(on, of)])[0])
-
-
-def _given(covariance: Floats, of: Indices, on: Indices) -> Floats:
-    """The covariance of the residuals of some columns from their regression on others."""
-    return np.asarray(covariance[np.ix_(of, of)] - covariance[np.ix_(of, on)] @ _slopes(covariance, of, on))
