@@ -25,7 +25,7 @@ def signed(rng, low, high, size=None):
 
 
 def forest(rng, shape, *, only_pairs=False):
-    """Standardized rows whose concentration graph is a random forest, or three separate pairs; and its edges."""
+    """Standardized rows whose concentration graph is a random tree or three pairs; and its edges."""
     order, rows = rng.permutation(P), rng.standard_normal((*shape, P))
     places = [(0, 1), (2, 3), (4, 5)] if only_pairs else [(rng.integers(k), k) for k in range(1, P - 1)]
     for a, b in order[np.array(places)]:

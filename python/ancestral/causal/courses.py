@@ -32,9 +32,9 @@ def courses(
     times = occasions - occasions.min()
     if len(now) < 4 * (before.shape[1] + _NEIGHBORS) or not now.size or not times.any():
         return {}
-    if times.max() < _MOST_WAVES and len(now) >= _ROWS_PER_WAVE * (times.max() + 1):
-        if not has_shared and _are_needed(now, before, np.equal.outer(times, np.unique(times)[1:]) * 1.0):
-            return {f"{name}_step": times.astype(str)}
+    is_panel = times.max() < _MOST_WAVES and len(now) >= _ROWS_PER_WAVE * (times.max() + 1) and not has_shared
+    if is_panel and _are_needed(now, before, np.equal.outer(times, np.unique(times)[1:]) * 1.0):
+        return {f"{name}_step": times.astype(str)}
     found = _trends(now, before, times) if times.max() > 1 else {}
     while len(found) < _MOST_POWERS + 2 * _MOST_CYCLES and times.max() < _LONGEST_SPAN / now.shape[1]:
         residuals = _left(now, np.column_stack([before, *found.values()]))

@@ -64,7 +64,8 @@ def lagged(
         How many steps to look back.
     groups : label, labels or values, optional
         Which series each row belongs to: a person, or a person and a day. No lag reaches into another series.
-        A label may be that of the index or of one of its levels, here and in `time`. Learners take the first as their ``groups``, and remove each person's level.
+        Learners take the first as their ``groups``, and remove each person's level. Here and in `time`, a
+        label may be that of a level of the index.
     time : label or values, optional
         The occasion's number or date; by default the index, if that has dates. Rows may then come in any
         order, and no lag reaches over a missed occasion.
@@ -74,7 +75,8 @@ def lagged(
     Returns
     -------
     data : pandas.DataFrame
-        The rows that have a full past, those of each series in time order. A variable that never changes within a group gets no lags.
+        The rows that have a full past, those of each series in time order. A variable that never
+        changes within a group gets no lags.
     knowledge : Knowledge
         That nothing causes what came before it. Variables without lags are in the first tier.
 
@@ -193,7 +195,7 @@ def _are_dates(index: pd.Index[Any]) -> bool:
 
 
 def _days(labels: pd.Series[Any], people: np.ndarray) -> np.ndarray:
-    """The number of each row's series among its person's: by their labels' order, or for text by the table's."""
+    """The number of each row's series among its person's: by their labels, or for text in table order."""
     import pandas as pd
 
     ranks = pd.Series(labels.factorize(sort=labels.dtype.kind != "O" or _are_dates(pd.Index(labels)))[0])

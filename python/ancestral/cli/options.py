@@ -154,7 +154,7 @@ def _two_levels(context: click.Context, flag: click.Parameter, texts: tuple[str,
         if text.isalpha():
             level = _LEVELS.convert(text, flag, context)
         else:
-            context.params["confidence"] = SHARE.convert(text, flag, context)
+            context.params["confidence"] = SHARE(text, flag, context)
     return level
 
 

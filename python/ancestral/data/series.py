@@ -28,7 +28,7 @@ class Lags(NamedTuple):
     covariates: tuple[Label, ...] = ()
 
     def with_other_times(self, columns: Sequence[Label], names: Collection[Label]) -> tuple[Label, ...]:
-        """The `columns`, and then the same variables at their other times, as far as they are among `names`."""
+        """The `columns`, and then the same variables at their other times, where those are among `names`."""
         variables = {self.earlier.get(label, (label,))[0] for label in columns}
         others = (name for name in names if self.earlier.get(name, (name,))[0] in variables)
         return (*dict.fromkeys([*columns, *others]),)

@@ -400,7 +400,7 @@ class NetworkEstimator:
 
 
 def _as_labels(given: Any, fitted: Table | None) -> list[Label] | None:
-    """The columns that ``covariates=``, ``groups=`` or ``depth=`` named; None if it gave values, or nothing."""
+    """The columns that an option such as ``covariates=`` named; None if it gave values, or nothing."""
     if given is None or fitted is None:
         return None
     sides = [name for side in (fitted.covariates, fitted.groups) if side is not None for name in side.columns]

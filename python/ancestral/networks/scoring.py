@@ -33,7 +33,7 @@ def coded_like(table: Table, fitted: Table) -> Floats:
 def residuals_like(values: Floats, table: Table, fitted: Table, level: str | None) -> Floats:
     """The `values` of a table at the `level` of its groups, less what the regression in `fitted` expects.
 
-    That is on the covariates and the depth. A covariate that is missing, or at a new level, counts as average.
+    It is on the covariates and the depth. A covariate that is missing, or at a new level, counts as average.
     """
     known = fitted.numbers().astype(np.float64)
     for option in "covariates", "groups", "depth":
@@ -42,9 +42,8 @@ def residuals_like(values: Floats, table: Table, fitted: Table, level: str | Non
         if getattr(table, option) is None and np.array_equal(values, known, equal_nan=True):
             table = replace(table, **{option: side})
         if (own := getattr(table, option)) is None or own.shape[1:] != side.shape[1:]:
-            raise DataError(
-                f"give these rows' {'depth' if side.ndim == 1 else f'values of {listing(side)}'} with {option}="
-            )
+            wanted = "depth" if option == "depth" else f"values of {listing(side)}"
+            raise DataError(f"give these rows' {wanted} with {option}=")
     p, terms = known.shape[1], _terms(table, fitted)
     rows = np.vstack([np.hstack([known, terms[: len(known)]]), np.hstack([values, terms[len(known) :]])])
     is_fitted = np.arange(len(rows)) < len(known)

@@ -76,8 +76,8 @@ def between_groups(
         if len(sizes) * worth < len(varying) + 4:
             raise DataError(
                 f"the rows of a group carry on from each other, and {sheet.n / len(sizes):.1f} in each of "
-                f"{len(sizes):,} groups are too few to tell that from lasting differences; use more groups or "
-                'fewer variables, or pass rows="independent" to count what carries on as lasting'
+                f"{len(sizes):,} groups are too few to tell that from lasting differences; use more groups "
+                'or fewer variables, or pass rows="independent" to count what carries on as lasting'
             )
         note += " The rows of a group are serially correlated, which makes its mean noisier."
     noise *= sheet.units * sheet.survey.deviation
@@ -85,7 +85,7 @@ def between_groups(
 
 
 def _serial_noise(values: Floats, groups: Indices) -> tuple[Floats, float]:
-    """A root of the noise's covariance; and the variance of its entries, by a jackknife, over that of the means'."""
+    """A root of the noise's covariance; and its entries' jackknife variance, over that of the means'."""
     variances, axes = np.linalg.eigh(covariance_of_means(values, groups))
     means, parts = group_means(values, groups), []
     for fold in range(count := min(_FOLDS, len(means))):
@@ -97,7 +97,7 @@ def _serial_noise(values: Floats, groups: Indices) -> tuple[Floats, float]:
 
 
 def _serial_share(departures: Floats, groups: Indices) -> float:
-    """From 0 to 1: how far beyond chance successive rows are nearer than any two of a group (von Neumann 1941)."""
+    """From 0 to 1: how surely successive rows are nearer than any two of a group (von Neumann 1941)."""
     sizes, follows = np.bincount(groups), np.diff(groups) == 0
     values = np.nan_to_num(departures) / np.nanstd(departures, axis=0)
     successive = np.bincount(groups[1:], follows * (np.diff(values, axis=0) ** 2).sum(axis=1), len(sizes))
@@ -105,7 +105,8 @@ def _serial_share(departures: Floats, groups: Indices) -> float:
     shortfalls = (np.bincount(groups, (values**2).sum(axis=1)) - successive / 2)[sizes > 2]
     if len(shortfalls) < _FOLDS or (total := shortfalls.sum()) <= 0:
         return 0
-    return tuning.beyond_chance(total, tuning.CHANCE * shortfalls.std() * np.sqrt(len(shortfalls))) / total
+    error = shortfalls.std() * np.sqrt(len(shortfalls))
+    return float(tuning.beyond_chance(total, tuning.CHANCE * error) / total)
 
 
 def _is_constant(values: Floats, groups: Indices) -> Mask:

@@ -18,7 +18,8 @@ from .instruments import STRONG, Instrumented, excess
 from .row_maps import group_means
 from .survey import Floats, Indices
 
-# Within so many steps the fit must settle to this share of an innovation. A slower iteration magnifies their errors.
+# Within so many steps the fit must settle, to this share of an innovation. A slower iteration magnifies
+# its errors.
 _STEPS, _SETTLED = 8, 1e-3
 # Rows further apart than this are taken as unrelated.
 _FURTHEST = 64
@@ -63,7 +64,7 @@ class PanelRegression(NamedTuple):
             yield (bias := inverse @ carried / (1 - self.shares[0]))
 
     def steps_to_settle(self, observed: Floats) -> int | None:
-        """From least squares; None if there are too many. A step is measured by what it changes in the fit."""
+        """From least squares; None if there are too many. A step is measured by its change of the fit."""
         before = np.zeros((len(self.past), len(self.present)))
         past = _given(observed, self.past, self.rest)
         noise = _given(observed, self.present, np.append(self.past, self.rest)).diagonal()
@@ -76,7 +77,7 @@ class PanelRegression(NamedTuple):
         return None
 
     def corrected(self, observed: Floats, start: Floats, steps: int) -> Floats:
-        """With the slopes after so many steps. The innovations regain the variance that the bias had taken."""
+        """With the slopes after so many steps. The innovations regain what the bias had taken."""
         *_, bias = islice(self.biases(observed, start), steps)
         shift = np.zeros_like(observed)
         shift[np.ix_(self.past, self.present)] = bias
@@ -98,7 +99,7 @@ class PanelRegression(NamedTuple):
 
 
 def shares_apart(people: Indices, series: Indices) -> Floats:
-    """The weight in a person's mean of the pairs of rows that are 0, 1, … steps apart, averaged over the rows."""
+    """The weight in a person's mean of the pairs of rows that are 0, 1, … steps apart, on average."""
     _, firsts, lengths = np.unique(series, return_index=True, return_counts=True)
     pairs = (lengths[:, None] - np.arange(min(lengths.max(), _FURTHEST))).clip(0)
     return np.asarray(1 / np.bincount(people)[people[firsts]] @ pairs / len(people))
