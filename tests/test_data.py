@@ -183,6 +183,10 @@ def test_factors_are_the_leading_principal_components(shape):
     rows = with_factors(dag_rows(*shape, 0)[0], 2, 0, 2)
     units = (rows - rows.mean(axis=0)) / rows.std(axis=0)
     scores = np.linalg.svd(units, full_matrices=False)[0][:, :2]
+    removed, adjusted = (
+        an.upc(rows, test="pearson", **way) for way in ({"factors": 2}, {"covariates": scores})
+    )
+    assert pairs_of(removed.graph) == pairs_of(adjusted.graph) != set()
     assert pairs_of(an.upc(rows, factors=2).graph) == pairs_of(an.upc(rows, covariates=scores).graph)
 
 
@@ -252,3 +256,9 @@ def test_row_numbers_are_values_though_columns_have_those_labels():
     rows = np.random.default_rng(0).standard_normal((30, 50))
     assert an.prepare(rows, covariates=np.arange(30)).names == tuple(range(50))
     assert an.prepare(rows, covariates=np.arange(3)).names == tuple(range(3, 50))
+
+
+def test_rounded_correlations_of_few_rows_are_accepted():
+    rounded = np.corrcoef(dag_rows(80, 50, 0)[0].T).round(3)
+    assert np.linalg.eigvalsh(rounded)[0] < -1e-3
+    np.testing.assert_allclose(an.Covariance(rounded, n=50).matrix, rounded, atol=0.01)

@@ -16,12 +16,12 @@ from ...data.table import Table
 from ...errors import DataError, DataWarning, listing, warned
 from ...executors import check_executor, run_tasks
 from ...graphs.core import edge_arrays, from_arrays
+from ...graphs.evidence import Evidence
 from ...graphs.graph import Graph
 from ...options import check_probability, checked_count
 from ...preparation.options import LearnerOptions, Options
 from ...preparation.prepare import enter
 from ...preparation.prepared import Prepared
-from ...results.evidence import Evidence
 from ...results.result import Result
 from ...results.shuffling import shuffled
 from ...runtime import Job, afford, processors
@@ -302,7 +302,8 @@ def _neighbors(graph: Graph, data: Prepared) -> Any:
 
 def _graph(data: Prepared, pairs: Pairs, evidence: Evidence) -> tuple[Graph, Evidence]:
     """Copies of a variable share its changes. They are copies on both sides, so they are not joined."""
-    graph, evidence = data.variables.graph("undirected", pairs.a, pairs.b, evidence=evidence)
+    # Only in a graph with marks does each copy get its original's edges.
+    graph, evidence = data.variables.graph("cpdag", pairs.a, pairs.b, evidence=evidence)
     a, b, at_a, at_b = edge_arrays(graph)
     vertices = data.variables.by_position()[0]
     kept = vertices[a] != vertices[b]
