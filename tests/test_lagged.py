@@ -250,3 +250,10 @@ def test_lagged_warns_of_nothing_and_leaves_its_input():
         an.lagged(rows, 2, ["person", "day"], time="prompt")
         an.lagged(rows.astype({"person": "category"}), groups=["person", "day"], covariates="mood")
     pd.testing.assert_frame_equal(rows, before)
+
+
+def test_a_few_firms_that_grow_are_not_refused():
+    rng = np.random.default_rng(0)
+    growth = rng.normal(0.05, 0.1, (20, 11, 3)).cumsum(axis=0) + rng.normal(0, 2, (11, 1))
+    data = an.lagged(growth.reshape(-1, 3), groups=np.tile(np.arange(11), 20)).data
+    assert any("lagged links were corrected" in note for note in an.prepare(data).notes)

@@ -63,12 +63,12 @@ class PanelRegression(NamedTuple):
                 carried, term = carried + share * term, damped @ term
             yield (bias := inverse @ carried / (1 - self.shares[0]))
 
-    def steps_to_settle(self, observed: Floats) -> int | None:
+    def steps_to_settle(self, observed: Floats, most: int = _STEPS) -> int | None:
         """From least squares; None if there are too many. A step is measured by its change of the fit."""
         before = np.zeros((len(self.past), len(self.present)))
         past = _given(observed, self.past, self.rest)
         noise = _given(observed, self.present, np.append(self.past, self.rest)).diagonal()
-        for count, bias in enumerate(islice(self.biases(observed, before), _STEPS), 1):
+        for count, bias in enumerate(islice(self.biases(observed, before), most), 1):
             if (
                 ((past @ (bias - before)) * (bias - before)).sum(axis=0) <= _SETTLED**2 * noise + 1e-12
             ).all():

@@ -14,6 +14,8 @@ from .worksheet import Worksheet
 
 # The sets of people in the jackknife, and how far it moves towards the estimate without each.
 _FOLDS, _MOVE = 24, 0.1
+# From so many rows a person the bias is small, and the iteration may take longer where instruments are weak.
+_LONG, _MOST_STEPS = 10, 100
 _ADVICE = "drop the column of people, and their lasting differences will act as hidden causes"
 
 
@@ -24,6 +26,14 @@ def without_bias_of_means(observed: Floats, sheet: Worksheet, columns: Indices) 
         return observed, np.ones(len(columns))
     start, steps = np.zeros((len(model.past), len(model.present))), model.steps_to_settle(observed)
     rows = None if steps else _instrumented(sheet, columns, model, people)
+    if rows is None and not steps and sheet.n >= _LONG * (people.max() + 1):
+        steps = model.steps_to_settle(observed, _MOST_STEPS)
+    if rows is None and not steps:
+        raise DataError(
+            f"the series are too short for how slowly they change, with {sheet.n / (people.max() + 1):.1f} "
+            f"lagged rows for each of {people.max() + 1:,} people, to tell lagged links from lasting "
+            f"differences; use more occasions or people, or fewer variables, or {_ADVICE}"
+        )
     products = np.empty(0) if rows is None else rows.products()
     corrected = model.corrected(observed, start if rows is None else excess(products), steps or 1)
     # A jackknife over sets of people gives the variance of the links, with the correction and without.
@@ -74,8 +84,8 @@ def _autoregression(sheet: Worksheet, columns: Indices, people: Indices) -> Pane
 
 def _instrumented(
     sheet: Worksheet, columns: Indices, model: PanelRegression, people: Indices
-) -> Instrumented:
-    """Of the rows as the covariates leave them, with the people's means."""
+) -> Instrumented | None:
+    """Of the rows as the covariates leave them, with the people's means; None if the instruments are weak."""
     order, chosen = np.argsort(people, kind="stable"), columns[np.append(model.past, model.present)]
     given, k = np.nan_to_num(sheet.original[np.ix_(sheet.source_rows[order], chosen)]), len(model.present)
     # In time order a row's past is the present of the row above it, and not of the one below.
@@ -88,10 +98,4 @@ def _instrumented(
         if isinstance(row_map, Keep | Regress):
             values = row_map(values - np.nanmean(values, axis=0))
     rows = Instrumented.of(values[order] - np.nanmean(values, axis=0), len(model.past), people[order])
-    if not rows.strength() >= STRONG:
-        raise DataError(
-            f"the series are too short for how slowly they change, with {sheet.n / (people.max() + 1):.1f} "
-            f"lagged rows for each of {people.max() + 1:,} people, to tell lagged links from lasting "
-            f"differences; use more occasions or people, or fewer variables, or {_ADVICE}"
-        )
-    return rows
+    return rows if rows.strength() >= STRONG else None
