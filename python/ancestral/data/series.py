@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -19,12 +20,25 @@ class Lags(NamedTuple):
     groups
         The first tells whose rows they are. With the others it tells the series.
     covariates
-        Trends and cycles in time, to be adjusted for.
+        To be adjusted for: those that were named, with their lags, and trends and cycles in time.
     """
 
     earlier: dict[Label, tuple[Label, int]]
     groups: tuple[Label, ...] = ()
     covariates: tuple[Label, ...] = ()
+
+    def with_other_times(self, columns: Sequence[Label], names: Collection[Label]) -> tuple[Label, ...]:
+        """The `columns`, and then the same variables at their other times, where those are among `names`."""
+        variables = {self.earlier.get(label, (label,))[0] for label in columns}
+        others = (name for name in names if self.earlier.get(name, (name,))[0] in variables)
+        return (*dict.fromkeys([*columns, *others]),)
+
+    def with_pasts(self, declared: Any, names: Collection[Label]) -> Any:
+        """What is declared by column holds for a column's lags too, as far as they are among `names`."""
+        if not isinstance(declared, Mapping):
+            return declared
+        pasts = {past: now for past, (now, _) in self.earlier.items() if now in declared and past in names}
+        return {**{past: declared[now] for past, now in pasts.items()}, **declared}
 
 
 class LaggedFrame(pd.DataFrame):
