@@ -119,8 +119,10 @@ def read_table(
         return data
     body, names, described, annotations = _unpacked(chosen_layer(data, layer))
     index = getattr(body if described is None else described, "index", None)
-    body = with_types(with_missing_values(body, names, missing_values), names, types)
     lags = data.lags if is_instance(data, "ancestral.data.series", "LaggedFrame") else None
+    if lags is not None:
+        types, missing_values = (lags.with_pasts(given, names) for given in (types, missing_values))
+    body = with_types(with_missing_values(body, names, missing_values), names, types)
     if lags is not None and groups is None:
         groups = [label for label in lags.groups if label in names] or None
     sides: dict[str, pd.DataFrame] = {}
@@ -138,6 +140,9 @@ def read_table(
         terms, given = _side_columns(body, names, None, courses), sides.get("covariates")
         sides["covariates"] = terms if given is None else terms.join(given.reset_index(drop=True))
         taken.update(courses)
+    if lags is not None and columns is not None and "groups" in sides:
+        # The bias of removing the means is corrected for a variable's whole autoregression.
+        columns = lags.with_other_times(columns, [name for name in names if name not in taken])
     if columns is not None or taken:
         wanted = tuple(name for name in names if name not in taken) if columns is None else tuple(columns)
         if wanted != names:

@@ -138,7 +138,9 @@ class NetworkEstimator:
         shrinkage = 1 / (data.n + 1) if self.shrinkage is None else self.shrinkage
         if not (isinstance(shrinkage, Real) and 0 <= float(shrinkage) <= 1):
             raise DataError(f"shrinkage must be a share from 0 to 1, not {shrinkage!r}")
-        columns = interruptible(lambda: data.own_units(names), long=(data.n + 1000) * len(names) ** 2 > 1e10)
+        columns = interruptible(
+            lambda: data.own_units(names, has_cause=False), long=(data.n + 1000) * len(names) ** 2 > 1e10
+        )
         matrix, variances = columns.covariance, columns.covariance.diagonal().copy()
         if not variances.all():
             raise DataError(

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def adjusted(sheet: Worksheet, level: str | None) -> Worksheet:
+def adjusted(sheet: Worksheet, level: str | None, *, is_ordered: bool = True) -> Worksheet:
     """One level of the groups, and there the residuals of a regression on the covariates and the depth."""
     table, groups = sheet.table, group_codes(sheet)
     covariates = None if table.covariates is None else table.covariates.take(sheet.source_rows)
@@ -35,7 +35,8 @@ def adjusted(sheet: Worksheet, level: str | None) -> Worksheet:
     if groups is not None:
         terms = terms if covariates is None else np.hstack([design(covariates), terms])
         if level == "between":
-            sheet, terms = between_groups(sheet, groups, terms), group_means(terms, groups)
+            sheet = between_groups(sheet, groups, terms, is_ordered=is_ordered)
+            terms = group_means(terms, groups)
         else:
             sheet, terms = within_groups(sheet, groups, terms)
     if covariates is None and not terms.size:

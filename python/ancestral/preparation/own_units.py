@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -110,16 +110,21 @@ def given_scores(sheet: Worksheet, columns: Indices) -> Floats:
     return as_declared(sheet, scores.T)
 
 
-def of_worksheet(sheet: Worksheet, labels: Sequence[Label], options: Options) -> OwnUnits:
-    """Groups keep their means unless a learner removed them and the first variable varies within them."""
+def of_worksheet(
+    sheet: Worksheet, labels: Sequence[Label], options: Options, vertices: Vertices | None, *, has_cause: bool
+) -> OwnUnits:
+    """Groups keep their means unless a learner removed them and the cause (the first) varies within them.
+
+    `vertices` are given if their correlations were corrected for what the chosen level leaves out.
+    """
     blocks = [np.flatnonzero(sheet.owners == j) for j in positions(sheet.table.names, labels)]
     ends = np.cumsum([len(block) for block in blocks]).tolist()
     places = {
         label: [*range(end - len(block), end)] for label, block, end in zip(labels, blocks, ends, strict=True)
     }
     centers = [row_map for row_map in sheet.maps if isinstance(row_map, Center)]
-    is_drawn = options.rows != "auto" and options.level is None
-    pools_groups = any(is_drawn or center.is_constant[blocks[0]].all() for center in centers)
+    is_drawn = options.rows != "auto" and options.level is None and not sheet.table.lags
+    pools_groups = any(is_drawn or (has_cause and center.is_constant[blocks[0]].all()) for center in centers)
     values, means, rows, spent = adjusted_columns(sheet, np.concatenate(blocks), pools_groups=pools_groups)
     complete = ~np.isnan(values).any(axis=1)
     kept = values[complete] - values[complete].sum(axis=0) / max(complete.sum(), 1)
@@ -133,7 +138,34 @@ def of_worksheet(sheet: Worksheet, labels: Sequence[Label], options: Options) ->
     worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
     groups = None if sheet.groups is None else sheet.groups[rows[complete]]
     is_ordered = options.rows != "independent"
-    return OwnUnits(places, kept, covariance, float(worth), groups, means, is_ordered, rows[complete])
+    own = OwnUnits(places, kept, covariance, float(worth), groups, means, is_ordered, rows[complete])
+    return (
+        own if vertices is None or pools_groups else _corrected(own, sheet, np.concatenate(blocks), vertices)
+    )
+
+
+def _corrected(own: OwnUnits, sheet: Worksheet, columns: Indices, vertices: Vertices) -> OwnUnits:
+    """Under the linear map that takes the treated columns' covariance to the corrected one."""
+    correlations = vertices.correlations if vertices.blocks is None else vertices.blocks[0]
+    if correlations is None or own.values is None or not sheet.is_used[columns].all():
+        return own
+    used, job = sheet.order[sheet.is_used[sheet.order]], sheet.job()
+    places = np.array([np.flatnonzero(used == j)[0] for j in columns])
+    scales = (sheet.units * sheet.survey.deviation)[columns]
+    ratios = (correlations.deviations * vertices.units)[places] / scales
+    wanted = correlations.table(places, job) * np.outer(ratios, ratios)
+    treated = sheet.standardized(columns)
+    treated = treated[~np.isnan(treated).any(axis=1)]
+    if len(treated) <= tuning.ROWS_PER_COLUMN * len(columns):
+        return own
+    given = np.atleast_2d(np.cov(treated.T))
+    roots = [np.linalg.cholesky(matrix + 1e-9 * np.eye(len(columns))).T for matrix in (given, wanted)]
+    mapping = np.linalg.solve(*roots) * scales / scales[:, None]
+    a, b = np.triu_indices(len(columns), 1)
+    rows = np.min(correlations.pair_rows(places[a], places[b], job), initial=own.rows)
+    return replace(
+        own, values=own.values @ mapping, covariance=mapping.T @ own.covariance @ mapping, rows=float(rows)
+    )
 
 
 def of_correlations(vertices: Vertices, labels: Sequence[Label]) -> OwnUnits:

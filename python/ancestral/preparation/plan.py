@@ -104,7 +104,8 @@ def _rows_treated(
         return merged(sheet) if merges else sheet, Autoregression()
     if options.level != "between":
         check_occasions(sheet)
-    sheet = adjusted(sheet.changed(margins=sheet.values), options.level)
+    is_ordered = options.rows != "independent"
+    sheet = adjusted(sheet.changed(margins=sheet.values), options.level, is_ordered=is_ordered)
     if merges:
         check_rows(sheet.n, sheet.rows)
         sheet = merged(sheet)

@@ -349,10 +349,14 @@ class Prepared:
         values = own_units.adjusted_columns(sheet, columns, keeps_factors=True)[0]
         return np.nan_to_num(values, copy=False) if sheet.has_missing else values
 
-    def own_units(self, labels: Sequence[Label]) -> own_units.OwnUnits:
+    def own_units(self, labels: Sequence[Label], *, has_cause: bool = True) -> own_units.OwnUnits:
         """Some variables for a regression: adjusted as they were for learning, but in their own units."""
-        if self._sheet is not None:
-            return own_units.of_worksheet(self._sheet, labels, self.options)
+        if (sheet := self._sheet) is not None:
+            is_corrected = sheet.other_level is not None and (
+                sheet.table.lags or self.options.level == "between"
+            )
+            vertices = self.vertices if is_corrected and has_cause else None
+            return own_units.of_worksheet(sheet, labels, self.options, vertices, has_cause=has_cause)
         if self.options.test == "levels":
             return self.with_numbers.own_units(labels)
         return own_units.of_correlations(self.numeric.vertices, labels)
