@@ -93,7 +93,9 @@ impl Correlations {
 
     /// The effective sample size of one pair, in tests given other variables.
     pub fn pair_rows(&self, a: Vertex, b: Vertex) -> f64 {
-        self.sandwiches.get().map_or(self.rows, |(given, _)| self.rows / given.inflation(a, b))
+        let Some((given, plain)) = self.sandwiches.get() else { return self.rows };
+        self.rows
+            / given.inflation(a, b).max(plain.as_ref().map_or(1.0, |plain| plain.least_given_others(a, b)))
     }
 
     /// That of their plain correlation, if it is estimated apart.

@@ -2,7 +2,7 @@
 
 use rustdct::DctPlanner;
 
-use super::{Estimate, Meat, tails};
+use super::{Estimate, Meat, median, tails};
 use crate::moments::Column;
 use crate::numeric::{Buffer, each, sum, vectorized};
 use crate::{Control, Result, Vertex};
@@ -15,10 +15,12 @@ const BAND: usize = 32;
 /// A residual with these shares of its power in the lowest frequencies begins to wander, and does. Simulation.
 const LOWEST: usize = 8;
 const WANDERING: [f64; 2] = [0.25, 0.55];
+/// The same if most variables have so many times the power of white noise there. Simulation.
+const IN_RUNS: [f64; 2] = [2.0, 5.0];
 /// The standard error of the serial inflation, which that of white noise keeps under from two bands on.
 const SERIAL_ERROR: f64 = 0.05;
-/// The degrees of freedom of an estimate that rests on one band: a trend has them only at its low end. Real tables.
-const FREEDOM: f64 = 2.0;
+/// The degrees of freedom of an estimate that rests on the lowest frequencies alone. Real tables.
+const FREEDOM: f64 = 1.8;
 /// A residual with less of the variance than this is lost in the rounding of float32.
 const ROUNDING: f64 = 1e-6;
 /// Sums in float32 are carried over to float64 after this many vectors.
@@ -36,6 +38,8 @@ pub struct Residuals {
     observed: Vec<f64>,
     /// For each variable, its cosine transform with unit length. Empty if the order of the rows is ignored.
     frequencies: Buffer<f32>,
+    /// From 0 to 1: whether most variables have slow patterns, as runs of rows give them.
+    in_runs: f64,
 }
 
 impl Residuals {
@@ -75,7 +79,20 @@ impl Residuals {
             }
             Ok(observed)
         })?;
-        Ok(Self { row_count: n, are_partial, rows, stride, observed: observed.concat(), frequencies })
+        let lowest = frequencies
+            .chunks(stride)
+            .map(|wave| wave[..LOWEST].iter().map(|&x| f64::from(x * x)).sum::<f64>());
+        let over_white = median(lowest.map(|share| share * n as f64 / LOWEST as f64));
+        let in_runs = if are_partial { 0.0 } else { ramp(over_white, IN_RUNS) };
+        Ok(Self {
+            row_count: n,
+            are_partial,
+            rows,
+            stride,
+            observed: observed.concat(),
+            frequencies,
+            in_runs,
+        })
     }
 
     pub(super) fn meat(&self, a: Vertex, b: Vertex) -> Meat {
@@ -121,7 +138,7 @@ impl Residuals {
         let [r] = observed_sums(a, b, |a, b| [a * b]);
         let (left, n) = (1.0 - r * r, self.row_count as f64);
         // For either regression, the bands' products of power in the regressor and the residual, and their squares.
-        let mut sums = [[0.0; 2]; 2];
+        let (mut sums, mut freedoms) = ([[0.0; 2]; 2], [FREEDOM; 2]);
         for (index, (a, b)) in a.chunks(BAND / LANES).zip(b.chunks(BAND / LANES)).enumerate() {
             let mut products = [[0.0f32; LANES]; 3];
             for (a, b) in a.iter().zip(b) {
@@ -133,42 +150,48 @@ impl Residuals {
             }
             let [aa, bb, ab] = products.map(total);
             let width = (self.row_count - 1).saturating_sub(index * BAND).clamp(1, BAND) as f64;
-            for (sum, (x, y, ends)) in sums.iter_mut().zip([(aa, bb, [a, b]), (bb, aa, [b, a])]) {
+            for (way, (x, y, ends)) in [(aa, bb, [a, b]), (bb, aa, [b, a])].into_iter().enumerate() {
                 let mut term = x * (y - 2.0 * r * ab + r * r * x).max(0.0) / width;
                 if index == 0 {
-                    term = with_lowest(term, ends[0].as_flattened(), ends[1].as_flattened(), r, n);
+                    (term, freedoms[way]) = self.first_band(term, ends.map(<[_]>::as_flattened), r);
                 }
-                *sum = [sum[0] + term, sum[1] + term * term];
+                sums[way] = [sums[way][0] + term, sums[way][1] + term * term];
             }
         }
-        let [sum, squares] = if sums[0][0] < sums[1][0] { sums[0] } else { sums[1] };
+        let way = usize::from(sums[1][0] <= sums[0][0]);
+        let [sum, squares] = sums[way];
         if !(left > ROUNDING && sum > 0.0) {
             return Estimate::NONE;
         }
         // If a few bands decide, as Satterthwaite counts them, the test is a t test with few degrees of freedom.
-        let (value, freedom) = ((n - 1.0) * sum / left, FREEDOM * (sum * sum / squares).powi(2));
+        let (value, freedom) = ((n - 1.0) * sum / left, freedoms[way] * (sum * sum / squares).powi(2));
         let deviance = freedom * (n * r * r / left / value / freedom).ln_1p();
         let doubt = if value > 1.0 { (-n * left.ln() / deviance / value).max(1.0) } else { 1.0 };
         Estimate { value, error: SERIAL_ERROR, doubt }
     }
+
+    /// The first band's `term` for the regression of y on x, and its degrees of freedom. A residual that wanders
+    /// as a random walk does has most of its power in the `LOWEST` frequencies. As far as it has, the band is
+    /// split there, and has fewer.
+    fn first_band(&self, term: f64, [x, y]: [&[f32]; 2], r: f64) -> (f64, f64) {
+        let ends = [[0, LOWEST / 2], [LOWEST / 2, LOWEST], [LOWEST, BAND]];
+        let powers = ends.map(|[from, to]| {
+            let pairs = x[from..to].iter().zip(&y[from..to]).map(|(&x, &y)| (f64::from(x), f64::from(y)));
+            pairs.fold([0.0; 2], |[xx, ee], (x, y)| [xx + x * x, ee + (y - r * x).powi(2)])
+        });
+        let split: f64 =
+            powers.iter().zip(ends).map(|([xx, ee], [from, to])| xx * ee / (to - from) as f64).sum();
+        let lowest = powers[0][1] + powers[1][1];
+        let beyond_white = lowest / (1.0 - r * r) - LOWEST as f64 / self.row_count as f64;
+        let weight = ramp(beyond_white, WANDERING).max(self.in_runs);
+        let concentration = (lowest / (lowest + powers[2][1])).max(LOWEST as f64 / BAND as f64);
+        (term + weight * (split - term).max(0.0), FREEDOM / concentration)
+    }
 }
 
-/// The first band's `term` for the regression of y on x. A residual that wanders as a random walk does has most
-/// of its power in the `LOWEST` frequencies, and as far as it has, the band is split there.
-fn with_lowest(term: f64, x: &[f32], y: &[f32], r: f64, rows: f64) -> f64 {
-    let powers = |from: usize, to: usize| {
-        let pairs = x[from..to].iter().zip(&y[from..to]).map(|(&x, &y)| (f64::from(x), f64::from(y)));
-        pairs.fold([0.0; 2], |[xx, ee], (x, y)| [xx + x * x, ee + (y - r * x).powi(2)])
-    };
-    let beyond_white = powers(0, LOWEST)[1] / (1.0 - r * r) - LOWEST as f64 / rows;
-    let weight = ((beyond_white - WANDERING[0]) / (WANDERING[1] - WANDERING[0])).clamp(0.0, 1.0);
-    if weight.is_nan() || weight == 0.0 {
-        return term;
-    }
-    let parts = [[0, LOWEST / 2], [LOWEST / 2, LOWEST], [LOWEST, BAND]];
-    let split: f64 =
-        parts.iter().map(|&[from, to]| powers(from, to).iter().product::<f64>() / (to - from) as f64).sum();
-    term + weight * (split - term).max(0.0)
+/// 0 up to the first of the ends, 1 from the second on, and a straight line between.
+fn ramp(value: f64, [from, to]: [f64; 2]) -> f64 {
+    ((value - from) / (to - from)).clamp(0.0, 1.0)
 }
 
 /// By halves, which vectorizes.

@@ -35,6 +35,12 @@ use crate::{Control, Result, Vertex};
 
 /// A departure of fewer standard errors than this is taken for chance.
 const CHANCE: f64 = 3.0;
+/// The power of its serial inflation that a pair gets if none, one or both of its ends are sort keys. A slow
+/// pattern along a key may be memory, or the very dependence on it that is tested. Real tables.
+const WITH_SORT_KEYS: [f64; 3] = [1.0, 0.8, 0.0];
+/// Given all other variables a pair has lost slow patterns that it keeps given a few, as it is tested. So it gets
+/// at least this power of its plain inflation, unless the table was sorted. Real tables.
+const OF_PLAIN: f64 = 0.7;
 /// The typical pair is the median of this many.
 const SAMPLED_PAIRS: usize = 400;
 /// Up to this many variables each pair's inflation is kept: a learner may ask for it in thousands of tests.
@@ -99,7 +105,7 @@ pub struct Design {
     /// The mean square between groups over that of the residual.
     pub design_effects: Vec<f64>,
     pub is_constant_in_groups: Vec<bool>,
-    /// The table was sorted by these, so the order of the rows says nothing of a pair of them.
+    /// The table was sorted by these, so the order of the rows says little of their pairs.
     pub is_sort_key: Vec<bool>,
 }
 
@@ -109,6 +115,7 @@ pub struct Sandwich {
     /// Those of the typical pair, for tails and for serial rows.
     centers: [f64; 2],
     typical: f64,
+    is_sorted: bool,
     /// The bits of an f32 for each pair, or 0 until it is asked for.
     kept: Vec<AtomicU32>,
 }
@@ -134,7 +141,8 @@ impl Sandwich {
         };
         let centers = [center(|meat| meat.tails, 1.0), center(|meat| meat.serial, design.serial_baseline)];
         let kept = (0..if p <= MOST_KEPT { p * p } else { 0 }).map(|_| AtomicU32::new(0)).collect();
-        let mut sandwich = Self { coordinates, design, centers, typical: 1.0, kept };
+        let is_sorted = design.is_sort_key.contains(&true);
+        let mut sandwich = Self { coordinates, design, centers, typical: 1.0, is_sorted, kept };
         let inflations = pairs.iter().zip(&meats).map(|(&pair, &meat)| sandwich.combined(pair, meat));
         sandwich.typical = median(inflations.filter(|inflation| inflation.is_finite()));
         Ok(sandwich)
@@ -143,6 +151,11 @@ impl Sandwich {
     /// The median inflation.
     pub fn typical(&self) -> f64 {
         self.typical
+    }
+
+    /// The least inflation of a partial correlation, if these are the plain ones.
+    pub fn least_given_others(&self, a: Vertex, b: Vertex) -> f64 {
+        if self.is_sorted { 1.0 } else { self.inflation(a, b).powf(OF_PLAIN) }
     }
 
     /// At least 1, and infinite for a pair that is never observed together.
@@ -169,8 +182,8 @@ impl Sandwich {
         let between = |constant: Vertex, other: Vertex| {
             if design.is_constant_in_groups[constant] { design.design_effects[other] } else { 1.0 }
         };
-        let is_sorted = design.is_sort_key[a] && design.is_sort_key[b];
-        let serial = if is_sorted { 1.0 } else { serial.shrunk_to(self.centers[1]) };
+        let keys = usize::from(design.is_sort_key[a]) + usize::from(design.is_sort_key[b]);
+        let serial = serial.shrunk_to(self.centers[1]).powf(WITH_SORT_KEYS[keys]);
         // Groups are runs in the series too, so only the largest counts.
         let dependence = serial.max(between(a, b)).max(between(b, a));
         tails * missing * dependence * design.corrections[a] * design.corrections[b]
