@@ -7,13 +7,16 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
 use super::sandwich::Sandwich;
-use crate::numeric::{Buffer, dot, each, mirror, multiply, submatrix};
+use crate::numeric::{Buffer, LINE, dot, dots, each, mirror, multiply, prefetch, submatrix};
 use crate::{Control, Result, Vertex};
 
 /// From this many variables on, one matrix product is faster than a dot product for each pair.
 const PRODUCT_PAYS: usize = 32;
 /// Rows of a matrix that one task fills.
 const STRIP: usize = 128;
+/// So many values stay in the second cache. Of more, so many columns and values of each are fetched ahead.
+const CACHED: usize = 1 << 18;
+const PREFETCHED: [usize; 2] = [32, 32];
 
 pub struct Correlations {
     /// A row for each variable: its correlations, or else its values, centered, scaled to unit length
@@ -123,6 +126,42 @@ impl Correlations {
     #[inline(always)]
     pub fn get(&self, a: Vertex, b: Vertex) -> f64 {
         if self.is_matrix { self.values[a * self.stride + b] } else { dot(self.row(a), self.row(b)) }
+    }
+
+    /// Fills `out` with a row for each of `rows`: its correlations with the `columns`. Faster than `get`, from
+    /// which it may differ by rounding.
+    pub(crate) fn between(&self, rows: &[Vertex], columns: &[Vertex], out: &mut [f64]) {
+        let width = columns.len().max(1);
+        if self.is_matrix {
+            for (out, &a) in out.chunks_mut(width).zip(rows) {
+                out.iter_mut().zip(columns).for_each(|(entry, &b)| *entry = self.get(a, b));
+            }
+            return;
+        }
+        // In a wide table the columns come from memory, which is faster if all are asked for at once.
+        if self.values.len() > CACHED {
+            for &v in rows.iter().chain(columns).take(PREFETCHED[0]) {
+                (0..self.stride.min(PREFETCHED[1])).step_by(LINE).for_each(|i| prefetch(self.row(v), i));
+            }
+        }
+        for (index, some) in columns.chunks(4).enumerate() {
+            let right = std::array::from_fn::<_, 4, _>(|j| self.row(some[j.min(some.len() - 1)]));
+            for (out, rows) in out.chunks_mut(3 * width).zip(rows.chunks(3)) {
+                let mut put = |products: &[[f64; 4]]| {
+                    for (out, products) in out.chunks_mut(width).zip(products) {
+                        out[4 * index..]
+                            .iter_mut()
+                            .zip(products)
+                            .for_each(|(entry, &product)| *entry = product);
+                    }
+                };
+                match *rows {
+                    [a, b, c] => put(&dots([self.row(a), self.row(b), self.row(c)], right)),
+                    [a, b] => put(&dots([self.row(a), self.row(b)], right)),
+                    _ => put(&dots([self.row(rows[0])], right)),
+                }
+            }
+        }
     }
 
     /// The correlation matrix of any number of `vertices`.

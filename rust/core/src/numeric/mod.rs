@@ -12,7 +12,7 @@ mod tasks;
 pub use buffer::{Buffer, LINE};
 pub use cholesky::{Cholesky, Dependence, inverse};
 pub use product::{multiply, subtract_product};
-pub use simd::{arch, dot, instruction_set, lanes_where, prefetch, set_lanes, vectorized};
+pub use simd::{arch, dot, dots, instruction_set, lanes_where, prefetch, set_lanes, vectorized};
 pub use slices::{add_multiple, inline_dot, nearest_integer, sum};
 pub use squares::{copy_submatrix, mirror, submatrix};
 pub use tasks::each;

@@ -98,6 +98,45 @@ impl WithSimd for Dot<'_> {
     }
 }
 
+/// The dot product of each of `left` with each of `right`. A vector is read once for all its products, and
+/// reading is what a single product waits for. All have one length, which is a multiple of 8.
+#[inline]
+pub fn dots<const L: usize, const R: usize>(left: [&[f64]; L], right: [&[f64]; R]) -> [[f64; R]; L] {
+    arch().dispatch(Dots(left, right))
+}
+
+struct Dots<'a, const L: usize, const R: usize>([&'a [f64]; L], [&'a [f64]; R]);
+
+impl<const L: usize, const R: usize> WithSimd for Dots<'_, L, R> {
+    type Output = [[f64; R]; L];
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        let length = S::as_simd_f64s(self.0[0]).0.len();
+        let (mut left, mut right): ([&[S::f64s]; L], [&[S::f64s]; R]) = ([&[]; L], [&[]; R]);
+        for i in 0..L {
+            left[i] = &S::as_simd_f64s(self.0[i]).0[..length];
+        }
+        for j in 0..R {
+            right[j] = &S::as_simd_f64s(self.1[j]).0[..length];
+        }
+        let (mut sums, mut totals) = ([[simd.splat_f64s(0.0); R]; L], [[0.0; R]; L]);
+        for step in 0..length {
+            for i in 0..L {
+                for j in 0..R {
+                    sums[i][j] = simd.mul_add_e_f64s(left[i][step], right[j][step], sums[i][j]);
+                }
+            }
+        }
+        for i in 0..L {
+            for j in 0..R {
+                totals[i][j] = simd.reduce_sum_f64s(sums[i][j]);
+            }
+        }
+        totals
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

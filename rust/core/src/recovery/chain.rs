@@ -1,273 +1,256 @@
-//! One Markov chain over graphs.
+//! One Markov chain over graphs, split over threads.
 //!
-//! A visit to a pair draws whether it is an edge, given the rest of the graph. If it is, the visit draws at
-//! each end whether a rival takes its place. Averages are taken of the chances in these draws, not of
-//! their outcomes.
+//! A visit to a pair draws whether it is an edge, given the rest of the graph. If an edge stays, the visit
+//! draws at each end whether a rival takes its place.
+//!
+//! A sweep goes through the colors of the candidates. All visits of one color read the same graph, and their
+//! changes are made afterwards. Each visit has its own random numbers, so it does not matter which thread
+//! makes it.
 
-use rand::RngExt;
-use rand_pcg::Pcg64Mcg;
-use smallvec::SmallVec;
+use std::ops::Range;
 
-use super::candidates::{Candidates, End};
-use super::counts::{Context, Counts};
-use super::network::ONE_COMMON_NEIGHBOR;
+use rayon::prelude::*;
+
+use super::candidates::{Candidates, End, Pair};
+use super::counts::Counts;
+use super::evidence::sign;
+use super::network::Scratch;
+use super::odds::Odds;
 use super::prior::{Prior, logistic};
-use super::problem::Problem;
-use super::regression::Partial;
-use super::state::State;
+use super::problem::{GRAIN, Problem};
+use super::record::{Conditional, Record};
+use super::state::{Change, State};
 use crate::numeric::prefetch;
 use crate::{Control, Result, Vertex};
 
 /// Memory is fetched this many visits before it is read.
-const AHEAD: usize = 4;
+const AHEAD: usize = 3;
+/// The fewest and the most pairs of a task.
+const TASK: [usize; 2] = [48, 1024];
+/// The pairs whose counts are added up in one task. Sums depend on this, so the threads must not set it.
+const COUNTED: usize = 4096;
 
-/// What a chain has seen of a pair since its averages began.
-#[derive(Clone, Copy, Default)]
-struct Record {
-    in_doubt: bool,
-    /// The sweep up to which the sums go.
-    sweep: u16,
-    log_odds: f32,
-    /// The chances that its own visits left it an edge, and that a rival's visit made it one.
-    kept: f64,
-    received: f32,
+/// SplitMix64 (Steele, Lea and Flood 2014), which can start anywhere in its sequence at no cost.
+struct Random(u64);
+
+impl Random {
+    const STEP: u64 = 0x9e37_79b9_7f4a_7c15;
+
+    /// The numbers of one visit, which may take 8.
+    fn new(seed: u64, sweep: u64, pair: usize) -> Self {
+        Self(seed.wrapping_add((sweep << 40 | (pair as u64) << 3).wrapping_mul(Self::STEP)))
+    }
+
+    fn uniform(&mut self) -> f64 {
+        self.0 = self.0.wrapping_add(Self::STEP);
+        let bits = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let bits = (bits ^ bits >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        ((bits ^ bits >> 31) >> 11) as f64 / (1u64 << 53) as f64
+    }
 }
 
-/// A pair that could hold an edge in another's place.
-struct Rival {
-    pair: usize,
-    sign: i8,
-    /// Against the pair that holds it.
-    log_odds: f64,
+/// What some visits of one color leave to be done.
+#[derive(Default)]
+struct Outcome {
+    flips: Vec<Change>,
+    /// The pair that gives up its edge, and the rival that takes it.
+    moves: Vec<(usize, Change)>,
+    /// A rival, its chance, and the sweeps that this stands for.
+    credits: Vec<(u32, f32, f32)>,
+    work: f64,
 }
 
 pub(super) struct Chain<'a> {
     problem: &'a Problem<'a>,
     candidates: &'a Candidates<'a>,
     pub state: State<'a>,
-    /// The counts of the latest sweep.
-    pub counts: Counts,
     records: Vec<Record>,
+    seed: u64,
+    /// The sweeps in the averages, and all that were made.
     sweeps: u16,
-    random: Pcg64Mcg,
+    all_sweeps: u64,
+    /// For each vertex, whether its edges have changed in the color at hand.
+    is_changed: Vec<bool>,
 }
 
 impl<'a> Chain<'a> {
     pub(super) fn new(
         problem: &'a Problem<'a>,
         candidates: &'a Candidates<'a>,
-        signs: Vec<i8>,
-        random: Pcg64Mcg,
+        (signs, records): (Vec<i8>, Vec<Record>),
+        seed: u64,
         control: &Control,
     ) -> Result<Self> {
-        let records = vec![Record::default(); signs.len()];
-        let state = State::new(problem, candidates, signs, control)?;
-        Ok(Self { problem, candidates, state, counts: Counts::default(), records, sweeps: 0, random })
+        let (state, is_changed) =
+            (State::new(problem, candidates, signs, control)?, vec![false; problem.vertex_count()]);
+        Ok(Self { problem, candidates, state, records, seed, sweeps: 0, all_sweeps: 0, is_changed })
     }
 
     pub(super) fn restart_averages(&mut self) {
-        self.sweeps = 0;
-        for record in &mut self.records {
-            *record = Record { in_doubt: record.in_doubt, ..Record::default() };
-        }
+        let sweeps = std::mem::take(&mut self.sweeps);
+        self.records.par_iter_mut().with_min_len(GRAIN).for_each(|record| *record = record.restarted(sweeps));
     }
 
-    /// A pair's mean probability and mean log odds, after a full sweep.
+    /// A pair's mean probability and mean log odds.
     pub(super) fn averages(&self, pair: usize) -> (f64, f64) {
-        let (record, sweeps) = (self.records[pair], f64::from(self.sweeps));
-        // A pair can receive an edge only while it lacks one, so chance in the sums must not make it certain.
-        let lacking = (1.0 - record.kept / sweeps).clamp(f64::MIN_POSITIVE, 1.0);
-        let filled = (f64::from(record.received) / sweeps / lacking).tanh();
-        (1.0 - lacking * (1.0 - filled), f64::from(record.log_odds) / sweeps)
+        self.records[pair].averages(self.sweeps)
     }
 
-    pub(super) fn sweep_doubtful(&mut self, prior: &Prior, control: &Control) -> Result<()> {
-        self.sweep(prior, false, control)
+    /// What the next round's chain starts from.
+    pub(super) fn carried(&self, pair: usize) -> (i8, Record) {
+        (self.state.signs[pair], self.records[pair].restarted(self.sweeps))
     }
 
-    /// Visits every pair, and takes the counts. `order` is that of the vertices.
-    pub(super) fn sweep_all(&mut self, prior: &Prior, order: &[Vertex], control: &Control) -> Result<()> {
-        self.counts = Counts::default();
-        self.sweep(prior, true, control)?;
-        let turn = self.random.random::<u32>() as usize;
-        self.counts.add_non_edges(self.problem, &self.state.network, order, turn);
-        Ok(())
-    }
-
-    fn sweep(&mut self, prior: &Prior, all: bool, control: &Control) -> Result<()> {
-        self.sweeps += 1;
-        // Rivals may put more pairs in doubt on the way.
-        let expected =
-            Vec::from_iter((0..self.records.len()).filter(|&pair| all || self.records[pair].in_doubt));
-        let mut ahead = expected.windows(3 * AHEAD + 1).peekable();
-        for pair in 0..self.records.len() {
-            if all || self.records[pair].in_doubt {
-                if let Some(coming) = ahead.next_if(|coming| coming[0] == pair) {
-                    prefetch(&self.candidates.pairs, coming[3 * AHEAD]);
-                    self.state.prefetch(coming[AHEAD], coming[2 * AHEAD]);
+    /// The counts of each pair's latest visit, and of the graph as it stands. `order` is that of the vertices.
+    pub(super) fn counts(&self, order: &[Vertex]) -> Counts {
+        let edges = || {
+            let count = |(records, pairs): (&[Record], &[Pair])| {
+                let mut counts = Counts::default();
+                for (&Record { latest, chance, .. }, pair) in records.iter().zip(pairs) {
+                    if f64::from(latest.z.abs()) >= self.problem.tuning.counted_z {
+                        counts.add_edge(&latest.context, chance, latest.z.into(), pair.correlation);
+                    }
                 }
-                self.visit(pair, prior);
-                control.check()?;
-            }
+                Box::new(counts)
+            };
+            self.records
+                .par_chunks(COUNTED)
+                .zip(self.candidates.pairs.par_chunks(COUNTED))
+                .map(count)
+                .collect::<Vec<_>>()
+        };
+        let turn = Random::new(!self.seed, self.all_sweeps, 0).uniform() * f64::from(u32::MAX);
+        let (parts, mut counts) = rayon::join(edges, || {
+            Counts::of_non_edges(self.problem, &self.state.network, order, turn as usize)
+        });
+        parts.iter().for_each(|part| counts.add(part, 1.0));
+        counts
+    }
+
+    /// Visits `all` pairs, or else those that are due.
+    pub(super) fn sweep(&mut self, prior: &Prior, all: bool, control: &Control) -> Result<()> {
+        (self.sweeps, self.all_sweeps) = (self.sweeps + 1, self.all_sweeps + 1);
+        for color in &self.candidates.colors {
+            let outcomes = self.visit(color.clone(), prior, all, control)?;
+            let changes = self.settle(outcomes);
+            self.state.apply(&changes, control)?;
         }
         Ok(())
     }
 
-    fn visit(&mut self, pair: usize, prior: &Prior) {
-        let (log_odds, z, context) = self.log_odds(pair, prior);
-        let mut probability = logistic(log_odds);
-        if z.abs() >= self.problem.tuning.counted_z {
-            self.counts.add_edge(&context, probability, z, self.candidates.pairs[pair].correlation);
+    fn visit(
+        &mut self,
+        color: Range<usize>,
+        prior: &Prior,
+        all: bool,
+        control: &Control,
+    ) -> Result<Vec<Outcome>> {
+        let Self { problem, candidates, ref state, seed, sweeps, all_sweeps, .. } = *self;
+        let threads = rayon::current_num_threads();
+        let size =
+            if threads > 1 { color.len().div_ceil(4 * threads).clamp(TASK[0], TASK[1]) } else { TASK[1] };
+        let task = |(index, records): (usize, &mut [Record])| {
+            let first = color.start + index * size;
+            let is_due = |pair: &usize| all || records[pair - first].is_due(sweeps, problem.tuning);
+            let mut due = Vec::with_capacity(records.len());
+            due.extend((first..first + records.len()).filter(is_due));
+            Scratch::with(problem.vertex_count(), |scratch| {
+                let odds = Odds { problem, candidates, state, prior, scratch, work: 0.0 };
+                let mut visits = Visits { odds, sweep: sweeps, outcome: Outcome::default() };
+                for (place, &pair) in due.iter().enumerate() {
+                    if let Some(&later) = due.get(place + 2 * AHEAD) {
+                        prefetch(&candidates.pairs, later + 2 * AHEAD);
+                        state.prefetch(due[place + AHEAD], later);
+                    }
+                    visits.visit(pair, &mut records[pair - first], Random::new(seed, all_sweeps, pair));
+                    control.check()?;
+                }
+                Ok(Outcome { work: visits.odds.work, ..visits.outcome })
+            })
+        };
+        let records = &mut self.records[color.clone()];
+        if records.len() <= size {
+            return Ok(vec![task((0, records))?]);
         }
-        let (was_edge, is_edge) = (self.state.signs[pair] != 0, self.random.random::<f64>() < probability);
+        records.par_chunks_mut(size).enumerate().map(task).collect()
+    }
+
+    /// Credits the rivals, and lists the changes to make. A move involves a third vertex, which other visits
+    /// of the color may share. It is dropped if any of its vertices has changed, since its odds no longer hold.
+    fn settle(&mut self, outcomes: Vec<Outcome>) -> Vec<Change> {
+        let (pairs, mut changes) = (&self.candidates.pairs, Vec::new());
+        for outcome in &outcomes {
+            self.state.work += outcome.work;
+            changes.extend(&outcome.flips);
+            for &(rival, chance, weight) in &outcome.credits {
+                self.records[rival as usize].receive(chance, weight);
+            }
+        }
+        let mark = |is_changed: &mut [bool], changes: &[Change], value: bool| {
+            changes
+                .iter()
+                .flat_map(|change| pairs[change.pair].vertices())
+                .for_each(|v| is_changed[v] = value);
+        };
+        mark(&mut self.is_changed, &changes, true);
+        for &(pair, rival) in outcomes.iter().flat_map(|outcome| &outcome.moves) {
+            let both = [Change { pair, sign: 0 }, rival];
+            if !both.iter().flat_map(|change| pairs[change.pair].vertices()).any(|v| self.is_changed[v]) {
+                mark(&mut self.is_changed, &both, true);
+                both.iter().for_each(|change| self.records[change.pair].unsettle(self.sweeps));
+                changes.extend(both);
+            }
+        }
+        mark(&mut self.is_changed, &changes, false);
+        changes
+    }
+}
+
+/// The visits of one task.
+struct Visits<'a> {
+    odds: Odds<'a>,
+    sweep: u16,
+    outcome: Outcome,
+}
+
+impl Visits<'_> {
+    fn visit(&mut self, pair: usize, record: &mut Record, mut random: Random) {
+        let (log_odds, z, context) = self.odds.log_odds(pair);
+        let (chance, weight) = (logistic(log_odds), record.weight(self.sweep));
+        let (was_edge, is_edge) = (self.odds.state.signs[pair] != 0, random.uniform() < chance);
+        let mut moved = 0.0;
         if is_edge != was_edge {
-            self.state.set(pair, if is_edge { z.signum() as i8 } else { 0 });
-        }
-        // The visit stands for the sweeps since the last. For an edge that has just moved here, there are none.
-        let weight = f64::from(self.sweeps - self.records[pair].sweep);
-        if is_edge && weight > 0.0 {
-            let mut ends = self.candidates.ends(pair);
-            if self.random.random() {
-                ends.reverse();
+            self.outcome.flips.push(Change { pair, sign: if is_edge { sign(z) } else { 0 } });
+        } else if is_edge && weight > 0.0 {
+            let [a, b] = self.odds.candidates.ends(pair);
+            let moves = self.outcome.moves.len();
+            for ends in if random.uniform() < 0.5 { [[a, b], [b, a]] } else { [[b, a], [a, b]] } {
+                if self.outcome.moves.len() == moves {
+                    moved += self.offer_to_rivals(pair, ends, weight, random.uniform());
+                }
             }
-            // A new edge has stood for one sweep only.
-            let held = if was_edge { weight } else { 1.0 };
-            let mut moved = self.offer_to_rivals(pair, ends, prior, held);
-            if self.state.signs[pair] != 0 {
-                moved += self.offer_to_rivals(pair, [ends[1], ends[0]], prior, held);
-            }
-            probability -= moved * held / weight;
         }
-        let record = &mut self.records[pair];
-        record.sweep = self.sweeps;
-        record.kept += weight * probability;
-        record.log_odds += (weight * log_odds) as f32;
-        let is_surprising = is_edge != (probability > 0.5);
-        record.in_doubt |= is_surprising || probability.min(1.0 - probability) > self.problem.tuning.doubt;
-    }
-
-    /// The log odds of the pair's edge given the rest of the graph, with the z and context behind them.
-    fn log_odds(&mut self, pair: usize, prior: &Prior) -> (f64, f64, Context) {
-        let (state, tuning) = (&mut self.state, self.problem.tuning);
-        state.work += 1.0;
-        let [first, second] = self.candidates.ends(pair);
-        let (vertices, own) = ([first.vertex, second.vertex], usize::from(state.signs[pair] != 0));
-        let degrees = [state.network.degree(first.vertex) - own, state.network.degree(second.vertex) - own];
-        let context = Context::new(degrees, state.network.closeness(vertices, second.vertex));
-        let mut evidence = state.evidence(vertices, degrees, [state.partial(first), state.partial(second)]);
-        evidence.z *= self.candidates.pairs[pair].rescaling;
-        let given = |z: f64| (prior.log_odds(&context) + prior.log_factor(&context, z), z);
-        let (conditional, z) = given(evidence.z);
-        if context.closeness >= ONE_COMMON_NEIGHBOR {
-            return (conditional, z, context);
-        }
-        // Looking for routes costs more than the rest of a visit, so it is skipped where it cannot matter.
-        let marginal = self.candidates.pairs[pair].z;
-        let decisive = -tuning.negligible.ln();
-        if conditional > 2.0 * decisive || conditional.max(given(marginal).0) < -decisive {
-            return (conditional, z, context);
-        }
-        let trust = self.trust(vertices, second.vertex, &context, prior);
-        let (joined, joined_z) =
-            if trust > 0.0 { given(evidence.joined_with(marginal, trust)) } else { (conditional, z) };
-        let (chance, top) = (tuning.marginal_chance, conditional.max(joined));
-        let mean = chance * (joined - top).exp() + (1.0 - chance) * (conditional - top).exp();
-        (top + mean.ln(), if joined > conditional { joined_z } else { z }, context)
-    }
-
-    /// How far the plain correlation of two vertices is trusted, without the first one's edge to `ignored`.
-    fn trust(&mut self, vertices: [Vertex; 2], ignored: Vertex, context: &Context, prior: &Prior) -> f64 {
-        prior.trust(match context.closeness {
-            0 => self.state.network.distance(vertices, ignored, prior.harmless_length()),
-            1..ONE_COMMON_NEIGHBOR => 3,
-            _ => 2,
-        })
+        let latest = Conditional { log_odds, z: z as f32, context };
+        record.add(self.sweep, latest, chance, moved, is_edge, self.odds.problem.tuning);
     }
 
     /// Draws which of the near end's candidates holds the pair's edge. Credits each rival with its chance
     /// for `weight` sweeps, and returns the sum of their chances.
-    fn offer_to_rivals(&mut self, pair: usize, ends: [End; 2], prior: &Prior, weight: f64) -> f64 {
-        let rivals = self.rivals(pair, ends, prior);
+    fn offer_to_rivals(&mut self, pair: usize, ends: [End; 2], weight: f64, draw: f64) -> f64 {
+        let rivals = self.odds.rivals(pair, ends);
         if rivals.is_empty() {
             return 0.0;
         }
         let top = rivals.iter().map(|rival| rival.log_odds).fold(0.0, f64::max);
         let total = (-top).exp() + rivals.iter().map(|rival| (rival.log_odds - top).exp()).sum::<f64>();
-        let (draw, mut moved, mut winner) = (self.random.random::<f64>(), 0.0, None);
+        let (mut moved, mut winner) = (0.0, None);
         for rival in &rivals {
-            let (chance, record) = ((rival.log_odds - top).exp() / total, &mut self.records[rival.pair]);
-            record.received += (weight * chance) as f32;
-            record.in_doubt |= chance > self.problem.tuning.doubt;
+            let chance = (rival.log_odds - top).exp() / total;
+            self.outcome.credits.push((rival.pair as u32, chance as f32, weight as f32));
             moved += chance;
-            winner = winner.or((draw < moved).then_some(rival));
+            winner = winner.or((draw < moved).then_some(Change { pair: rival.pair, sign: rival.sign }));
         }
-        if let Some(rival) = winner {
-            self.state.set(pair, 0);
-            self.state.set(rival.pair, rival.sign);
-            self.records[pair].in_doubt = true;
-            (self.records[rival.pair].in_doubt, self.records[rival.pair].sweep) = (true, self.sweeps);
-        }
+        self.outcome.moves.extend(winner.map(|rival| (pair, rival)));
         moved
-    }
-
-    /// The absent pairs at `near` that could stand in for its edge to `far`.
-    ///
-    /// If neither pair has another route, their plain correlations give the likelihood ratio. Otherwise each
-    /// is tested in the graph that has both.
-    fn rivals(&mut self, pair: usize, [near, far]: [End; 2], prior: &Prior) -> SmallVec<[Rival; 8]> {
-        let (candidates, tuning) = (self.candidates, self.problem.tuning);
-        let (regression, slots) = (&self.state.regressions[near.vertex], candidates.slots(near.vertex));
-        let least_overlap = tuning.rival_overlap / (self.problem.rows - regression.given().len() as f64);
-        let most_left = (2.0 * tuning.rival_deficit / self.problem.rows).exp();
-        let mut contenders = SmallVec::<[(usize, Partial, f64); 16]>::new();
-        for (slot, held, coefficient) in regression.substitutes(near.slot, least_overlap, most_left) {
-            let rival = slots[slot].pair as usize;
-            if self.state.signs[rival] == 0 {
-                prefetch(&candidates.pairs, rival);
-                prefetch(&self.state.regressions, slots[slot].vertex as Vertex);
-                contenders.push((rival, held, coefficient));
-            }
-        }
-        let mut rivals = SmallVec::new();
-        if contenders.is_empty() {
-            return rivals;
-        }
-        let vertices = [near.vertex, far.vertex];
-        let degrees = vertices.map(|v| self.state.network.degree(v) - 1);
-        let context = Context::new(degrees, self.state.network.closeness(vertices, far.vertex));
-        let is_only_route = self.trust(vertices, far.vertex, &context, prior) >= 1.0;
-        for &(rival, held, coefficient) in &contenders {
-            let mut ends = candidates.ends(rival);
-            if ends[0].vertex != near.vertex {
-                ends.reverse();
-            }
-            let rival_vertices = [near.vertex, ends[1].vertex];
-            let rival_degrees = [degrees[0], self.state.network.degree(ends[1].vertex)];
-            let log_ratio = |rival: f64, held: f64| 0.5 * (rival * rival - held * held);
-            let marginal = log_ratio(candidates.pairs[rival].z, candidates.pairs[pair].z);
-            let conditional = |state: &State| {
-                let partials = [state.partial(ends[0]), state.partial(ends[1])];
-                let of_rival = state.evidence(rival_vertices, rival_degrees, partials).z;
-                let of_held = state.evidence(vertices, degrees, [held, state.partial(far)]).z;
-                log_ratio(
-                    of_rival * candidates.pairs[rival].rescaling,
-                    of_held * candidates.pairs[pair].rescaling,
-                )
-            };
-            let mut ratio = if is_only_route { marginal } else { conditional(&self.state) };
-            self.state.work += 0.5;
-            if ratio < -tuning.rival_deficit {
-                continue;
-            }
-            self.state.work += 0.5;
-            let rival_context =
-                Context::new(rival_degrees, self.state.network.closeness(rival_vertices, far.vertex));
-            if is_only_route && self.trust(rival_vertices, far.vertex, &rival_context, prior) < 1.0 {
-                ratio = conditional(&self.state);
-            }
-            let log_odds = ratio + prior.log_odds(&rival_context) - prior.log_odds(&context);
-            rivals.push(Rival { pair: rival, sign: coefficient.signum() as i8, log_odds });
-        }
-        rivals
     }
 }

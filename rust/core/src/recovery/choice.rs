@@ -3,11 +3,19 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Scored;
 use super::prior::logistic;
 use super::problem::Problem;
 use super::tuning::Tuning;
+use crate::independence::Residual;
 use crate::{Control, Result, Vertex};
+
+/// A pair, with `a < b`, and the log odds that it is an edge.
+#[derive(Clone, Copy, Debug)]
+pub struct Scored {
+    pub a: u32,
+    pub b: u32,
+    pub log_odds: f64,
+}
 
 /// How many of the `pairs`, which are sorted, to keep: for a false discovery rate, or else for the best
 /// expected F1.
@@ -52,7 +60,26 @@ pub(super) fn partial_correlations(
         let others = neighbors[a].iter().interleave(&neighbors[b]).copied().filter(|&v| v != a && v != b);
         let given = others.take(problem.most_given).sorted_unstable().dedup().collect_vec();
         control.check()?;
-        Ok(problem.correlations.partial(a, b, &given).unwrap_or_else(|| problem.correlations.get(a, b)))
+        let all = given.iter().copied().chain([a, b]).collect_vec();
+        // The lower triangle, a few rows at a time.
+        let (mut table, mut starts) = (Vec::with_capacity(all.len().pow(2)), Vec::with_capacity(all.len()));
+        for rows in all.chunks(3) {
+            let (start, width) = (table.len(), starts.len() + rows.len());
+            table.resize(start + rows.len() * width, 0.0);
+            problem.correlations.between(rows, &all[..width], &mut table[start..]);
+            starts.extend((start..table.len()).step_by(width));
+        }
+        let partial = Residual::after(given.len(), |i, j| table[starts[i] + j]).correlation();
+        Ok(partial.unwrap_or_else(|| problem.correlations.get(a, b)))
     };
-    edges.par_iter().map(partial).collect()
+    // The edges at one vertex read the same columns, so they are taken together.
+    let mut places = (0..edges.len()).collect_vec();
+    let busier_end = |&Scored { a, b, .. }: &Scored| {
+        (neighbors[a as Vertex].len(), a).max((neighbors[b as Vertex].len(), b)).1
+    };
+    places.par_sort_by_cached_key(|&place| busier_end(&edges[place]));
+    let found: Vec<f64> = places.par_iter().map(|&place| partial(&edges[place])).collect::<Result<_>>()?;
+    let mut partials = vec![0.0; edges.len()];
+    places.into_iter().zip(found).for_each(|(place, partial)| partials[place] = partial);
+    Ok(partials)
 }

@@ -13,28 +13,57 @@ const SAMPLED: usize = 12;
 
 #[inline]
 fn degree_class(degree: usize) -> usize {
-    DEGREES[1..].iter().filter(|&&least| degree >= least).count()
+    const CLASSES: [u8; DEGREES[DEGREES.len() - 1] + 1] = {
+        let (mut classes, mut degree) = ([0; _], 1);
+        while degree < classes.len() {
+            let below = classes[degree - 1];
+            classes[degree] = below + (degree == DEGREES[below as usize + 1]) as u8;
+            degree += 1;
+        }
+        classes
+    };
+    CLASSES[degree.min(CLASSES.len() - 1)].into()
 }
 
 /// What the prior knows of a pair: the rest of the graph around it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Context {
-    pub degree_classes: [usize; 2],
-    pub closeness: usize,
+    degree_classes: [u8; 2],
+    closeness: u8,
     /// An effect counts as positive if it has this sign.
-    pub sign: f64,
+    sign: i8,
 }
 
 impl Context {
     #[inline]
-    pub(super) fn new([a, b]: [usize; 2], (closeness, sign): (usize, f64)) -> Self {
-        Self { degree_classes: [degree_class(a), degree_class(b)], closeness, sign }
+    pub(super) fn new([a, b]: [usize; 2], (closeness, sign): (usize, i8)) -> Self {
+        Self {
+            degree_classes: [degree_class(a) as u8, degree_class(b) as u8],
+            closeness: closeness as u8,
+            sign,
+        }
+    }
+
+    #[inline]
+    pub(super) fn degree_classes(&self) -> [usize; 2] {
+        self.degree_classes.map(usize::from)
+    }
+
+    #[inline]
+    pub(super) fn closeness(&self) -> usize {
+        self.closeness.into()
+    }
+
+    /// The pair's z as an effect.
+    #[inline]
+    pub(super) fn effect(&self, z: f64) -> f64 {
+        z * f64::from(self.sign)
     }
 
     /// Which distribution of effects applies: 1 for pairs with a common neighbor, and 0 for the others.
     #[inline]
     pub(super) fn mixture(&self) -> usize {
-        usize::from(self.closeness >= ONE_COMMON_NEIGHBOR)
+        usize::from(self.closeness() >= ONE_COMMON_NEIGHBOR)
     }
 }
 
@@ -53,21 +82,16 @@ pub(super) struct Counts {
 impl Counts {
     #[inline]
     pub(super) fn add_edge(&mut self, context: &Context, probability: f64, z: f64, correlation: f64) {
-        let [a, b] = context.degree_classes;
-        self.edges[context.closeness][a][b] += probability;
-        self.effects[context.mixture()].add(z * context.sign, probability);
+        let [a, b] = context.degree_classes();
+        self.edges[context.closeness()][a][b] += probability;
+        self.effects[context.mixture()].add(context.effect(z), probability);
         self.squared_correlations += probability * correlation * correlation;
     }
 
     /// Counts the allowed pairs that `network` lacks, from a few regulators of each degree. Those are taken
     /// at even steps along `order`, and `turn` shifts them.
-    pub(super) fn add_non_edges(
-        &mut self,
-        problem: &Problem,
-        network: &Network,
-        order: &[Vertex],
-        turn: usize,
-    ) {
+    pub(super) fn of_non_edges(problem: &Problem, network: &Network, order: &[Vertex], turn: usize) -> Self {
+        let mut counts = Self::default();
         let class = |v: Vertex| degree_class(network.degree(v));
         // A pair of regulators is seen from both its ends.
         let share = |v: Vertex| if problem.is_regulator[v] { 0.5 } else { 1.0 };
@@ -95,30 +119,27 @@ impl Counts {
                     let [of_two, of_three] = std::mem::take(&mut routes[w]);
                     if let close @ 1.. = closeness(of_two as usize, of_three as usize) {
                         distant[class(w)] -= share(w);
-                        self.non_edges[close][own][class(w)] += weight * share(w);
+                        counts.non_edges[close][own][class(w)] += weight * share(w);
                     }
                 }
-                add_multiple(&mut self.non_edges[0][own], weight, &distant);
+                add_multiple(&mut counts.non_edges[0][own], weight, &distant);
             }
         }
+        counts
     }
 
-    pub(super) fn mean<'a>(all: impl ExactSizeIterator<Item = &'a Self>) -> Self {
-        let (mut mean, weight) = (Self::default(), (all.len() as f64).recip());
-        for counts in all {
-            for (sum, term) in [(&mut mean.edges, &counts.edges), (&mut mean.non_edges, &counts.non_edges)] {
-                add_multiple(
-                    sum.as_flattened_mut().as_flattened_mut(),
-                    weight,
-                    term.as_flattened().as_flattened(),
-                );
-            }
-            for (sum, term) in mean.effects.iter_mut().zip(&counts.effects) {
-                add_multiple(&mut sum.0, weight, &term.0);
-            }
-            mean.squared_correlations += weight * counts.squared_correlations;
+    pub(super) fn add(&mut self, other: &Self, weight: f64) {
+        for (sum, term) in [(&mut self.edges, &other.edges), (&mut self.non_edges, &other.non_edges)] {
+            add_multiple(
+                sum.as_flattened_mut().as_flattened_mut(),
+                weight,
+                term.as_flattened().as_flattened(),
+            );
         }
-        mean
+        for (sum, term) in self.effects.iter_mut().zip(&other.effects) {
+            add_multiple(&mut sum.0, weight, &term.0);
+        }
+        self.squared_correlations += weight * other.squared_correlations;
     }
 }
 

@@ -23,6 +23,12 @@ fn root_deviance(freedom: f64, squared_correlation: f64) -> f64 {
     (-freedom * (1.0 - squared_correlation).max(DETERMINED).ln()).sqrt()
 }
 
+/// The sign of an edge. What is zero but for rounding counts as positive.
+#[inline]
+pub(super) fn sign(value: f64) -> i8 {
+    if value < -DETERMINED { -1 } else { 1 }
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Evidence {
     /// Standard normal if there is no edge.

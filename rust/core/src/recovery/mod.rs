@@ -14,60 +14,38 @@
 //! |---|---|
 //! | `evidence`, `regression` | z |
 //! | `prior`, `effects`, `counts`, `network` | α, β and f, and their estimation |
-//! | `chain`, `state` | the moves |
-//! | `screens`, `candidates` | the pairs that are visited |
-//! | `sampler`, `choice` | the course of a run, and the cut |
+//! | `odds`, `chain`, `state`, `record` | the moves, and their averages |
+//! | `screens`, `candidates`, `coloring` | the pairs that are visited, and which of them at once |
+//! | `problem`, `sampler`, `carried`, `choice` | the course of a run, and the cut |
 //! | `tuning` | every number that is a choice |
 
 mod candidates;
+mod carried;
 mod chain;
 mod choice;
+mod coloring;
 mod counts;
 mod effects;
 mod evidence;
 mod network;
+mod odds;
 mod prior;
 mod problem;
+mod record;
 mod regression;
 mod sampler;
 mod screens;
 mod state;
 mod tuning;
 
+pub use self::choice::Scored;
 use self::problem::Problem;
+pub use self::problem::Request;
+pub use self::sampler::Posterior;
 use self::sampler::Sampler;
 pub use self::tuning::Tuning;
 use crate::moments::Correlations;
-use crate::{Control, Result, Vertex};
-
-#[derive(Clone, Debug, Default)]
-pub struct Request {
-    /// How many principal components were removed from the data.
-    pub factors: usize,
-    /// If given, in increasing order: each edge has one of these as an end.
-    pub regulators: Option<Vec<Vertex>>,
-    /// The false discovery rate to choose edges for. By default they are chosen for the best expected
-    /// F1, unless there are regulators.
-    pub fdr: Option<f64>,
-    pub seed: u64,
-    pub tuning: Tuning,
-}
-
-/// A pair, with `a < b`, and the log odds that it is an edge.
-#[derive(Clone, Copy, Debug)]
-pub struct Scored {
-    pub a: u32,
-    pub b: u32,
-    pub log_odds: f64,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Posterior {
-    /// The candidates, most probable first.
-    pub pairs: Vec<Scored>,
-    /// The rounds that were made, if the budget ended them while they still found edges.
-    pub unsettled_after: Option<u32>,
-}
+use crate::{Control, Result};
 
 /// The posterior, and the partial correlations of its first pairs: those that are chosen as edges.
 pub fn recover(

@@ -1,5 +1,7 @@
 //! A sampled graph, and how closely it joins two vertices.
 
+use std::cell::RefCell;
+
 use super::candidates::Candidates;
 use super::problem::Problem;
 use crate::Vertex;
@@ -55,9 +57,25 @@ pub(super) struct Network {
     /// A vertex with more edges than this is a hub: having it in common brings no two vertices close.
     hub_degree: usize,
     search_width: usize,
-    /// Scratch for the searches; zero and empty between calls.
+}
+
+/// Room for the searches; zero and empty between them.
+#[derive(Default)]
+pub(super) struct Scratch {
     marks: Vec<i8>,
     reached: [Vec<Vertex>; 2],
+}
+
+impl Scratch {
+    /// Each thread keeps its own, since to make one for each task would take longer than the task.
+    pub(super) fn with<T>(vertices: usize, work: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static KEPT: RefCell<Scratch> = RefCell::default());
+        let mut scratch = KEPT.take();
+        scratch.marks.resize(scratch.marks.len().max(vertices), 0);
+        let result = work(&mut scratch);
+        KEPT.set(scratch);
+        result
+    }
 }
 
 impl Network {
@@ -73,8 +91,6 @@ impl Network {
             neighbors: vec![Neighbor(0); 2 * candidates.pairs.len()],
             hub_degree: problem.tuning.most_given as usize,
             search_width: problem.tuning.search_width as usize,
-            marks: vec![0; p],
-            reached: Default::default(),
         }
     }
 
@@ -123,39 +139,51 @@ impl Network {
 
     /// The closeness of `a` and `b`, and the sign that most routes through a common neighbor have (1 if
     /// there is none). Edges from `a` to `b` and to `ignored` are left out, and so are hubs.
-    pub(super) fn closeness(&mut self, [a, b]: [Vertex; 2], ignored: Vertex) -> (usize, f64) {
+    pub(super) fn closeness(
+        &self,
+        [a, b]: [Vertex; 2],
+        ignored: Vertex,
+        scratch: &mut Scratch,
+    ) -> (usize, i8) {
+        let marks = &mut scratch.marks[..];
         if self.is_hub(a) || self.is_hub(b) {
-            return (0, 1.0);
+            return (0, 1);
         }
         let [of_a, of_b] = [a, b].map(|v| &self.neighbors[self.spans[v].range()]);
         for first in of_a {
-            self.marks[first.vertex()] = if self.is_hub(first.vertex()) { 0 } else { first.sign() };
+            marks[first.vertex()] = if self.is_hub(first.vertex()) { 0 } else { first.sign() };
         }
-        (self.marks[b], self.marks[ignored]) = (0, 0);
+        (marks[b], marks[ignored]) = (0, 0);
         let (mut common, mut signs, mut routes_of_three) = (0, 0, 0);
         for last in of_b {
-            let sign = i32::from(self.marks[last.vertex()] * last.sign());
+            let sign = i32::from(marks[last.vertex()] * last.sign());
             common += usize::from(sign != 0);
             signs += sign;
         }
         if common == 0 {
             for last in self.close_neighbors(b).filter(|&last| last != a) {
-                routes_of_three += self.neighbors(last).filter(|&middle| self.marks[middle] != 0).count();
+                routes_of_three += self.neighbors(last).filter(|&middle| marks[middle] != 0).count();
                 if routes_of_three >= 2 {
                     break;
                 }
             }
         }
         for first in of_a {
-            self.marks[first.vertex()] = 0;
+            marks[first.vertex()] = 0;
         }
-        (closeness(common, routes_of_three), if signs < 0 { -1.0 } else { 1.0 })
+        (closeness(common, routes_of_three), if signs < 0 { -1 } else { 1 })
     }
 
     /// The fewest edges that a route from `a` to `b` can have, without edges from `a` to `b` and to
     /// `ignored`. It is at most `enough`, and only a lower bound if the search from both ends grows too wide.
-    pub(super) fn distance(&mut self, [a, b]: [Vertex; 2], ignored: Vertex, enough: usize) -> usize {
-        let Self { neighbors, spans, marks, reached, search_width, .. } = self;
+    pub(super) fn distance(
+        &self,
+        [a, b]: [Vertex; 2],
+        ignored: Vertex,
+        enough: usize,
+        scratch: &mut Scratch,
+    ) -> usize {
+        let (Self { neighbors, spans, search_width, .. }, Scratch { marks, reached }) = (self, scratch);
         let is_left_out = |from: Vertex, to: Vertex| from == a && (to == b || to == ignored);
         (marks[a], marks[b]) = (1, 2);
         reached[0].push(a);

@@ -65,13 +65,13 @@ impl Prior {
 
     #[inline]
     pub(super) fn log_odds(&self, context: &Context) -> f64 {
-        let [a, b] = context.degree_classes;
-        self.by_closeness[context.closeness] + self.by_degree[a] + self.by_degree[b]
+        let [a, b] = context.degree_classes();
+        self.by_closeness[context.closeness()] + self.by_degree[a] + self.by_degree[b]
     }
 
     #[inline]
     pub(super) fn log_factor(&self, context: &Context, z: f64) -> f64 {
-        self.effects[context.mixture()].log_factor(z * context.sign)
+        self.effects[context.mixture()].log_factor(context.effect(z))
     }
 
     #[inline]

@@ -4,9 +4,8 @@ use itertools::Itertools;
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::Request;
+use super::candidates::Proposal;
 use super::evidence::rescaling;
-use super::screens::Proposal;
 use super::tuning::Tuning;
 use crate::moments::Correlations;
 use crate::numeric::{Cholesky, DETERMINED};
@@ -14,6 +13,21 @@ use crate::{Control, Result, Vertex};
 
 /// The default budget for the inverse, in p³: 2,000 variables.
 const INVERSE_BUDGET: f64 = 8e9;
+/// The fewest pairs for which a task that only copies or counts is worth its start.
+pub(super) const GRAIN: usize = 2048;
+
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    /// How many principal components were removed from the data.
+    pub factors: usize,
+    /// If given, in increasing order: each edge has one of these as an end.
+    pub regulators: Option<Vec<Vertex>>,
+    /// The false discovery rate to choose edges for. By default they are chosen for the best expected
+    /// F1, unless there are regulators.
+    pub fdr: Option<f64>,
+    pub seed: u64,
+    pub tuning: Tuning,
+}
 
 pub(super) struct Problem<'a> {
     pub correlations: &'a Correlations,
@@ -98,9 +112,10 @@ fn with_noise(rows: f64, noise: f64) -> f64 {
     (rows.recip() + noise).recip()
 }
 
-/// A key that sorts by size. It is rounded, so that ties stay ties when the data are rescaled.
+/// A key that sorts by size. It is rounded, so that ties stay ties when the data are rescaled or another
+/// processor adds them up. Adding 1 does that for ties at zero, where the error is all there is.
 pub(super) fn larger_first(value: f64) -> u32 {
-    !(value.abs() as f32).to_bits()
+    !((1.0 + value.abs()) as f32).to_bits()
 }
 
 /// `None` if the matrix has no inverse.

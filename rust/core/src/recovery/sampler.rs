@@ -1,37 +1,36 @@
 //! The course of a run: rounds that gather candidates and settle the prior, then the averaging.
 
 use itertools::Itertools;
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 use rayon::prelude::*;
 
-use super::candidates::{Candidates, Pair};
+use super::candidates::{Candidates, Pair, Proposal};
+use super::carried::{Carried, Standing};
 use super::chain::Chain;
+use super::choice::Scored;
 use super::counts::Counts;
-use super::evidence::z_of_correlation;
+use super::evidence::{sign, z_of_correlation};
 use super::prior::Prior;
-use super::problem::{Problem, larger_first};
-use super::screens::{self, Proposal};
-use super::{Posterior, Scored};
+use super::problem::{GRAIN, Problem, larger_first};
+use super::screens;
 use crate::{Control, Result, Vertex};
 
 /// The default budget, in visits of one chain: a few seconds, and more for each variable.
 const BUDGET: f64 = 3e6;
 const BUDGET_PER_VARIABLE: f64 = 500.0;
-/// Rounds and sweeps that a budget of 1 allows, however cheap they are.
+/// Rounds, and sweeps of the averaging, that a budget of 1 allows, however cheap they are.
 const MOST_ROUNDS: f64 = 16.0;
 const MOST_SWEEPS: f64 = 128.0;
 /// What the candidates and one chain need for each pair, apart from the regressions.
-const BYTES_PER_PAIR: f64 = 150.0;
+const BYTES_PER_PAIR: f64 = 200.0;
 
-/// What one round hands to the next.
-#[derive(Default)]
-struct Carried {
-    pairs: Vec<Pair>,
-    /// Whether each pair was more likely an edge than not.
-    likely: Vec<bool>,
-    /// For each chain, each pair's sign.
-    signs: Vec<Vec<i8>>,
+#[derive(Clone, Debug, Default)]
+pub struct Posterior {
+    /// The candidates, most probable first.
+    pub pairs: Vec<Scored>,
+    /// The rounds that were made, if the budget ended them while they still found edges.
+    pub unsettled_after: Option<u32>,
 }
 
 pub(super) struct Sampler<'a> {
@@ -40,7 +39,7 @@ pub(super) struct Sampler<'a> {
     prior: Prior,
     /// The vertices in an order that the data give, and each one's place in it.
     order: Vec<Vertex>,
-    places: Vec<usize>,
+    places: Vec<u32>,
     seeds: Pcg64Mcg,
     /// The work that is left of the budget.
     allowance: f64,
@@ -51,7 +50,7 @@ impl<'a> Sampler<'a> {
         let mut proposals = screens::correlated(problem, control)?;
         let order = problem.order(&proposals);
         let mut places = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(place, &v)| places[v] = place);
+        order.iter().zip(0..).for_each(|(&v, place)| places[v] = place);
         proposals.extend(screens::correlated_given_all(problem));
         let allowance = control.budget(BUDGET + BUDGET_PER_VARIABLE * order.len() as f64);
         let (prior, seeds) = (Prior::new(problem), Pcg64Mcg::seed_from_u64(seed));
@@ -60,29 +59,29 @@ impl<'a> Sampler<'a> {
 
     fn rounds(mut self, mut proposals: Vec<Proposal>) -> Result<Posterior> {
         let (problem, control, tuning) = (self.problem, self.control, self.problem.tuning);
-        let mut carried = Carried { signs: vec![Vec::new(); problem.chains()], ..Carried::default() };
+        let mut carried = Carried::empty(problem.chains());
         let (mut round, mut residuals) = (0, screens::Residuals::default());
         loop {
             round += 1;
-            let known = carried.pairs.len();
             self.admit(proposals, &mut carried, round == 1)?;
-            let Carried { pairs, likely, signs } = carried;
-            let candidates = Candidates::new(problem.correlations, pairs);
-            let starts =
-                signs.into_iter().map(|signs| (signs, Pcg64Mcg::from_rng(&mut self.seeds))).collect_vec();
-            let start = |(signs, random)| Chain::new(problem, &candidates, signs, random, control);
-            let mut chains: Vec<Chain> = starts.into_par_iter().map(start).collect::<Result<_>>()?;
-            control.begin(format!("round {round}"), 2);
-            for doubtful in [0, tuning.round_sweeps as usize] {
-                self.sweep(&mut chains, doubtful)?;
+            let (candidates, standings, places) = carried.candidates(problem);
+            let seeds = (0..carried.chain_count()).map(|_| self.seeds.random()).collect();
+            let mut chains = carried.into_chains(problem, &candidates, &places, seeds, control)?;
+            // The first round starts from no edges, and has one sweep more.
+            let sweeps = tuning.round_sweeps as usize + usize::from(round == 1);
+            control.begin(format!("round {round}"), sweeps);
+            for sweep in 1..=sweeps {
+                self.sweep(&mut chains, 1, sweep == sweeps)?;
                 control.advance(1)?;
             }
             self.allowance -= work(&chains);
 
-            let probabilities = (0..likely.len()).map(|pair| averages(&chains, pair).0).collect_vec();
-            let edges =
-                |from: usize| probabilities[from..].iter().filter(|&&chance| chance > 0.5).count() as f64;
-            let is_settled = round > 1 && edges(known) <= tuning.settled * edges(0);
+            let pairs = || (0..standings.len()).into_par_iter().with_min_len(GRAIN);
+            let probabilities: Vec<f64> = pairs().map(|pair| averages(&chains, pair).0).collect();
+            let likely = || pairs().filter(|&pair| probabilities[pair] > 0.5);
+            let edges = likely().count() as f64;
+            let found = likely().filter(|&pair| standings[pair] == Standing::New).count() as f64;
+            let is_settled = round > 1 && found <= tuning.settled * edges;
             // The averaging needs about the work of two rounds.
             let is_spent =
                 self.allowance < 3.0 * work(&chains) || f64::from(round) >= control.budget(MOST_ROUNDS);
@@ -91,73 +90,71 @@ impl<'a> Sampler<'a> {
                 return Ok(Posterior { pairs, unsettled_after: (!is_settled).then_some(round) });
             }
 
-            let changed = (0..likely.len()).filter(|&pair| likely[pair] != (probabilities[pair] > 0.5));
-            let changed = changed
-                .flat_map(|pair| candidates.pairs[pair].vertices())
-                .sorted_unstable()
-                .dedup()
-                .collect_vec();
-            let is_held = |pair: usize| chains.iter().any(|chain| chain.state.signs[pair] != 0);
-            let kept = (0..likely.len())
-                .filter(|&pair| probabilities[pair] > tuning.negligible || is_held(pair))
-                .collect_vec();
-            carried = Carried {
-                pairs: kept.iter().map(|&pair| candidates.pairs[pair]).collect(),
-                likely: kept.iter().map(|&pair| probabilities[pair] > 0.5).collect(),
-                signs: chains
-                    .iter()
-                    .map(|chain| kept.iter().map(|&pair| chain.state.signs[pair]).collect())
-                    .collect(),
-            };
+            // Chains that agree have met one mode, and one of them is enough. A small problem keeps all.
+            if chains.len() > 1 && standings.len() as f64 > tuning.least_candidates {
+                let contested = pairs().filter(|&pair| is_contested(&chains, pair)).count() as f64;
+                if contested < tuning.contested * edges {
+                    chains.truncate(1);
+                }
+            }
+            carried = Carried::after_round(problem, &candidates, &chains, &probabilities);
+            let mut is_changed = vec![false; problem.vertex_count()];
+            for ((pair, &standing), &probability) in
+                candidates.pairs.iter().zip(&standings).zip(&probabilities)
+            {
+                let has_turned = (standing == Standing::Likely) != (probability > 0.5);
+                pair.vertices().into_iter().for_each(|v| is_changed[v] |= has_turned);
+            }
+            let changed = is_changed.into_iter().positions(|is_changed| is_changed).collect_vec();
 
             // The chains take turns to be screened. The others make room for that.
             let state = &chains.swap_remove(round as usize % chains.len()).state;
             drop(chains);
             proposals = screens::two_steps_apart(problem, &candidates, state, &changed, control)?;
-            proposals.extend(residuals.correlated(problem, &candidates, state, &changed, control)?);
+            residuals.propose(problem, &candidates, state, &changed, &mut proposals, control)?;
         }
     }
 
     /// Adds new pairs, strongest first. At the start, those that are significant given all other variables
     /// (at a level of about 1/p²) are edges already.
     fn admit(&self, mut proposals: Vec<Proposal>, carried: &mut Carried, is_start: bool) -> Result<()> {
-        let (problem, p) = (self.problem, self.order.len());
-        let bytes = BYTES_PER_PAIR * (problem.chains() * (carried.pairs.len() + proposals.len())) as f64;
+        let (problem, places, p) = (self.problem, &self.places, self.order.len());
+        let bytes =
+            BYTES_PER_PAIR * (carried.chain_count() * (carried.pair_count() + proposals.len())) as f64;
         self.control.afford(bytes, "sampling this dense a network", "use fewer variables")?;
-        let in_order = |a: u32, b: u32| {
-            if self.places[a as Vertex] < self.places[b as Vertex] { [a, b] } else { [b, a] }
-        };
-        proposals.par_sort_by_cached_key(|&(a, b, size)| {
-            (larger_first(size), in_order(a, b).map(|v| self.places[v as Vertex]))
-        });
-        let mut seen = rustc_hash::FxHashSet::default();
-        proposals.retain(|&(a, b, _)| seen.insert((a, b)));
-        let pair = |&(a, b, _): &Proposal| {
-            let correlation = problem.correlations.get(a as Vertex, b as Vertex);
-            let [rescaling, of_plain] = problem.rescalings([a as Vertex, b as Vertex]);
+        // A pair that is proposed twice counts at its strongest. In this order, successive pairs share a column.
+        proposals.par_sort_unstable_by_key(|&(a, b, size)| (a, b, larger_first(size)));
+        proposals.dedup_by_key(|&mut (a, b, _)| (a, b));
+        let pair = |&(a, b, size): &Proposal| {
+            let vertices = [a as Vertex, b as Vertex];
+            let ends = if places[vertices[0]] < places[vertices[1]] { [a, b] } else { [b, a] };
+            let correlation = problem.correlations.get(vertices[0], vertices[1]);
+            let [rescaling, of_plain] = problem.rescalings(vertices);
             let z = of_plain * z_of_correlation(problem.rows, correlation, 0);
-            Pair { ends: in_order(a, b), correlation, z, rescaling }
+            let rank = (larger_first(size), ends.map(|v| places[v as Vertex]));
+            self.control.check().map(|()| (rank, Pair { ends, correlation, z, rescaling }))
         };
-        let new: Vec<Pair> = proposals.par_iter().map(pair).collect();
-        let sign = |pair: &Pair| {
+        let mut ranked: Vec<_> = proposals.par_iter().map(pair).collect::<Result<_>>()?;
+        ranked.par_sort_unstable_by_key(|&(rank, _)| rank);
+        let start = |pair: &Pair| {
             let Some(partials) = problem.given_all.as_ref().filter(|_| is_start) else { return 0 };
             let z = pair.rescaling * z_of_correlation(problem.rows, partials[pair.vertices()], p - 2);
-            if z * z > 4.0 * (p as f64).ln() { z.signum() as i8 } else { 0 }
+            if z * z > 4.0 * (p as f64).ln() { sign(z) } else { 0 }
         };
-        let signs = new.iter().map(sign).collect_vec();
-        carried.signs.iter_mut().for_each(|own| own.extend(&signs));
-        carried.pairs.extend(new);
-        carried.likely.resize(carried.pairs.len(), false);
+        carried.extend(ranked.par_iter().with_min_len(GRAIN).map(|(_, pair)| (*pair, start(pair))));
         Ok(())
     }
 
-    /// Each chain makes some sweeps of the `doubtful` pairs and one of all. Then the prior is estimated again.
-    fn sweep(&mut self, chains: &mut [Chain], doubtful: usize) -> Result<()> {
-        chains.par_iter_mut().try_for_each(|chain| {
-            (0..doubtful).try_for_each(|_| chain.sweep_doubtful(&self.prior, self.control))?;
-            chain.sweep_all(&self.prior, &self.order, self.control)
-        })?;
-        self.prior.estimate(&Counts::mean(chains.iter().map(|chain| &chain.counts)), self.problem);
+    /// Each chain makes some sweeps, of `all` pairs or of those that are due. Then the prior is estimated again.
+    fn sweep(&mut self, chains: &mut [Chain], sweeps: usize, all: bool) -> Result<()> {
+        let run = |chain: &mut Chain| {
+            (0..sweeps).try_for_each(|_| chain.sweep(&self.prior, all, self.control))?;
+            Ok(chain.counts(&self.order))
+        };
+        let (each, mut mean) =
+            (chains.par_iter_mut().map(run).collect::<Result<Vec<_>>>()?, Counts::default());
+        each.iter().for_each(|counts| mean.add(counts, (each.len() as f64).recip()));
+        self.prior.estimate(&mean, self.problem);
         Ok(())
     }
 
@@ -169,11 +166,13 @@ impl<'a> Sampler<'a> {
         let (start, total) = (work(chains), wanted.min(self.allowance));
         chains.iter_mut().for_each(Chain::restart_averages);
         self.control.begin("averaging", total as usize);
-        for _ in 0..(MOST_SWEEPS / tuning.rest) as usize {
+        // Two stretches visit every pair at least once.
+        let stretch = (tuning.rest / 2.0).ceil();
+        for stretches in 1..=(MOST_SWEEPS / stretch) as usize {
             let before = work(chains);
-            self.sweep(chains, tuning.rest as usize - 1)?;
+            self.sweep(chains, stretch as usize, false)?;
             self.control.advance((work(chains) - before) as usize)?;
-            if work(chains) - start >= total {
+            if stretches >= 2 && work(chains) - start >= total {
                 break;
             }
         }
@@ -201,4 +200,10 @@ fn averages(chains: &[Chain], pair: usize) -> (f64, f64) {
     let sums =
         chains.iter().map(|chain| chain.averages(pair)).fold((0.0, 0.0), |x, y| (x.0 + y.0, x.1 + y.1));
     (sums.0 / chains.len() as f64, sums.1 / chains.len() as f64)
+}
+
+/// Whether two chains' probabilities of the pair differ by over a half.
+fn is_contested(chains: &[Chain], pair: usize) -> bool {
+    let range = chains.iter().map(|chain| chain.averages(pair).0).minmax().into_option();
+    range.is_some_and(|(least, most)| most - least > 0.5)
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::candidates::Candidates;
-use super::problem::{Problem, larger_first};
+use super::candidates::{Candidates, Proposal};
+use super::problem::{GRAIN, Problem, larger_first};
 use super::state::State;
 use super::tuning::Tuning;
 use crate::independence::critical_correlation;
@@ -15,9 +15,6 @@ use crate::{Control, Result, Vertex};
 /// The default budget of a later screen of residuals: this share of the variables, or this many.
 const RESCREENED: f64 = 0.0625;
 const FEWEST_RESCREENED: f64 = 1000.0;
-
-/// A pair, lower vertex first, with the correlation that speaks for it.
-pub(super) type Proposal = (u32, u32, f64);
 
 /// The size of correlation that a few of a variable's pairs reach by chance.
 fn floor(problem: &Problem, given: usize) -> f64 {
@@ -49,23 +46,37 @@ pub(super) fn correlated_given_all(problem: &Problem) -> Vec<Proposal> {
 /// The screens of residuals. Given their neighbors, two variables are correlated only where an edge is missing.
 ///
 /// To screen all variables costs as much as their correlations did. After the first time most residuals have
-/// hardly changed, so the later screens take only those whose variance has changed most.
+/// hardly changed, so the later screens take only those whose variance has changed most. They end when
+/// they no longer find what the search two steps apart misses.
 #[derive(Default)]
 pub(super) struct Residuals {
     /// Each residual's variance when it was last screened, or 1. Empty before the first screen.
     variances: Vec<f64>,
+    /// The pairs that the latest screen alone proposed.
+    own: Vec<Proposal>,
 }
 
 impl Residuals {
-    /// New pairs whose residuals are correlated. One end at least is among the `changed` variables.
-    pub(super) fn correlated(
+    /// Adds to the `proposals` the new pairs whose residuals are correlated. One end at least is among the
+    /// `changed` variables.
+    pub(super) fn propose(
         &mut self,
         problem: &Problem,
         candidates: &Candidates,
         state: &State,
         changed: &[Vertex],
+        proposals: &mut Vec<Proposal>,
         control: &Control,
-    ) -> Result<Vec<Proposal>> {
+    ) -> Result<()> {
+        let is_edge = |&(a, b, _): &Proposal| {
+            candidates.find(a as Vertex, b as Vertex).is_some_and(|pair| state.signs[pair] != 0)
+        };
+        let found = std::mem::take(&mut self.own).into_par_iter().with_min_len(GRAIN).filter(is_edge).count();
+        let edges = state.signs.iter().filter(|&&sign| sign != 0).count();
+        let is_fruitless = control.budget(found as f64 + 0.5) < problem.tuning.fruitful * edges as f64;
+        if changed.is_empty() || (is_fruitless && !self.variances.is_empty()) {
+            return Ok(());
+        }
         let residual = |v: Vertex| {
             let (regression, slots) = (&state.regressions[v], candidates.slots(v));
             let term = |&slot: &u32| (slots[slot as usize].vertex as Vertex, -regression.coefficient(slot));
@@ -75,8 +86,14 @@ impl Residuals {
         let due = self.due(problem, &sums, changed, control);
         let screen =
             Screen { among: problem.regulators.or(Some(&due)), sums: Some(&sums), ..screen(problem) };
-        let is_new = |a: Vertex, b: Vertex| !candidates.contains(a, b);
-        problem.correlations.strongest_pairs(screen, is_new, "residuals", control)
+        let is_new = |a: Vertex, b: Vertex| candidates.find(a, b).is_none();
+        let new = problem.correlations.strongest_pairs(screen, is_new, "residuals", control)?;
+        let ends = |&(a, b, _): &Proposal| (a, b);
+        proposals.par_sort_unstable_by_key(ends);
+        let is_own = |pair: &Proposal| proposals.binary_search_by_key(&ends(pair), ends).is_err();
+        self.own = new.par_iter().with_min_len(GRAIN).copied().filter(is_own).collect();
+        proposals.extend(new);
+        Ok(())
     }
 
     /// Those of the `changed` variables to screen now, in order.
@@ -94,7 +111,7 @@ impl Residuals {
             let change = |&(v, variance): &(Vertex, f64)| (variance / self.variances[v]).ln();
             // Rounding alone must not rank those that are as they were.
             due.retain(|residual| change(residual).abs() > 1e-6);
-            due.sort_by_cached_key(|residual| larger_first(change(residual)));
+            due.par_sort_by_cached_key(|residual| larger_first(change(residual)));
             due.truncate(most);
         }
         due.iter().for_each(|&(v, variance)| self.variances[v] = variance);
@@ -117,15 +134,16 @@ pub(super) fn two_steps_apart(
         let mut near = network.close_neighbors(v).flat_map(|middle| network.neighbors(middle)).collect_vec();
         near.sort_unstable();
         near.dedup();
-        near.retain(|&w| w != v && problem.allows([v, w]) && !candidates.contains(v, w));
-        let given =
-            regression.given().iter().map(|&slot| slots[slot as usize].vertex as Vertex).collect_vec();
-        let least = problem.tuning.two_step_z.powi(2) / (problem.rows - given.len() as f64);
-        let (mut with_given, mut proposals) = (Vec::new(), Vec::new());
-        for w in near {
-            with_given.clear();
-            with_given.extend(given.iter().map(|&predictor| correlations.get(predictor, w)));
-            let partial = regression.outsider(correlations.get(v, w), &with_given);
+        near.retain(|&w| {
+            w != v && problem.allows([v, w]) && !slots.iter().any(|slot| slot.vertex as Vertex == w)
+        });
+        let predictors = regression.given().iter().map(|&slot| slots[slot as usize].vertex as Vertex);
+        let known = [v].into_iter().chain(predictors).collect_vec();
+        let least = problem.tuning.two_step_z.powi(2) / (problem.rows - regression.given().len() as f64);
+        let (mut table, mut proposals) = (vec![0.0; near.len() * known.len()], Vec::new());
+        correlations.between(&near, &known, &mut table);
+        for (&w, row) in near.iter().zip(table.chunks(known.len())) {
+            let partial = regression.outsider(row[0], &row[1..]);
             if partial.candidate > DETERMINED && partial.squared_correlation() > least {
                 proposals.push((v.min(w) as u32, v.max(w) as u32, partial.squared_correlation().sqrt()));
             }

@@ -1,5 +1,6 @@
 //! Where a chain stands: its graph, and each variable's regression on its neighbors there.
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::candidates::{Candidates, End};
@@ -11,7 +12,17 @@ use crate::numeric::prefetch;
 use crate::{Control, Result, Vertex};
 
 /// A visit to a pair takes about as long as updating this many entries of a regression.
-const ENTRIES_PER_VISIT: f64 = 400.0;
+const ENTRIES_PER_VISIT: usize = 400;
+
+/// The fewest updates of regressions that are worth a task.
+const TASK: usize = 16;
+
+/// Adds the pair's edge with this sign, or removes it if that is 0.
+#[derive(Clone, Copy)]
+pub(super) struct Change {
+    pub pair: usize,
+    pub sign: i8,
+}
 
 pub(super) struct State<'a> {
     problem: &'a Problem<'a>,
@@ -39,13 +50,15 @@ impl<'a> State<'a> {
         let regress = |v: Vertex| {
             let pairs = candidates.slots(v).iter().map(|slot| candidates.pairs[slot.pair as usize]);
             let mut regression = Regression::new(pairs.map(|pair| pair.correlation), state.predictors(v));
+            let edges = candidates.slots(v).iter().positions(|slot| state.signs[slot.pair as usize] != 0);
+            candidates.prepare(v, edges.take(state.predictors(v)));
             state.fill(v, &mut regression);
             control.check().map(|()| regression)
         };
         state.regressions =
             (0..problem.vertex_count()).into_par_iter().map(regress).collect::<Result<_>>()?;
-        state.work = state.regressions.iter().map(|r| (r.entries() * r.given().len()) as f64).sum::<f64>()
-            / ENTRIES_PER_VISIT;
+        let entries: usize = state.regressions.par_iter().map(|r| r.entries() * r.given().len()).sum();
+        state.work = (entries / ENTRIES_PER_VISIT) as f64;
         Ok(state)
     }
 
@@ -72,26 +85,47 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Adds the pair's edge with this sign, or removes it if that is 0.
-    pub(super) fn set(&mut self, pair: usize, sign: i8) {
-        let vertices = self.candidates.pairs[pair].vertices();
-        self.signs[pair] = sign;
-        if sign == 0 {
-            self.network.remove(vertices)
-        } else {
-            self.network.add(vertices, sign)
-        }
-        for end in self.candidates.ends(pair) {
-            let mut regression = std::mem::take(&mut self.regressions[end.vertex]);
-            let before = regression.given().len();
-            regression.remove(end.slot);
-            let is_changed = regression.given().len() != before;
-            self.fill(end.vertex, &mut regression);
-            if is_changed || regression.given().len() != before {
-                self.work += 0.5 + regression.entries() as f64 / ENTRIES_PER_VISIT;
+    /// Changes the graph, and then the regressions at the changes' ends: each task those of a range of vertices.
+    pub(super) fn apply(&mut self, changes: &[Change], control: &Control) -> Result<()> {
+        let mut ends = Vec::with_capacity(2 * changes.len());
+        for &Change { pair, sign } in changes {
+            let [a, b] = self.candidates.ends(pair);
+            self.signs[pair] = sign;
+            if sign == 0 {
+                self.network.remove([a.vertex, b.vertex])
+            } else {
+                self.network.add([a.vertex, b.vertex], sign)
             }
-            self.regressions[end.vertex] = regression;
+            ends.extend([(a, sign), (b, sign)]);
         }
+        let mut all = std::mem::take(&mut self.regressions);
+        let tasks = (ends.len() / TASK).clamp(1, rayon::current_num_threads());
+        let size = all.len().div_ceil(tasks);
+        let update = |(index, regressions): (usize, &mut [Regression])| {
+            let (own, mut entries) = (index * size..(index + 1) * size, 0);
+            for &(end, sign) in ends.iter().filter(|(end, _)| own.contains(&end.vertex)) {
+                let regression = &mut regressions[end.vertex - own.start];
+                let before = regression.given().len();
+                if sign == 0 {
+                    regression.remove(end.slot);
+                }
+                let between = regression.given().len();
+                self.fill(end.vertex, regression);
+                let updates = before + regression.given().len() - 2 * between;
+                entries += updates * (ENTRIES_PER_VISIT / 2 + regression.entries());
+                control.check()?;
+            }
+            Ok(entries)
+        };
+        let entries: Result<usize> = if tasks > 1 {
+            all.par_chunks_mut(size).enumerate().map(update).sum()
+        } else {
+            update((0, &mut all))
+        };
+        self.regressions = all;
+        // Rounded to halves, as the work of the visits is.
+        self.work += (2.0 * entries? as f64 / ENTRIES_PER_VISIT as f64).round() / 2.0;
+        Ok(())
     }
 
     /// Asks the processor for what a visit to the pair `next` reads, and for where that lies for the pair

@@ -63,22 +63,31 @@ tuning! {
     negligible = 0.002,
     /// Rounds end once one finds less than this share of the edges. Simulation.
     settled = 0.02,
+    /// Screens of residuals end once one alone finds less than this share of the edges. Simulation.
+    fruitful = 0.005,
 
     // The sampler.
 
     /// Independent chains, which run side by side. Two show what one chain's mode would hide.
     chains = 2.0,
-    /// Sweeps of the doubtful pairs in each round, between its two full sweeps. Limits the cost.
-    round_sweeps = 1.0,
+    /// One chain goes on alone once they differ on fewer pairs than this share of the edges. Simulation.
+    contested = 0.005,
+    /// The sweeps of a round, of which the last visits all pairs. Simulation.
+    round_sweeps = 2.0,
     /// The last stage makes this many visits for each candidate. Simulation.
-    visits = 8.0,
+    visits = 3.0,
     /// Candidates past this many add half as many visits, which loses no accuracy there. Simulation.
     many_candidates = 10_000.0,
     /// A small problem admits this many pairs by chance, and gets the visits of this many: milliseconds.
     least_candidates = 2400.0,
-    /// A pair is in doubt once its probability is this far from 0 and 1: about one sweep of the averaging.
-    doubt = 0.03,
-    /// Pairs that are not in doubt are visited in one sweep of this many. Limits the cost.
+    /// A pair whose chance changes by this much between visits is visited in every sweep, and one whose
+    /// chance changes by half as much in every other. Simulation.
+    precision = 0.1,
+    /// Earlier changes count by this factor less with each visit. Simulation.
+    memory = 0.7,
+    /// A draw against the odds counts as a change, by this multiple of its distance from the chance. Simulation.
+    surprise = 0.15,
+    /// No pair goes longer without a visit than this many sweeps. Limits the cost.
     rest = 8.0,
     /// Two candidates are rivals if their squared t, given the other neighbors, is over this: the 2% level.
     rival_overlap = 5.0,

@@ -1,0 +1,110 @@
+//! What a chain has seen of one pair: its averages, and when it is due for another visit.
+//!
+//! Averages are taken of the chances in the draws, not of their outcomes (Rao–Blackwellization). So a pair
+//! whose chance does not depend on the pairs in doubt needs one visit, even if that chance is a half. Each
+//! pair is visited at a rate in proportion to how much its chance varies.
+
+use super::counts::Context;
+use super::tuning::Tuning;
+
+/// The test of a pair given the rest of the graph.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Conditional {
+    pub log_odds: f64,
+    pub z: f32,
+    pub context: Context,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    /// Those of the latest visit, and the chance of an edge in its draw.
+    pub latest: Conditional,
+    pub chance: f64,
+    /// How much the chance has lately changed from visit to visit.
+    spread: f32,
+    /// The sweep up to which the sums go.
+    sweep: u16,
+    /// The sweeps from the latest visit to the start of the sums.
+    rested: u16,
+    log_odds: f32,
+    /// The chances that its own visits left it an edge, and that a rival's visit made it one.
+    kept: f64,
+    received: f32,
+}
+
+impl Record {
+    pub(super) fn new() -> Self {
+        let latest = Conditional::default();
+        Self {
+            latest,
+            chance: 0.0,
+            spread: f32::INFINITY,
+            sweep: 0,
+            rested: 0,
+            log_odds: 0.0,
+            kept: 0.0,
+            received: 0.0,
+        }
+    }
+
+    /// With empty sums, after a stage of `sweeps`.
+    pub(super) fn restarted(self, sweeps: u16) -> Self {
+        let rested = self.rested + sweeps - self.sweep;
+        Self { latest: self.latest, chance: self.chance, spread: self.spread, rested, ..Self::new() }
+    }
+
+    /// How many sweeps a visit in this one stands for. For an edge that has just moved here, none.
+    #[inline]
+    pub(super) fn weight(&self, sweep: u16) -> f64 {
+        f64::from(sweep - self.sweep)
+    }
+
+    #[inline]
+    pub(super) fn is_due(&self, sweep: u16, tuning: &Tuning) -> bool {
+        let waited = f64::from(self.rested + sweep - self.sweep);
+        waited >= tuning.rest || waited.max(1.0) * f64::from(self.spread) >= tuning.precision
+    }
+
+    /// Counts a visit that drew an edge with `chance`, and then would have `moved` it with that chance.
+    #[inline]
+    pub(super) fn add(
+        &mut self,
+        sweep: u16,
+        latest: Conditional,
+        chance: f64,
+        moved: f64,
+        is_edge: bool,
+        tuning: &Tuning,
+    ) {
+        let weight = self.weight(sweep);
+        self.kept += weight * (chance - moved);
+        self.log_odds += (weight * latest.log_odds) as f32;
+        let surprise = (f64::from(is_edge) - chance).abs();
+        let change = (chance - self.chance).abs().max(moved).max(tuning.surprise * surprise);
+        let earlier = if self.spread.is_finite() { tuning.memory * f64::from(self.spread) } else { 0.0 };
+        (self.latest, self.chance, self.spread) = (latest, chance, change.max(earlier) as f32);
+        (self.sweep, self.rested) = (sweep, 0);
+    }
+
+    /// Counts the `chance` that a rival's visit, which stands for `weight` sweeps, moved its edge here.
+    #[inline]
+    pub(super) fn receive(&mut self, chance: f32, weight: f32) {
+        self.received += weight * chance;
+        self.spread = self.spread.max(chance);
+    }
+
+    /// An edge has moved to or from this pair.
+    pub(super) fn unsettle(&mut self, sweep: u16) {
+        (self.sweep, self.spread) = (sweep, self.spread.max(1.0));
+    }
+
+    /// The mean probability and mean log odds over `sweeps`. The latest visit stands for those after it.
+    pub(super) fn averages(&self, sweeps: u16) -> (f64, f64) {
+        let (since, sweeps) = (self.weight(sweeps), f64::from(sweeps));
+        // A pair can receive an edge only while it lacks one, so chance in the sums must not make it certain.
+        let lacking = (1.0 - (self.kept + since * self.chance) / sweeps).clamp(f64::MIN_POSITIVE, 1.0);
+        let filled =
+            if self.received > 0.0 { (f64::from(self.received) / sweeps / lacking).tanh() } else { 0.0 };
+        (1.0 - lacking * (1.0 - filled), (f64::from(self.log_odds) + since * self.latest.log_odds) / sweeps)
+    }
+}
