@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from numbers import Real
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Self, Unpack
 
 import numpy as np
 
 from .. import _core
 from ..errors import DataError, listing, warned
 from ..graphs.core import edge_arrays, from_core, to_core
+from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..graphs.kinds import Kind
 from ..graphs.origin import set_regimes
@@ -21,7 +22,6 @@ from ..models.fitting import Fit
 from ..models.goodness import chi_square_tail
 from ..models.regime_fit import RegimeFit
 from ..models.regimes import fresh_labels
-from ..results.evidence import Evidence
 from .causal_result import CausalResult
 from .effect_result import ListedGraphs
 from .explained import LIKELY, with_causes
@@ -283,6 +283,12 @@ class SearchResult(CausalResult):
             )
         answer, *others = self._classes
         return SharedFeatures([answer, *(model for model in others if model.distance <= within)])
+
+    def _on_shuffled(self, seed: int) -> tuple[Self, str]:
+        if (regimes := self._searched.regimes) is None:
+            return super()._on_shuffled(seed)
+        data, note = self._shuffled(seed, regimes.codes)
+        return self._again(data, regimes=regimes, targets=None), note
 
     def _findings(self) -> list[str]:
         if not self._is_sampled:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .._core import moments, sandwich
+from ..data.arrays import as_array
 from ..runtime import Job, interruptible
 from .residuals import is_tall
 from .row_maps import Center, Regress
@@ -90,7 +92,7 @@ def with_pair_rows(
         series = np.argsort(groups, kind="stable")
         design = design._replace(
             serial_baseline=_serial_baseline(sheet, series),
-            is_sort_key=np.isin(sheet.owners[columns], _sort_keys(sheet)),
+            is_sort_key=np.isin(sheet.owners[columns], [*_sort_keys(sheet), *_monotone(sheet)]),
         )
     residuals = residuals if are_partial else None
     sandwich.from_dense(correlations, sheet.values, columns, residuals, series, design, sheet.job())
@@ -122,16 +124,25 @@ def _design_effects(sheet: Worksheet, center: Center, columns: Indices, precisio
     return np.where(center.is_constant[columns], sizes @ sizes / sheet.n, effects.clip(1))
 
 
+def _monotone(sheet: Worksheet) -> Iterator[int]:
+    """The variables that, as they were given, only rise or only fall."""
+    some = np.diff(sheet.original[:: 1 + len(sheet.original) // 32, : len(sheet.table.names)], axis=0)
+    for j in np.flatnonzero(~((some > 0).any(axis=0) & (some < 0).any(axis=0))).tolist():
+        steps = np.diff(sheet.original[:, j][~np.isnan(sheet.original[:, j])])
+        if not steps.min(initial=0) < 0 < steps.max(initial=0):
+            yield j
+
+
 def _sort_keys(sheet: Worksheet) -> list[int]:
     """The variables by which the table was sorted, if there are several, as in a list of a table's cells.
 
     Each value of the first stands in one run. The values of the next start again within each of those.
     """
     owners = np.unique(sheet.owners[sheet.is_used & (sheet.survey.autocorrelation > 0.3)])[:64].tolist()
-    rows = sheet.source_rows
-    codes = {
-        j: np.unique(sheet.table.values[rows, j], return_inverse=True)[1] for j in owners if len(owners) > 1
-    }
+    if len(owners) < 2:
+        return []
+    keys = as_array(sheet.table.values[:, owners])[sheet.source_rows].T
+    codes = {j: np.unique(key, return_inverse=True)[1] for j, key in zip(owners, keys, strict=True)}
 
     def keys_within(cells: Indices) -> list[int]:
         """The longest chain of further keys."""
