@@ -228,3 +228,29 @@ impl Correlations {
         &self.values[v * self.stride..][..self.stride]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::moments::Column;
+
+    proptest! {
+        #[test]
+        fn a_block_has_the_correlations_of_its_pairs(
+            values in prop::collection::vec(-1.0..1.0f64, 9 * 21),
+            rows in prop::collection::vec(0..9usize, 0..9),
+            columns in prop::collection::vec(0..9usize, 0..11),
+            on_demand: bool,
+        ) {
+            let all = Vec::from_iter(values.chunks(21).map(|column| Column::Double(column.into())));
+            let correlations = Correlations::from_columns(&all, on_demand, &Control::default())?;
+            let mut block = vec![f64::NAN; rows.len() * columns.len()];
+            correlations.between(&rows, &columns, &mut block);
+            for (entry, (&a, &b)) in block.iter().zip(itertools::iproduct!(&rows, &columns)) {
+                prop_assert!((entry - correlations.get(a, b)).abs() < 1e-14);
+            }
+        }
+    }
+}

@@ -11,11 +11,11 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::candidates::{Candidates, End, Pair};
+use super::candidates::{Candidates, Pair};
 use super::counts::Counts;
 use super::evidence::sign;
 use super::network::Scratch;
-use super::odds::Odds;
+use super::odds::{Odds, Rival};
 use super::prior::{Prior, logistic};
 use super::problem::{GRAIN, Problem};
 use super::record::{Conditional, Record};
@@ -215,7 +215,7 @@ struct Visits<'a> {
 
 impl Visits<'_> {
     fn visit(&mut self, pair: usize, record: &mut Record, mut random: Random) {
-        let (log_odds, z, context) = self.odds.log_odds(pair);
+        let (log_odds, z, mut around) = self.odds.log_odds(pair);
         let (chance, weight) = (logistic(log_odds), record.weight(self.sweep));
         let (was_edge, is_edge) = (self.odds.state.signs[pair] != 0, random.uniform() < chance);
         let mut moved = 0.0;
@@ -226,25 +226,25 @@ impl Visits<'_> {
             let moves = self.outcome.moves.len();
             for ends in if random.uniform() < 0.5 { [[a, b], [b, a]] } else { [[b, a], [a, b]] } {
                 if self.outcome.moves.len() == moves {
-                    moved += self.offer_to_rivals(pair, ends, weight, random.uniform());
+                    let rivals = self.odds.rivals(pair, ends, &mut around);
+                    moved += self.offer(pair, &rivals, weight, random.uniform());
                 }
             }
         }
-        let latest = Conditional { log_odds, z: z as f32, context };
+        let latest = Conditional { log_odds, z: z as f32, context: around.context };
         record.add(self.sweep, latest, chance, moved, is_edge, self.odds.problem.tuning);
     }
 
-    /// Draws which of the near end's candidates holds the pair's edge. Credits each rival with its chance
+    /// Draws whether the pair or one of its rivals holds its edge. Credits each rival with its chance
     /// for `weight` sweeps, and returns the sum of their chances.
-    fn offer_to_rivals(&mut self, pair: usize, ends: [End; 2], weight: f64, draw: f64) -> f64 {
-        let rivals = self.odds.rivals(pair, ends);
+    fn offer(&mut self, pair: usize, rivals: &[Rival], weight: f64, draw: f64) -> f64 {
         if rivals.is_empty() {
             return 0.0;
         }
         let top = rivals.iter().map(|rival| rival.log_odds).fold(0.0, f64::max);
         let total = (-top).exp() + rivals.iter().map(|rival| (rival.log_odds - top).exp()).sum::<f64>();
         let (mut moved, mut winner) = (0.0, None);
-        for rival in &rivals {
+        for rival in rivals {
             let chance = (rival.log_odds - top).exp() / total;
             self.outcome.credits.push((rival.pair as u32, chance as f32, weight as f32));
             moved += chance;

@@ -38,3 +38,27 @@ impl Coloring {
         Self { order, colors }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn colors_share_no_end_and_keep_each_vertex_s_order(pairs in prop::collection::vec([0..12usize, 0..12usize], 0..80)) {
+            let pairs = pairs.into_iter().filter(|[a, b]| a != b).collect_vec();
+            let Coloring { order, colors } = Coloring::new(12, pairs.iter().copied());
+            prop_assert!(order.iter().copied().sorted().eq(0..pairs.len() as u32));
+            prop_assert!(colors.iter().cloned().flatten().eq(0..pairs.len()));
+            for color in colors {
+                prop_assert!(order[color].iter().flat_map(|&pair| pairs[pair as usize]).all_unique());
+            }
+            for v in 0..12 {
+                prop_assert!(order.iter().filter(|&&pair| pairs[pair as usize].contains(&v)).is_sorted());
+            }
+        }
+    }
+}

@@ -21,6 +21,13 @@ pub(super) struct Rival {
     pub log_odds: f64,
 }
 
+/// What lies around a pair. Its draws share this, since the searches cost more than the rest of a visit.
+pub(super) struct Surroundings {
+    pub context: Context,
+    /// How far its plain correlation is trusted, once that was needed.
+    trust: Option<f64>,
+}
+
 pub(super) struct Odds<'a> {
     pub problem: &'a Problem<'a>,
     pub candidates: &'a Candidates<'a>,
@@ -32,8 +39,8 @@ pub(super) struct Odds<'a> {
 }
 
 impl Odds<'_> {
-    /// The log odds of the pair's edge given the rest of the graph, with the z and context behind them.
-    pub(super) fn log_odds(&mut self, pair: usize) -> (f64, f64, Context) {
+    /// The log odds of the pair's edge given the rest of the graph, with the z and surroundings behind them.
+    pub(super) fn log_odds(&mut self, pair: usize) -> (f64, f64, Surroundings) {
         let (state, prior, tuning) = (self.state, self.prior, self.problem.tuning);
         self.work += 1.0;
         let [first, second] = self.candidates.ends(pair);
@@ -44,16 +51,17 @@ impl Odds<'_> {
         evidence.z *= self.candidates.pairs[pair].rescaling;
         let given = |z: f64| (prior.log_odds(&context) + prior.log_factor(&context, z), z);
         let (conditional, z) = given(evidence.z);
+        let mut around = Surroundings { context, trust: None };
         if context.closeness() >= ONE_COMMON_NEIGHBOR {
-            return (conditional, z, context);
+            return (conditional, z, around);
         }
         // Looking for routes costs more than the rest of a visit, so it is skipped where it cannot matter.
         let marginal = self.candidates.pairs[pair].z;
         let decisive = -tuning.negligible.ln();
         if conditional > 2.0 * decisive || conditional.max(given(marginal).0) < -decisive {
-            return (conditional, z, context);
+            return (conditional, z, around);
         }
-        let trust = self.trust(vertices, second.vertex, &context);
+        let trust = *around.trust.insert(self.trust(vertices, second.vertex, &context));
         let (joined, joined_z) =
             if trust > 0.0 { given(evidence.joined_with(marginal, trust)) } else { (conditional, z) };
         let (top, z, share) = if joined > conditional {
@@ -61,7 +69,7 @@ impl Odds<'_> {
         } else {
             (conditional, z, 1.0 - tuning.marginal_chance)
         };
-        (top + (share + (1.0 - share) * (-(joined - conditional).abs()).exp()).ln(), z, context)
+        (top + (share + (1.0 - share) * (-(joined - conditional).abs()).exp()).ln(), z, around)
     }
 
     /// How far the plain correlation of two vertices is trusted, without the first one's edge to `ignored`.
@@ -77,7 +85,12 @@ impl Odds<'_> {
     ///
     /// If neither pair has another route, their plain correlations give the likelihood ratio. Otherwise each
     /// is tested in the graph that has both.
-    pub(super) fn rivals(&mut self, pair: usize, [near, far]: [End; 2]) -> SmallVec<[Rival; 8]> {
+    pub(super) fn rivals(
+        &mut self,
+        pair: usize,
+        [near, far]: [End; 2],
+        around: &mut Surroundings,
+    ) -> SmallVec<[Rival; 8]> {
         let (candidates, prior, tuning) = (self.candidates, self.prior, self.problem.tuning);
         let (regression, slots) = (&self.state.regressions[near.vertex], candidates.slots(near.vertex));
         let least_overlap = tuning.rival_overlap / (self.problem.rows - regression.given().len() as f64);
@@ -97,8 +110,9 @@ impl Odds<'_> {
         }
         let vertices = [near.vertex, far.vertex];
         let degrees = vertices.map(|v| self.state.network.degree(v) - 1);
-        let context = Context::new(degrees, self.state.network.closeness(vertices, far.vertex, self.scratch));
-        let is_only_route = self.trust(vertices, far.vertex, &context) >= 1.0;
+        let context = around.context;
+        let is_only_route =
+            *around.trust.get_or_insert_with(|| self.trust(vertices, far.vertex, &context)) >= 1.0;
         for &(rival, held, coefficient) in &contenders {
             let mut ends = candidates.ends(rival);
             if ends[0].vertex != near.vertex {

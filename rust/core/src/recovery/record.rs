@@ -108,3 +108,46 @@ impl Record {
         (1.0 - lacking * (1.0 - filled), (f64::from(self.log_odds) + since * self.latest.log_odds) / sweeps)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The visits that a pair gets in 64 sweeps, if its `chance` is so at each visit, and its mean probability.
+    fn run(chance: impl Fn(usize) -> f64) -> (usize, f64) {
+        let (mut record, tuning, mut visits) = (Record::new(), Tuning::default(), 0);
+        for sweep in 1..=64 {
+            if record.is_due(sweep, &tuning) {
+                record.add(sweep, Conditional::default(), chance(visits), 0.0, chance(visits) > 0.5, &tuning);
+                visits += 1;
+            }
+        }
+        (visits, record.averages(64).0)
+    }
+
+    #[test]
+    fn a_steady_chance_gets_few_visits_and_is_its_own_average() {
+        for chance in [0.001, 0.2, 0.999] {
+            let (visits, mean) = run(|_| chance);
+            assert!((8..20).contains(&visits), "{visits} visits at {chance}");
+            assert!((mean - chance).abs() < 1e-12);
+        }
+    }
+
+    #[test]
+    fn a_chance_that_varies_is_visited_in_every_sweep() {
+        let (visits, mean) = run(|visit| [0.2, 0.6][visit % 2]);
+        assert_eq!(visits, 64);
+        assert!((mean - 0.4).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_rest_goes_on_across_stages_until_a_rival_ends_it() {
+        let (mut record, tuning) = (Record::new(), Tuning::default());
+        record.add(1, Conditional::default(), 1e-4, 0.0, false, &tuning);
+        let mut record = record.restarted(6);
+        assert!(!record.is_due(2, &tuning) && record.is_due(3, &tuning));
+        record.receive(0.3, 1.0);
+        assert!(record.is_due(1, &tuning));
+    }
+}
