@@ -26,8 +26,9 @@ WITHOUT = {
     "pairs two steps apart": {"two_step_z": math.inf},
     "rounds after the second": {"settled": 1},
     "dropping of candidates": {"negligible": 1e-300},
+    "screens of residuals after the first": {"fruitful": math.inf},
     "half of the chains": {"chains": 1},
-    "extra sweeps for pairs in doubt": {"rest": 1, "round_sweeps": 0},
+    "rest for steady pairs": {"precision": 0},
 }
 
 

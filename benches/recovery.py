@@ -53,7 +53,7 @@ def simulated() -> None:
         seconds(lambda: an.recover(rows)),
         "huge",
         peer(HUGE, language="R"),
-        30,
+        80,
     )
 
     rows, _ = dag_rows(200, 200, seed=1)

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -85,8 +86,14 @@ def skeleton() -> None:
 
 
 def wide() -> None:
-    compare("sparse", dag_rows(10_000, 200, 1)[0], products, None, 3000)
+    compare("sparse", dag_rows(20_000, 200, 1)[0], products, 3, 3000)
     compare("sparse", dag_rows(100_000, 200, 1)[0], products, 1.5, 1000)
+
+
+def threads() -> None:
+    rows = dag_rows(20_000, 200, 1)[0]
+    two, one = (seconds(partial(an.recover, rows, threads=count), budget=5) for count in (2, 1))
+    report("`recover` on two threads, p = 20,000, n = 200", two, "one thread", one, 1.7)
 
 
 def factors() -> None:
@@ -106,7 +113,7 @@ def hub() -> None:
 
 
 def main() -> None:
-    run_named(skeleton, wide, factors, tall, hub)
+    run_named(skeleton, wide, threads, factors, tall, hub)
 
 
 if __name__ == "__main__":

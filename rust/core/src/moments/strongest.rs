@@ -62,7 +62,7 @@ impl Correlations {
 
     /// The standardized columns of the sums.
     fn summed_columns(&self, sums: &[Sum], control: &Control) -> Result<Self> {
-        let mut values = Buffer::zeroed(self.values.len())?;
+        let mut values = Buffer::zeroed_in_parallel(self.values.len())?;
         values.par_chunks_mut(self.stride).zip(sums).try_for_each(|(out, terms)| {
             self.add_rows(terms, out);
             let scale = standardizing(dot(out, out));
@@ -161,11 +161,11 @@ impl Lists {
     }
 
     fn into_pairs(self) -> Vec<(u32, u32, f64)> {
-        let mut pairs = Vec::new();
-        for (list, v) in self.best.into_iter().zip(0..) {
-            let list = list.into_inner().expect("nothing panicked");
-            pairs.extend(list.into_iter().map(|(correlation, w)| (w.min(v), w.max(v), correlation)));
-        }
+        let of_vertex = |(v, list): (usize, Mutex<Vec<(f64, u32)>>)| {
+            let (v, list) = (v as u32, list.into_inner().expect("nothing panicked"));
+            list.into_iter().map(move |(correlation, w)| (w.min(v), w.max(v), correlation))
+        };
+        let mut pairs: Vec<_> = self.best.into_par_iter().enumerate().flat_map_iter(of_vertex).collect();
         pairs.par_sort_unstable_by_key(|&(a, b, _)| (a, b));
         pairs.dedup_by_key(|&mut (a, b, _)| (a, b));
         pairs

@@ -24,6 +24,8 @@ const MOST_ROUNDS: f64 = 16.0;
 const MOST_SWEEPS: f64 = 128.0;
 /// What the candidates and one chain need for each pair, apart from the regressions.
 const BYTES_PER_PAIR: f64 = 200.0;
+/// The pairs, times the rows, that are admitted at a time.
+const ADMITTED: f64 = 1e7;
 
 #[derive(Clone, Debug, Default)]
 pub struct Posterior {
@@ -132,9 +134,14 @@ impl<'a> Sampler<'a> {
             let [rescaling, of_plain] = problem.rescalings(vertices);
             let z = of_plain * z_of_correlation(problem.rows, correlation, 0);
             let rank = (larger_first(size), ends.map(|v| places[v as Vertex]));
-            self.control.check().map(|()| (rank, Pair { ends, correlation, z, rescaling }))
+            (rank, Pair { ends, correlation, z, rescaling })
         };
-        let mut ranked: Vec<_> = proposals.par_iter().map(pair).collect::<Result<_>>()?;
+        let mut ranked = Vec::with_capacity(proposals.len());
+        // A pair's effective rows take a pass over the rows, so Ctrl-C is looked for in between.
+        for some in proposals.chunks((ADMITTED / problem.correlations.most_rows()) as usize + 64) {
+            ranked.par_extend(some.par_iter().map(pair));
+            self.control.check()?;
+        }
         ranked.par_sort_unstable_by_key(|&(rank, _)| rank);
         let start = |pair: &Pair| {
             let Some(partials) = problem.given_all.as_ref().filter(|_| is_start) else { return 0 };
