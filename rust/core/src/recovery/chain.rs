@@ -87,21 +87,22 @@ impl<'a> Chain<'a> {
     }
 
     pub(super) fn restart_averages(&mut self) {
-        let sweeps = std::mem::take(&mut self.sweeps);
-        self.records.par_iter_mut().with_min_len(GRAIN).for_each(|record| *record = record.restarted(sweeps));
+        self.sweeps = 0;
+        self.records.par_iter_mut().with_min_len(GRAIN).for_each(|record| *record = record.restarted());
     }
 
-    /// A pair's mean probability and mean log odds.
+    /// A pair's mean probability and mean log odds, after a full sweep.
     pub(super) fn averages(&self, pair: usize) -> (f64, f64) {
         self.records[pair].averages(self.sweeps)
     }
 
     /// What the next round's chain starts from.
     pub(super) fn carried(&self, pair: usize) -> (i8, Record) {
-        (self.state.signs[pair], self.records[pair].restarted(self.sweeps))
+        (self.state.signs[pair], self.records[pair].restarted())
     }
 
-    /// The counts of each pair's latest visit, and of the graph as it stands. `order` is that of the vertices.
+    /// The counts of a full sweep that has just ended. After any other, edges would be counted in surroundings
+    /// that are gone, beside no other pairs, and the prior would run away. `order` is that of the vertices.
     pub(super) fn counts(&self, order: &[Vertex]) -> Counts {
         let edges = || {
             let count = |(records, pairs): (&[Record], &[Pair])| {
@@ -231,7 +232,7 @@ impl Visits<'_> {
                 }
             }
         }
-        let latest = Conditional { log_odds, z: z as f32, context: around.context };
+        let latest = Conditional { log_odds: log_odds as f32, z: z as f32, context: around.context };
         record.add(self.sweep, latest, chance, moved, is_edge, self.odds.problem.tuning);
     }
 

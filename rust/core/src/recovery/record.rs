@@ -10,7 +10,7 @@ use super::tuning::Tuning;
 /// The test of a pair given the rest of the graph.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Conditional {
-    pub log_odds: f64,
+    pub log_odds: f32,
     pub z: f32,
     pub context: Context,
 }
@@ -24,8 +24,6 @@ pub(super) struct Record {
     spread: f32,
     /// The sweep up to which the sums go.
     sweep: u16,
-    /// The sweeps from the latest visit to the start of the sums.
-    rested: u16,
     log_odds: f32,
     /// The chances that its own visits left it an edge, and that a rival's visit made it one.
     kept: f64,
@@ -35,22 +33,12 @@ pub(super) struct Record {
 impl Record {
     pub(super) fn new() -> Self {
         let latest = Conditional::default();
-        Self {
-            latest,
-            chance: 0.0,
-            spread: f32::INFINITY,
-            sweep: 0,
-            rested: 0,
-            log_odds: 0.0,
-            kept: 0.0,
-            received: 0.0,
-        }
+        Self { latest, chance: 0.0, spread: f32::INFINITY, sweep: 0, log_odds: 0.0, kept: 0.0, received: 0.0 }
     }
 
-    /// With empty sums, after a stage of `sweeps`.
-    pub(super) fn restarted(self, sweeps: u16) -> Self {
-        let rested = self.rested + sweeps - self.sweep;
-        Self { latest: self.latest, chance: self.chance, spread: self.spread, rested, ..Self::new() }
+    /// With empty sums.
+    pub(super) fn restarted(self) -> Self {
+        Self { chance: self.chance, spread: self.spread, ..Self::new() }
     }
 
     /// How many sweeps a visit in this one stands for. For an edge that has just moved here, none.
@@ -61,8 +49,7 @@ impl Record {
 
     #[inline]
     pub(super) fn is_due(&self, sweep: u16, tuning: &Tuning) -> bool {
-        let waited = f64::from(self.rested + sweep - self.sweep);
-        waited >= tuning.rest || waited.max(1.0) * f64::from(self.spread) >= tuning.precision
+        self.weight(sweep).max(1.0) * f64::from(self.spread) >= tuning.precision
     }
 
     /// Counts a visit that drew an edge with `chance`, and then would have `moved` it with that chance.
@@ -78,12 +65,12 @@ impl Record {
     ) {
         let weight = self.weight(sweep);
         self.kept += weight * (chance - moved);
-        self.log_odds += (weight * latest.log_odds) as f32;
+        self.log_odds += weight as f32 * latest.log_odds;
         let surprise = (f64::from(is_edge) - chance).abs();
         let change = (chance - self.chance).abs().max(moved).max(tuning.surprise * surprise);
         let earlier = if self.spread.is_finite() { tuning.memory * f64::from(self.spread) } else { 0.0 };
         (self.latest, self.chance, self.spread) = (latest, chance, change.max(earlier) as f32);
-        (self.sweep, self.rested) = (sweep, 0);
+        self.sweep = sweep;
     }
 
     /// Counts the `chance` that a rival's visit, which stands for `weight` sweeps, moved its edge here.
@@ -98,14 +85,14 @@ impl Record {
         (self.sweep, self.spread) = (sweep, self.spread.max(1.0));
     }
 
-    /// The mean probability and mean log odds over `sweeps`. The latest visit stands for those after it.
+    /// The mean probability and mean log odds over `sweeps`, of which the last visited the pair.
     pub(super) fn averages(&self, sweeps: u16) -> (f64, f64) {
-        let (since, sweeps) = (self.weight(sweeps), f64::from(sweeps));
+        let sweeps = f64::from(sweeps);
         // A pair can receive an edge only while it lacks one, so chance in the sums must not make it certain.
-        let lacking = (1.0 - (self.kept + since * self.chance) / sweeps).clamp(f64::MIN_POSITIVE, 1.0);
+        let lacking = (1.0 - self.kept / sweeps).clamp(f64::MIN_POSITIVE, 1.0);
         let filled =
             if self.received > 0.0 { (f64::from(self.received) / sweeps / lacking).tanh() } else { 0.0 };
-        (1.0 - lacking * (1.0 - filled), (f64::from(self.log_odds) + since * self.latest.log_odds) / sweeps)
+        (1.0 - lacking * (1.0 - filled), f64::from(self.log_odds) / sweeps)
     }
 }
 
@@ -113,11 +100,12 @@ impl Record {
 mod tests {
     use super::*;
 
-    /// The visits that a pair gets in 64 sweeps, if its `chance` is so at each visit, and its mean probability.
+    /// The visits that a pair gets in 64 sweeps, if its `chance` is so at each visit, and its mean
+    /// probability. Every eighth sweep is full.
     fn run(chance: impl Fn(usize) -> f64) -> (usize, f64) {
         let (mut record, tuning, mut visits) = (Record::new(), Tuning::default(), 0);
         for sweep in 1..=64 {
-            if record.is_due(sweep, &tuning) {
+            if sweep % 8 == 0 || record.is_due(sweep, &tuning) {
                 record.add(sweep, Conditional::default(), chance(visits), 0.0, chance(visits) > 0.5, &tuning);
                 visits += 1;
             }
@@ -142,11 +130,11 @@ mod tests {
     }
 
     #[test]
-    fn a_rest_goes_on_across_stages_until_a_rival_ends_it() {
+    fn a_pair_rests_until_a_rival_offers_it_an_edge() {
         let (mut record, tuning) = (Record::new(), Tuning::default());
         record.add(1, Conditional::default(), 1e-4, 0.0, false, &tuning);
-        let mut record = record.restarted(6);
-        assert!(!record.is_due(2, &tuning) && record.is_due(3, &tuning));
+        let mut record = record.restarted();
+        assert!(!record.is_due(7, &tuning));
         record.receive(0.3, 1.0);
         assert!(record.is_due(1, &tuning));
     }

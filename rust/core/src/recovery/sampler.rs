@@ -69,13 +69,13 @@ impl<'a> Sampler<'a> {
             let (candidates, standings, places) = carried.candidates(problem);
             let seeds = (0..carried.chain_count()).map(|_| self.seeds.random()).collect();
             let mut chains = carried.into_chains(problem, &candidates, &places, seeds, control)?;
-            // The first round starts from no edges, and has one sweep more.
-            let sweeps = tuning.round_sweeps as usize + usize::from(round == 1);
-            control.begin(format!("round {round}"), sweeps);
-            for sweep in 1..=sweeps {
-                self.sweep(&mut chains, 1, sweep == sweeps)?;
-                control.advance(1)?;
+            control.begin(format!("round {round}"), 1);
+            // The first prior is only a guess, so it is estimated as soon as all pairs were seen.
+            if round == 1 {
+                self.sweep(&mut chains, 1)?;
             }
+            self.sweep(&mut chains, tuning.round_sweeps as usize)?;
+            control.advance(1)?;
             self.allowance -= work(&chains);
 
             let pairs = || (0..standings.len()).into_par_iter().with_min_len(GRAIN);
@@ -152,10 +152,11 @@ impl<'a> Sampler<'a> {
         Ok(())
     }
 
-    /// Each chain makes some sweeps, of `all` pairs or of those that are due. Then the prior is estimated again.
-    fn sweep(&mut self, chains: &mut [Chain], sweeps: usize, all: bool) -> Result<()> {
+    /// Each chain makes some sweeps: the last of all pairs, and the others of those that are due. Then the prior
+    /// is estimated again.
+    fn sweep(&mut self, chains: &mut [Chain], sweeps: usize) -> Result<()> {
         let run = |chain: &mut Chain| {
-            (0..sweeps).try_for_each(|_| chain.sweep(&self.prior, all, self.control))?;
+            (1..=sweeps).try_for_each(|sweep| chain.sweep(&self.prior, sweep == sweeps, self.control))?;
             Ok(chain.counts(&self.order))
         };
         let (each, mut mean) =
@@ -173,13 +174,11 @@ impl<'a> Sampler<'a> {
         let (start, total) = (work(chains), wanted.min(self.allowance));
         chains.iter_mut().for_each(Chain::restart_averages);
         self.control.begin("averaging", total as usize);
-        // Two stretches visit every pair at least once.
-        let stretch = (tuning.rest / 2.0).ceil();
-        for stretches in 1..=(MOST_SWEEPS / stretch) as usize {
+        for _ in 0..(MOST_SWEEPS / tuning.rest) as usize {
             let before = work(chains);
-            self.sweep(chains, stretch as usize, false)?;
+            self.sweep(chains, tuning.rest as usize)?;
             self.control.advance((work(chains) - before) as usize)?;
-            if stretches >= 2 && work(chains) - start >= total {
+            if work(chains) - start >= total {
                 break;
             }
         }

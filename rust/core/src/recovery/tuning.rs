@@ -87,7 +87,7 @@ tuning! {
     memory = 0.7,
     /// A draw against the odds counts as a change, by this multiple of its distance from the chance. Simulation.
     surprise = 0.15,
-    /// No pair goes longer without a visit than this many sweeps. Limits the cost.
+    /// In the last stage, one sweep of this many visits all pairs. Limits the cost.
     rest = 8.0,
     /// Two candidates are rivals if their squared t, given the other neighbors, is over this: the 2% level.
     rival_overlap = 5.0,
