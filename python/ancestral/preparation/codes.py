@@ -43,9 +43,11 @@ class MissingCodes:
         sharing = Counter((code, scales[j]) for j, found in cells.items() for code in set(found) if scales[j])
         codes: dict[int, list[float]] = {}
         doubtful: dict[int, list[float]] = {}
+        # Among thousands of short columns, some have such a value at one end by chance.
+        by_chance = is_measured.sum() // tuning.WIDE
         for j, code in ((j, code) for j, found in cells.items() for code in sorted(set(found))):
-            if repeats[code] > 1:
-                is_sure = abs(code) > 9 or sharing[code, scales[j]] >= tuning.SHARING_A_CODE
+            if repeats[code] > 1 + by_chance:
+                is_sure = abs(code) > 9 or sharing[code, scales[j]] >= tuning.SHARING_A_CODE + by_chance
                 (codes if is_sure else doubtful).setdefault(j, []).append(code)
         has_zeros = (survey.least == 0) & (survey.at_least * survey.present > 1.5)
         for j in np.flatnonzero(has_zeros & is_measured & (survey.levels == MANY_LEVELS)).tolist():

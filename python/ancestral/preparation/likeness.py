@@ -38,8 +38,12 @@ def discounted(sheet: Worksheet) -> Worksheet:
                 values @ inverse_power(values, 1), sheet.rows * len(values) / sheet.n - count
             )
             widening = max(widening, null ** float(tuning.ramp(widening, (tuning.INFLATED[0], 1.5))))
-    elif (plain := empirical_null(values, sheet.rows * len(values) / sheet.n)) > tuning.INFLATED[0]:
-        residuals = probe_residuals(sheet)
+    else:
+        plain = empirical_null(values, sheet.rows * len(values) / sheet.n)
+        # Trimming evens out the plain correlations, and may leave those given the neighbors wide.
+        if plain <= tuning.INFLATED[0] and not sheet.scores.size:
+            return sheet
+        residuals = probe_residuals(sheet.changed(worth=sheet.worth / max(plain, 1)))
         # The median of the squares of m pairs is known to a part in the root of m / 5.
         null = empirical_null(residuals, sheet.rows) - max(
             tuning.CHANCE * math.sqrt(10) / p - tuning.UNEQUAL, 0
@@ -47,8 +51,6 @@ def discounted(sheet: Worksheet) -> Worksheet:
         # Spurious neighbors take from the residuals of replicates some of what they share.
         replicates = likeness(residuals, tuning.REPLICATE) if p > tuning.FACTOR_COLUMNS[0] else 1
         widening = max(null, replicates, min(plain, replicates**2))
-    else:
-        return sheet
     excess = tuning.beyond_chance(max(widening - 1, 0), tuning.INFLATED[0] - 1)
     return sheet.changed(worth=sheet.worth / (1 + excess)) if excess else sheet
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..runtime import interruptible
 from . import tuning
-from .survey import Floats
+from .survey import Floats, Mask
 
 # The steps take about the work of so many on a thousand columns; small matrices get more, up to the second.
 _STEPS = 5, 60
@@ -34,7 +34,7 @@ def is_definite(matrix: Floats) -> bool:
 
 
 def restored(
-    correlations: Floats, rows: float, slopes: Floats, left: Floats | float = 1
+    correlations: Floats, rows: float, slopes: Floats, left: Floats | float = 1, is_ordinal: Mask | bool = False
 ) -> tuple[Floats, list[str]]:
     """The correlations with all directions, or the same array if none was lost; and a note for a surprise.
 
@@ -43,7 +43,7 @@ def restored(
     """
 
     def work() -> tuple[Floats, list[str]]:
-        found = lost_directions(correlations)
+        found = lost_directions(correlations, is_ordinal)
         if found.shape[1] > slopes.shape[1]:
             note = "Some components seem to have been regressed out; their variance was put back."
             return _with(np.linalg.qr(found / left)[0], correlations, rows), [note]
@@ -52,7 +52,7 @@ def restored(
     return interruptible(work, long=len(correlations) > 500)
 
 
-def lost_directions(correlations: Floats) -> Floats:
+def lost_directions(correlations: Floats, is_ordinal: Mask | bool) -> Floats:
     """Orthonormal columns, if there are any."""
     p, none = len(correlations), correlations[:, :0]
     if p <= tuning.SPREAD or is_definite(correlations - tuning.LOST * np.eye(p)):
@@ -66,8 +66,10 @@ def lost_directions(correlations: Floats) -> Floats:
     directions = np.linalg.eigh(correlations)[1]
     for count in gaps[::-1] + 1:
         shares = (directions[:, :count] ** 2).mean(axis=1)
-        # A total, or each of two near copies, has about half a direction to itself.
-        if 1 / (shares @ shares) > tuning.SPREAD and count * shares.max() < 0.45:
+        # A total, or each of two near copies, has about half a direction to itself. The indicators of a
+        # category have a fixed sum too, but no variance to put back.
+        is_spread = 1 / (shares @ shares) > tuning.SPREAD and count * shares.max() < 0.45
+        if is_spread and np.sum(shares * is_ordinal) < tuning.COMMON:
             return np.asarray(directions[:, :count])
     return none
 

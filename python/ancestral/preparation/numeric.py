@@ -156,7 +156,8 @@ def _corrected(
         left = np.ones((p, 1))
         if sheet.table.covariates is not None and not len(sheet.amounts):
             left = (own_deviations / np.nanstd(sheet.original[:, columns], axis=0)[:, None]) ** 2
-        matrix, notes = restored(found.matrix, sheet.rows, sheet.lost[columns] / own_deviations, left)
+        slopes = sheet.lost[columns] / own_deviations
+        matrix, notes = restored(found.matrix, sheet.rows, slopes, left, sheet.is_ordinal[columns])
         found = found._replace(matrix=matrix, notes=(*found.notes, *notes))
     if any(isinstance(row_map, Average) for row_map in sheet.maps):
         if has_levels and not sheet.scores.size:

@@ -53,9 +53,7 @@ class Relations:
         copies = _copies(sheet, columns, matrix, most_left)
         distinct = ~np.isin(columns, [j for group in copies.values() for j, _ in group])
         columns, matrix = columns[distinct], matrix[np.ix_(distinct, distinct)]
-        lost = lost_directions(matrix) if can_restore(len(matrix), sheet.rows) else matrix[:, :0]
-        # The indicators of a category have a fixed sum too, but no variance to put back.
-        if np.sum(lost[sheet.is_ordinal[columns]] ** 2) < lost.shape[1] / 4:
+        if can_restore(len(matrix), sheet.rows) and lost_directions(matrix, sheet.is_ordinal[columns]).size:
             return Relations([], copies)
         return Relations(_totals(sheet, columns, matrix, most_left), copies)
 
