@@ -239,7 +239,8 @@ def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
     error = np.median(errors[is_telling]) / math.sqrt(is_telling.sum())
     is_shared = typical > max(tuning.PROPORTIONAL, tuning.CHANCE * error)
     # Elasticities differ by more than chance only among many columns, where some mark kinds of cells.
-    is_alike = spread < np.median(errors) + tuning.SCATTER * is_count.sum()
+    by_chance = np.median(errors) * (1 + tuning.CHANCE / math.sqrt(is_count.sum()))
+    is_alike = spread < by_chance + tuning.SCATTER * is_count.sum()
     is_most = is_alike and is_count.sum() >= max(tuning.FEWEST_COUNTS, is_open.sum() / 2)
     if not (is_sampled and is_shared and is_most):
         return candidates[:0]
