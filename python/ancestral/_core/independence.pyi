@@ -27,3 +27,12 @@ class Test:
         graph: NativeGraph, observed: Sequence[int], selected: Sequence[int], labels: Sequence[object]
     ) -> Test: ...
     def run(self, vertices: NDArray[np.int64], ends: NDArray[np.int64], job: Job) -> NDArray[np.float64]: ...
+
+def given_nominal(
+    correlations: Correlations,
+    blocks: Sequence[Sequence[int]],
+    nominal: Sequence[int],
+    vertices: NDArray[np.int64],
+    ends: NDArray[np.int64],
+    job: Job,
+) -> NDArray[np.float64]: ...

@@ -12,10 +12,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core import independence
 from ..graphs.core import edge_arrays
 from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..preparation.prepared import Prepared
+from ..preparation.vertices import Blocks
 from ..runtime import Job
 
 # A priori, an edge explains one of these shares of what is left of a variable's variance.
@@ -32,7 +34,7 @@ def with_nominal_edges(
     if not data.nominal:
         return graph, evidence
     data = data.with_numbers
-    if data.vertices.blocks is None:
+    if (blocks := data.vertices.blocks) is None:
         return graph, evidence
     vertex_at, _ = data.variables.by_position()
     is_vertex = np.isin(np.arange(len(vertex_at)), data.variables.columns)
@@ -46,16 +48,15 @@ def with_nominal_edges(
     nominal = [v for v, label in enumerate(data.variables.labels) if label in data.nominal]
     numeric = sorted({*range(len(neighbors))} - {*nominal})
     mixed = [*itertools.product(nominal, numeric)]
-    scores, sizes = edge_log_odds(data, mixed, [neighbors[x] | {*nominal} for _, x in mixed], job)
+    scores, sizes = _edge_log_odds(blocks, nominal, mixed, [neighbors[x] for _, x in mixed], job)
     for (v, x), score in zip(mixed, scores.tolist(), strict=True):
         if score > 0:
             neighbors[v].add(x)
     both = [*itertools.combinations(nominal, 2)]
     # The numeric neighbors that both have are given, with those that screen them off in turn.
     common = [neighbors[a] & neighbors[b] for a, b in both]
-    more = edge_log_odds(
-        data, both, [shared.union(nominal, *(neighbors[x] for x in shared)) for shared in common], job
-    )
+    given = [shared.union(*(neighbors[x] for x in shared)) for shared in common]
+    more = _edge_log_odds(blocks, nominal, both, given, job)
     pairs = np.array([*mixed, *both], np.int64).reshape(-1, 2)
     scores, sizes = np.append(scores, more[0]), np.append(sizes, more[1])
     probabilities = 1 / (1 + np.exp(-scores))
@@ -68,30 +69,30 @@ def with_nominal_edges(
     return data.variables.graph("undirected", a_ends, b_ends, evidence=joined)
 
 
-def edge_log_odds(
-    data: Prepared, pairs: list[tuple[int, int]], given: list[set[int]], job: Job
+def _edge_log_odds(
+    blocks: Blocks, nominal: list[int], pairs: list[tuple[int, int]], given: list[set[int]], job: Job
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """For each pair, the log odds of an edge and the root of the share of variance that it explains."""
+    """For each pair, the log odds of an edge and the root of the share of variance that it explains.
+
+    A pair is tested given its numeric vertices in `given`, and all the other `nominal` ones.
+    """
     from scipy.special import expit, logsumexp
 
     if not pairs:
         return np.empty(0), np.empty(0)
-    assert data.vertices.blocks is not None
-    queries = [[*pair, *sorted(others - {*pair})] for pair, others in zip(pairs, given, strict=True)]
+    queries = [[*pair, *sorted(others)] for pair, others in zip(pairs, given, strict=True)]
     ends = np.cumsum([len(query) for query in queries])
     vertices = np.fromiter(itertools.chain.from_iterable(queries), np.int64)
-    sizes = np.nan_to_num(data.test.run(vertices, ends, job)[:, 0])
-    widths = np.array([len(block) for block in data.vertices.blocks.columns])
+    sizes = independence.given_nominal(*blocks, nominal, vertices, ends, job)
+    widths = np.array([len(block) for block in blocks.columns])
     owners, partners = np.array(pairs).T
     freedom = (widths[owners] * widths[partners])[:, None]
-    spent = (
-        np.add.reduceat(widths[vertices], np.append(0, ends[:-1]))
-        - (widths[owners] + widths[partners] + 1) / 2
-    )
-    firsts = np.array([block[0] for block in data.vertices.blocks.columns])
+    numeric = np.add.reduceat(~np.isin(vertices, nominal), np.append(0, ends[:-1]))
+    spent = widths[nominal].sum() + numeric - (widths[owners] + widths[partners] + 1) / 2
+    firsts = np.array([block[0] for block in blocks.columns])
     # A few pairs of the two blocks' columns stand for all.
     columns = ((firsts[side] + k % widths[side] for side in (owners, partners)) for k in range(_COLUMNS_SEEN))
-    inverses = [1 / np.maximum(data.vertices.blocks.correlations.pair_rows(a, b, job), 1) for a, b in columns]
+    inverses = [1 / np.maximum(blocks.correlations.pair_rows(a, b, job), 1) for a, b in columns]
     rows = np.maximum(1 / np.mean(inverses, axis=0) - 1 - spent, 1)[:, None]
     # Bartlett's chi-square, whose variance a normal prior on the effects multiplies by 1 + g.
     statistic = -rows * np.log1p(-np.minimum(sizes**2, 1 - 1e-12))[:, None]

@@ -4,7 +4,7 @@ use ancestral_core::independence::{
     AtLevel, Categorical, Gaussian, Oracle, Outcome, PairTest, Test, Testwise, Wilks,
 };
 use ancestral_core::{Error, Result, Vertex};
-use numpy::{IntoPyArray, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
@@ -90,15 +90,34 @@ impl NativeTest {
         let (vertices, ends) = (indices(&vertices), indices(&ends));
         let answers = job.run(|control| {
             let test = self.at(0.5);
-            let answer = |i: usize| {
+            let answer = |query: &[Vertex]| {
                 control.check()?;
-                let query = &vertices[if i == 0 { 0 } else { ends[i - 1] }..ends[i]];
                 Ok(evidence(test.test(query[0], query[1], &query[2..])?))
             };
-            (0..ends.len()).into_par_iter().map(answer).collect::<Result<Vec<_>>>()
+            queries(&vertices, &ends).into_par_iter().map(answer).collect::<Result<Vec<_>>>()
         })?;
         Ok(ndarray::Array2::from(answers).into_pyarray(job.labels.py()))
     }
+}
+
+fn queries<'a>(vertices: &'a [Vertex], ends: &[usize]) -> Vec<&'a [Vertex]> {
+    std::iter::once(&0).chain(ends).zip(ends).map(|(&start, &end)| &vertices[start..end]).collect()
+}
+
+/// `Wilks::given_nominal`, for queries as `Test.run` takes them.
+#[pyfunction]
+fn given_nominal<'py>(
+    correlations: &NativeCorrelations,
+    blocks: Vec<Vec<usize>>,
+    nominal: Vec<Vertex>,
+    vertices: PyReadonlyArray1<i64>,
+    ends: PyReadonlyArray1<i64>,
+    job: Job<'py>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (vertices, ends) = (indices(&vertices), indices(&ends));
+    let wilks = Wilks { correlations: &correlations.correlations, blocks: &blocks };
+    let sizes = job.run(|control| wilks.given_nominal(&nominal, &queries(&vertices, &ends), control))?;
+    Ok(sizes.into_pyarray(job.labels.py()))
 }
 
 pub fn evidence(outcome: Option<Outcome>) -> [f64; 2] {
@@ -163,5 +182,6 @@ impl PairTest for Callable {
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(given_nominal, module)?)?;
     module.add_class::<NativeTest>()
 }

@@ -4,17 +4,104 @@
 //! variables given nothing it is close to Pearson's chi-square.
 
 use nalgebra::DMatrix;
+use ndarray::{Array2, Axis};
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::test::{Outcome, PairTest};
 use crate::moments::Correlations;
-use crate::numeric::DETERMINED;
-use crate::{Result, Vertex};
+use crate::numeric::{Cholesky, DETERMINED, dot, each, multiply};
+use crate::{Control, Error, Result, Vertex};
+
+/// Added to the variances of indicators, which are linearly dependent if one variable's levels group another's.
+const RIDGE: f64 = 1e-8;
 
 pub struct Wilks<'a> {
     pub correlations: &'a Correlations,
     /// The columns of each vertex.
     pub blocks: &'a [Vec<usize>],
+}
+
+impl Wilks<'_> {
+    /// √(1 − Λ) for each query: two vertices, of which the first is `nominal`, and some that are not. The pair
+    /// is given those and all other `nominal` vertices. Queries with the same first vertex should be adjacent.
+    ///
+    /// The correlations R are swept once on the indicators N. With R_NN = LL' and U = L⁻¹[−I R_NX], that gives
+    /// M = R_XX − U'U, with R_XX padded by zeros: the covariances given N, and in its N block minus the precision.
+    /// Undoing the sweep for one vertex adds C'C, where C is U in an orthonormal basis of that vertex's columns
+    /// of U. Λ is the ratio of the second vertex's determinants, given the rest of the query, in M and M + C'C.
+    pub fn given_nominal(
+        &self,
+        nominal: &[Vertex],
+        queries: &[&[Vertex]],
+        control: &Control,
+    ) -> Result<Vec<f64>> {
+        let (indicators, p) = (self.columns(nominal), self.correlations.vertex_count());
+        control.afford(
+            24.0 * (p * indicators.len()) as f64,
+            "testing the nominal columns",
+            "group their levels",
+        )?;
+        let mut swept =
+            Array2::from_shape_fn((p, indicators.len()), |(j, k)| self.correlations.get(j, indicators[k]));
+        let mut among = swept.select(Axis(0), &indicators);
+        let mut is_indicator = vec![false; p];
+        for (k, &j) in indicators.iter().enumerate() {
+            swept.row_mut(j).fill(0.0);
+            (swept[[j, k]], among[[k, k]], is_indicator[j]) = (-1.0, among[[k, k]] + RIDGE, true);
+        }
+        factor(among, control)?.forward(swept.view_mut(), 0, control)?;
+        let parts = each(queries.chunk_by(|a, b| a[0] == b[0]).collect(), |queries| {
+            let own = swept.select(Axis(0), &self.blocks[queries[0][0]]);
+            let mut undone = products(&swept, &own);
+            factor(products(&own, &own), control)?.forward(undone.view_mut(), 0, control)?;
+            let size = |query: &&[Vertex]| {
+                let second = &self.blocks[query[1]];
+                let columns = [&self.columns(&query[2..])[..], second].concat();
+                let is_nominal = is_indicator[second[0]];
+                let (given, all) = (columns.len() - second.len(), columns.len());
+                let numeric = if is_nominal { given } else { all };
+                let mut with = -gram(&swept, &columns);
+                let mut corner = with.view_mut((0, 0), (numeric, numeric));
+                corner += self.correlations.block(&columns[..numeric]);
+                let without = &with + gram(&undone, &columns);
+                let [with, without] = [with, without].map(|mut matrix| {
+                    eliminate(&mut matrix, 0..given);
+                    eliminate(&mut if is_nominal { -matrix } else { matrix }, given..all)
+                });
+                let lambda = if with.0 == without.0 { (-(with.1 - without.1).abs()).exp() } else { 0.0 };
+                control.check().map(|()| (1.0 - lambda).sqrt())
+            };
+            queries.iter().map(size).collect::<Result<Vec<_>>>()
+        })?;
+        Ok(parts.concat())
+    }
+
+    fn columns(&self, vertices: &[Vertex]) -> Vec<usize> {
+        vertices.iter().flat_map(|&v| &self.blocks[v]).copied().collect()
+    }
+}
+
+fn factor(matrix: Array2<f64>, control: &Control) -> Result<Cholesky> {
+    Cholesky::new(matrix, 0.0, control)?
+        .map_err(|_| Error::data("the nominal columns are linearly dependent; drop one", []))
+}
+
+/// The product of each row of `left` with each of `right`.
+fn products(left: &Array2<f64>, right: &Array2<f64>) -> Array2<f64> {
+    let mut out = Array2::zeros((left.nrows(), right.nrows()));
+    multiply(out.view_mut(), left.view(), right.t(), false);
+    out
+}
+
+/// The products among a few `chosen` rows.
+fn gram(rows: &Array2<f64>, chosen: &[usize]) -> DMatrix<f64> {
+    let row = |i: usize| rows.row(chosen[i]).to_slice().expect("row-major");
+    let mut out = DMatrix::zeros(chosen.len(), chosen.len());
+    for (i, j) in (0..chosen.len()).flat_map(|i| (0..=i).map(move |j| (i, j))) {
+        out[(i, j)] = dot(row(i), row(j));
+        out[(j, i)] = out[(i, j)];
+    }
+    out
 }
 
 impl PairTest for Wilks<'_> {
@@ -24,7 +111,7 @@ impl PairTest for Wilks<'_> {
 
     /// With a nominal end, the correlation is √(1 − Λ), which has no sign.
     fn test(&self, x: Vertex, y: Vertex, given: &[Vertex]) -> Result<Option<Outcome>> {
-        let given: Vec<usize> = given.iter().flat_map(|&v| &self.blocks[v]).copied().collect();
+        let given = self.columns(given);
         let (x, y) = (&self.blocks[x.min(y)], &self.blocks[x.max(y)]);
         if let ([x], [y]) = (&x[..], &y[..]) {
             return Ok(self.correlations.fisher_test(*x, *y, &given));
@@ -61,8 +148,9 @@ fn eliminate(matrix: &mut DMatrix<f64>, pivots: std::ops::Range<usize>) -> (usiz
     for k in pivots {
         let variance = matrix[(k, k)];
         if variance > DETERMINED {
-            let column = matrix.column(k).into_owned();
-            matrix.ger(-variance.recip(), &column, &column, 1.0);
+            let (pivot, mut later) = matrix.columns_range_pair_mut(k, k + 1..);
+            let column = pivot.rows_range(k + 1..);
+            later.rows_range_mut(k + 1..).ger(-variance.recip(), &column, &column, 1.0);
             (rank, log_determinant) = (rank + 1, log_determinant + variance.ln());
         }
     }
