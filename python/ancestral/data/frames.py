@@ -62,10 +62,9 @@ def is_categorical(column: pd.Series[Any]) -> bool:
         return True
     if column.dtype.kind not in "OU":
         return False
-    content = pd.api.types.infer_dtype(column)
-    if content == "boolean" or len(_text(column)) > 0:
+    content, distinct = pd.api.types.infer_dtype(column), _distinct(column)
+    if content == "boolean" or _is_text(distinct).any():
         return True
-    distinct = column.dropna().unique()
     return content == "string" and len(distinct) <= _MOST_DIGIT_LEVELS and all(map(str.isdigit, distinct))
 
 
@@ -82,7 +81,7 @@ def _numbered_levels(column: pd.Series[Any]) -> list[object] | None:
     """Levels such as 0, 1, 2+ in their order. Bare digits may be codes, so one at least must be a range."""
     if column.dtype.kind not in "OU" or _has_ordered_type(column):
         return None
-    levels = column.dropna().unique().tolist()
+    levels = _distinct(column).tolist()
     found = [
         match for level in levels[:_MOST_DIGIT_LEVELS] if (match := _NUMBERED.fullmatch(str(level).strip()))
     ]
@@ -123,25 +122,35 @@ def numbers_and_levels(
             )
         if is_categorical(column):
             values[:, position], levels[position] = level_codes(column)
-            _refuse_stray_text(name, column, len(levels[position]))
+            _refuse_stray_text(name, column, values[:, position], levels[position])
         else:
             values[:, position] = column.astype(object).where(column.notna(), np.nan).to_numpy(np.float64)
     return values, levels
 
 
-def _text(column: pd.Series[Any]) -> pd.Series[Any]:
-    """The cells that are neither numbers nor missing."""
+def _distinct(column: pd.Series[Any]) -> NDArray[np.object_]:
+    """The values that are present, once each."""
     import pandas as pd
 
-    return column[pd.to_numeric(column.astype(object), errors="coerce").isna() & column.notna()]
+    values = np.asarray(column.unique(), object)
+    return np.asarray(values[pd.notna(values)])
 
 
-def _refuse_stray_text(name: Label, column: pd.Series[Any], levels: int) -> None:
-    is_plain = column.dtype != "category" and not is_ordered(column)
-    if levels > 2 and is_plain and 0 < len(text := _text(column)) < column.count() / 2:
-        if levels <= _FEW_LEVELS and len(text) >= _MANY_ROWS:
-            return
+def _is_text(values: NDArray[np.object_]) -> NDArray[np.bool_]:
+    import pandas as pd
+
+    return np.asarray(pd.isna(pd.to_numeric(values, errors="coerce")))
+
+
+def _refuse_stray_text(
+    name: Label, column: pd.Series[Any], codes: NDArray[np.float64], levels: list[object]
+) -> None:
+    if len(levels) <= 2 or column.dtype == "category":
+        return
+    rows = np.flatnonzero(np.isin(codes, np.flatnonzero(_is_text(np.fromiter(levels, object)))))
+    is_level = len(levels) <= _FEW_LEVELS and len(rows) >= _MANY_ROWS
+    if 0 < len(rows) < np.isfinite(codes).sum() / 2 and not is_level and not is_ordered(column):
         raise DataError(
-            f"column {name!r} has the text {text.iloc[0]!r} among its numbers, in row "
-            f"{text.index.tolist()[0]!r}; correct it or mark it as missing"
+            f"column {name!r} has the text {column.iloc[rows[0]]!r} among its numbers, in row "
+            f"{column.index[rows].tolist()[0]!r}; correct it or mark it as missing"
         )

@@ -10,13 +10,13 @@ import itertools
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._core import independence
 from ..graphs.core import edge_arrays
 from ..graphs.evidence import Evidence
 from ..graphs.graph import Graph
 from ..preparation.prepared import Prepared
+from ..preparation.survey import Floats, Indices
 from ..preparation.vertices import Blocks
 from ..runtime import Job
 
@@ -31,7 +31,7 @@ def with_nominal_edges(
     graph: Graph, evidence: Evidence, data: Prepared, fdr: float | None, job: Job
 ) -> tuple[Graph, Evidence]:
     """`graph` and `evidence` are those of ``data.numeric``. The new edges keep to `fdr` by themselves."""
-    if not data.nominal:
+    if not (labels := {*data.nominal}):
         return graph, evidence
     data = data.with_numbers
     if (blocks := data.vertices.blocks) is None:
@@ -45,10 +45,10 @@ def with_nominal_edges(
     for a, b in known.tolist():
         neighbors[a].add(b)
         neighbors[b].add(a)
-    nominal = [v for v, label in enumerate(data.variables.labels) if label in data.nominal]
+    nominal = [v for v, label in enumerate(data.variables.labels) if label in labels]
     numeric = sorted({*range(len(neighbors))} - {*nominal})
     mixed = [*itertools.product(nominal, numeric)]
-    scores, sizes = _edge_log_odds(blocks, nominal, mixed, [neighbors[x] for _, x in mixed], job)
+    scores, sizes = _edge_log_odds(blocks, data.n, nominal, mixed, [neighbors[x] for _, x in mixed], job)
     for (v, x), score in zip(mixed, scores.tolist(), strict=True):
         if score > 0:
             neighbors[v].add(x)
@@ -56,7 +56,7 @@ def with_nominal_edges(
     # The numeric neighbors that both have are given, with those that screen them off in turn.
     common = [neighbors[a] & neighbors[b] for a, b in both]
     given = [shared.union(*(neighbors[x] for x in shared)) for shared in common]
-    more = _edge_log_odds(blocks, nominal, both, given, job)
+    more = _edge_log_odds(blocks, data.n, nominal, both, given, job)
     pairs = np.array([*mixed, *both], np.int64).reshape(-1, 2)
     scores, sizes = np.append(scores, more[0]), np.append(sizes, more[1])
     probabilities = 1 / (1 + np.exp(-scores))
@@ -70,13 +70,18 @@ def with_nominal_edges(
 
 
 def _edge_log_odds(
-    blocks: Blocks, nominal: list[int], pairs: list[tuple[int, int]], given: list[set[int]], job: Job
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    blocks: Blocks,
+    n: float,
+    nominal: list[int],
+    pairs: list[tuple[int, int]],
+    given: list[set[int]],
+    job: Job,
+) -> tuple[Floats, Floats]:
     """For each pair, the log odds of an edge and the root of the share of variance that it explains.
 
     A pair is tested given its numeric vertices in `given`, and all the other `nominal` ones.
     """
-    from scipy.special import expit, logsumexp
+    from scipy.special import expit
 
     if not pairs:
         return np.empty(0), np.empty(0)
@@ -86,22 +91,33 @@ def _edge_log_odds(
     sizes = independence.given_nominal(*blocks, nominal, vertices, ends, job)
     widths = np.array([len(block) for block in blocks.columns])
     owners, partners = np.array(pairs).T
-    freedom = (widths[owners] * widths[partners])[:, None]
+    freedom = widths[owners] * widths[partners]
     numeric = np.add.reduceat(~np.isin(vertices, nominal), np.append(0, ends[:-1]))
     spent = widths[nominal].sum() + numeric - (widths[owners] + widths[partners] + 1) / 2
-    firsts = np.array([block[0] for block in blocks.columns])
-    # A few pairs of the two blocks' columns stand for all.
-    columns = ((firsts[side] + k % widths[side] for side in (owners, partners)) for k in range(_COLUMNS_SEEN))
-    inverses = [1 / np.maximum(blocks.correlations.pair_rows(a, b, job), 1) for a, b in columns]
-    rows = np.maximum(1 / np.mean(inverses, axis=0) - 1 - spent, 1)[:, None]
-    # Bartlett's chi-square, whose variance a normal prior on the effects multiplies by 1 + g.
-    statistic = -rows * np.log1p(-np.minimum(sizes**2, 1 - 1e-12))[:, None]
-    g = rows * _SHARES / freedom
-    factors = logsumexp(statistic / 2 * g / (1 + g) - freedom / 2 * np.log1p(g), axis=1) - math.log(
-        len(_SHARES)
-    )
+    rows = np.full(len(pairs), blocks.correlations.rows)
+    # A pair's own effective rows take a pass over the data, so only those that could be edges get them.
+    own = _log_bayes_factors(sizes, freedom, n - 1 - spent) > 0
+    rows[own] = _pair_rows(blocks, owners[own], partners[own], job)
+    factors = _log_bayes_factors(sizes, freedom, rows - 1 - spent)
     counts, rates = np.bincount(owners) + _PRIOR_PAIRS, np.full(owners.max() + 1, 1 / _PRIOR_PAIRS)
     for _ in range(50):
         log_odds = factors + np.log(rates / (1 - rates))[owners]
         rates = (np.bincount(owners, expit(log_odds)) + 1) / counts
     return log_odds, sizes
+
+
+def _pair_rows(blocks: Blocks, owners: Indices, partners: Indices, job: Job) -> Floats:
+    """The effective sample sizes of pairs of blocks. A few pairs of their columns stand for all."""
+    firsts, widths = np.array([(block[0], len(block)) for block in blocks.columns]).T
+    columns = ((firsts[side] + k % widths[side] for side in (owners, partners)) for k in range(_COLUMNS_SEEN))
+    inverses = [1 / np.maximum(blocks.correlations.pair_rows(a, b, job), 1) for a, b in columns]
+    return np.asarray(1 / np.mean(inverses, axis=0))
+
+
+def _log_bayes_factors(sizes: Floats, freedom: Indices, rows: Floats) -> Floats:
+    """From Bartlett's chi-square, whose variance a normal prior on the effects multiplies by 1 + g."""
+    rows = np.maximum(rows, 1)
+    statistic = -rows * np.log1p(-np.minimum(sizes**2, 1 - 1e-12))
+    g = rows * _SHARES[:, None] / freedom
+    factors = statistic / 2 * g / (1 + g) - freedom / 2 * np.log1p(g)
+    return np.asarray(np.logaddexp.reduce(factors) - math.log(len(_SHARES)))

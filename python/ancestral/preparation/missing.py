@@ -14,6 +14,8 @@ from ..runtime import Job, afford, interruptible
 from .survey import Floats, Mask
 
 _FEWEST_TOGETHER, _SWEEPS, _MOST_STEPS = 4, 5, 200
+# In standard errors: a change that no test notices, and the factor of (p/m)² at which F1 peaks in simulations.
+_UNNOTICED, _OVERFITTING = 0.002, 3.0
 
 
 class Estimate(NamedTuple):
@@ -23,33 +25,59 @@ class Estimate(NamedTuple):
     completed: Floats
 
 
-def estimated(values: Floats, job: Job, steps: int = _MOST_STEPS) -> Estimate:
-    """Of columns of about unit variance.
+class Maximization:
+    """EM for columns of about unit variance, which goes on from the step at which it was left.
 
-    A prior worth a fraction of a row keeps the estimate definite, and settles what the data leave open.
+    A prior worth a fraction of a row keeps the estimate definite, and settles what the data leave open. A
+    constant column stands for the means, so that only second moments are estimated.
     """
-    n, p = values.shape
-    afford(17.0 * n * p + 150.0 * p * p, "estimating the missing cells", 'pass missing="drop"')
-    prior = min(1.0, p / n) * np.eye(p)
-    products, sums, counts = interruptible(lambda: _observed_sums(values), long=n * p * p > 1e9)
-    mean, covariance, filled = np.zeros(p), (products + prior) / n, np.empty((n, p))
-    for _ in range(steps):
-        np.subtract(values, mean, out=filled)
-        scatter = moments.fill_gaps(filled, np.asarray(np.linalg.inv(covariance), np.float64), job)
-        scatter += products - sums * mean - (sums * mean).T + counts * np.outer(mean, mean)
-        shift, before = filled.mean(axis=0), covariance
-        mean, covariance = mean + shift, (scatter + prior) / n - np.outer(shift, shift)
-        if abs(covariance - before).max() < 0.002 / np.sqrt(n):
-            break
-    covariance = _without_unseen_edges(covariance, counts < _FEWEST_TOGETHER)
-    return Estimate((covariance + covariance.T) * (n / (n - 1) / 2), filled)
+
+    def __init__(self, values: Floats) -> None:
+        n, p = values.shape
+        afford(22.0 * n * p + 150.0 * p * p, "estimating the missing cells", 'pass missing="drop"')
+        self._filled = np.column_stack([values, np.ones(n)]).astype(np.float64, order="C", copy=False)
+        self._is_missing = np.isnan(self._filled)
+        self._products, self._counts = interruptible(
+            lambda: _observed_sums(self._filled), long=n * p * p > 1e9
+        )
+        self._products[range(p), range(p)] += min(1.0, p / n)
+        seen = np.sqrt(np.maximum(self._counts.diagonal(), 1))
+        self._moments = self._products / np.outer(seen, seen)
+        self._steps, self._is_settled = 0, False
+
+    def estimate(self, job: Job, steps: int = _MOST_STEPS) -> Estimate:
+        """After at most so many steps in all."""
+        filled, n = self._filled, len(self._filled)
+        tolerances = _tolerances(self._counts, n)
+        while self._steps < steps and not self._is_settled:
+            np.copyto(filled, np.nan, where=self._is_missing)
+            added = moments.fill_gaps(filled, np.asarray(np.linalg.inv(self._moments), np.float64), job)
+            before, self._moments = self._moments, (self._products + added) / n
+            self._steps += 1
+            self._is_settled = bool((abs(self._moments - before) < tolerances).all())
+        mean = self._moments[-1, :-1]
+        covariance = self._moments[:-1, :-1] - np.outer(mean, mean)
+        covariance = _without_unseen_edges(covariance, self._counts[:-1, :-1] < _FEWEST_TOGETHER)
+        return Estimate((covariance + covariance.T) * (n / (n - 1) / 2), filled[:, :-1] - mean)
 
 
-def _observed_sums(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each pair's products, sums and count over the observed cells. Those about any mean follow from them."""
-    is_missing = np.isnan(values)
-    zeros, present = np.where(is_missing, 0, values), 1.0 - is_missing
-    return zeros.T @ zeros, zeros.T @ present, present.T @ present
+def _observed_sums(values: Floats) -> tuple[Floats, Floats]:
+    """Each pair's sum of products and count, over the observed cells."""
+    is_present = ~np.isnan(values)
+    zeros, present = np.where(is_present, values, 0), is_present.astype(np.float32)
+    return zeros.T @ zeros, (present.T @ present).astype(np.float64)
+
+
+def _tolerances(counts: Floats, n: int) -> Floats:
+    """For each pair, the change in a step below which it is settled.
+
+    A pair seen in m rows has a standard error of 1/√m, and a step takes it about m/n of the way that is left. The
+    way that may be left grows with p/m: where rows are few, later steps only fit each regression to the
+    values that it filled in itself.
+    """
+    rows = np.maximum(counts, 1)
+    left = _OVERFITTING * ((len(counts) - 1) / rows) ** 2
+    return np.asarray(_UNNOTICED / np.sqrt(n) + left * np.sqrt(rows) / n)
 
 
 def _without_unseen_edges(covariance: Floats, is_unseen: Mask) -> Floats:

@@ -15,7 +15,6 @@ from .covariates import adjustment_note, design
 from .duplicates import transforms
 from .latent import hermite_coefficients, latent_correlations
 from .lost_directions import can_restore, restored
-from .missing import estimated
 from .options import Options
 from .panel import without_bias_of_means
 from .residuals import looks_gaussian
@@ -148,7 +147,7 @@ def _corrected(
     observed = plain.table(np.arange(p), sheet.job())
     found = _Corrected(observed, plain.deviations, Corrections.none(p))
     if has_missing:
-        covariance, completed = estimated(sheet.standardized(columns), sheet.job())
+        covariance, completed = sheet.estimated(columns)
         found = _Corrected(observed, sheet.survey.deviation[columns], Corrections(np.ones(p), completed))
         found = found.towards(covariance, "")._replace(notes=())
     own_deviations = (found.deviations * sheet.units[columns])[:, None]

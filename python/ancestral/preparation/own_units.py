@@ -13,7 +13,7 @@ from ..errors import DataError, listing
 from ..labels import Label
 from ..runtime import Job
 from . import tuning
-from .missing import estimated
+from .missing import Maximization
 from .options import Options
 from .row_maps import Center, Filter, Keep, Regress, Rescale, Shrink
 from .survey import Floats, Indices
@@ -134,7 +134,7 @@ def of_worksheet(
     else:
         scales = np.nanstd(values, axis=0)
         standardized = (values - np.nanmean(values, axis=0)) / np.where(scales > 0, scales, 1)
-        covariance = estimated(standardized, sheet.job()).covariance * np.outer(scales, scales)
+        covariance = Maximization(standardized).estimate(sheet.job()).covariance * np.outer(scales, scales)
     worth = (len(values) - spent) * complete.mean() * (1 if pools_groups else sheet.worth)
     groups = None if sheet.groups is None else sheet.groups[rows[complete]]
     is_ordered = options.rows != "independent"

@@ -23,7 +23,7 @@ from . import own_units, tuning
 from .categorical import categorical_vertices
 from .depth import Depth
 from .intake import check_rows, codes_of_groups, first_worksheet
-from .missing import estimated
+from .missing import Maximization
 from .numeric import vertices_of
 from .options import Options, Use
 from .plan import Plan, fit_plan
@@ -286,7 +286,7 @@ class Prepared:
             return None
         values = sheet.standardized(self.variables.columns)
         if sheet.has_missing and sheet.n >= tuning.ROWS_PER_COLUMN * values.shape[1]:
-            return estimated(values, sheet.job()).completed
+            return Maximization(values).estimate(sheet.job()).completed
         return np.nan_to_num(values, copy=False)
 
     def marginal_values(self) -> Floats | None:

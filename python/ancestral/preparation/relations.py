@@ -12,7 +12,6 @@ import numpy as np
 from . import tuning
 from .duplicates import Copies
 from .lost_directions import can_restore, is_definite, lost_directions
-from .missing import estimated
 from .survey import Floats, Indices
 from .worksheet import Worksheet
 
@@ -46,7 +45,7 @@ class Relations:
         columns, most_left = sheet.order[places], tuning.ROUNDED
         matrix = sheet.correlations.table(places, sheet.job())
         if sheet.has_missing and sheet.n >= tuning.ROWS_PER_COLUMN * len(columns):
-            matrix = estimated(sheet.standardized(columns), sheet.job(), _STEPS).covariance
+            matrix = sheet.estimated(columns, _STEPS).covariance
             most_left = np.sqrt(tuning.ROUNDED)
         if is_definite(matrix - most_left * np.eye(len(columns))):
             return Relations([], {})

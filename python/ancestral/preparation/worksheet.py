@@ -14,6 +14,7 @@ from .._core import moments
 from ..data.table import Table
 from ..errors import listing
 from ..runtime import Job, afford
+from .missing import Estimate, Maximization
 from .row_maps import Keep, Regress, RowMap
 from .survey import Floats, Indices, Mask, Survey
 
@@ -24,6 +25,8 @@ _SOURCES = {
     "has_missing": {"values"},
     "correlations": {"values", "spent", "worth"},
     "is_used": {"values", "aside", "copies"},
+    "_on_levels": {"values", "aside", "copies"},
+    "_unfinished": {"values"},
 }
 
 
@@ -165,6 +168,19 @@ class Worksheet:
             return self.correlations
         return self.correlations.select(np.flatnonzero(wanted[self.order]), self.job())
 
+    def estimated(self, columns: Indices, steps: int | None = None) -> Estimate:
+        """Of some standardized columns, by EM. If it is held to a few `steps`, the next call goes on from there."""
+        key = columns.tobytes()
+        em = self._unfinished.get(key) or Maximization(self.standardized(columns))
+        self._unfinished.clear()
+        if steps is None:
+            return em.estimate(self.job())
+        return self._unfinished.setdefault(key, em).estimate(self.job(), steps)
+
+    @cached_property
+    def _unfinished(self) -> dict[bytes, Maximization]:
+        return {}
+
     def sample(self, most: int, among: Mask | None = None) -> Indices:
         """At most so many numeric columns, chosen without regard to their labels, order, scale or sign."""
         columns = np.flatnonzero(self.is_numeric if among is None else among)
@@ -240,8 +256,11 @@ class Worksheet:
         """Adjusted for the nominal columns, which are left out."""
         if not (nominal := self.is_nominal & self.is_used).any():
             return self
-        sheet = self.mapped(Regress.on(self.filled(np.flatnonzero(nominal))))
-        return sheet.without("Nominal columns", np.flatnonzero(nominal))
+        return self.mapped(self._on_levels).without("Nominal columns", np.flatnonzero(nominal))
+
+    @cached_property
+    def _on_levels(self) -> Regress:
+        return Regress.on(self.filled(np.flatnonzero(self.is_nominal & self.is_used)))
 
     def listed(self, columns: Iterable[int]) -> str:
         """The labels of some columns, for a message."""
