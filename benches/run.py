@@ -10,6 +10,7 @@ ACCURACY = [
     "accuracy",
     "lasso",
     "ablation",
+    "real_tables",
     "awkward_data",
     "search_accuracy",
     "causal_claims",

@@ -43,13 +43,17 @@ def discounted(sheet: Worksheet) -> Worksheet:
         # Trimming evens out the plain correlations, and may leave those given the neighbors wide.
         if plain <= tuning.INFLATED[0] and not sheet.scores.size:
             return sheet
-        residuals = probe_residuals(sheet.changed(worth=sheet.worth / max(plain, 1)))
+        # Spurious neighbors take from replicates what they share, so here they must stand out from that null.
+        residuals, replicates = probe_residuals(sheet.changed(worth=sheet.worth / max(plain, 1))), 1.0
+        if p > tuning.FACTOR_COLUMNS[0]:
+            replicates = likeness(residuals, tuning.REPLICATE)
+        # A strong graph widens the plain correlations too, and its neighbors are real.
+        if plain > replicates * tuning.INFLATED[0]:
+            residuals = probe_residuals(sheet.changed(worth=sheet.worth / replicates))
         # The median of the squares of m pairs is known to a part in the root of m / 5.
         null = empirical_null(residuals, sheet.rows) - max(
             tuning.CHANCE * math.sqrt(10) / p - tuning.UNEQUAL, 0
         )
-        # Spurious neighbors take from the residuals of replicates some of what they share.
-        replicates = likeness(residuals, tuning.REPLICATE) if p > tuning.FACTOR_COLUMNS[0] else 1
         widening = max(null, replicates, min(plain, replicates**2))
     excess = tuning.beyond_chance(max(widening - 1, 0), tuning.INFLATED[0] - 1)
     return sheet.changed(worth=sheet.worth / (1 + excess)) if excess else sheet

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,10 +11,15 @@ import numpy as np
 from .._core import moments, sandwich
 from ..data.arrays import as_array
 from ..runtime import Job, interruptible
+from . import tuning
 from .residuals import is_tall
 from .row_maps import Center, Regress
 from .survey import Floats, Indices, Mask
 from .worksheet import Worksheet
+
+
+# Runs are looked for in so many cells, and in so many pairs of each column.
+_CELLS, _MOST_STEPS = 200_000, 8
 
 
 class Corrections(NamedTuple):
@@ -94,6 +100,8 @@ def with_pair_rows(
             serial_baseline=_serial_baseline(sheet, series),
             is_sort_key=np.isin(sheet.owners[columns], [*_sort_keys(sheet), *_monotone(sheet)]),
         )
+        if is_tall(sheet) and center is None and not (sheet.table.lags or design.is_sort_key.any()):
+            design = design._replace(corrections=inflation * math.sqrt(_shared_runs(sheet)))
     residuals = residuals if are_partial else None
     sandwich.from_dense(correlations, sheet.values, columns, residuals, series, design, sheet.job())
 
@@ -122,6 +130,32 @@ def _design_effects(sheet: Worksheet, center: Center, columns: Indices, precisio
     # With few groups their mean square is itself in doubt, as in a t test.
     effects = sizes**2 @ means**2 / sheet.n * len(sizes) / freedom * (1 + 4 / freedom)
     return np.where(center.is_constant[columns], sizes @ sizes / sheet.n, effects.clip(1))
+
+
+def _shared_runs(sheet: Worksheet) -> float:
+    """What the variance of the median pair's correlation gains because its columns step at the same rows.
+
+    Runs of subjects do that, and no spectrum shows it. The variance is estimated by batch means, and divided
+    by what it is once one column is shifted by a batch or two.
+    """
+    some = sheet.head(_CELLS)
+    values = some.filled(some.sample(tuning.FACTOR_COLUMNS[1]))
+    (n, p), length = values.shape, math.isqrt(2 * some.n)
+    steps = range(1, min(p // 2, _MOST_STEPS) + 1)
+    if p < 3 or n < 4 * length:
+        return 1
+
+    def batch_means(shift: float) -> Floats:
+        others = (np.roll(values, (int(shift * (1 + k / len(steps))), k), (0, 1)) for k in steps)
+        products = np.hstack([values * other for other in others])
+        products -= products.mean(axis=0)
+        sums = products.cumsum(axis=0)
+        batches = sums[length:] - sums[:-length]
+        return np.asarray((np.vecdot(batches.T, batches.T) + 1e-9) / (np.vecdot(products.T, products.T) + 1e-9))
+
+    gain = float(np.median(np.log(batch_means(0) / batch_means(length))))
+    error = 2 / math.sqrt(n / length * p * len(steps) / 2)
+    return math.exp(tuning.beyond_chance(max(gain, 0), tuning.CHANCE * error))
 
 
 def _monotone(sheet: Worksheet) -> Iterator[int]:

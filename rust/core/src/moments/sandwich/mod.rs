@@ -38,9 +38,6 @@ const CHANCE: f64 = 3.0;
 /// The power of its serial inflation that a pair gets if none, one or both of its ends are sort keys. A slow
 /// pattern along a key may be memory, or the very dependence on it that is tested. Real tables.
 const WITH_SORT_KEYS: [f64; 3] = [1.0, 0.8, 0.0];
-/// Given all other variables a pair has lost slow patterns that it keeps given a few, as it is tested. So it gets
-/// at least this power of its plain inflation, unless the table was sorted. Real tables.
-const OF_PLAIN: f64 = 0.7;
 /// The typical pair is the median of this many.
 const SAMPLED_PAIRS: usize = 400;
 /// Up to this many variables each pair's inflation is kept: a learner may ask for it in thousands of tests.
@@ -153,9 +150,10 @@ impl Sandwich {
         self.typical
     }
 
-    /// The least inflation of a partial correlation, if these are the plain ones.
+    /// The least inflation of a partial correlation, if these are the plain ones. Given all other variables a
+    /// pair loses slow patterns that it keeps given a few, as it is tested. Those of a sorted table do no harm.
     pub fn least_given_others(&self, a: Vertex, b: Vertex) -> f64 {
-        if self.is_sorted { 1.0 } else { self.inflation(a, b).powf(OF_PLAIN) }
+        if self.is_sorted { 1.0 } else { self.inflation(a, b) }
     }
 
     /// At least 1, and infinite for a pair that is never observed together.
