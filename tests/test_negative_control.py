@@ -109,3 +109,12 @@ def test_a_difference_goes():
 def test_it_needs_rows():
     with pytest.raises(an.DataError, match="shuffles rows"):
         an.recover(an.Covariance(np.eye(3), n=50)).negative_control()
+
+
+def test_a_bootstrap_is_repeated_with_its_settings():
+    real = an.bootstrap(an.upc, chain(300, 6), 12, threshold=0.7, alpha=0.001, test="rank")
+    control = real.negative_control()
+    assert (control.resamples, control.threshold, control.graph.edge_count) == (12, 0.7, 0)
+    assert real.graph.edge_count == 5
+    with pytest.raises(an.DataError, match="a method of your own"):
+        an.bootstrap(lambda rows: an.upc(rows), chain(300, 6), 3).negative_control()

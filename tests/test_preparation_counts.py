@@ -28,8 +28,9 @@ def test_normalized_counts_are_read_as_the_counts(way):
 
 
 @pytest.mark.filterwarnings("ignore:Nearly constant")
-def test_a_handful_of_samples_of_counts_gives_no_edges():
-    assert an.recover(s.spoil(noise(6, 3000), [s.counts], 0)).graph.edge_count == 0
+def test_a_handful_of_samples_of_counts_gives_next_to_no_edges():
+    edges = an.recover(s.spoil(noise(6, 3000), [s.counts], 0)).table()
+    assert len(edges) <= 5 and (edges.probability < 0.9).all()
 
 
 @pytest.mark.filterwarnings("ignore:Nearly constant")

@@ -132,7 +132,7 @@ def test_a_skewed_column_is_named():
     rows, truth = network_rows("tree", 30, 400, 0)
     rows[:, 3] = np.exp(2 * rows[:, 3])
     found = an.recover(rows)
-    assert found.notes[0] == "Columns 3 were replaced by normal scores."
+    assert found.notes[0] == "Column 3 was replaced by normal scores."
     assert f1(pairs_of(found.graph), truth) > 0.95
 
 

@@ -83,7 +83,8 @@ def with_types(body: Any, names: tuple[Label, ...], types: Mapping[Any, str] | N
             elif not (kind == "ordinal" and is_ordered(column)):
                 raise DataError(
                     f"column {names[j]!r} is declared {kind!r}, but has the text "
-                    f"{column[numbers.isna() & column.notna()].iloc[0]!r}; make it numbers, or ordered categories"
+                    f"{column[numbers.isna() & column.notna()].iloc[0]!r}; make it numbers, or "
+                    "ordered categories"
                 )
     return frame
 

@@ -59,7 +59,9 @@ class Depth:
         if not len(found.columns):
             return None
         if len(found.columns) < tuning.FEWEST_PARTS:
-            raise DataError(f"{len(found.columns)} amounts are too few to tell a row's depth; give depth=")
+            raise DataError(
+                f"under {tuning.FEWEST_PARTS} amounts are too few to tell a row's depth; give depth="
+            )
         means = np.nanmean(found._counts(sheet.values), axis=0)
         # Each column has about the same say, so that no few abundant ones decide it, as they would a total.
         return replace(found, weights=1 / (means + tuning.NOISY_COUNT))

@@ -141,8 +141,8 @@ def incomplete_rows(
     )
     if (kept := len(is_missing) - dropped.sum()) < 2:
         raise DataError(
-            f"too few rows: the data have {kept} complete rows of {len(is_missing)}, and each row must be one "
-            "observation"
+            f"too few rows: the data have {kept} complete rows of {len(is_missing)}, and each row must be "
+            "one observation"
         )
     note = f"{dropped.sum():,} of {len(is_missing):,} rows have missing values and were dropped."
     return np.asarray(dropped), note if dropped.any() else None

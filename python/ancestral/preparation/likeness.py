@@ -62,7 +62,7 @@ def discounted(sheet: Worksheet) -> Worksheet:
 def likeness(residuals: Floats, least: float) -> float:
     """One, plus a typical row's squared correlations with other rows, where those are over `least`.
 
-    A row that is smaller than most, such as one of zeros, counts for as much less as it does in a correlation.
+    A row that is smaller than most, such as one of zeros, counts for less, as it does in a correlation.
     """
     n, sizes = len(residuals), np.vecdot(residuals, residuals)
     says = np.minimum(tuning.CHANCE * sizes / (np.quantile(sizes, 1 - tuning.COMMON) + 1e-300), 1)

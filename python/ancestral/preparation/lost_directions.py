@@ -34,7 +34,11 @@ def is_definite(matrix: Floats) -> bool:
 
 
 def restored(
-    correlations: Floats, rows: float, slopes: Floats, left: Floats | float = 1, is_ordinal: Mask | bool = False
+    correlations: Floats,
+    rows: float,
+    slopes: Floats,
+    left: Floats | float = 1,
+    is_ordinal: Mask | bool = False,
 ) -> tuple[Floats, list[str]]:
     """The correlations with all directions, or the same array if none was lost; and a note for a surprise.
 

@@ -67,7 +67,8 @@ class Margins:
         units = np.where(self.shares > 0, spreads / np.maximum(scored.survey.deviation, 1e-300), sheet.units)
         extent = "replaced by" if not len(mixed) else "moved towards"
         which = "All columns" if len(columns) == len(sheet.owners) else f"Columns {sheet.listed(columns)}"
-        return scored.treated("normal scores", columns, f"{which} were {extent} normal scores.", units=units)
+        which = f"{which} were" if len(columns) > 1 else f"Column {sheet.listed(columns)} was"
+        return scored.treated("normal scores", columns, f"{which} {extent} normal scores.", units=units)
 
 
 def ordered_levels(sheet: Worksheet) -> Mask:
@@ -88,7 +89,7 @@ def _far_from_normal(sheet: Worksheet, among: Mask) -> Floats:
     of another kind, and all count: scoring only some would bend their relations with the others.
     """
     survey = sheet.survey
-    # Serial rows tell less of a margin: the variance of a third moment grows by the sum of ρ³ (Lomnicki 1961).
+    # In serial rows the variance of a third moment grows by the sum of ρ³ (Lomnicki 1961).
     cube = np.quantile(survey.autocorrelation[among], tuning.COMMON).clip(0, 0.9) ** 3 if among.any() else 0
     n = np.maximum(survey.present * (1 - cube) / (1 + cube), 4)
     skewness_error = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))

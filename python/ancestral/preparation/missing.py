@@ -14,7 +14,7 @@ from ..runtime import Job, afford, interruptible
 from .survey import Floats, Mask
 
 _FEWEST_TOGETHER, _SWEEPS, _MOST_STEPS = 4, 5, 200
-# In standard errors: a change that no test notices, and the factor of (p/m)² at which F1 peaks in simulations.
+# In standard errors: a change that no test notices, and the best factor of (p/m)² in simulations.
 _UNNOTICED, _OVERFITTING = 0.002, 3.0
 
 
@@ -71,8 +71,8 @@ def _observed_sums(values: Floats) -> tuple[Floats, Floats]:
 def _tolerances(counts: Floats, n: int) -> Floats:
     """For each pair, the change in a step below which it is settled.
 
-    A pair seen in m rows has a standard error of 1/√m, and a step takes it about m/n of the way that is left. The
-    way that may be left grows with p/m: where rows are few, later steps only fit each regression to the
+    A pair seen in m rows has a standard error of 1/√m, and a step takes it about m/n of the way that is left.
+    The way that may be left grows with p/m: where rows are few, later steps only fit each regression to the
     values that it filled in itself.
     """
     rows = np.maximum(counts, 1)

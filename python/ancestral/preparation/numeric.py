@@ -135,7 +135,7 @@ def _testwise(sheet: Worksheet, columns: Indices) -> independence.Test:
 def _corrected(
     sheet: Worksheet, columns: Indices, plain: moments.Correlations, options: Options
 ) -> _Corrected | None:
-    """Allows for missing values, lost directions and noise, where rows are plentiful. None if nothing changes."""
+    """Allows for missing values, lost directions and noise, where rows are plentiful; or else None."""
     p, is_auto = len(columns), options.test == "auto"
     is_steady = 1 < p <= min(tuning.MOST_INVERTED, sheet.n / tuning.ROWS_PER_COLUMN)
     has_missing = is_steady and bool((sheet.survey.present[columns] < sheet.n).any())
@@ -214,7 +214,7 @@ def _with_latent(found: _Corrected, sheet: Worksheet, columns: Indices) -> _Corr
     matrix, inflation, share = _denoised(found.matrix, latent, np.diag(noises))
     rows = sheet.rows / np.outer(found.cost.inflation, found.cost.inflation)
     saved = edges_saved(found.matrix, matrix, rows, np.outer(inflation, inflation))
-    # The items of a questionnaire are cuts unless the data say otherwise, and other columns only if they say so.
+    # A questionnaire's items are cuts unless the data say otherwise, and other columns only if they say so.
     are_items = tuning.ramp(np.sum(noises > 0) / max(len(noises), 4), (tuning.ITEM_SHARE[0], 1))
     strength = float(tuning.ramp(saved / 4 + 2 * tuning.SPARSER[1] * are_items, tuning.SPARSER))
     if not (strength := strength * float(tuning.ramp(share, (0.5, 1)))):

@@ -58,7 +58,7 @@ class OwnUnits:
 def adjusted_columns(
     sheet: Worksheet, columns: Indices, *, pools_groups: bool = False, keeps_factors: bool = False
 ) -> tuple[Floats, Floats, Indices, float]:
-    """Their values with any NaN, their means, the table's row for each row, and the degrees of freedom spent."""
+    """Their values with any NaN, their means, each row's place in the table, and the freedom spent."""
     values = sheet.original.take(columns, axis=1).astype(np.float64, copy=False)
     means = np.nanmean(values, axis=0)
     values -= means

@@ -281,7 +281,7 @@ class Prepared:
         return columns | {"p_value": outcomes[:, 1]}
 
     def values(self) -> Floats | None:
-        """The treated rows, with a standardized column for each vertex and no missing value; None without rows."""
+        """The treated rows, with a standardized, complete column for each vertex; None without rows."""
         if (sheet := self.with_numbers._sheet) is None:
             return None
         values = sheet.standardized(self.variables.columns)
@@ -383,7 +383,7 @@ class Prepared:
 
     def __repr__(self) -> str:
         rows = "Infinitely many" if self.n == float("inf") else f"{self.n:,}"
-        worth = f", worth {self.effective_rows:,.0f} independent ones" if self.effective_rows < self.n else ""
+        worth = f"; effective sample size {self.effective_rows:,.0f}" if self.effective_rows < self.n else ""
         lines = [f"{rows} observations of {len(self.names):,} variables{worth}"]
         return "\n".join([*lines, *(f"Note: {note}" for note in self.notes)])
 

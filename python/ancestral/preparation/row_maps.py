@@ -19,7 +19,7 @@ _BLOCK_CELLS = 2**17
 
 
 class RowMap(ABC):
-    """Takes centered columns, with NaN where values are missing, and returns new ones. It may overwrite them."""
+    """Takes centered columns, with NaN for missing values, and returns new ones. It may overwrite them."""
 
     # Whether a regression in the columns' own units needs it too.
     corrects_estimates = True

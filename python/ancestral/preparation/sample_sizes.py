@@ -17,7 +17,6 @@ from .row_maps import Center, Regress
 from .survey import Floats, Indices, Mask
 from .worksheet import Worksheet
 
-
 # Runs are looked for in so many cells, and in so many pairs of each column.
 _CELLS, _MOST_STEPS = 200_000, 8
 
@@ -139,7 +138,8 @@ def _shared_runs(sheet: Worksheet) -> float:
     by what it is once one column is shifted by a batch or two.
     """
     some = sheet.head(_CELLS)
-    values = some.filled(some.sample(tuning.FACTOR_COLUMNS[1]))
+    columns = some.sample(tuning.FACTOR_COLUMNS[1])
+    values = some.filled(columns[np.argsort(some.shapes[columns], kind="stable")])
     (n, p), length = values.shape, math.isqrt(2 * some.n)
     steps = range(1, min(p // 2, _MOST_STEPS) + 1)
     if p < 3 or n < 4 * length:
@@ -151,7 +151,9 @@ def _shared_runs(sheet: Worksheet) -> float:
         products -= products.mean(axis=0)
         sums = products.cumsum(axis=0)
         batches = sums[length:] - sums[:-length]
-        return np.asarray((np.vecdot(batches.T, batches.T) + 1e-9) / (np.vecdot(products.T, products.T) + 1e-9))
+        return np.asarray(
+            (np.vecdot(batches.T, batches.T) + 1e-9) / (np.vecdot(products.T, products.T) + 1e-9)
+        )
 
     gain = float(np.median(np.log(batch_means(0) / batch_means(length))))
     error = 2 / math.sqrt(n / length * p * len(steps) / 2)

@@ -68,9 +68,9 @@ class Autoregression:
         variances = np.cumprod([1, *(1 - np.square(self.partials))])
         filters *= np.sqrt(variances[-1] / variances)[:, None]
         note = (
-            f"The rows are serially correlated ({self.partials[0] + self.left:.2f} from one to the next), and were "
-            f"whitened by an autoregression of order {len(self.partials)}: the graph is that of what is new in "
-            "each row."
+            f"The rows are serially correlated ({self.partials[0] + self.left:.2f} from one to the next), "
+            f"and were whitened by an autoregression of order {len(self.partials)}: the graph is that of "
+            "what is new in each row."
         )
         gain = sheet.noise_gain * float(filters[-1] @ filters[-1])
         return sheet.mapped(Filter(*_series(sheet), filters), note, noise_gain=gain)
@@ -79,7 +79,7 @@ class Autoregression:
 def _series(sheet: Worksheet) -> tuple[Indices, Indices]:
     """The rows series after series, and the place of each in its series.
 
-    A declared group is a series. So is a level of a nominal column that stands in one run, as a panel's units do.
+    A declared group is a series. So is a level of a nominal column that stands in one run, as a firm's does.
     """
     groups = np.zeros(sheet.n, np.int64) if sheet.groups is None else sheet.groups[sheet.source_rows]
     order = np.argsort(groups, kind="stable")

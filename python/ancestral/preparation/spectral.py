@@ -1,7 +1,8 @@
 """Eigenvalue shrinkage of the large components that no sparse graph explains.
 
-A few strong ones are common factors, and fall to the level of the noise. In wide data batches, related samples
-and many weak factors give a whole range of them, which is trimmed (Ćevid, Bühlmann and Meinshausen 2020).
+A few strong ones are common factors, and fall to the level of the noise. In wide data batches, related
+samples and many weak factors give a whole range of them, which is trimmed (Ćevid, Bühlmann and Meinshausen
+2020).
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ _POOL, _MOST_COMPONENTS = 8000, 160
 
 
 class Factors(NamedTuple):
-    """For each factor: the variables' weights in it, their correlations with it, and the share that is removed."""
+    """For each factor: the variables' weights in it, their correlations with it, and the share removed."""
 
     weights: Floats
     loadings: Floats
@@ -139,7 +140,7 @@ def _edge(sheet: Worksheet, columns: int, replicates: float = 1) -> float:
 
 
 def _beyond_neighbors(sheet: Worksheet, among: Mask) -> tuple[float, float]:
-    """The median F statistic of the large components for some columns given their neighbors; and the `likeness`.
+    """The median F statistic of the large components for columns given their neighbors; and `likeness`.
 
     In a sparse graph the neighbors screen a variable off from all others, and so from their components.
     """

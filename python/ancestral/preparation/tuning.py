@@ -2,9 +2,9 @@
 
 A pair of numbers is a `ramp`: the step is off at the first and whole at the second, so that no one row or
 column tips it. "Simulation" means that a few values were tried on the cases of ``benches/awkward_data.py``,
-and "real tables" on R data sets that ``benches/real_tables.py`` leaves out. The other files have only sizes of
-blocks, counts of iterations and tolerances for rounding. The sandwich estimator and the search for common
-factors have their numbers in the core.
+and "real tables" on R data sets that ``benches/real_tables.py`` leaves out. The other files have only sizes
+of blocks, counts of iterations and tolerances. The sandwich estimator and the search for common factors have
+their numbers in the core.
 """
 
 from __future__ import annotations

@@ -80,12 +80,9 @@ def weighted(sheet: Worksheet) -> Worksheet:
     columns = np.flatnonzero(is_measured)
     if len(columns) < max(2, sheet.is_numeric.sum() / 3):
         return sheet
-    if (
-        looks_gaussian(sheet)
-        and (glance := sheet.narrow(sheet.sample(_GLANCE)).head(BLOCK_CELLS)) is not sheet
-    ):
-        if weighted(glance) is glance:
-            return sheet
+    glance = sheet.narrow(sheet.sample(_GLANCE)).head(BLOCK_CELLS) if looks_gaussian(sheet) else sheet
+    if glance is not sheet and weighted(glance) is glance:
+        return sheet
     if is_tall(sheet):
         values = sheet.within_levels().filled(columns)
         values = values @ inverse_power(values, 0.5)

@@ -169,7 +169,7 @@ class Worksheet:
         return self.correlations.select(np.flatnonzero(wanted[self.order]), self.job())
 
     def estimated(self, columns: Indices, steps: int | None = None) -> Estimate:
-        """Of some standardized columns, by EM. If it is held to a few `steps`, the next call goes on from there."""
+        """Of some standardized columns, by EM. After only a few `steps`, the next call goes on from there."""
         key = columns.tobytes()
         em = self._unfinished.get(key) or Maximization(self.standardized(columns))
         self._unfinished.clear()

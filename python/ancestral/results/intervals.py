@@ -65,7 +65,7 @@ def _mean_with_tail(z: Floats, threshold: Floats, tail: float) -> Floats:
 
 
 def _given_neighbors(graph: Graph, data: Prepared) -> tuple[Floats, Floats, Floats]:
-    """Each edge's partial correlation given both ends' other neighbors, their number, and its effective rows."""
+    """Each edge's partial correlation given its ends' neighbors, their number, and its effective rows."""
     variables = data.variables
     vertices, signs = [variables.vertex(label) for label in graph.nodes], np.ones(len(graph.nodes))
     place = {label: position for position, label in enumerate(graph.nodes)}

@@ -11,9 +11,10 @@ from typing import Any
 from ..errors import DataError, warned
 from ..executors import check_executor, run_tasks
 from ..options import check_probability, checked_count
+from ..preparation.options import LearnerOptions
 from ..runtime import Job
 from .resampling import Resampling
-from .sources import subsamples_of
+from .sources import is_learner, subsamples_of
 from .stability import Stability, check_threshold
 
 
@@ -97,6 +98,10 @@ def bootstrap(
     with Job((), progress=progress) as job:
         outcomes = run_tasks(Resampling(method, source, size, int(seed)), count, executor, job, "resamples")
     result = Stability(outcomes, source.data, size, threshold, options.get("knowledge"))
+    if is_learner(method) and options.get("regimes") is None:
+        own = {name: value for name, value in options.items() if name not in LearnerOptions.__optional_keys__}
+        settings = {"resamples": count, "seed": seed, "threshold": threshold, "fraction": fraction}
+        result._again = partial(bootstrap, method, **own | settings | {"progress": progress})
     for note in outcomes[0].warnings:
         if note in result.notes and note not in source.data.notes:
             warned(note)

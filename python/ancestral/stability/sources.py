@@ -67,10 +67,14 @@ class RowSubsamples:
 Subsamples: TypeAlias = PreparedSubsamples | RowSubsamples | CovarianceSubsamples
 
 
+def is_learner(method: Callable[..., Any]) -> bool:
+    """Whether it is one of the library's own."""
+    return getattr(method, "__module__", "").startswith("ancestral.")
+
+
 def subsamples_of(method: Callable[..., Any], data: Any, options: dict[str, Any]) -> Subsamples:
     """The way to draw from these data. For the library's own learners they are prepared once, as a whole."""
-    is_learner = getattr(method, "__module__", "").startswith("ancestral.")
-    if not (is_learner or isinstance(data, Prepared | Covariance | Oracle)):
+    if not (is_learner(method) or isinstance(data, Prepared | Covariance | Oracle)):
         return RowSubsamples(method, data, options)
     shared = Options(**{name: options[name] for name in _SHARED if name in options})
     options = dict(options)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,6 +94,14 @@ class Stability(Result):
                 f"Each edge is decided by itself, and together they are no legal {graph.kind.upper()}."
             )
         super().__init__(graph, evidence, data, dict.fromkeys([*data.notes, *notes]), knowledge)
+
+    def _on_shuffled(self, seed: int) -> tuple[Self, str]:
+        if not hasattr(self, "_again"):
+            raise DataError(
+                "a bootstrap of regimes, or of a method of your own, has no negative control; take that of "
+                "the learner's result"
+            )
+        return super()._on_shuffled(seed)
 
     def consensus(self, threshold: float = 0.5) -> Graph:
         """The pairs that at least this share of the resamples join, each by its commonest edge.

@@ -21,6 +21,8 @@ const IN_RUNS: [f64; 2] = [2.0, 5.0];
 const SERIAL_ERROR: f64 = 0.05;
 /// The degrees of freedom of an estimate that rests on the lowest frequencies alone. Real tables.
 const FREEDOM: f64 = 1.8;
+/// What it has fewer if the residual wanders. Random walks then keep the level of a test.
+const WANDERING_COSTS: f64 = 0.5;
 /// A residual with less of the variance than this is lost in the rounding of float32.
 const ROUNDING: f64 = 1e-6;
 /// Sums in float32 are carried over to float64 after this many vectors.
@@ -185,7 +187,7 @@ impl Residuals {
         let beyond_white = lowest / (1.0 - r * r) - LOWEST as f64 / self.row_count as f64;
         let weight = ramp(beyond_white, WANDERING).max(self.in_runs);
         let concentration = (lowest / (lowest + powers[2][1])).max(LOWEST as f64 / BAND as f64);
-        (term + weight * (split - term).max(0.0), FREEDOM / concentration)
+        (term + weight * (split - term).max(0.0), (FREEDOM - weight * WANDERING_COSTS) / concentration)
     }
 }
 
