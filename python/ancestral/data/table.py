@@ -175,7 +175,7 @@ def _with_lags(table: Table, earlier: Mapping[Label, tuple[Label, int]]) -> Tabl
     if table.groups is None or not lags:
         return replace(table, lags=lags)
     series = table.groups.groupby([*table.groups], sort=False, observed=True, dropna=False).ngroup()
-    return replace(table, lags=lags, series=series.to_numpy(np.int64), groups=table.groups.iloc[:, :1])
+    return replace(table, lags=lags, series=np.asarray(series, np.int64), groups=table.groups.iloc[:, :1])
 
 
 def _unpacked(data: Any) -> tuple[Any, tuple[Label, ...], pd.DataFrame | None, Any]:

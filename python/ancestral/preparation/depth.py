@@ -85,7 +85,7 @@ class Depth:
             logs = np.log(self._counts(sheet.values))
             logs -= np.nanmean(logs, axis=0)
             logs -= np.nanmean(logs, axis=1, keepdims=True)
-            lost = np.isin(np.arange(len(lost)), self.columns)[:, None] * 1.0
+            lost = np.isin(np.arange(len(lost)), self.columns)[:, None].astype(np.float64)
         else:
             logs, sizes = self.logs_and_sizes(sheet.values, sizes)
         values = logs
@@ -250,7 +250,7 @@ def _counts(sheet: Worksheet, is_open: Mask, declared: Indices) -> Indices:
     logs = np.log1p(counts[:, is_count][:, :: 1 + is_count.sum() // tuning.WIDE])
     left = Regress.on(depth_design(sizes[:, 0] + weights.max() / 2))(logs - logs.mean(axis=0))
     left = left[:, left.any(axis=0)]
-    pairs = np.corrcoef(left.T)[np.triu_indices(left.shape[1], 1)]
+    pairs = np.atleast_2d(np.corrcoef(left.T))[np.triu_indices(left.shape[1], 1)]
     scatter = np.median(abs(pairs - np.median(pairs)))
     # Genes have modules, and differ in abundance. Pixels, which also share a factor, do not.
     abundances = np.log(survey.mean[columns[is_count]] + 1e-300).std()

@@ -7,12 +7,13 @@ much: the empirical null of Efron (2004). No row is merged or dropped; all count
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from . import tuning
 from .residuals import empirical_null, inverse_power, is_tall, probe_residuals
-from .survey import Floats
 from .worksheet import Worksheet
 
 # Rows are compared among the first so many cells.
@@ -59,7 +60,7 @@ def discounted(sheet: Worksheet) -> Worksheet:
     return sheet.changed(worth=sheet.worth / (1 + excess)) if excess else sheet
 
 
-def likeness(residuals: Floats, least: float) -> float:
+def likeness(residuals: NDArray[Any], least: float) -> float:
     """One, plus a typical row's squared correlations with other rows, where those are over `least`.
 
     A row that is smaller than most, such as one of zeros, counts for less, as it does in a correlation.

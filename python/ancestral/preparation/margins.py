@@ -110,7 +110,7 @@ def _linear_as_given(given: Worksheet, scored: Worksheet) -> float:
     columns = np.flatnonzero(given.is_used & scored.is_used)
     if len(columns) < 3 or not is_tall(given):
         return 0
-    plain, ranked = (np.corrcoef(sheet.filled(columns).T) for sheet in (given, scored))
+    plain, ranked = (np.atleast_2d(np.corrcoef(sheet.filled(columns).T)) for sheet in (given, scored))
     # If no pairs are left independent, neither scale is right, and scores are the safer.
     weakest = np.quantile(
         squared_z(np.linalg.inv(plain + 1e-6 * np.eye(len(plain))), given.rows), tuning.COMMON

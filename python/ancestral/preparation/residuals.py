@@ -7,6 +7,7 @@ white noise. Any pattern among the rows of these residuals belongs to the rows, 
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,6 +49,7 @@ def probe_residuals(sheet: Worksheet, carry: float = 0) -> Floats:
     The regressions are fitted to each row less `carry` times the one before. Otherwise unrelated series would
     explain away each other's slow part.
     """
+    residuals: NDArray[Any]
     if not is_tall(sheet):
         pool = sheet.sample(3 * tuning.PROBES)
         probes = np.searchsorted(

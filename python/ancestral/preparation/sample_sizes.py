@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._core import moments, sandwich
 from ..data.arrays import as_array
@@ -114,7 +115,9 @@ def serial_inflation(x: Floats, y: Floats) -> float:
     return len(x) / correlations.rows
 
 
-def _design_effects(sheet: Worksheet, center: Center, columns: Indices, precision: Floats | None) -> Floats:
+def _design_effects(
+    sheet: Worksheet, center: Center, columns: Indices, precision: NDArray[Any] | None
+) -> Floats:
     """For each residual, the mean square of its group means over its variance within groups.
 
     A column that is constant within groups is compared with others only across groups, so it has that much

@@ -46,6 +46,11 @@ class Autoregression:
         found = Autoregression(_lattice(probe_residuals(sheet, plain[0]), order, places, longest))
         if not (found.partials and (strength := float(tuning.ramp(found.partials[0], tuning.PERSISTENT)))):
             return Autoregression()
+        # Residuals hide a drift, which only differences remove. So where they may have a unit root, the
+        # columns' own autocorrelation is taken.
+        first, *later = found.partials
+        is_walk = tuning.ramp((1 - first) * sheet.n / (places == 0).sum(), tuning.UNIT_ROOT)
+        found = Autoregression((first + float(is_walk) * max(plain[0] - first, 0), *later))
         # A filter stresses what changes fast. If the columns agree only in what is slow, as replicates and
         # smooth signals do, it would bury that in noise.
         some = sheet.narrow(sheet.sample(tuning.PROBES))

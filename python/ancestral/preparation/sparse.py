@@ -115,7 +115,7 @@ def sparse_depth(matrix: Any, table: Table, options: Options, job: Job) -> Depth
         return None
     if len(depth.columns) < p / 2:
         return None
-    weights = None if depth.weights is None else np.bincount(depth.columns, depth.weights, p)
+    weights = None if depth.weights is None else np.bincount(depth.columns, depth.weights, p).astype(float)
     return replace(depth, columns=np.arange(p), weights=weights)
 
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from . import tuning
 from .survey import Floats
@@ -22,7 +25,7 @@ def edges_saved(usual: Floats, other: Floats, rows: Floats | float, inflation: F
     return (edge_count(before) - edge_count(after)) / (edge_count(before) + tuning.SPREAD)
 
 
-def squared_z(precision: Floats, rows: Floats | float) -> Floats:
+def squared_z(precision: NDArray[Any], rows: Floats | float) -> Floats:
     """Of each pair's partial correlation."""
     squares = rows * precision**2 / np.outer(precision.diagonal(), precision.diagonal())
     return np.asarray(squares[np.triu_indices(len(precision), 1)])

@@ -58,10 +58,9 @@ VARIANCE_KEPT = 0.25  # A correction for noise leaves every direction this much 
 
 MOST_LAGS = 12  # A year of months.
 ROWS_PER_LAG = 6  # In shorter series a lag cannot be told from the series' mean. Simulation.
-COMMON = (
-    0.25  # The filter takes the autocorrelation that all but this share of the columns have. Real tables.
-)
+COMMON = 0.25  # The filter takes the autocorrelation that all but this share of columns have. Real tables.
 PERSISTENT = 0.2, 0.3  # Less autocorrelation costs under a tenth of the rows, and is left. Real tables.
+UNIT_ROOT = 30, 20  # n (1 - φ), for which Dickey and Fuller's test with a trend has 29 at 1% and 21 at 5%.
 EVIDENCE_KEPT = 0.65, 0.9  # What the filter must leave of the evidence for dependence. Simulation.
 UNEVEN = 2.5, 1.5  # A filter that spreads the rows' variances this much more has met runs, and no series.
 REPLICATE = 0.3  # Rows whose residuals share this much of their variance are replicates. Simulation.

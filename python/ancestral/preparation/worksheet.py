@@ -107,7 +107,9 @@ class Worksheet:
     notes: tuple[str, ...] = ()
 
     def changed(self, note: str | None = None, **fields: Any) -> Self:
-        sheet = replace(self, **({"notes": (*self.notes, note)} if note else {}) | fields)
+        if note:
+            fields.setdefault("notes", (*self.notes, note))
+        sheet = replace(self, **fields)
         still_true = (name for name in _SOURCES.keys() & vars(self) if _SOURCES[name].isdisjoint(fields))
         vars(sheet).update({name: vars(self)[name] for name in still_true})
         return sheet

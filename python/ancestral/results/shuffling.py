@@ -66,7 +66,7 @@ def _strata(n: int, designs: list[tuple[str, Any]], sizes: Floats | None) -> tup
     The means of strata with m rows keep a part in m of every correlation. The analysis removes those of the
     first design, so only the others must leave strata of 2√n rows, in which that part is lost in chance.
     """
-    strata, kept, least = np.zeros(n, np.int64), [], 2 * math.sqrt(n)
+    strata, kept, least = np.zeros(n, np.int64), list[str](), 2 * math.sqrt(n)
     for name, codes in designs:
         if codes is not None:
             finer = np.unique(strata * (n + 1) + codes, return_inverse=True)[1]
@@ -89,7 +89,7 @@ def _within(
         if is_serial:
             # In one long series the shifts are evenly spaced, since columns with the same one stay related.
             turns = rng.permutation(p) / p if len(members) == 1 else rng.random(p)
-            places = (np.arange(len(rows))[:, None] + (turns * len(rows)).astype(np.int64)) % len(rows)
+            places = (np.arange(len(rows))[:, None] + np.asarray(turns * len(rows), np.int64)) % len(rows)
             moved[rows] = np.take_along_axis(values[rows], places, axis=0)
         else:
             moved[rows] = rng.permuted(values[rows], axis=0)

@@ -100,8 +100,8 @@ def bootstrap(
     result = Stability(outcomes, source.data, size, threshold, options.get("knowledge"))
     if is_learner(method) and options.get("regimes") is None:
         own = {name: value for name, value in options.items() if name not in LearnerOptions.__optional_keys__}
-        settings = {"resamples": count, "seed": seed, "threshold": threshold, "fraction": fraction}
-        result._again = partial(bootstrap, method, **own | settings | {"progress": progress})
+        own.update(resamples=count, seed=seed, threshold=threshold, fraction=fraction, progress=progress)
+        result._again = partial(bootstrap, method, **own)
     for note in outcomes[0].warnings:
         if note in result.notes and note not in source.data.notes:
             warned(note)
