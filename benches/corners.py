@@ -4,6 +4,7 @@
 """
 
 import sys
+import tracemalloc
 import warnings
 from functools import partial
 from pathlib import Path
@@ -13,7 +14,7 @@ import pandas as pd
 
 import ancestral as an
 import spoiled as s
-from harness import report, seconds
+from harness import report, report_memory, seconds
 from simulate import dag_rows
 
 # What "ends in seconds" is taken to mean.
@@ -66,6 +67,23 @@ def preparation() -> None:
             report(work, ours, "`recover` on the result", learner, 1)
 
 
+def cliffs() -> None:
+    rng, rows = np.random.default_rng(0), dag_rows(600, 1500, 1)[0]
+    with_gaps = np.where(rng.random(rows.shape) < 0.1, np.nan, rows)
+    ours, floor = (seconds(partial(an.recover, data)) for data in (with_gaps, rows))
+    report("`recover`, 10% missing, 1,500 x 600", ours, "none missing", floor, 1 / 5)
+    numbers = pd.DataFrame(dag_rows(240, 1500, 1)[0]).add_prefix("x")
+    both = numbers.join(pd.DataFrame(rng.choice([*"abc"], (1500, 70))).add_prefix("kind"))
+    ours, floor = (seconds(partial(an.recover, data)) for data in (both, numbers))
+    report("`recover`, 70 nominal columns beside 1,500 x 240", ours, "none nominal", floor, 1 / 10)
+    series = np.asarray(s.spoil(dag_rows(30, 200_000, 1)[0], [s.serial], 1))
+    tracemalloc.start()
+    an.recover(series)
+    work = f"`recover`, serial, 200,000 x 30, beyond the input's {series.nbytes / 1e6:.0f} MB of arrays"
+    report_memory(work, tracemalloc.get_traced_memory()[1] / 1e6, 3 * series.nbytes / 1e6)
+    tracemalloc.stop()
+
+
 def riboflavin(folder: Path) -> None:
     rows = pd.read_csv(folder / "riboflavin.csv")
     found, matrix = an.recover(rows), np.eye(rows.shape[1]) + 1 / rows.shape[1]
@@ -83,6 +101,7 @@ def main() -> None:
         riboflavin(Path(folder))
     budgets()
     preparation()
+    cliffs()
 
 
 if __name__ == "__main__":

@@ -124,3 +124,9 @@ def test_dropped_rows_are_named_by_their_labels():
     frame.iloc[[4, 30], 1] = np.nan
     (note,) = an.prepare(frame, missing="drop").notes
     assert note.startswith("2 of 50 rows") and "'patient 104', 'patient 130'" in note
+
+
+def test_the_share_of_missing_cells_counts_a_nominal_column_once():
+    frame = pd.DataFrame(noise(600, 3), columns=[*"abc"]).assign(town=[f"t{k % 30}" for k in range(600)])
+    frame.loc[:239, "a"] = np.nan
+    assert any(note.startswith("10% of the cells are missing") for note in an.prepare(frame).notes)

@@ -161,3 +161,10 @@ def test_numbers_with_an_open_end_are_levels(patients, levels):
 def test_a_covariance_has_no_cells_to_declare(option):
     with pytest.raises(an.DataError, match=f"{next(iter(option))}= does not apply to a Covariance"):
         an.upc(an.Covariance(np.eye(3), n=50), **option)
+
+
+def test_text_with_thousands_of_levels_is_refused():
+    matches = pd.DataFrame(noise(8000, 3), columns=[*"abc"]).assign(day=[f"d{k // 5}" for k in range(8000)])
+    with pytest.raises(an.DataError, match=r"'day' has 1600 levels.*groups="):
+        an.recover(matches)
+    assert an.recover(matches, groups="day").data.n == 8000

@@ -39,11 +39,10 @@ def first_worksheet(table: Table, job: Job) -> Worksheet:
     if table.nominal:
         values = values.copy()
     for j in table.nominal:
-        if (count := len(table.levels[j])) * tuning.ROWS_PER_LEVEL > n:
+        if (count := len(table.levels[j])) > min(n / tuning.ROWS_PER_LEVEL, tuning.MOST_LEVELS):
             raise DataError(
                 f"column {table.names[j]!r} has {count} levels in {n} rows, too many for a variable; drop "
-                "it, "
-                "or name it in groups= if it tells which rows belong together"
+                "it, or name it in groups= if it tells which rows belong together"
             )
         block = indicators(values[:, j], count, table.names[j])
         values[:, j] = block[:, 0]

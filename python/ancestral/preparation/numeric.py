@@ -70,7 +70,7 @@ def vertices_of(sheet: Worksheet, options: Options, *, on_demand: bool = False) 
         )
         cost = found.cost
         notes += found.notes
-    if (missing := 1 - sheet.survey.present[columns].sum() / max(sheet.n * p, 1)) > 0 and p:
+    if (missing := 1 - sheet.survey.present[columns[firsts]].sum() / max(sheet.n * len(firsts), 1)) > 0 and p:
         how = "each counts as its column's mean" if cost.completed is None else "the others are used by EM"
         notes.append(f"{100 * missing:.2g}% of the cells are missing; {how}.")
     tails, serial = options.test == "auto" or options.rows == "auto", options.rows == "auto"

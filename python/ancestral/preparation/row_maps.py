@@ -165,20 +165,20 @@ class Filter(RowMap):
     def __call__(self, values: NDArray[Any]) -> Floats:
         is_missing = np.isnan(values) if np.isnan(values.sum()) else None
         filled = values if is_missing is None else self._carried_forward(values)
-        filtered, width = np.empty_like(values), len(self.filters)
-        step = max(_BLOCK_CELLS // (1 + values.shape[1]), 16)
-        for first in range(0, len(values), step):
+        width, step = len(self.filters), _block_rows(values)
+        # From the end, so that no row is overwritten before the later ones have read it.
+        for first in reversed(range(0, len(values), step)):
             rows = np.arange(first, min(first + step, len(values)))
             weights = self.filters[np.minimum(self.places[rows], width - 1)]
             block = filled[self.order[np.arange(first - width + 1, rows[-1] + 1).clip(0)]]
             windows = np.lib.stride_tricks.sliding_window_view(block, width, axis=0)
-            filtered[self.order[rows]] = np.einsum("ijk,ik->ij", windows, weights[:, ::-1])
+            filled[self.order[rows]] = np.einsum("ijk,ik->ij", windows, weights[:, ::-1])
         if is_missing is not None:
             # After a missing value, much of what a row would be predicted from is unknown.
             later = np.flatnonzero((self.places > 0) & (abs(self.filters[1, 1]) > self.filters[1, 0] / 2))
             is_missing[self.order[later]] |= is_missing[self.order[later - 1]]
-            filtered[is_missing] = np.nan
-        return filtered
+            filled[is_missing] = np.nan
+        return filled
 
     def _carried_forward(self, values: Floats) -> Floats:
         """Each missing value is what the row before predicts."""
@@ -227,11 +227,23 @@ def group_means(values: NDArray[Any], groups: Indices, scales: Floats | None = N
         )
 
 
+def multiplied(values: Floats, square: Floats) -> Floats:
+    """`values @ square`, written over the values."""
+    step = max(_block_rows(values), len(square))
+    for first in range(0, len(values), step):
+        values[first : first + step] = values[first : first + step] @ square
+    return values
+
+
+def _block_rows(values: Floats) -> int:
+    return max(_BLOCK_CELLS // (1 + values.shape[1]), 16)
+
+
 def _subtract_product(values: Floats, left: Floats, right: Floats) -> None:
     """A block at a time: fresh memory for the whole product would take longer than the arithmetic."""
     if values.flags.f_contiguous:
         values, left, right = values.T, right.T, left.T
-    step = max(_BLOCK_CELLS // (1 + values.shape[1]), 16)
+    step = _block_rows(values)
     for first in range(0, len(values) if right.size else 0, step):
         values[first : first + step] -= left[first : first + step] @ right
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +19,8 @@ from .row_maps import Center, Regress
 from .survey import Floats, Indices, Mask
 from .worksheet import Worksheet
 
-# Runs are looked for in so many cells, and in so many pairs of each column.
-_CELLS, _MOST_STEPS = 200_000, 8
+# Runs are looked for in so many cells, and in so many pairs of each column; in a smaller table, in more.
+_CELLS, _STEPS = 200_000, 8
 
 
 class Corrections(NamedTuple):
@@ -73,9 +74,10 @@ def with_pair_rows(
     are_partial = is_tall(sheet) and not is_marginal
     if are_partial or corrections.completed is not None:
         precision = np.linalg.inv(correlations.table(np.arange(p), sheet.job()) + 1e-6 * np.eye(p))
-        values = sheet.filled(columns) if corrections.completed is None else corrections.completed
+        completed = corrections.completed
+        values = (sheet.filled(columns) if completed is None else completed).astype(np.float32)
         weights = (precision / precision.diagonal()).astype(np.float32)
-        residuals = interruptible(lambda: values.astype(np.float32) @ weights, long=values.size * p > 1e9)
+        residuals = interruptible(partial(np.matmul, values, weights), long=values.size * p > 1e9)
         del values
         if sheet.has_missing:
             residuals[np.isnan(sheet.values[:, columns])] = np.nan
@@ -144,7 +146,7 @@ def _shared_runs(sheet: Worksheet) -> float:
     columns = some.sample(tuning.FACTOR_COLUMNS[1])
     values = some.filled(columns[np.argsort(some.shapes[columns], kind="stable")])
     (n, p), length = values.shape, math.isqrt(2 * some.n)
-    steps = range(1, min(p // 2, _MOST_STEPS) + 1)
+    steps = range(1, min(p // 2, max(_STEPS * _CELLS // 2 // values.size, _STEPS)) + 1)
     if p < 3 or n < 4 * length:
         return 1
 
@@ -159,7 +161,7 @@ def _shared_runs(sheet: Worksheet) -> float:
         )
 
     gain = float(np.median(np.log(batch_means(0) / batch_means(length))))
-    error = 2 / math.sqrt(n / length * p * len(steps) / 2)
+    error = 2 / math.sqrt(n / length * p * min(len(steps), _STEPS) / 2)
     return math.exp(tuning.beyond_chance(max(gain, 0), tuning.CHANCE * error))
 
 

@@ -27,6 +27,7 @@ NEIGHBORS = 12  # The most predictors of a probe in wide data. Limits the cost.
 # Column types.
 
 ROWS_PER_LEVEL = 4  # Values that repeat this often on average can be levels. Real tables.
+MOST_LEVELS = 1000  # Of a nominal variable, each of which is a column. Limits the cost.
 CODE_DEVIATIONS = 2.5  # A code lies beyond a column's other values by so many of their deviations,
 CODE_RANGE = 0.6  # and by this share of their range. Real tables.
 SHARING_A_CODE = 3  # Columns of one scale that must share a code of one digit. Real tables.

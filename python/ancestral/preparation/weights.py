@@ -14,7 +14,7 @@ import numpy as np
 from ..data.table import Table
 from . import tuning
 from .residuals import inverse_power, is_tall, looks_gaussian
-from .row_maps import Regress, Rescale
+from .row_maps import Regress, Rescale, multiplied
 from .survey import Floats, Indices
 from .worksheet import Worksheet
 
@@ -31,7 +31,7 @@ class Weights(NamedTuple):
 
     @staticmethod
     def fit(probes: Floats, blocks: Callable[[], Iterable[Floats]]) -> Weights | None:
-        """`blocks` gives all the standardized columns, a few at a time, and `probes` are some of them.
+        """`blocks` gives all the standardized columns, a few at a time, to be overwritten. `probes` are some.
 
         A scale that the columns share makes their squares covary, by the variance of the rows' variances. A
         row's mean square is shrunk to 1 as far as chance explains the spread among the rows.
@@ -41,7 +41,7 @@ class Weights(NamedTuple):
         overlap = max(((probes.T @ probes / n) ** 2).sum() - p, 0) / max(p * (p - 1), 1) - 1 / n
         sums, total, own, squared = np.zeros(n), 0.0, 0.0, 0.0
         for block in blocks():
-            squares = np.square(block)
+            squares = np.square(block, out=block)
             variances = np.einsum("ij,ij->j", squares, squares) / n - 1
             # A column of rare values says little of a row.
             says = 1 / np.maximum(variances, 2)
@@ -85,7 +85,7 @@ def weighted(sheet: Worksheet) -> Worksheet:
         return sheet
     if is_tall(sheet):
         values = sheet.within_levels().filled(columns)
-        values = values @ inverse_power(values, 0.5)
+        values = multiplied(values, inverse_power(values, 0.5))
         values /= np.sqrt(np.einsum("ij,ij->j", values, values) / sheet.n) + 1e-300
         found = Weights.fit(values[:, : tuning.PROBES], lambda: [values])
     else:
