@@ -80,9 +80,11 @@ def weighted(sheet: Worksheet) -> Worksheet:
     columns = np.flatnonzero(is_measured)
     if len(columns) < max(2, sheet.is_numeric.sum() / 3):
         return sheet
-    glance = sheet.narrow(sheet.sample(_GLANCE)).head(BLOCK_CELLS) if looks_gaussian(sheet) else sheet
-    if glance is not sheet and weighted(glance) is glance:
-        return sheet
+    if looks_gaussian(sheet):
+        first_rows = sheet.head(BLOCK_CELLS * math.ceil(len(sheet.owners) / _GLANCE))
+        glance = first_rows.narrow(sheet.sample(_GLANCE)).head(BLOCK_CELLS)
+        if glance is not sheet and weighted(glance) is glance:
+            return sheet
     if is_tall(sheet):
         values = sheet.within_levels().filled(columns)
         values = multiplied(values, inverse_power(values, 0.5))
