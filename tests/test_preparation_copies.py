@@ -6,7 +6,7 @@ import pytest
 
 import ancestral as an
 import spoiled as s
-from preparations import noise
+from preparations import matrix, noise
 from simulate import dag_rows, pairs_of
 
 each = pytest.mark.parametrize
@@ -87,3 +87,10 @@ def test_a_small_block_of_low_rank_keeps_as_many_columns_as_its_rank(seed):
     with pytest.warns(an.DataWarning, match="others determine"):
         data = an.prepare(np.column_stack([plane, dag_rows(10, 5000, 0)[0]]))
     assert len(data.variables.labels) == 2 + 10
+
+
+@each("seed", [14, 18])
+def test_the_search_for_totals_ends_among_many_exact_relations(seed):
+    """Most rows are zeros, so the columns outnumber those that say anything."""
+    rows = (np.random.default_rng(seed).random((106, 69)) < 0.1) * (np.arange(106) < 47)[:, None] * 1.0
+    assert len(matrix(an.prepare(rows))) >= np.linalg.matrix_rank(rows)

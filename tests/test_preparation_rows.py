@@ -116,3 +116,25 @@ def test_cumulative_counts_are_series_and_no_sorted_table():
     rows, true = dag_rows(12, 300, 0, degree=2)
     found = an.recover((rows / rows.std(axis=0) + 2).cumsum(axis=0))
     assert "serially" in str(found) and f1(pairs_of(found.graph), true) > 0.8
+
+
+@each("seed", range(3))
+def test_weak_autocorrelation_that_lasts_is_whitened(seed):
+    """Conditions that nobody declared shift the means, as in the cytometry of Sachs et al."""
+    rows = dag_rows(11, 7200, seed, degree=2)[0]
+    shifts = np.random.default_rng(seed).standard_normal((9, 11))
+    shifts *= 0.45 * rows.std(axis=0) / shifts.std(axis=0)
+    found = an.recover(rows + shifts.repeat(800, axis=0))
+    assert "whitened" in " ".join(found.notes)
+    clean = pairs_of(an.recover(rows).graph)
+    assert len(pairs_of(found.graph) & clean) >= 0.85 * len(clean)
+
+
+def test_removed_factors_do_not_pass_for_likeness_of_the_rows():
+    rng = np.random.default_rng(0)
+    rows = noise(1000, 70)[rng.permutation(3000) // 3] + 0.5 * rng.standard_normal((3000, 70))
+    shifted = rows + rng.standard_normal((3000, 2)) @ rng.standard_normal((2, 70)) / 2
+    shifted[:, :10] = shifted[:, :10].round().clip(-3, 3)
+    with_factors = an.prepare(shifted)
+    assert with_factors.factors == 2
+    assert with_factors.effective_rows == pytest.approx(an.prepare(rows).effective_rows, rel=0.4)

@@ -35,9 +35,8 @@ def discounted(sheet: Worksheet) -> Worksheet:
         )
         widening = likeness(values @ inverse_power(values, 0.5), least)
         if widening > tuning.INFLATED[0] and p > tuning.FACTOR_COLUMNS[0]:
-            null = empirical_null(
-                values @ inverse_power(values, 1), sheet.rows * len(values) / sheet.n - count
-            )
+            residuals = values @ inverse_power(values, 1, sheet.lost.shape[1])
+            null = empirical_null(residuals, sheet.rows * len(values) / sheet.n - count)
             widening = max(widening, null ** float(tuning.ramp(widening, (tuning.INFLATED[0], 1.5))))
     else:
         plain = empirical_null(values, sheet.rows * len(values) / sheet.n)

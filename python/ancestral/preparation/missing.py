@@ -35,7 +35,10 @@ class Maximization:
     def __init__(self, values: Floats) -> None:
         n, p = values.shape
         afford(22.0 * n * p + 150.0 * p * p, "estimating the missing cells", 'pass missing="drop"')
-        self._filled = np.column_stack([values, np.ones(n)]).astype(np.float64, order="C", copy=False)
+        # Rows that lack the same cells are put together, and share their regression.
+        order = np.lexsort(np.packbits(np.isnan(values), axis=1).T)
+        self._filled, self._places = np.ones((n, p + 1)), np.argsort(order)
+        self._filled[self._places, :-1] = values
         self._is_missing = np.isnan(self._filled)
         self._products, self._counts = interruptible(
             lambda: _observed_sums(self._filled), long=n * p * p > 1e9
@@ -58,7 +61,9 @@ class Maximization:
         mean = self._moments[-1, :-1]
         covariance = self._moments[:-1, :-1] - np.outer(mean, mean)
         covariance = _without_unseen_edges(covariance, self._counts[:-1, :-1] < _FEWEST_TOGETHER)
-        return Estimate((covariance + covariance.T) * (n / (n - 1) / 2), filled[:, :-1] - mean)
+        completed = filled[self._places, :-1]
+        completed -= mean
+        return Estimate((covariance + covariance.T) * (n / (n - 1) / 2), completed)
 
 
 def _observed_sums(values: Floats) -> tuple[Floats, Floats]:

@@ -94,7 +94,7 @@ def _totals(sheet: Worksheet, columns: Indices, matrix: Floats, most_left: float
         weights = abs(precision[k]) * (np.arange(len(columns)) != k)
         parts = columns[weights > least_weight * weights.max()]
         is_sum = 1 / precision[k, k] < _EXACT or _is_sum(sheet, columns[k], parts)
-        k = _total_of(precision[k]) if is_sum else k
+        k = _total_of(np.where(np.isin(columns, found), 0, precision[k])) if is_sum else k
         tried[k] = True
         if is_sum:
             found.append(int(columns[k]))

@@ -44,7 +44,9 @@ class Autoregression:
         if not (plain := _lattice(sheet.filled(sheet.sample(tuning.PROBES // 4)), order, places, 1)):
             return Autoregression()
         found = Autoregression(_lattice(probe_residuals(sheet, plain[0]), order, places, longest))
-        if not (found.partials and (strength := float(tuning.ramp(found.partials[0], tuning.PERSISTENT)))):
+        # The sum of the coefficients: weak autocorrelation that lasts costs as much as strong that does not.
+        lasting = 1 - math.prod(1 - max(partial, 0) for partial in found.partials)
+        if not (strength := float(tuning.ramp(lasting, tuning.PERSISTENT))):
             return Autoregression()
         # Residuals hide a drift, which only differences remove. So where they may have a unit root, the
         # columns' own autocorrelation is taken.
