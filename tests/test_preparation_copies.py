@@ -93,4 +93,6 @@ def test_a_small_block_of_low_rank_keeps_as_many_columns_as_its_rank(seed):
 def test_the_search_for_totals_ends_among_many_exact_relations(seed):
     """Most rows are zeros, so the columns outnumber those that say anything."""
     rows = (np.random.default_rng(seed).random((106, 69)) < 0.1) * (np.arange(106) < 47)[:, None] * 1.0
-    assert len(matrix(an.prepare(rows))) >= np.linalg.matrix_rank(rows)
+    with pytest.warns(an.DataWarning, match="others determine"):
+        data = an.prepare(rows)
+    assert len(matrix(data)) == pytest.approx(np.linalg.matrix_rank(rows), abs=1)
