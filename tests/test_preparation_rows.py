@@ -138,3 +138,9 @@ def test_removed_factors_do_not_pass_for_likeness_of_the_rows():
     with_factors = an.prepare(shifted)
     assert with_factors.factors == 2
     assert with_factors.effective_rows == pytest.approx(an.prepare(rows).effective_rows, rel=0.4)
+
+
+@each("seed", range(3))
+def test_a_few_batches_in_runs_do_not_erase_the_graph(seed):
+    rows, true = network_rows("random", 30, 2000, seed)
+    assert f1(pairs_of(an.recover(s.spoil(rows, [s.batches], seed)).graph), true) > 0.75

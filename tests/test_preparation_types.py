@@ -168,3 +168,8 @@ def test_text_with_thousands_of_levels_is_refused():
     with pytest.raises(an.DataError, match=r"'day' has 1600 levels.*groups="):
         an.recover(matches)
     assert an.recover(matches, groups="day").data.n == 8000
+
+
+def test_a_table_may_have_no_column_of_numbers():
+    cycles = pd.DataFrame({"a": [*"xyz"] * 20, "b": [*"uuvvww"] * 10})
+    assert an.search(cycles).graph.nodes == ("a", "b")

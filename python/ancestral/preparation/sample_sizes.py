@@ -100,7 +100,7 @@ def with_pair_rows(
         series = np.argsort(groups, kind="stable")
         design = design._replace(
             serial_baseline=_serial_baseline(sheet, series),
-            is_sort_key=np.isin(sheet.owners[columns], [*_sort_keys(sheet), *_monotone(sheet)]),
+            is_sort_key=np.isin(sheet.owners[columns], sorted_by(sheet)),
         )
         if is_tall(sheet) and center is None and not (sheet.table.lags or design.is_sort_key.any()):
             design = design._replace(corrections=inflation * math.sqrt(_shared_runs(sheet)))
@@ -146,9 +146,9 @@ def _shared_runs(sheet: Worksheet) -> float:
     columns = some.sample(tuning.FACTOR_COLUMNS[1])
     values = some.filled(columns[np.argsort(some.shapes[columns], kind="stable")])
     (n, p), length = values.shape, math.isqrt(2 * some.n)
-    steps = range(1, min(p // 2, max(_STEPS * _CELLS // 2 // values.size, _STEPS)) + 1)
     if p < 3 or n < 4 * length:
         return 1
+    steps = range(1, min(p // 2, max(_STEPS * _CELLS // 2 // values.size, _STEPS)) + 1)
 
     def batch_means(shift: float) -> Floats:
         others = (np.roll(values, (int(shift * (1 + k / len(steps))), k), (0, 1)) for k in steps)
@@ -163,6 +163,11 @@ def _shared_runs(sheet: Worksheet) -> float:
     gain = float(np.median(np.log(batch_means(0) / batch_means(length))))
     error = 2 / math.sqrt(n / length * p * min(len(steps), _STEPS) / 2)
     return math.exp(tuning.beyond_chance(max(gain, 0), tuning.CHANCE * error))
+
+
+def sorted_by(sheet: Worksheet) -> list[int]:
+    """The variables that the order of the rows follows."""
+    return [*_sort_keys(sheet), *_monotone(sheet)]
 
 
 def _monotone(sheet: Worksheet) -> Iterator[int]:

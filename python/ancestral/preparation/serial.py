@@ -12,9 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import tuning
-from .residuals import looks_gaussian, probe_residuals
+from .residuals import is_tall, looks_gaussian, probe_residuals
 from .row_maps import Filter
-from .sample_sizes import Corrections, with_pair_rows
+from .sample_sizes import Corrections, sorted_by, with_pair_rows
 from .survey import Floats, Indices
 from .worksheet import Worksheet
 
@@ -43,26 +43,28 @@ class Autoregression:
             return Autoregression()
         if not (plain := _lattice(sheet.filled(sheet.sample(tuning.PROBES // 4)), order, places, 1)):
             return Autoregression()
-        found = Autoregression(_lattice(probe_residuals(sheet, plain[0]), order, places, longest))
-        # The sum of the coefficients: weak autocorrelation that lasts costs as much as strong that does not.
-        lasting = 1 - math.prod(1 - max(partial, 0) for partial in found.partials)
-        if not (strength := float(tuning.ramp(lasting, tuning.PERSISTENT))):
-            return Autoregression()
-        # Residuals hide a drift, which only differences remove. So where they may have a unit root, the
-        # columns' own autocorrelation is taken.
-        first, *later = found.partials
-        is_walk = tuning.ramp((1 - first) * sheet.n / (places == 0).sum(), tuning.UNIT_ROOT)
-        found = Autoregression((first + float(is_walk) * max(plain[0] - first, 0), *later))
-        # A filter stresses what changes fast. If the columns agree only in what is slow, as replicates and
-        # smooth signals do, it would bury that in noise.
         some = sheet.narrow(sheet.sample(tuning.PROBES))
-        whitened = found.transform(some)
-        strength *= float(
-            tuning.ramp(_evidence(whitened) / _evidence(some), tuning.EVIDENCE_KEPT)
-            * tuning.ramp(_unevenness(whitened) / _unevenness(some), tuning.UNEVEN)
-        )
-        partials = tuple(strength * partial for partial in found.partials) if strength else ()
-        return Autoregression(partials, (1 - strength) * found.partials[0])
+        partials = _lattice(probe_residuals(sheet, plain[0]), order, places, longest)
+        strength, left = _lasts(partials), 0.0
+        if strength:
+            # Residuals hide a drift, which only differences remove. So where they may have a unit root, the
+            # columns' own autocorrelation is taken.
+            first, *later = partials
+            is_walk = tuning.ramp((1 - first) * sheet.n / (places == 0).sum(), tuning.UNIT_ROOT)
+            partials = (first + float(is_walk) * max(plain[0] - first, 0), *later)
+            strength *= _pays(some, partials, tuning.EVIDENCE_KEPT)
+            left = (1 - strength) * partials[0]
+        if (
+            strength < 1
+            and is_tall(sheet)
+            and not np.isin(sheet.owners[sheet.is_used], sorted_by(sheet)).any()
+        ):
+            # They hide a few batches too, which leave the columns only a few effective rows.
+            values = some.within_levels().filled(np.flatnonzero(some.is_numeric))
+            own = _lattice(values, order, places, longest, 1 / 2)
+            if (gain := _lasts(own) and _lasts(own) * _pays(some, own, tuning.EVIDENCE_GAINED)) > strength:
+                partials, strength, left = own, gain, (1 - gain) * own[0]
+        return Autoregression(tuple(strength * partial for partial in partials) if strength else (), left)
 
     def transform(self, sheet: Worksheet) -> Worksheet:
         sheet = sheet.changed(persistence=self.left)
@@ -75,12 +77,30 @@ class Autoregression:
         variances = np.cumprod([1, *(1 - np.square(self.partials))])
         filters *= np.sqrt(variances[-1] / variances)[:, None]
         note = (
-            f"The rows are serially correlated ({self.partials[0] + self.left:.2f} from one to the next), "
-            f"and were whitened by an autoregression of order {len(self.partials)}: the graph is that of "
-            "what is new in each row."
+            f"The rows are serially correlated, or stand in runs ({self.partials[0] + self.left:.2f} from "
+            f"one to the next), and were whitened by an autoregression of order {len(self.partials)}: the "
+            "graph is that of what is new in each row."
         )
         gain = sheet.noise_gain * float(filters[-1] @ filters[-1])
         return sheet.mapped(Filter(*_series(sheet), filters), note, noise_gain=gain)
+
+
+def _lasts(partials: tuple[float, ...]) -> float:
+    """From 0 to 1, by the coefficients' sum: weak autocorrelation that lasts costs as much as strong."""
+    return float(tuning.ramp(1 - math.prod(1 - max(partial, 0) for partial in partials), tuning.PERSISTENT))
+
+
+def _pays(sheet: Worksheet, partials: tuple[float, ...], needed: tuple[float, float]) -> float:
+    """From 0 to 1, by what the filter multiplies the evidence by.
+
+    It stresses what changes fast. If the columns agree only in what is slow, as replicates and smooth signals
+    do, it would bury that in noise.
+    """
+    whitened = Autoregression(partials).transform(sheet)
+    return float(
+        tuning.ramp(_evidence(whitened) / _evidence(sheet), needed)
+        * tuning.ramp(_unevenness(whitened) / _unevenness(sheet), tuning.UNEVEN)
+    )
 
 
 def _series(sheet: Worksheet) -> tuple[Indices, Indices]:
@@ -99,8 +119,10 @@ def _series(sheet: Worksheet) -> tuple[Indices, Indices]:
     return order, rows - np.maximum.accumulate(np.where(starts, rows, 0))
 
 
-def _lattice(values: Floats, order: Indices, places: Indices, longest: int) -> tuple[float, ...]:
-    """Burg's method, in which each lag takes the partial autocorrelation that most columns reach."""
+def _lattice(
+    values: Floats, order: Indices, places: Indices, longest: int, spared: float = tuning.COMMON
+) -> tuple[float, ...]:
+    """Burg's method, with the partial autocorrelations that all but the `spared` share of columns reach."""
     count = _CELLS // values.shape[1]
     values, places = values[order[:count]], places[:count]
     # Outliers would hide the autocorrelation of all the other rows.
@@ -115,7 +137,7 @@ def _lattice(values: Floats, order: Indices, places: Indices, longest: int) -> t
         typical = float(np.median(own))
         error = math.sqrt(max(1 - typical**2, 1e-6) / max(len(rows), 1))
         # Chance alone puts the lower quartile two thirds of a standard error under the median.
-        common = np.quantile(np.sign(typical) * own, tuning.COMMON, method="lower") + 2 / 3 * error
+        common = np.quantile(np.sign(typical) * own, spared, method="lower") + 2 / 3 * error
         chance = tuning.CHANCE * error / math.sqrt(min(len(own), 4) / 2)
         partial = math.copysign(
             tuning.beyond_chance(float(np.clip(common, 0, abs(typical))), chance), typical

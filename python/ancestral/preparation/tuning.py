@@ -63,6 +63,7 @@ COMMON = 0.25  # The filter takes the autocorrelation that all but this share of
 PERSISTENT = 0.2, 0.3  # Autoregressions whose coefficients sum to less cost few rows. Real tables.
 UNIT_ROOT = 30, 20  # n (1 - φ), for which Dickey and Fuller's test with a trend has 29 at 1% and 21 at 5%.
 EVIDENCE_KEPT = 0.65, 0.9  # What the filter must leave of the evidence for dependence. Simulation.
+EVIDENCE_GAINED = 2.5, 4.0  # The same, if only the columns and not their residuals call for it. Simulation.
 UNEVEN = 2.5, 1.5  # A filter that spreads the rows' variances this much more has met runs, and no series.
 REPLICATE = 0.3  # Rows whose residuals share this much of their variance are replicates. Simulation.
 UNEQUAL = 0.03  # Row variances that add less than this to that of a correlation are left. Simulation.
