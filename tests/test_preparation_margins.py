@@ -62,3 +62,9 @@ def test_a_floor_or_ceiling_makes_no_false_edges(side):
     rows, true = dag_rows(20, 3000, 0, degree=2)
     false, score = errors(side * np.maximum(rows / rows.std(axis=0), 0), true)
     assert false < 0.1 and score > 0.9
+
+
+@each("first", range(3))
+def test_a_knockout_in_each_column_does_not_make_the_plain_values_look_sparser(shared, first):
+    rows = np.load(shared / "data" / "gold" / "rogers1000.npz")["X"][first:].astype(float)
+    assert "All columns were replaced by normal scores." in an.prepare(rows).notes

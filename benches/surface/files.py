@@ -22,7 +22,12 @@ from . import family, timed
 ENDINGS = ("csv", "txt", "tetrad", "dagitty", "dot")
 COMMANDS = (
     *(f"{name} a.csv -o {name}.csv" for name in ("recover", "upc", "skeleton", "fci", "rfci", "search")),
-    *("difference a.csv b.csv", "prepare a.csv", "fit recover.csv a.csv", "effect fci.csv a.csv g0 g1 --known"),
+    *(
+        "difference a.csv b.csv",
+        "prepare a.csv",
+        "fit recover.csv a.csv",
+        "effect fci.csv a.csv g0 g1 --known",
+    ),
     *("variables recover.csv", "convert recover.csv a.graphml", "plot recover.csv a.png"),
 )
 

@@ -111,9 +111,10 @@ def _linear_as_given(given: Worksheet, scored: Worksheet) -> float:
     if len(columns) < 3 or not is_tall(given):
         return 0
     plain, ranked = (np.atleast_2d(np.corrcoef(sheet.filled(columns).T)) for sheet in (given, scored))
-    # If no pairs are left independent, neither scale is right, and scores are the safer.
-    weakest = np.quantile(
-        squared_z(np.linalg.inv(plain + 1e-6 * np.eye(len(plain))), given.rows), tuning.COMMON
-    )
-    fits = tuning.ramp(weakest, tuning.NULL_QUARTILE)
+    squares = squared_z(np.linalg.inv(plain + 1e-6 * np.eye(len(plain))), given.rows)
+    weakest, typical = np.quantile(squares, [tuning.COMMON, 1 / 2])
+    # If no pairs are left independent, neither scale is right, and scores are the safer. So they are if a few
+    # extreme values have the columns' variance, and leave most pairs nearer to 0 than chance would.
+    typical *= 1 + tuning.CHANCE * np.sqrt(5 / len(squares))
+    fits = tuning.ramp(weakest, tuning.NULL_QUARTILE) * tuning.ramp(typical, tuning.NULL_MEDIAN)
     return float(fits * tuning.ramp(edges_saved(ranked, plain, given.rows), tuning.SPARSER))

@@ -51,6 +51,7 @@ SKEWNESS, KURTOSIS = 0.25, 0.5  # Less changes no correlation that matters. Simu
 FAR_FROM_NORMAL = 1.6, 2.4  # For one column, in multiples of those or of chance. Clean data stay under it.
 SUSPECT_SHARE = 0.03, 0.1  # The share of columns beyond chance from which all are scored. Simulation.
 NULL_QUARTILE = 0.7, 0.35  # The lower quartile of z²: 0.1 if no pair has an edge, 0.45 if half have.
+NULL_MEDIAN = 0.22, 0.3  # The median of z², which is 0.455 or more unless outliers rule the correlations.
 RELIABLE = 0.98  # Scores that keep this much of a normal variable need no latent correlation.
 SPARSER = 0.02, 0.06  # The share of the edges that cuts, or columns without scores, must save. Real tables.
 VARIANCE_KEPT = 0.25  # A correction for noise leaves every direction this much of its variance. Simulation.
