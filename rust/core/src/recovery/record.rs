@@ -115,9 +115,10 @@ mod tests {
 
     #[test]
     fn a_steady_chance_gets_few_visits_and_is_its_own_average() {
-        for chance in [0.001, 0.2, 0.999] {
+        // A draw is 0.2 away from a chance of 0.2, which earns a visit in every fourth sweep.
+        for (chance, expected) in [(0.001, 8..20), (0.2, 16..24), (0.999, 8..20)] {
             let (visits, mean) = run(|_| chance);
-            assert!((8..20).contains(&visits), "{visits} visits at {chance}");
+            assert!(expected.contains(&visits), "{visits} visits at {chance}");
             assert!((mean - chance).abs() < 1e-12);
         }
     }
