@@ -73,6 +73,16 @@ def test_copies_change_no_figure_of_the_others(learn):
     assert getattr(found, "estimated_fdr", None) == getattr(clean, "estimated_fdr", None)
 
 
+def test_the_edges_of_a_transform_rank_just_after_those_of_its_original():
+    frame = pd.DataFrame(np.exp(dag_rows(12, 200, 1)[0] / 2)).add_prefix("v")
+    hub = an.recover(frame).variables()["degree"].idxmax()
+    found = an.recover(frame.assign(w=frame[hub] ** 3))
+    pairs = [{*pair} for pair in found.ranking()[["source", "target"]].to_numpy()]
+    neighbors = {*found.graph.adjacent("w")} - {hub}
+    assert pairs[0] == {hub, "w"} and len(neighbors) > 2
+    assert all(pairs.index({"w", v}) == pairs.index({hub, v}) + 1 for v in neighbors)
+
+
 def test_a_regulator_that_is_a_copy_has_the_edges():
     a, noise, other = np.random.default_rng(0).standard_normal((3, 200))
     frame = pd.DataFrame({"a": a, "b": 2 * a, "tf": -a, "y": a + noise, "z": other})

@@ -139,9 +139,8 @@ def _fused(
 ) -> tuple[Floats, Scored]:
     """The columns of the normal scores, and the shortlist with its scores."""
     assert data.correlations is not None
-    p, count, rows = len(data.names), len(stand_ins), data.n
-    vertex_at = np.full(p, -1)
-    vertex_at[stand_ins] = np.arange(count)
+    count, rows = len(stand_ins), data.n
+    vertex_at = data.variables.by_position()[0]
     among = None if regulators is None else sorted({*vertex_at[regulators].tolist()} - {-1})
     given = _unit_columns(data.given_scores(), data, job)
     own = given if (values := data.own_values()) is None else _unit_columns(values, data, job)
@@ -149,8 +148,9 @@ def _fused(
     own_shrunk, scales = _shrunk(own, rows, job)
     del own, values
     a, b = vertex_at[probabilities.first], vertex_at[probabilities.second]
-    # The other edges join copies or nominal variables, and only have a probability.
-    is_measured = (a >= 0) & (b >= 0)
+    # The other edges are among copies or have a nominal end, and only have a probability.
+    is_measured = (a >= 0) & (b >= 0) & (a != b)
+    is_repeat = is_measured & ((stand_ins[a] != probabilities.first) | (stand_ins[b] != probabilities.second))
     screens = [
         nearest_partners(_correlations(given, rows, job), _PARTNERS, job, among),
         nearest_partners(own_shrunk, _PARTNERS, job, among),
@@ -169,7 +169,10 @@ def _fused(
     scores[weighed] += trust * probabilities.values[is_measured]
     others = probabilities.take(~is_measured)
     others = others._replace(values=(len(measures) + trust) * others.values)
-    return given, joined(Scored(stand_ins[a], stand_ins[b], scores), others)
+    # An edge that a copy has from its original comes just after that.
+    repeats = probabilities.take(is_repeat)
+    repeats = repeats._replace(values=scores[weighed[is_repeat[is_measured]]] * (1 - 1e-9))
+    return given, joined(Scored(stand_ins[a], stand_ins[b], scores), repeats, others)
 
 
 def _ranks(values: Floats) -> Floats:
