@@ -113,12 +113,12 @@ impl<const L: usize, const R: usize> WithSimd for Dots<'_, L, R> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
         let length = S::as_simd_f64s(self.0[0]).0.len();
-        let (mut left, mut right): ([&[S::f64s]; L], [&[S::f64s]; R]) = ([&[]; L], [&[]; R]);
-        for i in 0..L {
-            left[i] = &S::as_simd_f64s(self.0[i]).0[..length];
+        let (mut left, mut right) = ([[].as_slice(); L], [[].as_slice(); R]);
+        for (vectors, values) in left.iter_mut().zip(self.0) {
+            *vectors = &S::as_simd_f64s(values).0[..length];
         }
-        for j in 0..R {
-            right[j] = &S::as_simd_f64s(self.1[j]).0[..length];
+        for (vectors, values) in right.iter_mut().zip(self.1) {
+            *vectors = &S::as_simd_f64s(values).0[..length];
         }
         let (mut sums, mut totals) = ([[simd.splat_f64s(0.0); R]; L], [[0.0; R]; L]);
         for step in 0..length {
