@@ -14,7 +14,7 @@ from simulate import dag_rows
 each = pytest.mark.parametrize
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.filterwarnings("ignore:Short or nearly constant")
 @each("way", [s.log_normalized, s.log_cpm, s.centered_logs, s.pearson_residuals])
 def test_normalized_counts_are_read_as_the_counts(way):
     table = s.spoil(noise(150, 300), [s.sparse_counts], 0)
@@ -27,13 +27,13 @@ def test_normalized_counts_are_read_as_the_counts(way):
     )
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.filterwarnings("ignore:Short or nearly constant")
 def test_a_handful_of_samples_of_counts_gives_next_to_no_edges():
     edges = an.recover(s.spoil(noise(6, 3000), [s.counts], 0)).table()
     assert len(edges) <= 5 and (edges.probability < 0.9).all()
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.filterwarnings("ignore:Short or nearly constant")
 def test_estimated_counts_are_counts():
     rng = np.random.default_rng(0)
     counts = s.spoil(dag_rows(200, 60, 0)[0], [s.sparse_counts], 0).astype(float)
@@ -56,7 +56,7 @@ def dense_and_sparse(table, monkeypatch, **options):
     return dense, kept
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.filterwarnings("ignore:Short or nearly constant")
 @each("way", [lambda table, _: table, s.log_normalized])
 @each("factors", [0, 2])
 def test_large_sparse_counts_stay_sparse_and_agree_with_dense_ones(way, factors, monkeypatch):
@@ -70,7 +70,7 @@ def test_large_sparse_counts_stay_sparse_and_agree_with_dense_ones(way, factors,
     assert 0.75 < np.nanmedian(pair_rows(kept) / pair_rows(dense)) <= 1
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.filterwarnings("ignore:Short or nearly constant")
 def test_sparse_cells_are_weighted_as_dense_ones(shared, monkeypatch):
     table = np.load(shared / "data" / "studies" / "kang_pbmc.npz")["X"]
     table = table[:, np.argsort(-np.count_nonzero(table, axis=0), kind="stable")[:3800:2]]
@@ -90,7 +90,7 @@ def sparse_cells(seed, cells=1000, genes=1500):
     return rng.poisson(means)
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.filterwarnings("ignore:Short or nearly constant")
 @pytest.mark.parametrize("seed", range(2))
 def test_a_type_of_cell_makes_no_clique_and_rare_genes_no_pairs(seed):
     data = an.prepare(sparse_cells(seed))

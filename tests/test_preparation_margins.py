@@ -11,6 +11,25 @@ from simulate import dag_rows, f1, network_rows, pairs_of
 each = pytest.mark.parametrize
 
 
+@pytest.mark.filterwarnings("ignore:Short or nearly")
+@each("n", [5, 6, 8, 10, 12])
+def test_the_few_orders_of_few_rows_make_no_edges(n):
+    rows = np.random.default_rng(n).lognormal(size=(n, 2000))
+    assert an.recover(rows).graph.edge_count <= 5
+    assert not an.prepare(np.log(rows)).columns.treatment.str.contains("scores").any()
+    assert an.prepare(rows, test="rank").effective_rows <= n - 1
+    assert an.prepare(rows, test="rank", rows="independent").effective_rows == n
+
+
+@pytest.mark.filterwarnings("ignore:Short or nearly", "ignore:Duplicate")
+def test_ten_skewed_rows_still_show_strong_edges():
+    normal = np.random.default_rng(7).standard_normal((10, 1000))
+    normal[:, 1:600:2] = normal[:, :600:2] + 0.15 * normal[:, 1:600:2]
+    found = an.recover(np.exp(normal))
+    real = sum(a % 2 == 0 and b == a + 1 < 600 for a, _, b in found.graph.edges)
+    assert real > 180 and 1 - real / found.graph.edge_count < found.estimated_fdr
+
+
 @each(
     "ways",
     [

@@ -74,7 +74,7 @@ def test_the_layout_and_type_of_an_array_change_nothing(call, tmp_path):
         assert np.allclose(np.asarray(call(data), dtype=float), expected, rtol=1e-5, equal_nan=True)
 
 
-@pytest.mark.filterwarnings("ignore:Nearly constant")
+@pytest.mark.filterwarnings("ignore:Short or nearly constant")
 def test_sparse_counts_stay_sparse_in_any_format(monkeypatch):
     monkeypatch.setattr("ancestral.preparation.sparse._FEWEST_CELLS", 0)
     monkeypatch.setattr("ancestral.preparation.sparse._MOST_FILLED", 1)

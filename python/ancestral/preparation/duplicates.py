@@ -18,7 +18,7 @@ from .worksheet import Worksheet
 
 # For a column with duplicates, those, each with the sign of its correlation.
 Copies: TypeAlias = dict[int, list[tuple[int, float]]]
-BY_CHANCE = "Nearly constant columns that match others by chance"
+BY_CHANCE = "Short or nearly constant columns that match others by chance"
 
 
 def merged(sheet: Worksheet) -> Worksheet:

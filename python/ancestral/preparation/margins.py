@@ -7,6 +7,7 @@ The right scale is the one on which the graph is sparser.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,6 +32,7 @@ class Margins:
     """How far each column is moved from its standardized values, at 0, to its normal scores, at 1."""
 
     shares: Floats
+    costs_rows: bool = False
 
     @staticmethod
     def fit(sheet: Worksheet, options: Options) -> Margins:
@@ -48,7 +50,7 @@ class Margins:
                 among = is_measured[some.owners] & treated.is_used
                 before, after = (_far_from_normal(part, among).sum() for part in (some, treated))
                 shares *= min(2 * after / before, 1) if before else 1
-        return Margins(np.maximum(shares, is_open & sheet.is_ordinal))
+        return Margins(np.maximum(shares, is_open & sheet.is_ordinal), options.rows == "auto")
 
     def transform(self, sheet: Worksheet) -> Worksheet:
         if not len(columns := np.flatnonzero(self.shares)):
@@ -68,7 +70,17 @@ class Margins:
         extent = "replaced by" if not len(mixed) else "moved towards"
         which = "All columns" if len(columns) == len(sheet.owners) else f"Columns {sheet.listed(columns)}"
         which = f"{which} were" if len(columns) > 1 else f"Column {sheet.listed(columns)} was"
-        return scored.treated("normal scores", columns, f"{which} {extent} normal scores.", units=units)
+        note = f"{which} {extent} normal scores."
+        spent = sheet.spent + (_rows_lost(len(columns), sheet.n) if self.costs_rows else 0)
+        return scored.treated("normal scores", columns, note, units=units, spent=spent)
+
+
+def _rows_lost(columns: int, n: int) -> int:
+    """What ranking costs. Few rows have so few orders that, of many columns, some have nearly the same one.
+
+    With so many rows fewer, Student's t has about the tail that permuted scores have at one pair in all.
+    """
+    return min(int((math.log(max(math.comb(columns, 2), 1)) / n) ** 2), n // 3, max(n - 4, 0))
 
 
 def ordered_levels(sheet: Worksheet) -> Mask:
@@ -92,8 +104,11 @@ def _far_from_normal(sheet: Worksheet, among: Mask) -> Floats:
     # In serial rows the variance of a third moment grows by the sum of ρ³ (Lomnicki 1961).
     cube = np.quantile(survey.autocorrelation[among], tuning.COMMON).clip(0, 0.9) ** 3 if among.any() else 0
     n = np.maximum(survey.present * (1 - cube) / (1 + cube), 4)
-    skewness_error = np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
-    skew = abs(survey.skewness) / np.maximum(tuning.CHANCE * skewness_error, tuning.SKEWNESS)
+    by_chance = tuning.CHANCE * np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
+    # Five or six values cannot be that skewed (Wilkins 1944), and count if nearly as skewed as they can be.
+    count = np.maximum(survey.present, 5)
+    by_chance = np.minimum(by_chance, tuning.MOST_SKEWED * (count - 2) / np.sqrt(count - 1))
+    skew = abs(survey.skewness) / np.maximum(by_chance, tuning.SKEWNESS)
     # The sample kurtosis has a long upper tail, so chance reaches further.
     tails = survey.kurtosis / np.maximum((tuning.CHANCE + 2) * np.sqrt(24 / n), tuning.KURTOSIS)
     distances = np.where(among, np.fmax(skew, tails), 0)

@@ -81,7 +81,7 @@ def fit_plan(sheet: Worksheet, options: Options, *, for_model: bool) -> tuple[Pl
             take(Relations.fit(sheet), columns)
         take(Margins.fit(sheet, options), columns)
     elif options.test == "rank":
-        take(Margins((~sheet.is_nominal).astype(float)), columns)
+        take(Margins((~sheet.is_nominal).astype(float), options.rows == "auto"), columns)
     sheet, autoregression = _rows_treated(sheet, options, None, merges=not for_model)
     sheet = _components_shrunk(sheet, options)
     if not for_model:

@@ -48,6 +48,7 @@ NOISY_COUNT = 5  # A column with a lower mean is mostly noise, and has less say 
 # Margins.
 
 SKEWNESS, KURTOSIS = 0.25, 0.5  # Less changes no correlation that matters. Simulation.
+MOST_SKEWED = 0.88  # The share of the largest possible skewness that a few normal values seldom pass.
 FAR_FROM_NORMAL = 1.6, 2.4  # For one column, in multiples of those or of chance. Clean data stay under it.
 SUSPECT_SHARE = 0.03, 0.1  # The share of columns beyond chance from which all are scored. Simulation.
 NULL_QUARTILE = 0.7, 0.35  # The lower quartile of z²: 0.1 if no pair has an edge, 0.45 if half have.
