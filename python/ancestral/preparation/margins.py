@@ -105,7 +105,7 @@ def _far_from_normal(sheet: Worksheet, among: Mask) -> Floats:
     cube = np.quantile(survey.autocorrelation[among], tuning.COMMON).clip(0, 0.9) ** 3 if among.any() else 0
     n = np.maximum(survey.present * (1 - cube) / (1 + cube), 4)
     by_chance = tuning.CHANCE * np.sqrt(6 * (n - 2) / ((n + 1) * (n + 3)))
-    # Five or six values cannot be that skewed (Wilkins 1944), and count if nearly as skewed as they can be.
+    # Five or six values cannot be that skewed, and count if nearly as skewed as they can be.
     count = np.maximum(survey.present, 5)
     by_chance = np.minimum(by_chance, tuning.MOST_SKEWED * (count - 2) / np.sqrt(count - 1))
     skew = abs(survey.skewness) / np.maximum(by_chance, tuning.SKEWNESS)
