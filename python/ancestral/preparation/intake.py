@@ -20,7 +20,7 @@ from .worksheet import Worksheet
 if TYPE_CHECKING:
     import pandas as pd
 
-_FEWEST_ROWS = 4
+FEWEST_ROWS = 4
 
 
 def first_worksheet(table: Table, job: Job) -> Worksheet:
@@ -149,8 +149,8 @@ def incomplete_rows(
 
 def check_rows(n: float, left: float) -> None:
     """Refuse data whose `n` rows are worth too few for any test."""
-    if left < _FEWEST_ROWS:
+    if left < FEWEST_ROWS:
         worth = f", worth {max(left, 0):.0f} after covariates, factors and dependence" if left < n else ""
         raise DataError(
-            f"too few rows: a test needs at least {_FEWEST_ROWS} observations, and there are {n:.0f}{worth}"
+            f"too few rows: a test needs at least {FEWEST_ROWS} observations, and there are {n:.0f}{worth}"
         )

@@ -16,6 +16,7 @@ from .._core import moments
 from ..runtime import afford
 from . import tuning
 from .covariates import adjusted
+from .intake import FEWEST_ROWS
 from .options import Options
 from .residuals import is_tall
 from .serial import Autoregression
@@ -29,7 +30,10 @@ _CELLS = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """How far each column is moved from its standardized values, at 0, to its normal scores, at 1."""
+    """How far each column is moved from its standardized values, at 0, to its normal scores, at 1.
+
+    With `costs_rows`, the scores of a few rows count as fewer.
+    """
 
     shares: Floats
     costs_rows: bool = False
@@ -80,7 +84,8 @@ def _rows_lost(columns: int, n: int) -> int:
 
     With so many rows fewer, Student's t has about the tail that permuted scores have at one pair in all.
     """
-    return min(int((math.log(max(math.comb(columns, 2), 1)) / n) ** 2), n // 3, max(n - 4, 0))
+    pairs = max(math.comb(columns, 2), 1)
+    return min(int((math.log(pairs) / n) ** 2), n // 3, max(n - FEWEST_ROWS, 0))
 
 
 def ordered_levels(sheet: Worksheet) -> Mask:
